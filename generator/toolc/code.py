@@ -1,0 +1,220 @@
+"""Python source as a tree, and its printer.
+
+Text from a spec or a document can enter the tree only as a `Text` or an `FString`, which are
+escaped when printed. Printing is the same on every Python version.
+"""
+
+import keyword
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TypeAlias
+
+WIDTH = 100
+
+_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+# What counts as printable changes with Python's Unicode tables, so the unsafe ranges are spelt out.
+_UNSAFE = re.compile(
+    r"[\\\x00-\x1f\x7f-\xa0\xad\u061c\u180e\u2000-\u200f\u2028-\u202f\u205f-\u206f"
+    r"\ud800-\uf8ff\ufeff\ufff0-\uffff\U000e0000-\U0010ffff]"
+)
+
+
+class Symbol(str):
+    """A name that the module must import."""
+
+
+@dataclass(frozen=True)
+class Text:
+    value: str
+
+
+@dataclass(frozen=True)
+class FString:
+    """Literal `Text` parts, and code that gives text."""
+
+    parts: tuple["Code", ...]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Items in brackets: on one line if they fit, otherwise one to a line."""
+
+    open: str
+    items: tuple["Code", ...]
+    close: str
+    separator: str = ","
+
+
+# A plain `str` is trusted source, and a tuple is its parts one after another.
+Code: TypeAlias = "str | Text | FString | Group | tuple[Code, ...]"
+
+
+def call(function: Code, *args: Code, **keywords: "Code | None") -> Code:
+    """Build a call. A plain name is imported, and a keyword given as None is left out."""
+    if type(function) is str and function.isidentifier():
+        function = Symbol(function)
+    named = [(f"{name}=", value) for name, value in keywords.items() if value is not None]
+    return (function, Group("(", (*args, *named), ")"))
+
+
+def list_of(items: Iterable[Code]) -> Code:
+    return Group("[", tuple(items), "]")
+
+
+def dict_of(entries: Iterable[tuple[str, Code]]) -> Code:
+    return Group("{", tuple((Text(key), ": ", value) for key, value in entries), "}")
+
+
+def literal(value: object) -> Code:
+    if isinstance(value, str):
+        return Text(str(value))
+    if isinstance(value, Decimal):
+        return call("Decimal", Text(format(value, "f")))
+    if isinstance(value, Mapping):
+        return dict_of((key, literal(item)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return list_of(map(literal, value))
+    return repr(value)
+
+
+def identifier(text: str, taken: Iterable[str] = ()) -> str:
+    """Make an ASCII name for `text` that is no keyword and is not `taken`."""
+    name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_") or "value"
+    name = f"n{name}" if name[0].isdigit() else name
+    unique, number = name, 1
+    while keyword.iskeyword(unique) or unique in taken:
+        unique = f"{name}_{number if number > 1 else ''}"
+        number += 1
+    return unique
+
+
+def snake_case(text: str) -> str:
+    # An acronym's plural stays whole: `listIDs` is `list_ids`.
+    text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])", "_", text)
+    return re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")
+
+
+def symbols(code: Code) -> Iterator[str]:
+    if isinstance(code, Symbol):
+        yield str(code)
+    elif isinstance(code, tuple | Group | FString):
+        for part in _children(code):
+            yield from symbols(part)
+
+
+def flat(code: Code, quote: str = '"') -> str:
+    if isinstance(code, str):
+        return code
+    if isinstance(code, tuple):
+        return "".join([flat(part, quote) for part in code])
+    if isinstance(code, Group):
+        items = f"{code.separator} ".join([flat(item, quote) for item in code.items])
+        return f"{code.open}{items}{code.close}"
+    if isinstance(code, Text):
+        return _quoted(code.value, quote)
+    fields = _fields(code) if quote == '"' else None
+    return flat(_joined(code), quote) if fields is None else f'f"{"".join(fields)}"'
+
+
+def render(code: Code, indent: int = 0, column: int | None = None, after: int = 0) -> str:
+    """Print `code` from `column`, leaving room for `after` characters on its last line."""
+    column = indent if column is None else column
+    line = flat(code)
+    if isinstance(code, str) or column + len(line) + after <= WIDTH:
+        return line
+    if isinstance(code, tuple):
+        return _render_parts(code, indent, column, after)
+    if isinstance(code, Group):
+        return _render_group(code, indent)
+    if isinstance(code, Text):
+        words = [_escaped(word, '"') for word in re.findall(r"[^ \n]*[ \n]|[^ \n]+", code.value)]
+        return _render_string([(word, False) for word in words], indent, line)
+    fields = _fields(code)
+    if fields is None:
+        return render(_joined(code), indent, column, after)
+    pieces = [
+        (word, not isinstance(part, Text))
+        for part, field in zip(code.parts, fields, strict=True)
+        for word in (re.findall(r"[^ ]* |[^ ]+", field) if isinstance(part, Text) else [field])
+    ]
+    return _render_string(pieces, indent, line, is_format=True)
+
+
+def _children(code: "tuple[Code, ...] | Group | FString") -> tuple[Code, ...]:
+    return (
+        code if isinstance(code, tuple) else code.items if isinstance(code, Group) else code.parts
+    )
+
+
+def _render_parts(parts: tuple[Code, ...], indent: int, column: int, after: int) -> str:
+    printed = []
+    for index, part in enumerate(parts):
+        # What follows counts only as far as its own first chance to break.
+        rest = flat(parts[index + 1 :])
+        bracket = re.search(r"[(\[{]", rest)
+        text = render(part, indent, column, bracket.end() if bracket else len(rest) + after)
+        column = len(text) - text.rfind("\n") - 1 if "\n" in text else column + len(text)
+        printed.append(text)
+    return "".join(printed)
+
+
+def _render_group(group: Group, indent: int) -> str:
+    if not group.items:
+        return group.open + group.close
+    inner = indent + 4
+    lines = [" " * inner + render(item, inner, after=1) + group.separator for item in group.items]
+    return "\n".join([group.open, *lines, " " * indent + group.close])
+
+
+def _render_string(
+    pieces: list[tuple[str, bool]], indent: int, whole: str, is_format: bool = False
+) -> str:
+    lines: list[tuple[str, bool]] = []
+    for piece, is_field in pieces:
+        if lines and indent + 7 + len(lines[-1][0]) + len(piece) <= WIDTH:
+            lines[-1] = (lines[-1][0] + piece, lines[-1][1] or is_field)
+        else:
+            lines.append((piece, is_field))
+    if len(lines) < 2 and indent + 4 + len(whole) > WIDTH:
+        return whole
+    printed = []
+    for text, has_field in lines:
+        if is_format and not has_field:
+            text = text.replace("{{", "{").replace("}}", "}")
+        printed.append(f'{" " * (indent + 4)}{"f" * has_field}"{text}"')
+    return "\n".join(["(", *printed, " " * indent + ")"])
+
+
+def _fields(string: FString) -> list[str] | None:
+    """Print each part, or return None where Python 3.11 could not read it in an f-string."""
+    fields = []
+    for part in string.parts:
+        if isinstance(part, Text):
+            fields.append(_escaped(part.value, '"').replace("{", "{{").replace("}", "}}"))
+            continue
+        source = flat(part, "'")
+        if re.search(r'["\\#]|^\{', source):
+            return None
+        fields.append(f"{{{source}}}")
+    return fields
+
+
+def _joined(string: FString) -> Code:
+    return call((Text(""), ".join"), list_of(string.parts))
+
+
+def _quoted(text: str, quote: str) -> str:
+    if quote == '"' and text.count('"') > text.count("'"):
+        quote = "'"
+    return f"{quote}{_escaped(text, quote)}{quote}"
+
+
+def _escaped(text: str, quote: str) -> str:
+    return _UNSAFE.sub(_escape, text).replace(quote, f"\\{quote}")
+
+
+def _escape(match: re.Match[str]) -> str:
+    point = ord(match[0])
+    return _ESCAPES.get(match[0]) or (f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}")

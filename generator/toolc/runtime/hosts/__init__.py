@@ -1,0 +1,1 @@
+"""Adapters that present tools to each host."""
