@@ -1,0 +1,66 @@
+"""What rules need to know about all the tools together. Each part is worked out on first use."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from toolc.ir import Schema, Tool
+from toolc.lint.budgets import Budgets
+from toolc.lint.likeness import find_twins
+from toolc.runtime.search import SearchIndex
+
+_BYTES_PER_TOKEN = 4
+
+
+class Catalog:
+    def __init__(self, tools: Sequence[Tool], budgets: Budgets, hidden: Sequence[str]) -> None:
+        self.tools = tools
+        self.budgets = budgets
+        # Tools that exist, though the model is shown someone else's wording for them.
+        self.hidden = hidden
+        self._schema_sizes: dict[int, int] = {}
+        self._encode = json.JSONEncoder(
+            ensure_ascii=False, check_circular=False, separators=(",", ":"), default=str
+        ).encode
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each name first occurs."""
+        return {tool.name: at for at, tool in reversed(list(enumerate(self.tools)))}
+
+    @cached_property
+    def first_words(self) -> Counter[str]:
+        return Counter(tool.name.partition("_")[0] for tool in self.tools)
+
+    @cached_property
+    def argument_names(self) -> set[str]:
+        return {argument.name for tool in self.tools for argument in tool.arguments}
+
+    @cached_property
+    def twins(self) -> dict[int, Tool]:
+        return find_twins(self.tools)
+
+    @cached_property
+    def index(self) -> SearchIndex:
+        return SearchIndex((tool.name, tool.description, tool.questions) for tool in self.tools)
+
+    @cached_property
+    def tokens(self) -> list[int]:
+        """An estimate of each definition's size, as every model has a tokenizer of its own."""
+        return [self._size(tool) // _BYTES_PER_TOKEN for tool in self.tools]
+
+    def _size(self, tool: Tool) -> int:
+        schemas = [*(argument.schema for argument in tool.arguments), *tool.definitions.values()]
+        names = "".join(argument.name for argument in tool.arguments)
+        return _bytes(tool.name + tool.description + names) + sum(map(self._schema_size, schemas))
+
+    def _schema_size(self, schema: Schema) -> int:
+        # The tools of one document share their large schemas.
+        if id(schema) not in self._schema_sizes:
+            self._schema_sizes[id(schema)] = _bytes(self._encode(schema))
+        return self._schema_sizes[id(schema)]
+
+
+def _bytes(text: str) -> int:
+    return len(text.encode(errors="replace"))

@@ -1,0 +1,78 @@
+"""Writing fixes back, leaving every other byte of a file as it was."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from toolc.diagnostics import Diagnostic, Fix, Problem, Span
+from toolc.sources import TextFile, parse, read_text
+
+
+def apply_fixes(diagnostics: Iterable[Diagnostic]) -> int:
+    """Return how many fixes were made. Raises `Problem` if a file cannot be read or written."""
+    by_file: dict[Path, set[Fix]] = {}
+    for diagnostic in diagnostics:
+        if diagnostic.fix:
+            by_file.setdefault(diagnostic.fix.span.file, set()).add(diagnostic.fix)
+    return sum(_fix_file(read_text(path), fixes) for path, fixes in by_file.items())
+
+
+def _fix_file(file: TextFile, offered: set[Fix]) -> int:
+    fixes: list[Fix] = []
+    for fix in sorted(offered, key=lambda f: (f.span.start, f.span.end, f.replacement)):
+        # A file that was edited after it was read no longer has these offsets.
+        if fix.span.text == file.text and (not fixes or fixes[-1].span.end <= fix.span.start):
+            fixes.append(fix)
+    fixes = _harmless(file, _shape(file.path, file.text), [], fixes) if fixes else []
+    if fixes:
+        try:
+            # The text as saved keeps line endings that are mixed, which `file.text` does not.
+            saved = file.path.read_bytes()[len(file.mark) :].decode(file.encoding)
+            edited = _edited(saved, fixes, _saved_offsets(saved))
+            file.path.write_bytes(file.mark + edited.encode(file.encoding))
+        except OSError as error:
+            message = f"Cannot write `{file.path}`: {error.strerror or error}."
+            raise Problem("unwritable-file", message, Span(file.path)) from None
+    return len(fixes)
+
+
+def _harmless(file: TextFile, shape: Any, accepted: list[Fix], fixes: list[Fix]) -> list[Fix]:
+    """Add to `accepted` those of `fixes` that change nothing but the content of strings."""
+    edited = _edited(file.text, accepted + fixes, range(len(file.text) + 1))
+    if shape is not None and _shape(file.path, edited) == shape:
+        return accepted + fixes
+    if len(fixes) == 1:
+        return accepted
+    half = len(fixes) // 2
+    return _harmless(file, shape, _harmless(file, shape, accepted, fixes[:half]), fixes[half:])
+
+
+def _shape(path: Path, text: str) -> Any:
+    try:
+        return _without_strings(parse(path, text).value)
+    except Problem:
+        return None
+
+
+def _without_strings(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_strings(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_without_strings(child) for child in value]
+    return "" if isinstance(value, str) else value
+
+
+def _saved_offsets(saved: str) -> list[int]:
+    """Find where each character of the text as read lies in the text as saved."""
+    start = len(saved) - len(saved.lstrip("\ufeff"))
+    characters = re.compile(r"\r{0,2}\n|.", re.S).finditer(saved, start)
+    return [*(character.start() for character in characters), len(saved)]
+
+
+def _edited(text: str, fixes: list[Fix], offsets: list[int] | range) -> str:
+    parts, at = [], 0
+    for fix in fixes:
+        parts += [text[at : offsets[fix.span.start]], fix.replacement]
+        at = offsets[fix.span.end]
+    return "".join(parts) + text[at:]

@@ -1,0 +1,47 @@
+"""What a rule is: its name, its check and its documentation."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from toolc.diagnostics import Fix, Place, Severity
+from toolc.lint.subject import Subject
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    help: str = ""
+    # By default, the tool's description.
+    place: Place | None = None
+    fix: Fix | None = None
+
+
+Check = Callable[[Subject], Iterator[Finding]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    # Markdown, whose first line is a summary.
+    text: str
+    # None for a warning that the compiler itself gives.
+    check: Check | None = None
+    fixable: bool = False
+    needs_english: bool = False
+    # True when the fault lies with all the tools together, and one of them only marks the place.
+    whole_project: bool = False
+
+    @property
+    def documentation(self) -> str:
+        return inspect.cleandoc(self.text)
+
+    @property
+    def summary(self) -> str:
+        return self.documentation.partition("\n")[0]
+
+
+def rule(name: str, severity: Severity = "warning", **traits: bool) -> Callable[[Check], Rule]:
+    """Make a rule of a check, whose docstring is the rule's documentation."""
+    return lambda check: Rule(name, severity, check.__doc__ or "", check, **traits)

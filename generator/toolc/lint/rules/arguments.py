@@ -1,0 +1,119 @@
+"""Arguments whose schema and description leave the model guessing."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from toolc.diagnostics import listed
+from toolc.ir import SERVER_DEFAULT, Schema
+from toolc.lint.english.text import is_placeholder
+from toolc.lint.rule import Finding, rule
+from toolc.lint.subject import Subject
+
+_VALUE = r"""(?:`[^`\s]{1,40}`|"[^"\s]{1,40}"|'[^'\s]{1,40}'|[\w+-]{1,40})"""
+_CLOSED_SET = (
+    r"(?i)\b(?:one of(?: the following(?: values)?)?|(?:must|can) be either|^either"
+    r"|(?:valid|allowed|possible|accepted|supported|permitted) (?:values|options)(?: are)?)"
+    rf"\s*:?\s*\[?({_VALUE}(?:(?:\s*[,|]\s*(?:or |and )?| or | and ){_VALUE})++)"
+    r"\]?\s*(?:\.(?!\S)|\)|\n|$)"
+)
+_OPEN_SET = r"(?i)\b(?:etc|such as|e\.g|for example|separated|comma|list of|combination|multiple)\b"
+_DEFAULT = (
+    r"""(?i)\bdefault(?:s to|(?: value)? is|(?: value)?:)\s+[`"']?(-?\d+(?:\.\d+)?|true|false)"""
+    r"""[`"']?(?:\.?\s*$|\.\s|\))"""
+)
+
+
+@rule("undescribed-argument")
+def undescribed_argument(subject: Subject) -> Iterator[Finding]:
+    """An argument has no description.
+
+    The model has to guess what goes in it from the name. Say what the value is, where it comes from
+    and what form it takes. An object whose properties are all described passes, and so does an
+    argument that can have only one value.
+
+    ```yaml
+    order: {type: string}   # reported
+    order: {type: string, description: "Order number from the receipt, such as A-1042."}
+    ```
+    """
+    for argument, schema, text in subject.arguments:
+        if (len(text) < 30 and is_placeholder(text)) and not _explains_itself(schema):
+            help = "Add a `description`: what the value is and what form it takes."
+            yield Finding(f"The argument `{argument.name}` is not described.", help, argument.place)
+
+
+def _explains_itself(schema: Schema) -> bool:
+    if "const" in schema or len(schema.get("enum", ())) == 1:
+        return True
+    parts = [
+        *schema.get("properties", {}).values(),
+        *schema.get("anyOf", ()),
+        *schema.get("oneOf", ()),
+        *([schema["items"]] if "items" in schema else ()),
+    ]
+    return bool(parts) and all(
+        isinstance(part, dict) and (part.get("description") or _explains_itself(part))
+        for part in parts
+    )
+
+
+@rule("missing-enum")
+def missing_enum(subject: Subject) -> Iterator[Finding]:
+    """A description lists the allowed values, but the schema accepts any text.
+
+    With an `enum`, a strict model cannot send anything else, and any other is told the allowed
+    values before a request is made.
+
+    ```yaml
+    state: {type: string, description: "One of open, closed or all."}   # reported
+    state: {enum: [open, closed, all], description: Which issues to list.}
+    ```
+    """
+    for argument, schema, text in subject.arguments:
+        if schema.get("type") not in ("string", ["string", "null"]):
+            continue
+        if schema.keys().isdisjoint(("enum", "const", "pattern", "anyOf", "oneOf")) and (
+            values := _listed_values(text)
+        ):
+            message = f"`{argument.name}` lists its values only in prose."
+            yield Finding(message, f"Add `enum: [{', '.join(values)}]`.", argument.place)
+
+
+@rule("contradicts-schema")
+def contradicts_schema(subject: Subject) -> Iterator[Finding]:
+    """An argument's description offers a value that its `enum` lacks, or names another default.
+
+    The model believes the prose, and the call follows the schema. One of the two is out of date.
+
+    ```yaml
+    limit: {type: integer, default: 20, description: Rows to return. Defaults to 50.}   # reported
+    ```
+    """
+    help = "Correct the description or the schema."
+    for argument, schema, text in subject.arguments:
+        if "enum" in schema:
+            allowed = {str(value).lower() for value in schema["enum"]} | {"null"}
+            if refused := [v for v in _listed_values(text) if v.lower() not in allowed]:
+                message = f"`{argument.name}` offers {listed(refused)}, which its `enum` lacks."
+                yield Finding(message, help, argument.place)
+        default = schema.get("default", schema.get(SERVER_DEFAULT))
+        if isinstance(default, int | Decimal) and (said := re.search(_DEFAULT, text)):
+            truths = {"true": "1", "false": "0"}
+            if Decimal(truths.get(said[1].lower(), said[1])) != default:
+                message = (
+                    f"`{argument.name}` is said to default to {said[1]}, "
+                    f"but its `default` is {str(default).lower()}."
+                )
+                yield Finding(message, help, argument.place)
+
+
+def _listed_values(text: str) -> list[str]:
+    lower = text.lower()
+    if not ("one of" in lower or "either" in lower or "values" in lower or "options" in lower):
+        return []
+    found = re.search(_CLOSED_SET, text)
+    if not found or re.search(_OPEN_SET, text):
+        return []
+    values = [value for value in re.findall(_VALUE, found[1]) if value not in ("or", "and")]
+    return [value.strip("`'\"") for value in values]

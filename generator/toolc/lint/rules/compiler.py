@@ -1,0 +1,73 @@
+"""Warnings that the compiler gives as it works. They are explained and ignored like any rule."""
+
+from toolc.lint.rule import Rule
+
+WARNINGS = (
+    Rule(
+        "skipped-operation",
+        "warning",
+        """An OpenAPI operation cannot be compiled, so it has no tool.
+
+        The message says why. The rest of the document is still built. Leave the operation out of
+        `operations`, or write the request by hand in a spec.
+        """,
+    ),
+    Rule(
+        "sloppy-document",
+        "warning",
+        """A fault in an OpenAPI document or a tool list was worked around.
+
+        An example is a default of the wrong type. The message says what toolc did about it. Check
+        that this suits you, and tell the document's owner.
+        """,
+    ),
+    Rule(
+        "schema-cut",
+        "warning",
+        """An argument's schema is too large to show, so it was cut.
+
+        Below some depth the model is shown no structure, and any value is accepted and sent on. To
+        get a small, exact schema, write a tool for the operation and `expose` only what it needs.
+        """,
+    ),
+    Rule(
+        "builtin-name",
+        "warning",
+        """A tool takes the name of one that is built into Vedana or Faraday.
+
+        Rename it. If it is meant to take the built-in's place, say so with `overrides: vedana` or
+        `overrides: faraday`.
+        """,
+    ),
+    Rule(
+        "faraday-needs-exa",
+        "warning",
+        """Faraday drops an override of its search built-ins unless `EXA_API_KEY` is set.
+
+        Set the variable where Faraday runs and ignore this rule for the tool, or give the tool a
+        name of its own.
+        """,
+    ),
+    Rule(
+        "unnamed-project",
+        "warning",
+        """The project has writes or limits, but no top-level `name`.
+
+        The name is the project's key in the store. Without one, its drafts and budgets could mix
+        with those of another project that uses the same store.
+
+        ```yaml
+        name: support-desk
+        ```
+        """,
+    ),
+    Rule(
+        "unused-argument",
+        "warning",
+        """No step and no result reads an argument.
+
+        The model spends effort on a value that changes nothing, and believes that it had an effect.
+        Use the argument or remove it.
+        """,
+    ),
+)

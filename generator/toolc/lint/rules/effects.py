@@ -1,0 +1,68 @@
+"""Descriptions that disagree with what the tool does to the world."""
+
+import re
+from collections.abc import Iterator
+
+from toolc.lint.english.text import word_set
+from toolc.lint.english.verbs import plain_form
+from toolc.lint.rule import Finding, rule
+from toolc.lint.subject import Subject
+
+_READS = word_set("""
+    get list fetch retrieve read search find look lookup show view describe query count browse
+""")
+_DESTROYS = word_set("delete erase destroy purge cancel revoke terminate refund unsubscribe")
+_CHANGE = (
+    r"(?i)\b(?:creat|updat|delet|remov|add|set|send|sent|sav|stor|writ|chang|modif(?:y|ie)|replac"
+    r"|cancel|mark|submit|start|generat|record|book|reserv|charg|assign|lock|reset|register|edit"
+    r"|upload|insert|publish|renew|claim|consum|clear)(?:e|es|s|ed|d|ing|ting)?\b"
+)
+
+
+@rule("unstated-write", needs_english=True)
+def unstated_write(subject: Subject) -> Iterator[Finding]:
+    """The tool writes, but its description speaks only of reading.
+
+    A model calls a tool that seems harmless without a second thought. Say what changes. If nothing
+    does, as with a search sent by POST, put `effect: read` on the request: otherwise every call
+    waits as a draft for someone's approval.
+
+    ```yaml
+    description: Find the products that match a query.
+    request: {service: shop, post: /search}                 # reported
+    request: {service: shop, post: /search, effect: read}
+    ```
+    """
+    opening = subject.opening
+    if opening.verb in _READS and subject.tool.writes and not re.search(_CHANGE, subject.prose):
+        yield Finding(
+            f'The description says "{opening.word}", but the tool counts as a write.',
+            "Say what it changes. If it changes nothing, add `effect: read` to the request.",
+            subject.summary.at(opening.start, opening.end),
+        )
+
+
+@rule("unmarked-write", needs_english=True)
+def unmarked_write(subject: Subject) -> Iterator[Finding]:
+    """The description says that the tool destroys something, but it counts as a read.
+
+    Some APIs delete or cancel on a GET. toolc runs a read at once and retries it, with no draft for
+    a person to approve. Put `effect: write` on the request.
+
+    ```yaml
+    description: Cancel a booking.
+    request: {service: hotel, get: "/cancel/{id}"}                  # reported
+    request: {service: hotel, get: "/cancel/{id}", effect: write}
+    ```
+    """
+    opening, tool = subject.opening, subject.tool
+    if opening.verb not in _DESTROYS or not tool.requests or tool.writes:
+        return
+    # In "Refund details", the first word is a noun.
+    following = tool.summary[opening.end :].lower().split()[:2]
+    if not {"detail", "status", "list", "history"} & {plain_form(word) for word in following}:
+        yield Finding(
+            f'The description says "{opening.word}", but the tool counts as a read.',
+            "Add `effect: write` to the request, so that it waits for approval.",
+            subject.summary.at(opening.start, opening.end),
+        )

@@ -1,0 +1,55 @@
+"""Tool names."""
+
+import re
+from collections.abc import Iterator
+
+from toolc.lint.english.text import name_words, singular, word_set
+from toolc.lint.rule import Finding, rule
+from toolc.lint.subject import Subject
+
+_GENERIC = word_set("""
+    do run execute exec call invoke handle process perform get set fetch list create update delete
+    post put make tool function func fn action operation handler helper util utility main api data
+    info item thing stuff object result request my new all the foo bar test temp tmp misc default
+""")
+
+
+@rule("unportable-name")
+def unportable_name(subject: Subject) -> Iterator[Finding]:
+    """Some model providers refuse the tool's name.
+
+    Every major provider accepts up to 64 ASCII letters, digits, underscores and hyphens that start
+    with a letter or an underscore. MCP also allows dots and 128 characters, but OpenAI refuses the
+    whole request if one tool has such a name.
+    """
+    name = subject.tool.name
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name):
+        help = "Use at most 64 ASCII letters, digits, `_` and `-`, and start with a letter."
+        yield Finding(f"Some providers refuse the name `{name}`.", help, subject.tool.origin.name)
+
+
+@rule("repeated-name")
+def repeated_name(subject: Subject) -> Iterator[Finding]:
+    """Two tools in a JSON tool list have one name.
+
+    A call names its tool, so only one of the two can ever run, and some providers refuse the
+    request. In specs, the compiler reports this as an error.
+    """
+    tool = subject.tool
+    if subject.catalog.positions[tool.name] != subject.position:
+        message = f"An earlier tool is also named `{tool.name}`."
+        yield Finding(message, "Rename or remove one of them.", tool.origin.name)
+
+
+@rule("generic-name")
+def generic_name(subject: Subject) -> Iterator[Finding]:
+    """The name does not say what the tool works on.
+
+    `run`, `get_data` and `tool1` could be anything, and collide with other people's tools once a
+    host loads several sets. Name the action and its object, as in `get_invoice`.
+    """
+    tool = subject.tool
+    words = [word.rstrip("0123456789") for word in name_words(tool.name)]
+    if not tool.overrides and all(not word or singular(word) in _GENERIC for word in words):
+        message = f"The name `{tool.name}` does not say what the tool works on."
+        yield Finding(message, "Name the action and its object: `get_invoice`.", tool.origin.name)

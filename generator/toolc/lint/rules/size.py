@@ -1,0 +1,61 @@
+"""Budgets for what the model is sent with every request."""
+
+from collections.abc import Iterator
+
+from toolc.lint.rule import Finding, rule
+from toolc.lint.subject import Subject
+
+_FEWER = "Select fewer tools, or offer only those that `TOOLS.search` finds for each question."
+
+
+@rule("too-many-arguments")
+def too_many_arguments(subject: Subject) -> Iterator[Finding]:
+    """The tool has more arguments than `budgets.arguments` (20).
+
+    Models fill long argument lists less reliably. For an OpenAPI operation, `expose` the few that
+    matter and fix others under `with`.
+    """
+    tool, most = subject.tool, subject.catalog.budgets.arguments
+    if len(tool.arguments) > most:
+        message = f"`{tool.name}` has {len(tool.arguments)} arguments; the budget is {most}."
+        yield Finding(message, "Keep those that the model needs to choose.", tool.origin.name)
+
+
+@rule("tool-token-budget")
+def tool_token_budget(subject: Subject) -> Iterator[Finding]:
+    """One tool's definition is larger than `budgets.tool-tokens` (2,000).
+
+    The name, the description and the argument schemas are sent with every request, whether or not
+    the tool is used. Tokens are estimated as four bytes each.
+    """
+    tokens, most = subject.catalog.tokens[subject.position], subject.catalog.budgets.tool_tokens
+    if tokens > most:
+        message = f"`{subject.tool.name}` takes about {tokens:,} tokens; the budget is {most:,}."
+        help = "Shorten its descriptions, or expose fewer arguments."
+        yield Finding(message, help, subject.tool.origin.name)
+
+
+@rule("total-token-budget", whole_project=True)
+def total_token_budget(subject: Subject) -> Iterator[Finding]:
+    """All definitions together are larger than `budgets.total-tokens` (25,000).
+
+    A host that offers every tool pays this on each request. If yours offers only what
+    `TOOLS.search` finds, raise the budget or ignore the rule.
+    """
+    catalog = subject.catalog
+    if subject.position == 0 and (tokens := sum(catalog.tokens)) > catalog.budgets.total_tokens:
+        most = catalog.budgets.total_tokens
+        yield Finding(f"The tools take about {tokens:,} tokens; the budget is {most:,}.", _FEWER)
+
+
+@rule("too-many-tools", whole_project=True)
+def too_many_tools(subject: Subject) -> Iterator[Finding]:
+    """The project has more tools than `budgets.tools` (128).
+
+    Models choose less well the more tools they are offered, and some providers refuse more than
+    128 in a request. If your host offers only what `TOOLS.search` finds, raise the budget or ignore
+    the rule.
+    """
+    count, most = len(subject.catalog.tools), subject.catalog.budgets.tools
+    if subject.position == most:
+        yield Finding(f"There are {count:,} tools; the budget is {most:,}.", _FEWER)

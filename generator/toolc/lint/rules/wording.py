@@ -1,0 +1,146 @@
+"""The three things that a description says: what the tool does, when to use it and when not."""
+
+import re
+from collections.abc import Iterator
+
+from toolc.lint.english.exclusion import says_when_not_to_use
+from toolc.lint.english.guidance import names_a_case, says_when_to_use
+from toolc.lint.english.opening import imperative_rewrite
+from toolc.lint.rule import Finding, rule
+from toolc.lint.subject import Passage, Subject
+
+
+@rule("verb-first", fixable=True, needs_english=True)
+def verb_first(subject: Subject) -> Iterator[Finding]:
+    """The description does not open with a verb that says what the tool does.
+
+    A model compares many descriptions at once. Those that open with the action are the quickest to
+    tell apart, and "This tool" spends tokens on every request to say nothing.
+
+    Markup and one adverb may come first. A verb in the third person passes; `imperative-verb` asks
+    for the imperative. "List of users" and "Use this tool to list users" do not pass.
+
+    ```yaml
+    description: This tool lists the open orders.   # reported
+    description: List the open orders.
+    ```
+    """
+    opening = subject.opening
+    if subject.is_described and opening.form == "none":
+        message = f'The description opens with "{opening.word}", not with what the tool does.'
+        yield _reword(subject, message, 'Open with a verb, as in "List the open orders."')
+
+
+@rule("imperative-verb", "info", fixable=True, needs_english=True)
+def imperative_verb(subject: Subject) -> Iterator[Finding]:
+    """The opening verb is in the third person.
+
+    This is a matter of style: one mood throughout makes a list of tools read as one. No fix is
+    offered when a later verb of the sentence would have to change too.
+
+    ```yaml
+    description: Returns the balance of an account.   # reported
+    description: Return the balance of an account.
+    ```
+    """
+    opening = subject.opening
+    if opening.form == "third-person":
+        message = f'"{opening.word}" is in the third person.'
+        yield _reword(subject, message, f'Use the imperative, "{opening.verb}".')
+
+
+def _reword(subject: Subject, message: str, help: str) -> Finding:
+    summary, opening = subject.summary, subject.opening
+    rewrite = None if subject.tool.origin.bulk else imperative_rewrite(summary.text)
+    if rewrite is None:
+        return Finding(message, help, summary.at(opening.start, opening.end))
+    start, end, words = rewrite
+    return Finding(message, f'Write "{words}".', summary.at(start, end), summary.fix(*rewrite))
+
+
+@rule("when-to-use", needs_english=True)
+def when_to_use(subject: Subject) -> Iterator[Finding]:
+    """Nothing says in which situation to choose the tool.
+
+    What a tool does is put in the API's words, and a request comes in the user's. Naming the
+    situation joins the two. Write `use_when`, or say it in the description: "Use when...", "Best
+    for...", "Useful if...", "Call this after...". Words that fit any tool, such as "when needed",
+    do not count, and nor does "Use this tool to" followed by what it does.
+
+    ```yaml
+    description: Get the tracking events of a parcel.
+    use_when: the user asks where an order is or when it will arrive
+    ```
+    """
+    guidance = subject.use_when
+    if guidance.text and not names_a_case(guidance.text):
+        yield _empty(guidance, "Name the request or need, as in `the user asks where an order is`.")
+    elif subject.is_described and not guidance.text and not says_when_to_use(subject.sentences):
+        help = 'Add `use_when`, or a sentence such as "Use when the user asks where an order is."'
+        yield Finding("Nothing says when to use this tool.", help)
+
+
+@rule("when-not-to-use", needs_english=True)
+def when_not_to_use(subject: Subject) -> Iterator[Finding]:
+    """Nothing says when the tool is the wrong choice.
+
+    A model reaches for the nearest tool even when it does not fit. Write `avoid_when`, or say it
+    in the description: "Do not use for...", "Not suitable when...", "To cancel an order, use
+    cancel_order". A prerequisite or a limit on an argument does not count.
+
+    ```yaml
+    description: Get the tracking events of a parcel.
+    avoid_when: the order has not been shipped yet; use get_order
+    ```
+    """
+    guidance = subject.avoid_when
+    if guidance.text and not names_a_case(guidance.text):
+        yield _empty(guidance, "Name the nearest case that this tool does not serve.")
+    elif subject.is_described and not guidance.text:
+        arguments = {argument.name for argument in subject.tool.arguments}
+        if not says_when_not_to_use(subject.sentences, subject.catalog.positions, arguments):
+            help = 'Add `avoid_when`, or a sentence such as "For past orders, use list_orders."'
+            yield Finding("Nothing says when not to use this tool.", help)
+
+
+def _empty(guidance: Passage, help: str) -> Finding:
+    return Finding(f"{guidance.label} names no situation: it fits any tool.", help, guidance.place)
+
+
+@rule("repeated-lead-in", fixable=True)
+def repeated_lead_in(subject: Subject) -> Iterator[Finding]:
+    """`use_when` or `avoid_when` repeats the words that toolc puts before it.
+
+    The model is shown "Use when" and then `use_when`, so it would read "Use when when the user
+    asks".
+
+    ```yaml
+    use_when: Use this when the user asks for a refund   # reported
+    use_when: the user asks for a refund
+    ```
+    """
+    ending = r"(?:\s+(?:this\s+tool|this|it))?\s+)?(?:when(?:ever)?|if)\s+(?=[^\W_])"
+    for guidance, shown, verb in (
+        (subject.use_when, "Use when", r"(?:use|call)"),
+        (subject.avoid_when, "Do NOT use when", r"(?:(?:do\s+not|don't|never)\s+use|avoid|not)"),
+    ):
+        if guidance.text and (lead := re.match(rf"(?i)(?:{verb}{ending}", guidance.text)):
+            words = " ".join(lead[0].split())
+            message = f'The model would read "{shown} {words} ...".'
+            fix = guidance.fix(0, lead.end() + 1, guidance.text[lead.end()])
+            yield Finding(message, f'Remove "{words}".', guidance.at(0, lead.end() - 1), fix)
+
+
+@rule("not-english", "info")
+def not_english(subject: Subject) -> Iterator[Finding]:
+    """The description is in another language, so its wording was not checked.
+
+    Models read many languages, but the wording rules read only English. They are skipped for this
+    tool rather than left to report what they cannot see. All other rules still run. If your
+    project is written in another language, ignore this rule in the settings.
+    """
+    if subject.is_described and not subject.is_english:
+        yield Finding(
+            "This description does not seem to be English, so its wording was not checked.",
+            "Check that it says what the tool does, when to use it and when not to.",
+        )

@@ -1,0 +1,122 @@
+"""A tool as the rules see it, with the work that several of them share done once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from toolc.diagnostics import Fix, Place, Span
+from toolc.ir import Argument, Schema, Tool
+from toolc.lint.catalog import Catalog
+from toolc.lint.english.language import is_english
+from toolc.lint.english.opening import Opening, read_opening
+from toolc.lint.english.text import is_placeholder, plain, sentences
+from toolc.sources import Node
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Part of a text value, which is looked for in its file only if it gets reported."""
+
+    whole: Place
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return self.whole.within(self.start, self.end)
+
+    def within(self, start: int, end: int) -> Span:
+        return self.whole.within(self.start + start, self.start + end)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A text that the model is shown, and where it is written."""
+
+    label: str
+    text: str
+    place: Place
+    editable: bool = False
+
+    def at(self, start: int, end: int) -> Place:
+        """Point at part of the text, or at all of it if it was put together from several."""
+        written = self.place.value if isinstance(self.place, Node) else None
+        if not isinstance(written, str):
+            return self.place
+        shift = written.find(self.text[:end])
+        if shift >= 0:
+            return Excerpt(self.place, shift + start, shift + end)
+        part = self.text[start:end]
+        if written.count(part) == 1:
+            return Excerpt(self.place, written.index(part), written.index(part) + len(part))
+        return self.place
+
+    def fix(self, start: int, end: int, replacement: str) -> Fix | None:
+        place = self.at(start, end)
+        if not (self.editable and isinstance(place, Excerpt)):
+            return None
+        span = place.span
+        # Where escapes stand for the words, replacing them is no longer mechanical.
+        same = span.text[span.start : span.end].split() == self.text[start:end].split()
+        return Fix(span, replacement) if same else None
+
+
+class Subject:
+    def __init__(self, tool: Tool, position: int, catalog: Catalog) -> None:
+        self.tool = tool
+        self.position = position
+        self.catalog = catalog
+        origin = tool.origin
+        self.summary = Passage("description", tool.summary, origin.description, not origin.imported)
+        self.use_when = self._guidance("use_when", tool.use_when, origin.use_when)
+        self.avoid_when = self._guidance("avoid_when", tool.avoid_when, origin.avoid_when)
+        self.passages = [p for p in (self.summary, self.use_when, self.avoid_when) if p.text]
+        # The description without its markup.
+        self.prose = plain(tool.summary)
+        self.is_described = not is_placeholder(self.prose)
+        self.is_english = is_english(self.prose)
+
+    def _guidance(self, key: str, text: str, place: Place | None) -> Passage:
+        editable = place is not None and not self.tool.origin.imported
+        return Passage(f"`{key}`", text, place or self.tool.origin.description, editable)
+
+    @cached_property
+    def opening(self) -> Opening:
+        return read_opening(self.tool.summary)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return sentences(self.prose, self.tool.name)
+
+    @cached_property
+    def arguments(self) -> list[tuple[Argument, Schema, str]]:
+        """Each argument with its schema, references and nullability seen through, and its text."""
+        flat = [(argument, self._flat(argument.schema)) for argument in self.tool.arguments]
+        return [(argument, schema, _description(schema)) for argument, schema in flat]
+
+    def shown(self) -> Iterator[Passage]:
+        """Yield the tool's own texts and then those of its arguments."""
+        yield from self.passages
+        for argument, _, text in self.arguments:
+            if text:
+                yield Passage(f"description of `{argument.name}`", text, argument.place)
+
+    def _flat(self, schema: Schema) -> Schema:
+        # The bound ends a chain of references that loops.
+        for _ in range(8):
+            if "$ref" in schema:
+                keyword = "$ref"
+                inner = self.tool.definitions.get(str(schema[keyword]).rpartition("/")[2], {})
+            else:
+                keyword = next((k for k in ("anyOf", "oneOf", "allOf") if k in schema), "")
+                members = [m for m in schema.get(keyword, ()) if m != {"type": "null"}]
+                if len(members) != 1 or not isinstance(members[0], dict):
+                    break
+                inner = members[0]
+            schema = inner | {key: value for key, value in schema.items() if key != keyword}
+        return schema
+
+
+def _description(schema: Schema) -> str:
+    text = schema.get("description")
+    return text if isinstance(text, str) else ""

@@ -1,0 +1,112 @@
+"""Finding the few tools that fit a question, by the words they share with it (BM25)."""
+
+import heapq
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+_SEARCH_STOP_TEXT = """
+    a about after all also am an and any are as at be been being but by can could did do does for
+    from had has have he her here him his how i if in into is it its just let like may me might more
+    most much must my no not of on or other our out over please s shall she should so some such t
+    than that the their them then there these they this those to too up us very was we were what
+    when where which while who whom why will with would you your d ll m re ve
+    ask asks give help know need needs provide tell tool use user want wants
+"""
+_SEARCH_STOP_WORDS = frozenset(_SEARCH_STOP_TEXT.split())
+# What a tool is not for would attract exactly the questions that it should not get.
+_SEARCH_EXCLUSION = (
+    r"(?s:Do NOT use when .*)"
+    r"|(?i:\b(?:do not|don't|never) (?:use|call)\b|\bnot (?:intended |suitable )?for\b)"
+    r"(?:[^.\n]|\.(?=\S))*"
+)
+_SEARCH_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# Indic vowel signs are not word characters to `re`.
+_SEARCH_WORD = (
+    rf"([{_SEARCH_UNSPACED}]+)|((?:[^\W_{_SEARCH_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+)"
+)
+_SEARCH_SATURATION = 1.2
+_SEARCH_LENGTH_BIAS = 0.75
+_SEARCH_PREFIXES = (4, 6)
+_SEARCH_PREFIX_WEIGHT = 0.5
+
+
+class SearchIndex:
+    """Takes each tool's name, the description that the model is shown, and example questions."""
+
+    def __init__(self, tools: Iterable[tuple[str, str, Sequence[str]]]) -> None:
+        self._names: list[str] = []
+        self._postings: dict[str, list[tuple[int, int]]] = {}
+        lengths = []
+        known: dict[str, list[str]] = {}
+        for position, (name, description, questions) in enumerate(tools):
+            text = " ".join([name, re.sub(_SEARCH_EXCLUSION, " ", description), *questions])
+            counts = Counter(_search_terms(text, known))
+            self._names.append(name)
+            lengths.append(counts.total())
+            for term, count in counts.items():
+                self._postings.setdefault(term, []).append((position, count))
+        mean = sum(lengths) / len(lengths) if any(lengths) else 1
+        self._damping = [
+            _SEARCH_SATURATION * (1 + _SEARCH_LENGTH_BIAS * (length / mean - 1))
+            for length in lengths
+        ]
+
+    def rank(self, question: str, limit: int) -> list[str]:
+        """Return up to `limit` names, best first. A tool that matches no word is never returned."""
+        scores: dict[int, float] = {}
+        for term in dict.fromkeys(_search_terms(question, {})):
+            postings = self._postings.get(term, ())
+            weight = math.log((len(self._names) + 1) / (len(postings) + 0.5))
+            if term.endswith("*"):
+                weight *= _SEARCH_PREFIX_WEIGHT
+            for position, count in postings:
+                share = count / (count + self._damping[position])
+                scores[position] = scores.get(position, 0) + weight * share
+        best = heapq.nsmallest(limit, scores, key=lambda position: (-scores[position], position))
+        return [self._names[position] for position in best]
+
+
+def _search_terms(text: str, known: dict[str, list[str]]) -> list[str]:
+    text = unicodedata.normalize("NFKC", text)
+    text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).casefold()
+    terms = []
+    for unspaced, word in re.findall(_SEARCH_WORD, text):
+        if unspaced:
+            # Without spaces to go by, pairs of characters stand in for words.
+            terms += [unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1))]
+        elif word not in _SEARCH_STOP_WORDS:
+            if word not in known:
+                known[word] = _search_forms(word)
+            terms += known[word]
+    return terms
+
+
+def _search_forms(word: str) -> list[str]:
+    """Return a word's stem, and its beginnings, which match related words in any language."""
+    if not word.isascii():
+        word = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
+    stem = _search_stem(word)
+    if not stem.isalpha():
+        return [stem]
+    return [stem, *(f"{stem[:size]}*" for size in _SEARCH_PREFIXES if len(stem) >= size)]
+
+
+def _search_stem(word: str) -> str:
+    if not word.isascii():
+        # Russian endings are vowels, which one consonant may follow or part.
+        vowel = r"[\u0430\u0435\u0438\u043e\u0443\u044b\u044c\u044d-\u044f]"
+        return re.sub(rf"(?<=...){vowel}{{1,2}}(?:[\u0432\u043c\u0445]{vowel}?)?$", "", word)
+    if word == "news":
+        return word
+    word = re.sub(r"(?<=..[^su])s$", "", word)
+    bare = re.sub(r"(?:ing|(?<!e)ed)$", "", word)
+    if len(bare) > 2 and re.search("[aeiouy]", bare) and bare != word:
+        word = re.sub(r"([^aeioulsz])\1$", r"\1", bare)
+    return (
+        re.sub(r"(?<=..)(?:ie|y)$", "i", word)
+        if word.endswith(("ie", "y"))
+        else re.sub(r"(?<=...)e$", "", word)
+    )
