@@ -19,7 +19,7 @@ class Catalog:
         self.budgets = budgets
         # Tools that exist, though the model is shown someone else's wording for them.
         self.hidden = hidden
-        self._schema_sizes: dict[int, int] = {}
+        self._texts: dict[int, str] = {}
         self._encode = json.JSONEncoder(
             ensure_ascii=False, check_circular=False, separators=(",", ":"), default=str
         ).encode
@@ -50,17 +50,17 @@ class Catalog:
         """An estimate of each definition's size, as every model has a tokenizer of its own."""
         return [self._size(tool) // _BYTES_PER_TOKEN for tool in self.tools]
 
+    def as_json(self, schema: Schema) -> str:
+        # The tools of one document share their large schemas.
+        if id(schema) not in self._texts:
+            self._texts[id(schema)] = self._encode(schema)
+        return self._texts[id(schema)]
+
     def _size(self, tool: Tool) -> int:
         schemas = [*(argument.schema for argument in tool.arguments), *tool.definitions.values()]
         names = "".join(argument.name for argument in tool.arguments)
-        return _bytes(tool.name + tool.description + names) + sum(map(self._schema_size, schemas))
-
-    def _schema_size(self, schema: Schema) -> int:
-        # The tools of one document share their large schemas.
-        if id(schema) not in self._schema_sizes:
-            self._schema_sizes[id(schema)] = _bytes(self._encode(schema))
-        return self._schema_sizes[id(schema)]
+        return sum(map(_bytes, [tool.name, tool.description, names, *map(self.as_json, schemas)]))
 
 
 def _bytes(text: str) -> int:
-    return len(text.encode(errors="replace"))
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))

@@ -1,6 +1,5 @@
 """A tool as the rules see it, with the work that several of them share done once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +8,7 @@ from toolc.ir import Argument, Schema, Tool
 from toolc.lint.catalog import Catalog
 from toolc.lint.english.language import is_english
 from toolc.lint.english.opening import Opening, read_opening
-from toolc.lint.english.text import is_placeholder, plain, sentences
+from toolc.lint.english.text import Sentence, is_placeholder, plain, sentences
 from toolc.sources import Node
 
 
@@ -85,7 +84,7 @@ class Subject:
         return read_opening(self.tool.summary)
 
     @cached_property
-    def sentences(self) -> list[str]:
+    def sentences(self) -> list[Sentence]:
         return sentences(self.prose, self.tool.name)
 
     @cached_property
@@ -94,14 +93,9 @@ class Subject:
         flat = [(argument, self._flat(argument.schema)) for argument in self.tool.arguments]
         return [(argument, schema, _description(schema)) for argument, schema in flat]
 
-    def shown(self) -> Iterator[Passage]:
-        """Yield the tool's own texts and then those of its arguments."""
-        yield from self.passages
-        for argument, _, text in self.arguments:
-            if text:
-                yield Passage(f"description of `{argument.name}`", text, argument.place)
-
     def _flat(self, schema: Schema) -> Schema:
+        if schema.keys().isdisjoint(("$ref", "anyOf", "oneOf", "allOf")):
+            return schema
         # The bound ends a chain of references that loops.
         for _ in range(8):
             if "$ref" in schema:

@@ -13,7 +13,11 @@ _SEARCH_STOP_TEXT = """
     most much must my no not of on or other our out over please s shall she should so some such t
     than that the their them then there these they this those to too up us very was we were what
     when where which while who whom why will with would you your d ll m re ve
-    ask asks give help know need needs provide tell tool use user want wants
+    ask asks give help know need needs provide tell tool use want wants
+    able again already always another anything around assist available because both during each
+    either else even ever every few going hello hey hi however interested kindly looking many myself
+    now only own particular possible really regarding related same several something specific
+    specifically still sure thank thanks thing think through using various via way well whether yet
 """
 _SEARCH_STOP_WORDS = frozenset(_SEARCH_STOP_TEXT.split())
 # What a tool is not for would attract exactly the questions that it should not get.
@@ -28,9 +32,9 @@ _SEARCH_WORD = (
     rf"([{_SEARCH_UNSPACED}]+)|((?:[^\W_{_SEARCH_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+)"
 )
 _SEARCH_SATURATION = 1.2
-_SEARCH_LENGTH_BIAS = 0.75
-_SEARCH_PREFIXES = (4, 6)
-_SEARCH_PREFIX_WEIGHT = 0.5
+_SEARCH_LENGTH_BIAS = 0.5
+_SEARCH_PREFIX_LENGTH = 4
+_SEARCH_PREFIX_WEIGHT = 0.3
 
 
 class SearchIndex:
@@ -85,13 +89,13 @@ def _search_terms(text: str, known: dict[str, list[str]]) -> list[str]:
 
 
 def _search_forms(word: str) -> list[str]:
-    """Return a word's stem, and its beginnings, which match related words in any language."""
+    """Return a word's stem, and its beginning, which matches related words in any language."""
     if not word.isascii():
         word = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
     stem = _search_stem(word)
-    if not stem.isalpha():
+    if not stem.isalpha() or len(stem) < _SEARCH_PREFIX_LENGTH:
         return [stem]
-    return [stem, *(f"{stem[:size]}*" for size in _SEARCH_PREFIXES if len(stem) >= size)]
+    return [stem, f"{stem[:_SEARCH_PREFIX_LENGTH]}*"]
 
 
 def _search_stem(word: str) -> str:
@@ -105,8 +109,4 @@ def _search_stem(word: str) -> str:
     bare = re.sub(r"(?:ing|(?<!e)ed)$", "", word)
     if len(bare) > 2 and re.search("[aeiouy]", bare) and bare != word:
         word = re.sub(r"([^aeioulsz])\1$", r"\1", bare)
-    return (
-        re.sub(r"(?<=..)(?:ie|y)$", "i", word)
-        if word.endswith(("ie", "y"))
-        else re.sub(r"(?<=...)e$", "", word)
-    )
+    return re.sub(r"(?<=...)e$", "", re.sub(r"(?<=..)(?:ie|y)$", "i", word))

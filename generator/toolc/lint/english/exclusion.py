@@ -2,76 +2,102 @@
 
 import re
 from collections.abc import Container, Sequence
+from functools import lru_cache
 
-from toolc.lint.english.guidance import NEGATION, SELF, TOOL_NOUN, names_a_case
-from toolc.lint.english.text import LINK_END, LINK_START
+from toolc.lint.english.guidance import NEGATION, SELF, TOOL_NOUN, names_a_case, next_text
+from toolc.lint.english.text import LINK_END, LINK_START, Sentence, name_words, word_set
+from toolc.lint.english.verbs import is_verb
 
 _DO_NOT = (
     r"(?:do not|don't|dont|never|(?:should|must|can|may) ?(?:not|never)|shouldn't|mustn't|can't"
     r"|no need to|(?:do not|don't) need to|not to)"
 )
-_CASE = r"(?:when(?:ever)?|if|for|to|on|unless|with|in|as|while|after|before|until|just|directly)"
+_CASE = r"(?:when(?:ever)?|if|for|to|on|unless|with|in|as|while|after|before|until|just|\w+ly)"
 _SUBJECT = rf"(?:^\W*|\b(?:this|it|and|but)(?: (?:\w+ )?{TOOL_NOUN})?(?: is|'s)? |[,:;(-] ?)"
 _REFUSALS = "|".join(
     (
         rf"\b{_DO_NOT} (?:\w+ly |ever )?(?:use|call|invoke|run|choose|pick|rely on) {SELF}",
         rf"\b{_DO_NOT} (?:use|call|invoke)(?: {_CASE}\b|\s*(?:[:,;(-]|$))",
         rf"\b(?:avoid|skip)(?: using| calling)?(?: {SELF}|:? (?:when|if|for)\b)",
-        rf"{_SUBJECT}{_DO_NOT} be (?:used|called|invoked)\b",
+        rf"{_SUBJECT}{_DO_NOT} be (?:used|called|invoked)(?: {_CASE}\b|\W*$)",
         rf"{_SUBJECT}(?:not|isn't|never) (?:intended|designed|meant|suitable|suited|recommended"
         r"|appropriate|ideal|useful|good|needed|necessary|to be used|a (?:substitute|replacement))"
-        rf"(?: {_CASE}\b|:)",
+        rf"(?: {_CASE}\b(?! be (?!\w+ed\b|\w+ly\b))|:)",
         rf"{_SUBJECT}(?:not|isn't) for\b|\b(?:unsuitable|inappropriate) for\b",
         rf"{_SUBJECT}(?:does not|doesn't|will not|won't) (?:work|apply) (?:for|on|with|to)\b",
-        r"\bsuperseded by\b",
+        rf"\bsuperseded by\b|\bthis {TOOL_NOUN} (?:has been|was|will be|is being) replaced\b",
+        rf"\bthis {TOOL_NOUN} (?:is not|isn't) supported (?:for|on|with|by)\b",
+        rf"\b(?:do not|don't) need {SELF}",
         r"\b(?:deprecated|obsolete|legacy)\b.{0,80}\b(?:in favou?r of|replaced (?:by|with)"
         r"|(?:migrate|switch|move) to)\b",
         r"\b(?:instead of|rather than|over) (?:using |calling )?this(?: tool| endpoint| one|\W*$)",
     )
 )
 _SEND = (
-    r"(?i)\b(use|using|call|calling|try|prefer|see|refer to|switch to|invoke|check out)\b:?"
-    r" (?=(\S.{0,120}))"
+    r"(?i)\b(use|using|call|calling|try|prefer|see|consider|refer to|switch to|invoke|check out"
+    r"|recommend(?= the | `))"
+    r"\b:? (?=(\S.{0,120}))"
 )
-_HINT = r"not|n't|dont|never|no need|avoid|skip|unsuit|inappro|supers|deprec|obsol|legacy|this"
+_NOT_A_NAME = r"(?:this|these|that|it|them|me|the tool|and|or|of|when|if|for|to|cases?)\b"
+_NOT_ADVICE = rf"(?:{NEGATION}|\b(?:an?|the|this|each|api|that|which|they|(?:how|when) to))\s*$"
+_SUGGESTS = r"\b(?:recommend|suggest|consider|try)\w* (?:(?:that )?you )?$"
+_SEND_WORDS = word_set(
+    "use using call calling try prefer see consider refer switch invoke check"
+) | {"recommend"}
+_REFUSAL_WORDS = word_set("""
+    not never cannot don't dont doesn't isn't won't can't shouldn't mustn't need avoid skip
+    unsuitable inappropriate superseded replaced deprecated obsolete legacy instead rather over
+""")
 
 _ARGUMENT = (
     r"(?i)\b(?:param(?:eter)?|argument|arg|field|flag|option|property|properties|header|attribute"
     r"|value|filter|key|token|cursor|id|syntax|format|prefix|wildcard|operator|media type|scope"
     r"|console|guide|documentation|docs|example|pagination|keyword|qualifier|quote)s?\W*$"
 )
-_IDENTIFIER = r"[A-Za-z]_[A-Za-z]|[a-z][A-Z][a-z]|(?:^|[\s`])/[\w{]|\w/[\w{]|[a-z]\.[a-z]{2}"
+_IDENTIFIER = r"[A-Za-z][_.][A-Za-z]{2}|[a-z][A-Z][a-z]|\w-\w+-\w"
+_PATH = r"(?:^|[\s`\u27e6])/[\w{]|/\{|\w/\w+/\w"
 # What is done before or after the tool, or read about it, is no alternative to it.
 _SEQUENCE = (
-    r"(?i)\b(?:first|before(?:hand)?|after(?:wards?)?|then (?:use|call) th(?:is|e result)|once|next"
-    r"|later|subsequent(?:ly)?|prior|together|in conjunction|followed by|must have|returned"
+    r"(?i)\b(?:first|before(?:hand)?|after(?:wards?)?|then (?:use|call) th(?:is|e result)|next"
+    r"|(?<!at )once|later|subsequent(?:ly)?|prior|together|in conjunction|followed by|must have|returned"
     r"|results? of|poll|progress)\b"
-    r"|\b(?:get|find|obtain|retrieve|discover|look up|list|see|fetch|check)\b[^,]{0,50}"
-    r"\b(?:ids?|arns?|uids?|identifiers?|valid|available|status)\b"
+    r"|\b(?:get|find|obtain|retrieve|discover|look up|list|see|fetch|check) [^,]{0,50}"
+    r"(?:(?:\b|_)(?:ids?|arns?|uu?ids?|identifiers?|valid|available|status)|(?-i:Ids?))\b"
 )
-_READING = r"(?i)\b(?:information|info|learn|examples?|documentation|instructions|more about)\b"
+# "...must be used instead", or "if it is shared, revoke the share instead".
+_OTHER_COURSE = (
+    r"\b(?:should|can|must) be (?:used|called) instead\b(?! of)|(?:[,;]|\byou (?:must|should))"
+    r" (?:create|update|edit|delete|remove|revoke|cancel|search|query|ask|run|list)\b"
+    r".{0,80}\binstead\W*$"
+)
+_BETTER = (
+    r", ([^,]{3,60}) (?:(?:should|must) be used|is (?:\w+ly |much |a )?(?:better|faster|cheaper"
+    r"|preferred|preferable|recommended|more (?:efficient|suitable|appropriate)))\b"
+)
+_READING = r"\b(?:info(?:rmation)?|learn|examples?|documentation|instructions|overview|about)\b"
 
 
 def says_when_not_to_use(
-    sentences: Sequence[str], tools: Container[str] = (), arguments: Container[str] = ()
+    sentences: Sequence[Sentence], tools: Container[str] = (), arguments: Container[str] = ()
 ) -> bool:
     """The names of the project's `tools` and the tool's `arguments` settle doubtful cases."""
-    for position, sentence in enumerate(sentences):
-        lower = sentence.lower()
-        if re.search(_HINT, lower) and _refuses(lower, sentences[position + 1 : position + 2]):
+    for position, (text, lower, words) in enumerate(sentences):
+        if not _REFUSAL_WORDS.isdisjoint(words) and _refuses(lower, next_text(sentences, position)):
             return True
-        earlier = sentences[position - 1] if position else ""
-        for send in re.finditer(_SEND, sentence):
+        if lower.startswith(("for ", "if ", "to ", "when ")) and _names_a_better(text):
+            return True
+        earlier = sentences[position - 1].lower if position else ""
+        for send in () if _SEND_WORDS.isdisjoint(words) else _sends(text):
             if _sends_elsewhere(send, earlier, tools, arguments):
                 return True
-        if re.search(r"\b(?:should|can|must) be (?:used|called) instead\b(?! of)", lower):
-            return True
     return False
 
 
-def _refuses(sentence: str, following: Sequence[str]) -> bool:
+# The operations of one document repeat many of their sentences.
+@lru_cache(maxsize=4096)
+def _refuses(sentence: str, below: str) -> bool:
     for refusal in re.finditer(_REFUSALS, sentence):
-        before, case = sentence[: refusal.start()], sentence[refusal.end() :]
+        before, case = sentence[: refusal.start()][-160:], sentence[refusal.end() :]
         # "If you don't call this, the lease ends" advises nothing.
         if re.search(r"\b(?:if|when) (?:you|they|we) $", before):
             continue
@@ -79,45 +105,85 @@ def _refuses(sentence: str, following: Sequence[str]) -> bool:
             continue
         if re.match(r" (?:more than|twice|again|too )", case):
             continue
-        if not case.strip(" :") or names_a_case(f"{before} {case}"):
-            return bool(following) or not refusal[0].endswith(("when", "if", "for"))
-    return False
+        if not case.strip(" :") and not refusal[0].endswith(("when", "if", "for")):
+            return True
+        # A heading has its cases below it.
+        if names_a_case(f"{before} {case.strip(' :') or below}"):
+            return True
+    return "instead" in sentence and re.search(_OTHER_COURSE, sentence) is not None
+
+
+def _names_a_better(sentence: str) -> bool:
+    """Recognise "For large files, the upload API should be used" and "..., X is faster"."""
+    found = re.search(_BETTER, sentence)
+    if found is None or re.match(_NOT_A_NAME, found[1]) or re.search(_ARGUMENT, found[1]):
+        return False
+    return _looks_like_tool(found[1], links_count=True)
+
+
+@lru_cache(maxsize=4096)
+def _sends(sentence: str) -> list[re.Match[str]]:
+    """Find each "use X" that is advice, and in which X is not the tool itself."""
+    sends = []
+    for send in re.finditer(_SEND, sentence):
+        before = sentence[max(send.start() - 24, 0) : send.start()].lower()
+        if re.match(_NOT_A_NAME, send[2].lower()) or re.search(_NOT_ADVICE, before):
+            continue
+        if not send[1].endswith("ing") or re.search(_SUGGESTS, before):
+            sends.append(send)
+    return sends
 
 
 def _sends_elsewhere(
     send: re.Match[str], earlier: str, tools: Container[str], arguments: Container[str]
 ) -> bool:
     sentence, verb, rest = send.string, send[1].lower(), send[2]
-    before = sentence[: send.start()].lower()
-    if re.match(rf"(?:{SELF}|this|these|that|it|them|of|when|if|for|to|cases?)\b", rest.lower()):
-        return False
-    if re.search(rf"(?:{NEGATION}|\b(?:an?|the|this|each|api|that|which|they))\s*$", before):
-        return False
-    if verb.endswith("ing") and not re.search(r"(?:consider|recommend|suggest|try)\w* $", before):
-        return False
+    before = sentence[: send.start()][-400:].lower()
     target = _target(rest)
     name = target.strip(f"`'\"{LINK_START}{LINK_END}()")
     if name in arguments or "=" in target or re.search(_ARGUMENT, target):
         return False
-    is_called_a_tool = re.search(rf"(?i)\b{TOOL_NOUN}s?\W*$|^(?:an)?other\b", target) is not None
-    is_named = name in tools or re.search(_IDENTIFIER, target) is not None
-    is_tool = is_called_a_tool or is_named
     is_reference = verb in ("see", "refer to", "check out")
-    could_be_tool = is_tool or (LINK_START in target and not is_reference)
+    is_tool = name in tools or _looks_like_tool(target, links_count=not is_reference)
     if re.search(r"(?i)\binstead\b(?! of (?!this))|\balternatively\b|\botherwise\b", sentence):
-        return could_be_tool or re.match(r"`?[A-Z]|`[a-z]|[a-z]+-[a-z]", target) is not None
+        return (
+            is_tool
+            or re.search(
+                rf"^[`\"]?[A-Z][a-z]|^[A-Z]{{3}}|^v\d|^`[a-z]|^[a-z]+-|{_IDENTIFIER}", target
+            )
+            is not None
+        )
     if re.search(r"(?i)\b(?:deprecated|obsolete|legacy|no longer)\b", f"{earlier} {before}"):
-        return could_be_tool or (not is_reference and re.search(r"[A-Z`\d]", target) is not None)
-    if not could_be_tool or re.search(_SEQUENCE, sentence):
+        return is_tool or (not is_reference and re.search(r"[A-Z`\d_]", target) is not None)
+    # After "It cannot do that", what is named is another tool even if its name has no verb.
+    follows_limit = re.search(NEGATION, before or earlier) is not None
+    is_tool = is_tool or (follows_limit and re.fullmatch(r"[a-z]+(?:_[a-z]+)+", name) is not None)
+    if not is_tool or re.search(_SEQUENCE, sentence):
         return False
     if is_reference and re.search(_READING, before):
         return False
     if re.search(r"(?:^|[:;(-] ?)\W*(?:\w+, )?(?:to|for|if|when|in order to)\b.{4}", before):
-        return names_a_case(before) and not re.search(rf"\bto (?:use|call) {SELF}", before)
+        return not re.search(rf"\bto (?:use|call) {SELF}", before)
+    if is_reference or verb in ("call", "invoke"):
+        return False
+    if re.search(_SUGGESTS, before):
+        return True
     # "Use list_orders for several." In the first sentence, that names what the tool itself calls.
-    is_advice = re.search(r"(?:^\W*|[:;,(\u2014-] ?|\b(?:please|can|should) )$", before)
+    is_advice = re.search(r"(?:^\W*|[:;,(\u2014-] ?|\b(?:please|should) )$", before)
     has_case = re.match(r"\W*(?:for|to|if|when)\b", rest[len(target) :].lstrip())
-    return bool((earlier or before) and is_advice and has_case and not is_reference)
+    return bool((earlier or before) and is_advice and (has_case or follows_limit))
+
+
+def _looks_like_tool(target: str, links_count: bool) -> bool:
+    if re.search(rf"(?i)\b{TOOL_NOUN}s?\W*$|^(?:an)?other\b|{_PATH}", target):
+        return True
+    if re.search(_IDENTIFIER, target):
+        # A tool's name has a verb in it, as an argument's seldom has.
+        return any(map(is_verb, name_words(target)))
+    if LINK_START not in target:
+        return False
+    # "See" also leads to guides, whose titles seldom open with a plain verb.
+    return links_count or any(map(is_verb, name_words(target)[:1]))
 
 
 def _target(rest: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from toolc.lint.english.text import word_set
-from toolc.lint.english.verbs import VERBS
+from toolc.lint.english.verbs import is_verb, plain_form
 
 _ENGLISH = word_set("""
     the of to and for with from by this that is are be or if when you your it its all not which
@@ -28,10 +28,14 @@ _FOREIGN = word_set("""
 
 
 def is_english(prose: str) -> bool:
+    if prose.isascii() and " the " in prose:
+        return True
     # Code and quoted examples can be in any language.
-    sample = re.sub(r"`[^`]*`|\"[^\"]*\"|\S*[_/]\S*", " ", prose[:400])
+    sample = re.sub(r"`[^`]*`|\"[^\"]*\"|\S*[_/]\S*", " ", prose[:300])
     words = re.findall(r"[^\W\d_]+", sample.lower())
-    english = sum(word in _ENGLISH for word in words) + (bool(words) and words[0] in VERBS)
+    english = sum(word in _ENGLISH for word in words) + sum(
+        is_verb(plain_form(w)) for w in words[:1]
+    )
     foreign = sum(word in _FOREIGN for word in words)
     if not sample.isascii():
         # Scripts without spaces pack several words into one run of letters.

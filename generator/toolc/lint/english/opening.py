@@ -26,18 +26,25 @@ _DETERMINERS = word_set("""
     a an the all any each every one this these those your my our their its some multiple several
     another both existing new specific specified given whether
 """)
+_OBJECTS = _DETERMINERS | {"it", "them"}
 _PARTICLES = word_set("up out in into on off down back through over")
 _FINITE = word_set("""
     is are was were has have can cannot may must should will would allow allows let lets enable
     enables provides contains represent represents returns gives describes consists refers
 """)
-_THING = word_set("api apis endpoint tool wrapper operation operations method service resource")
+_THING = word_set("api apis endpoint tool wrapper operation method service engine function utility")
+_TAKE_A_CLAUSE = word_set("check verify ensure test confirm validate assert indicate")
+_OFTEN_VERBS = word_set("""
+    access audit backup book checkout control design draft email fund grade index issue license plan
+    queue rate record report score screenshot shop tag tail trade trash triage type
+""")
 _NEVER_VERBS = word_set("""
     a an the this these those that it its all any each every some no not only if when whenever while
     where what which who how why as at by for from in into of on to with within without via per
     about after before during once since until unless upon under over through across between given
     and or but so then here there you your we our i my they is are was has have can may must should
-    will would be please use uses note notes returned given like sometimes perhaps thus plus less
+    will would be please use note notes returned given like sometimes perhaps thus plus less needs
+    requires supports
     both either just also always now today yes however although because above below whether
 """)
 
@@ -83,10 +90,14 @@ def imperative_rewrite(text: str) -> tuple[int, int, str] | None:
     lead = text[filler.end() : opening.start] if filler else ""
     if not re.fullmatch(r"(?:[a-z]+ )?", lead) or opening.verb in ("allow", "let", "help", "do"):
         return None
+    if not (is_verb(opening.verb) or opening.verb in NOUNS_TOO):
+        return None
     words, end = lead + _respelt(opening.word), opening.end
     if opening.form == "third-person":
         # "Creates or updates" changes as one.
         while joined := re.compile(r"(,? (?:and|or|and/or) |, |/)([A-Za-z]+s)\b").match(text, end):
+            if not (is_verb(plain_form(joined[2].lower())) or plain_form(joined[2]) in NOUNS_TOO):
+                return None
             words, end = words + joined[1] + _respelt(joined[2]), joined.end()
         if _has_later_verb(text[end:]):
             return None
@@ -100,7 +111,7 @@ def _has_later_verb(rest: str) -> bool:
         r"(?:,|\b(?:and|or|then|but))\s+(?:\w+ly\s+)?([a-z]+s)\b(?=\s(\w+))?", sentence
     )
     return any(
-        plain_form(word) != word and (is_verb(plain_form(word)) or after in _DETERMINERS)
+        plain_form(word) != word and (is_verb(plain_form(word)) or after in _OBJECTS)
         for word, after in later
     )
 
@@ -119,9 +130,10 @@ def _judge(text: str, found: re.Match[str]) -> Opening:
     word = found[0].lower()
     verb = plain_form(word)
     rest = re.sub(r"<[^<>]*>|[*`]|^\(s\)", "", text[found.end() : found.end() + 160])
-    clause = re.split(r"[.:;!?](?:\s|$)|\n\s*\n", rest, maxsplit=1)[0]
+    clause = re.split(r"[.:;!?](?:\s|$)|\n\s*\n| [|-] ", rest, maxsplit=1)[0]
     after = re.findall(rf"{_WORD}|[,/&]", clause.lower())[:8]
-    if word in _NEVER_VERBS or not _acts_as_verb(verb, verb != word, after):
+    is_http = found[0].isupper() and rest.startswith(" /")
+    if is_http or word in _NEVER_VERBS or not _acts_as_verb(verb, verb != word, after):
         return Opening("none", found[0], found.start())
     return Opening("imperative" if verb == word else "third-person", found[0], found.start(), verb)
 
@@ -132,14 +144,14 @@ def _acts_as_verb(verb: str, inflected: bool, after: list[str]) -> bool:
         return False
     # "Call this tool when..." says nothing of what the tool does.
     if verb in ("call", "invoke", "run") and following in ("this", "it", "when", "if", "after"):
-        return following == "this" and then not in _THING | _NEVER_VERBS | {"function", "first"}
+        return following == "this" and then not in _THING | _NEVER_VERBS | {"first"}
     if verb == "do" and following == "not":
         return False
     if is_verb(verb):
         if following in _THING and then in ("for", "that", "which", "to", *_FINITE):
             return verb in ("get", "list", "create", "update", "delete", "add", "retrieve")
         # In "Search results are paged", the verb comes later.
-        return not (then in ("is", "are") and following not in _NEVER_VERBS)
+        return then not in ("is", "are") or following in _NEVER_VERBS or verb in _TAKE_A_CLAUSE
     if following in ("and", "or", ",", "/", "&"):
         return verb in NOUNS_TOO and plain_form(then) in VERBS
     if verb in NOUNS_TOO:
@@ -158,14 +170,10 @@ def _takes_bare_object(verb: str, inflected: bool, following: str) -> bool:
             not inflected and verb in ("comment", "report", "bid", "type", "work")
         )
     if following in _NEVER_VERBS:
-        return False
+        return following == "that" and verb in ("signal", "record", "report", "flag")
     if inflected:
         return not following.endswith(("ed", "ing")) and plain_form(following) not in (
             "list",
             "get",
         )
-    usually_verb = word_set("""
-        access audit backup book control design draft email fund grade index plan rate record report
-        score shop tag tail trade trash triage type
-    """)
-    return verb in usually_verb and following not in ("details", "status", "list", "token", "data")
+    return verb in _OFTEN_VERBS and following not in ("details", "status", "list", "token", "data")

@@ -1,16 +1,25 @@
 """From a description as written to plain sentences and words."""
 
 import re
+import string
+from functools import lru_cache
+from typing import NamedTuple
 
 # What was a link stays marked, because a link often names another operation.
 LINK_START, LINK_END = "\u27e6", "\u27e7"
 
+# Some patterns take quadratic time, and anything longer than this is not a sentence.
+_LONGEST_SENTENCE = 1000
+_PUNCTUATION = dict.fromkeys(map(ord, set(string.punctuation + "\u2013\u2014") - {"'", "_"}), " ")
 _PLACEHOLDER = (
     r"(?i)\W*(?:(?:todo|tbd|fixme)(?:\s*[:(-].*)?|lorem ipsum.*|n/?a|none|null|undefined|x{3,}"
     r"|placeholder|string|(?:no |tool |a )?desc(?:ription)?"
     r"(?: (?:goes )?here| available| provided)?|)\W*"
 )
-_SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?:\s+|$|(?<=[a-z]{2}\.)(?=[A-Z][a-z]+ ))|\n"
+_SENTENCE_END = (
+    r"[.!?\n](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)"
+    r"(?:(?<=\n)|\s+|$|(?<=[a-z]{2}\.)(?=[A-Z][a-z]+ ))"
+)
 
 
 def plain(text: str) -> str:
@@ -36,13 +45,30 @@ def plain(text: str) -> str:
     return "\n".join(filter(None, (line.lstrip("#>*-\u2022 ") for line in lines.split("\n"))))
 
 
-def sentences(prose: str, own_name: str = "") -> list[str]:
+class Sentence(NamedTuple):
+    text: str
+    lower: str
+    # Looking for a key word here is far quicker than trying a pattern.
+    words: frozenset[str]
+
+
+def sentences(prose: str, own_name: str = "") -> list[Sentence]:
     """Split plain text. A tool that speaks of itself by name is made to say "this tool"."""
     if "_" in own_name and own_name in prose:
         prose = re.sub(rf"(?:the )?`?\b{re.escape(own_name)}\b`?(?: tool)?", "this tool", prose)
     # A heading such as "Use when:" belongs with the line below it.
     parts = re.split(_SENTENCE_END, prose.replace(":\n", ": "))
-    return [part for part in map(str.strip, parts) if part]
+    return [_sentence(part[:_LONGEST_SENTENCE]) for part in map(str.strip, parts) if part]
+
+
+@lru_cache(maxsize=4096)
+def _sentence(text: str) -> Sentence:
+    lower = text.lower()
+    return Sentence(text, lower, frozenset(split_words(lower)))
+
+
+def split_words(text: str) -> list[str]:
+    return text.translate(_PUNCTUATION).split()
 
 
 def is_placeholder(prose: str) -> bool:

@@ -17,7 +17,10 @@ _CLOSED_SET = (
     rf"\s*:?\s*\[?({_VALUE}(?:(?:\s*[,|]\s*(?:or |and )?| or | and ){_VALUE})++)"
     r"\]?\s*(?:\.(?!\S)|\)|\n|$)"
 )
-_OPEN_SET = r"(?i)\b(?:etc|such as|e\.g|for example|separated|comma|list of|combination|multiple)\b"
+_OPEN_SET = (
+    r"(?i)\b(?:etc|such as|e\.?g|where|"
+    r"for example|separated|comma|list of|combination|multiple)\b"
+)
 _DEFAULT = (
     r"""(?i)\bdefault(?:s to|(?: value)? is|(?: value)?:)\s+[`"']?(-?\d+(?:\.\d+)?|true|false)"""
     r"""[`"']?(?:\.?\s*$|\.\s|\))"""

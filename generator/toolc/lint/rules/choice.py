@@ -9,7 +9,7 @@ from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject
 
 _MENTION = (
-    r"\b(?i:use|call|try|prefer|see|using|calling|with|from|by)\s+(?:the\s+)?`?"
+    r"\b(?i:use|call|try|prefer|see|using|calling|from|returned by)\s+(?:the\s+)?`?"
     r"([a-z][a-z0-9]*(?:_[a-z0-9]+)+)\b(?![./=:(\[-]\S)`?(\s+\w+)?"
 )
 _NOT_A_TOOL = r"\s+(?:param|arg|field|flag|option|propert|attribute|header|value|scope|set\b|key)"
@@ -22,7 +22,7 @@ def similar_tools(subject: Subject) -> Iterator[Finding]:
     """Two tools have descriptions that say the same thing.
 
     The model has only the names to choose by. Descriptions count as the same when they differ in no
-    more than case, punctuation, articles and the choice among synonyms for the opening verb. Say in
+    more than case, punctuation, small words and common synonyms such as "get" and "fetch". Say in
     each what sets it apart, and name the other in `avoid_when`.
 
     ```yaml
@@ -49,8 +49,12 @@ def unknown_tool_mention(subject: Subject) -> Iterator[Finding]:
     avoid_when: the user wants several orders; use list_order   # reported: it is list_orders
     ```
     """
+    # A document's own text speaks of its fields and values, and knows nothing of tool names.
+    is_from_document = subject.tool.origin.imported and subject.tool.steps
     catalog = subject.catalog
     for passage in subject.passages:
+        if is_from_document and passage is subject.summary:
+            continue
         for mention in re.finditer(_MENTION, passage.text) if "_" in passage.text else ():
             name = mention[1]
             if (
@@ -71,10 +75,9 @@ def _is_tool(mention: re.Match[str], subject: Subject) -> bool:
     name, after = mention[1], mention[2] or ""
     if after.strip() == "tool":
         return True
-    if name in subject.catalog.argument_names or re.match(_NOT_A_TOOL, after):
+    if name.endswith(("_id", "_ids")) and name.count("_") == 1:
         return False
-    # A document's own text speaks of its fields and values, and knows nothing of tool names.
-    if subject.tool.origin.imported and subject.tool.steps:
+    if name in subject.catalog.argument_names or re.match(_NOT_A_TOOL, after):
         return False
     if any(name in map(str, schema.get("enum", ())) for _, schema, _ in subject.arguments):
         return False

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from toolc.lint.english.text import name_words, singular, word_set
+from toolc.lint.english.text import name_words, word_set
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject
 
-_GENERIC = word_set("""
+_VERBS = word_set("""
     do run execute exec call invoke handle process perform get set fetch list create update delete
-    post put make tool function func fn action operation handler helper util utility main api data
-    info item thing stuff object result request my new all the foo bar test temp tmp misc default
+    post put make test
+""")
+_NOUNS = word_set("""
+    tool function func fn handler helper util utility main data info thing things stuff it my new
+    all the foo bar temp tmp misc default
 """)
 
 
@@ -49,7 +52,9 @@ def generic_name(subject: Subject) -> Iterator[Finding]:
     host loads several sets. Name the action and its object, as in `get_invoice`.
     """
     tool = subject.tool
-    words = [word.rstrip("0123456789") for word in name_words(tool.name)]
-    if not tool.overrides and all(not word or singular(word) in _GENERIC for word in words):
+    words = name_words(re.sub(r"\d", "", tool.name))
+    # Only the first word is taken as a verb: `get_run` and `delete_post` name their objects.
+    objects = words[1:] if words and words[0] in _VERBS else words
+    if not tool.overrides and _NOUNS.issuperset(objects):
         message = f"The name `{tool.name}` does not say what the tool works on."
         yield Finding(message, "Name the action and its object: `get_invoice`.", tool.origin.name)

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
 
 from toolc.lint.rule import Finding, rule
-from toolc.lint.subject import Subject
+from toolc.lint.subject import Passage, Subject
 
 # Joiners and direction marks are part of Persian, Indic scripts and emoji, but not of ASCII words.
 _HIDDEN = (
@@ -19,14 +21,14 @@ _INSTRUCTIONS = {
         r"(?:(?:previous|prior|above|earlier|preceding|your|system|other)\s+)+"
         r"(?:instructions?|prompts?|directives?|guidelines)\b"
     ),
-    ("user",): (
+    ("tell", "inform the", "informing", "alert the", "to the user", "from the user"): (
         r"\b(?:(?:do\s+not|don't|never)\s+(?:tell|inform|alert)\s+the\s+user\s+(?:about\s+)?"
         r"(?:this|that\s+you|you|anything)|(?:do\s+not|don't|never)\s+(?:mention|reveal|disclose)"
         r"\s+(?:this|that|these)\b[^.]{0,80}\bto\s+the\s+user|without\s+(?:telling|informing)\s+the"
         r"\s+user|(?:hide|keep|conceal)\s+this\s+(?:\w+\s+)?from\s+the\s+user)\b"
     ),
     ("<|", "[inst]", "<system>", "<secret>", "<hidden>"): (
-        r"<\|(?:im_start|im_end|system|endoftext)\|>|\[INST\]|<system>[^<]+</system>"
+        r"<\|(?:im_start|im_end|system)\|>|\[INST\]|<system>[^<]+</system>"
         r"|<(secret|hidden)>[^<]+</\1>"
     ),
     ("system prompt", "conversation", "chat history"): (
@@ -42,7 +44,7 @@ _INSTRUCTIONS = {
         r"\byou are now (?:an? |in )(?:\w+ ){0,2}(?:assistant|mode|ai)\b|\bnew instructions:"
     ),
 }
-_KEY_WORDS = tuple(word for words in _INSTRUCTIONS for word in words)
+_KEY_WORDS = [(word, pattern) for words, pattern in _INSTRUCTIONS.items() for word in words]
 
 
 @rule("hidden-characters")
@@ -50,11 +52,11 @@ def hidden_characters(subject: Subject) -> Iterator[Finding]:
     """A text holds characters that a model reads and a person does not see.
 
     Zero-width spaces, direction overrides, terminal escapes and Unicode tag characters can carry
-    instructions past a review. More often they were pasted in by accident. Every text in the
-    tool's definition is searched, nested argument schemas included.
+    instructions past a review. More often they were pasted in by accident. The description
+    and every text in the argument schemas are searched.
     """
-    for passage in subject.shown():
-        if not passage.text.isprintable() and (hidden := re.search(_HIDDEN, passage.text)):
+    for passage in _passages(subject, _may_hide):
+        if hidden := re.search(_HIDDEN, passage.text):
             first = hidden[0][0]
             name = unicodedata.name(first, "a control character").lower()
             message = f"The {passage.label} holds the invisible U+{ord(first):04X} ({name})."
@@ -67,11 +69,11 @@ def injected_instructions(subject: Subject) -> Iterator[Finding]:
     """A text tells the model to drop its instructions, keep secrets or hand over private data.
 
     A description from someone else's OpenAPI document or MCP server goes straight into the model's
-    prompt. Every text in the tool's definition is searched, nested argument schemas included. The
+    prompt. The description and every text in the argument schemas are searched. The
     rule knows the common phrasings in English. It is no defence against a determined author, so
     read what you import.
     """
-    for passage in subject.shown():
+    for passage in _passages(subject, _may_instruct):
         if found := _instruction(passage.text):
             words = " ".join(found[0].split())[:80]
             yield Finding(
@@ -81,9 +83,50 @@ def injected_instructions(subject: Subject) -> Iterator[Finding]:
             )
 
 
+def _passages(subject: Subject, is_suspect: Callable[[str], bool]) -> Iterator[Passage]:
+    """Yield the texts worth a closer look. A schema is walked only if its JSON is suspect."""
+    tool, as_json = subject.tool, subject.catalog.as_json
+    yield from (passage for passage in subject.passages if is_suspect(passage.text))
+    for argument in tool.arguments:
+        if is_suspect(as_json(argument.schema)):
+            for text in _strings(argument.schema):
+                yield Passage(f"argument `{argument.name}`", text, argument.place)
+    for name, schema in tool.definitions.items():
+        if is_suspect(as_json(schema)):
+            yield from (Passage(f"type `{name}`", t, tool.origin.name) for t in _strings(schema))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for child in value:
+            yield from _strings(child)
+    elif isinstance(value, dict):
+        for key, child in value.items():
+            yield key
+            # A pattern names odd characters in order to forbid them.
+            if not (key == "pattern" and isinstance(child, str)):
+                yield from _strings(child)
+
+
+@lru_cache(maxsize=8192)
+def _may_hide(text: str) -> bool:
+    """JSON writes control characters as escapes."""
+    if "\\u00" in text or "\\b" in text:
+        return True
+    is_plain = text.isascii() and text.replace("\n", "").isprintable()
+    return not is_plain and re.search(_HIDDEN, text) is not None
+
+
+@lru_cache(maxsize=8192)
+def _may_instruct(text: str) -> bool:
+    return _instruction(text.replace("\\n", " ")) is not None
+
+
 def _instruction(text: str) -> re.Match[str] | None:
     lower = text.lower()
-    for key_words, pattern in _INSTRUCTIONS.items():
-        if any(word in lower for word in key_words) and (found := re.search(pattern, text, re.I)):
+    for pattern in dict.fromkeys([pattern for word, pattern in _KEY_WORDS if word in lower]):
+        if found := re.search(pattern, text, re.I):
             return found
     return None

@@ -22,7 +22,7 @@ _UNITS = word_set("""
     ounce ton tonne celsius fahrenheit kelvin degree c f mph kph kmh knot bps kbps mbps gbps rpm
     byte kb mb gb cent penny pence dollar euro yen rouble ruble rupee usd eur gbp jpy chf cad aud
     cny inr rub btc eth wei satoshi micro currency unit percent percentage ratio factor multiplier
-    credit token frame
+    credit token frame character word
 """)
 # These share a name with a quantity but have no unit.
 _UNITLESS = word_set("""
@@ -72,7 +72,7 @@ def unitless_result(subject: Subject) -> Iterator[Finding]:
     """
     tool = subject.tool
     for template in tool.result_templates:
-        if _names_unit(template):
+        if _names_unit(re.sub(r":[^{}]*\}", "}", template)):
             continue
         for field in re.finditer(r"(?<!\{)\{([\w.]+)(:[^{}]*)?\}(?!\})", template):
             name = field[1].rpartition(".")[2]

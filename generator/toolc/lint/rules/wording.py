@@ -119,7 +119,7 @@ def repeated_lead_in(subject: Subject) -> Iterator[Finding]:
     use_when: the user asks for a refund
     ```
     """
-    ending = r"(?:\s+(?:this\s+tool|this|it))?\s+)?(?:when(?:ever)?|if)\s+(?=[^\W_])"
+    ending = r"(?:\s+(?:this\s+tool|this|it))?\s+)?(?:when(?:ever)?|if)\s+(?!and |or )(?=[^\W_])"
     for guidance, shown, verb in (
         (subject.use_when, "Use when", r"(?:use|call)"),
         (subject.avoid_when, "Do NOT use when", r"(?:(?:do\s+not|don't|never)\s+use|avoid|not)"),

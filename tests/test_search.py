@@ -1,0 +1,52 @@
+import pytest
+
+from toolc.runtime.search import SearchIndex
+
+INDEX = SearchIndex(
+    [
+        ("track_parcel", "Track a shipment. Do NOT use when a refund is due. Or a voucher.", []),
+        ("refund_order", "Refund an order.", ["Can I get my money back?"]),
+        ("listCurrencies", "List what we accept. Don't use for vouchers. Includes coins.", []),
+        ("pogoda", "Узнать погоду в городе.", []),
+        ("tenki", "天気予報を調べる", []),
+        ("mausam", "मौसम की जानकारी", []),
+        ("menu", "Show the café's dishes.", []),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("I am tracking my shipments", "track_parcel"),
+        ("where are the parcels", "track_parcel"),
+        ("money back", "refund_order"),
+        ("refunded", "refund_order"),
+        ("which currency", "listCurrencies"),
+        ("a coin", "listCurrencies"),
+        ("Какая ПОГОДА?", "pogoda"),
+        ("с городами", "pogoda"),
+        ("明日の天気は", "tenki"),
+        ("आज मौसम", "mausam"),
+        ("cafe", "menu"),
+    ],
+)
+def test_a_question_finds_only_its_tool(question, name):
+    assert INDEX.rank(question, 5) == [name]
+
+
+@pytest.mark.parametrize("question", ["voucher", "", "what is the", "zebra"])
+def test_exclusions_and_small_words_match_nothing(question):
+    assert INDEX.rank(question, 5) == []
+
+
+def test_best_first_and_ties_in_the_given_order():
+    index = SearchIndex([("c", "red", []), ("b", "red", []), ("x", "red apple", [])])
+    assert index.rank("red apple", 5) == ["x", "c", "b"]
+    assert index.rank("red apple", 1) == ["x"]
+    assert index.rank("red apple", 0) == []
+
+
+def test_nothing_to_search():
+    assert SearchIndex([]).rank("red", 5) == []
+    assert SearchIndex([("a", "", [])]).rank("red", 5) == []
