@@ -119,6 +119,13 @@ SAYS_WHEN_NOT = lines("""
     If the order has shipped, create a return instead.
     We recommend using the export endpoint.
     This tool is not for refunds.
+    Not supported for gift cards.
+    To look by name, use the "search" tool instead.
+    For large files, the upload API should be used.
+    If you know the number, get_order is faster.
+    Read closed orders with `list_archive`.
+    Note that to split an order, you should call splitOrder.
+    To change one line, see [Update line](https://example.com/lines).
     Skip this if the address is already known.
 """)
 DOES_NOT_SAY_WHEN_NOT = lines("""
@@ -136,7 +143,11 @@ DOES_NOT_SAY_WHEN_NOT = lines("""
     To use this operation, you must have the admin role.
     The token cannot be used twice.
     Do not call this more than once a second.
+    If it is closed when you call cancel_order, nothing happens.
     Use date_from to narrow the results.
+    Use sortMode "newest" to see recent orders.
+    If it is a gift, use search_people to find the recipient.
+    It flags notes that are inappropriate for children.
     After creating it, call send_order to dispatch it.
 """)
 

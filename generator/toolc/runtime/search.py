@@ -103,6 +103,7 @@ def _search_stem(word: str) -> str:
         # Russian endings are vowels, which one consonant may follow or part.
         vowel = r"[\u0430\u0435\u0438\u043e\u0443\u044b\u044c\u044d-\u044f]"
         return re.sub(rf"(?<=...){vowel}{{1,2}}(?:[\u0432\u043c\u0445]{vowel}?)?$", "", word)
+    # Taken for a plural, it would match every tool that creates something new.
     if word == "news":
         return word
     word = re.sub(r"(?<=..[^su])s$", "", word)

@@ -13,7 +13,7 @@ _DO_NOT = (
     r"|no need to|(?:do not|don't) need to|not to)"
 )
 _CASE = r"(?:when(?:ever)?|if|for|to|on|unless|with|in|as|while|after|before|until|just|\w+ly)"
-_SUBJECT = rf"(?:^\W*|\b(?:this|it|and|but)(?: (?:\w+ )?{TOOL_NOUN})?(?: is|'s)? |[,:;(-] ?)"
+_SUBJECT = rf"(?:^\W*|\b(?:this|it|and|but)(?: (?:\w+ )?{TOOL_NOUN})?(?: is|'s)? |[,:;(\u2014-] ?)"
 _REFUSALS = "|".join(
     (
         rf"\b{_DO_NOT} (?:\w+ly |ever )?(?:use|call|invoke|run|choose|pick|rely on) {SELF}",
@@ -23,12 +23,12 @@ _REFUSALS = "|".join(
         rf"{_SUBJECT}(?:not|isn't|never) (?:intended|designed|meant|suitable|suited|recommended"
         r"|appropriate|ideal|useful|good|needed|necessary|to be used|a (?:substitute|replacement))"
         rf"(?: {_CASE}\b(?! be (?!\w+ed\b|\w+ly\b))|:)",
-        rf"{_SUBJECT}(?:not|isn't) for\b|\b(?:unsuitable|inappropriate) for\b",
+        rf"{_SUBJECT}(?:not|isn't|unsuitable|inappropriate) for\b",
         rf"{_SUBJECT}(?:does not|doesn't|will not|won't) (?:work|apply) (?:for|on|with|to)\b",
         rf"\bsuperseded by\b|\bthis {TOOL_NOUN} (?:has been|was|will be|is being) replaced\b",
-        rf"\bthis {TOOL_NOUN} (?:is not|isn't) supported (?:for|on|with|by)\b",
+        rf"(?:^\W*not|\bthis {TOOL_NOUN} (?:is not|isn't)) supported (?:for|on|with|by)\b",
         rf"\b(?:do not|don't) need {SELF}",
-        r"\b(?:deprecated|obsolete|legacy)\b.{0,80}\b(?:in favou?r of|replaced (?:by|with)"
+        r"\b(?:deprecated|obsolete)\b.{0,80}\b(?:in favou?r of|replaced (?:by|with)"
         r"|(?:migrate|switch|move) to)\b",
         r"\b(?:instead of|rather than|over) (?:using |calling )?this(?: tool| endpoint| one|\W*$)",
     )
@@ -38,15 +38,20 @@ _SEND = (
     r"|recommend(?= the | `))"
     r"\b:? (?=(\S.{0,120}))"
 )
-_NOT_A_NAME = r"(?:this|these|that|it|them|me|the tool|and|or|of|when|if|for|to|cases?)\b"
-_NOT_ADVICE = rf"(?:{NEGATION}|\b(?:an?|the|this|each|api|that|which|they|(?:how|when) to))\s*$"
+_NOT_A_NAME = (
+    r"(?:this|these|that|it|them|me|the tool|the following|and|or|of|when|if|for|to|cases?)\b"
+)
+_NOT_ADVICE = (
+    rf"(?:{NEGATION}|\b(?:an?|the|this|each|api|that|which|they|(?:how|when) to|must also"
+    r"|(?:when|if|after|before) you))\s*$"
+)
 _SUGGESTS = r"\b(?:recommend|suggest|consider|try)\w* (?:(?:that )?you )?$"
 _SEND_WORDS = word_set(
     "use using call calling try prefer see consider refer switch invoke check"
 ) | {"recommend"}
 _REFUSAL_WORDS = word_set("""
     not never cannot don't dont doesn't isn't won't can't shouldn't mustn't need avoid skip
-    unsuitable inappropriate superseded replaced deprecated obsolete legacy instead rather over
+    unsuitable inappropriate superseded replaced deprecated obsolete instead rather over
 """)
 
 _ARGUMENT = (
@@ -54,25 +59,41 @@ _ARGUMENT = (
     r"|value|filter|key|token|cursor|id|syntax|format|prefix|wildcard|operator|media type|scope"
     r"|console|guide|documentation|docs|example|pagination|keyword|qualifier|quote)s?\W*$"
 )
+_SETS_A_VALUE = r"^[^(]*=|^(?!the )\w+ [\"']"
 _IDENTIFIER = r"[A-Za-z][_.][A-Za-z]{2}|[a-z][A-Z][a-z]|\w-\w+-\w"
 _PATH = r"(?:^|[\s`\u27e6])/[\w{]|/\{|\w/\w+/\w"
 # What is done before or after the tool, or read about it, is no alternative to it.
 _SEQUENCE = (
     r"(?i)\b(?:first|before(?:hand)?|after(?:wards?)?|then (?:use|call) th(?:is|e result)|next"
-    r"|(?<!at )once|later|subsequent(?:ly)?|prior|together|in conjunction|followed by|must have|returned"
-    r"|results? of|poll|progress)\b"
+    r"|(?<!at )once|later|subsequent(?:ly)?|prior|together|in conjunction|followed by|must have"
+    r"|returned|returns:|results? of|poll|progress|pre-?requisites?|if needed)(?!\w)"
     r"|\b(?:get|find|obtain|retrieve|discover|look up|list|see|fetch|check) [^,]{0,50}"
     r"(?:(?:\b|_)(?:ids?|arns?|uu?ids?|identifiers?|valid|available|status)|(?-i:Ids?))\b"
 )
+# In "use X to find the...", X supplies an input or collects the outcome.
+_SUPPLIES = r"\W*to (?:find|obtain|discover|determine|look up|get (?:the |its )?results?)\b"
+_CASE_FIRST = (
+    r"(?:^|[:;(\u2014-] ?|\b(?:note that|but|however) )\W*(?:\w+, )?"
+    r"(?:to|for|if|when|in order to)\b.{4}"
+)
+_DEPRECATED = rf"\b(?:deprecated|obsolete|no longer|legacy {TOOL_NOUN})\b"
+# Before "instead", a capital, a version or code is enough to make a name.
+_LOOSE_NAME = rf"^[`\"]?[A-Z][a-z]|^[A-Z]{{3}}|^v\d|^`[a-z]|^[a-z]+-|{_IDENTIFIER}"
 # "...must be used instead", or "if it is shared, revoke the share instead".
 _OTHER_COURSE = (
     r"\b(?:should|can|must) be (?:used|called) instead\b(?! of)|(?:[,;]|\byou (?:must|should))"
     r" (?:create|update|edit|delete|remove|revoke|cancel|search|query|ask|run|list)\b"
-    r".{0,80}\binstead\W*$"
+    r".{0,80}\binstead\W*$|\bconsider \w+ing\b.{0,60}\binstead\b(?! of)"
 )
+# "For large files, the upload API should be used", or "..., read_file is faster".
 _BETTER = (
     r", ([^,]{3,60}) (?:(?:should|must) be used|is (?:\w+ly |much |a )?(?:better|faster|cheaper"
     r"|preferred|preferable|recommended|more (?:efficient|suitable|appropriate)))\b"
+)
+# "Delete it with delete_order", or "...; read those via get_archive".
+_DO_IT_WITH = (
+    r"(?i)(?:^|[;\u2014] ?)(?:get|read|fetch|retrieve|create|update|edit|delete|remove|cancel)"
+    r" [^,;]{1,60}? (?:with|via|using) (`?[a-z]+_\w+)(?!\w*=)"
 )
 _READING = r"\b(?:info(?:rmation)?|learn|examples?|documentation|instructions|overview|about)\b"
 
@@ -84,7 +105,9 @@ def says_when_not_to_use(
     for position, (text, lower, words) in enumerate(sentences):
         if not _REFUSAL_WORDS.isdisjoint(words) and _refuses(lower, next_text(sentences, position)):
             return True
-        if lower.startswith(("for ", "if ", "to ", "when ")) and _names_a_better(text):
+        if lower.startswith(("for ", "if ", "to ", "when ")) and _names_other(_BETTER, text):
+            return True
+        if position and "_" in text and _names_other(_DO_IT_WITH, text, arguments):
             return True
         earlier = sentences[position - 1].lower if position else ""
         for send in () if _SEND_WORDS.isdisjoint(words) else _sends(text):
@@ -113,10 +136,12 @@ def _refuses(sentence: str, below: str) -> bool:
     return "instead" in sentence and re.search(_OTHER_COURSE, sentence) is not None
 
 
-def _names_a_better(sentence: str) -> bool:
-    """Recognise "For large files, the upload API should be used" and "..., X is faster"."""
-    found = re.search(_BETTER, sentence)
-    if found is None or re.match(_NOT_A_NAME, found[1]) or re.search(_ARGUMENT, found[1]):
+def _names_other(pattern: str, sentence: str, arguments: Container[str] = ()) -> bool:
+    """Say whether what `pattern` captures is another tool."""
+    found = re.search(pattern, sentence)
+    if found is None or found[1].strip("`") in arguments or re.match(_NOT_A_NAME, found[1]):
+        return False
+    if re.search(_ARGUMENT, found[1]) or re.search(_SEQUENCE, sentence):
         return False
     return _looks_like_tool(found[1], links_count=True)
 
@@ -141,28 +166,23 @@ def _sends_elsewhere(
     before = sentence[: send.start()][-400:].lower()
     target = _target(rest)
     name = target.strip(f"`'\"{LINK_START}{LINK_END}()")
-    if name in arguments or "=" in target or re.search(_ARGUMENT, target):
+    if name in arguments or re.search(_SETS_A_VALUE, target) or re.search(_ARGUMENT, target):
         return False
     is_reference = verb in ("see", "refer to", "check out")
     is_tool = name in tools or _looks_like_tool(target, links_count=not is_reference)
     if re.search(r"(?i)\binstead\b(?! of (?!this))|\balternatively\b|\botherwise\b", sentence):
-        return (
-            is_tool
-            or re.search(
-                rf"^[`\"]?[A-Z][a-z]|^[A-Z]{{3}}|^v\d|^`[a-z]|^[a-z]+-|{_IDENTIFIER}", target
-            )
-            is not None
-        )
-    if re.search(r"(?i)\b(?:deprecated|obsolete|legacy|no longer)\b", f"{earlier} {before}"):
+        return is_tool or re.search(_LOOSE_NAME, target) is not None
+    if re.search(_DEPRECATED, f"{earlier} {before}"):
         return is_tool or (not is_reference and re.search(r"[A-Z`\d_]", target) is not None)
     # After "It cannot do that", what is named is another tool even if its name has no verb.
     follows_limit = re.search(NEGATION, before or earlier) is not None
     is_tool = is_tool or (follows_limit and re.fullmatch(r"[a-z]+(?:_[a-z]+)+", name) is not None)
-    if not is_tool or re.search(_SEQUENCE, sentence):
+    after = rest[len(target) :]
+    if not is_tool or re.search(_SEQUENCE, sentence) or re.match(_SUPPLIES, after):
         return False
     if is_reference and re.search(_READING, before):
         return False
-    if re.search(r"(?:^|[:;(-] ?)\W*(?:\w+, )?(?:to|for|if|when|in order to)\b.{4}", before):
+    if re.search(_CASE_FIRST, before):
         return not re.search(rf"\bto (?:use|call) {SELF}", before)
     if is_reference or verb in ("call", "invoke"):
         return False
@@ -170,7 +190,7 @@ def _sends_elsewhere(
         return True
     # "Use list_orders for several." In the first sentence, that names what the tool itself calls.
     is_advice = re.search(r"(?:^\W*|[:;,(\u2014-] ?|\b(?:please|should) )$", before)
-    has_case = re.match(r"\W*(?:for|to|if|when)\b", rest[len(target) :].lstrip())
+    has_case = re.match(r"\W*(?:for|to|if|when)\b", after)
     return bool((earlier or before) and is_advice and (has_case or follows_limit))
 
 

@@ -37,7 +37,8 @@ _USE, _USED, _GOOD = (
 # The advice is about an argument, or about another tool.
 _OTHER_SUBJECT = (
     r"\b(?:param(?:eter)?|argument|field|flag|option|property|header|attribute|value)s?\b\W*"
-    r"(?:\w+ ){0,3}$|\b(?:use|set|pass|specify) (?:the )?[`'\"\u27e6]?\w*[_=`\u27e7][^;,]*$"
+    r"(?:\w+ ){0,3}$|\b(?:that|which) (?:can|may|might|will) be $"
+    r"|\b(?:use|set|pass|specify) (?:the )?[`'\"\u27e6]?\w*[_=`\u27e7][^;,]*$"
 )
 # Verbs for what the caller is after, as opposed to what the tool does.
 _GOAL = (
@@ -65,7 +66,8 @@ _CUES = {
     ),
     word_set(_USED_VERBS): (
         # It should be called after..., typically used for...
-        rf"(?:^\W*|{_IT} )(?:(?:is |(?:should|must|needs to|is to|to) {_MANNER}be )?{_MANNER}"
+        rf"(?:^\W*|{_IT} |, and (?=should))"
+        rf"(?:(?:is |(?:should|must|needs to|is to|to) {_MANNER}be )?{_MANNER}"
         rf"{_USED} {_MANNER}{_WHEN}|(?:can|may) (?:also )?be {_USED},? (?:for example,? )?"
         r"(?:when(?:ever)?|if|in cases?)"
         rf"|(?:should|must) be {_USED} to [^;]{{0,160}}?\b{_MOMENT}"

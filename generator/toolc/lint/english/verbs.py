@@ -82,9 +82,9 @@ _LOOK_LIKE_VERBS = word_set("""
     accurate adequate affiliate alternate amplify appropriate bitrate bitwise candidate certificate
     climate concise corporate cruise decay discount downstream downtime elementwise enterprise
     exercise expertise franchise graduate immediate intermediate interstate legitimate likewise
-    mandate merchandise netlify otherwise overtime overview pairwise precise preface premise preset
-    private remark resort resource shopify spotify stepwise sunrise surprise syndicate template
-    ultimate upstream uptime
+    mandate merchandise netlify otherwise overtime overview pairwise precise preface prefix premise
+    preset private remark resort resource shopify spotify stepwise sunrise surprise syndicate
+    template ultimate upstream uptime
 """)
 
 
