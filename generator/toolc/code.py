@@ -4,6 +4,7 @@ Text from a spec or a document can enter the tree only as a `Text` or an `FStrin
 escaped when printed. Printing is the same on every Python version.
 """
 
+import json
 import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -48,10 +49,10 @@ class Group:
 
 
 # A plain `str` is trusted source, and a tuple is its parts one after another.
-Code: TypeAlias = "str | Text | FString | Group | tuple[Code, ...]"
+Code: TypeAlias = str | Text | FString | Group | tuple["Code", ...]
 
 
-def call(function: Code, *args: Code, **keywords: "Code | None") -> Code:
+def call(function: Code, *args: Code, **keywords: Code | None) -> Code:
     """Build a call. A plain name is imported, and a keyword given as None is left out."""
     if type(function) is str and function.isidentifier():
         function = Symbol(function)
@@ -96,6 +97,13 @@ def snake_case(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")
 
 
+def escape_unsafe(text: str) -> str:
+    """Spell out, as JSON does, the characters that could hide or reorder text in a file."""
+    return _UNSAFE.sub(
+        lambda match: match[0] if match[0] in "\\\n" else json.dumps(match[0])[1:-1], text
+    )
+
+
 def symbols(code: Code) -> Iterator[str]:
     if isinstance(code, Symbol):
         yield str(code)
@@ -109,6 +117,8 @@ def flat(code: Code, quote: str = '"') -> str:
         return code
     if isinstance(code, tuple):
         return "".join([flat(part, quote) for part in code])
+    if isinstance(code, Group) and _holds_only_generator(code):
+        return flat(code.items[0], quote)
     if isinstance(code, Group):
         items = f"{code.separator} ".join([flat(item, quote) for item in code.items])
         return f"{code.open}{items}{code.close}"
@@ -132,7 +142,11 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
         words = [_escaped(word, '"') for word in re.findall(r"[^ \n]*[ \n]|[^ \n]+", code.value)]
         return _render_string([(word, False) for word in words], indent, line)
     fields = _fields(code)
-    if fields is None:
+    longest = max(
+        (len(f) for p, f in zip(code.parts, fields or (), strict=False) if not isinstance(p, Text)),
+        default=0,
+    )
+    if fields is None or indent + 7 + longest > WIDTH:
         return render(_joined(code), indent, column, after)
     pieces = [
         (word, not isinstance(part, Text))
@@ -142,7 +156,7 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
     return _render_string(pieces, indent, line, is_format=True)
 
 
-def _children(code: "tuple[Code, ...] | Group | FString") -> tuple[Code, ...]:
+def _children(code: tuple[Code, ...] | Group | FString) -> tuple[Code, ...]:
     return (
         code if isinstance(code, tuple) else code.items if isinstance(code, Group) else code.parts
     )
@@ -160,9 +174,23 @@ def _render_parts(parts: tuple[Code, ...], indent: int, column: int, after: int)
     return "".join(printed)
 
 
+def _holds_only_generator(group: Group) -> bool:
+    only = group.items[0] if len(group.items) == 1 and group.open == "(" else None
+    return isinstance(only, Group) and only.open == "("
+
+
 def _render_group(group: Group, indent: int) -> str:
-    if not group.items:
-        return group.open + group.close
+    match group.items:
+        case ():
+            return group.open + group.close
+        case (Group() as only,) if _holds_only_generator(group):
+            return _render_group(only, indent)
+        case (Group() as only,) if group.open == "(" and only.items:
+            return f"({_render_group(only, indent)})"
+        case (Text() | FString() as only,) if group.open == "(":
+            # A string that is split over lines brings its own brackets.
+            if (text := render(only, indent, column=WIDTH)).startswith("("):
+                return text
     inner = indent + 4
     lines = [" " * inner + render(item, inner, after=1) + group.separator for item in group.items]
     return "\n".join([group.open, *lines, " " * indent + group.close])

@@ -1,12 +1,14 @@
 """The one type in which every stage reports a problem, and the place that it points at."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
 Severity = Literal["error", "warning", "info"]
+# Told a stage's name, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,7 @@ class Pagination:
     items: Code
     next: Code | None = None
     param: str | None = None
+    place: str | None = None
     start: int | None = None
     max_items: int | None = None
     max_pages: int | None = None
@@ -137,6 +138,8 @@ Result = tuple[Line | Listing, ...] | Layout
 class Let:
     name: str
     value: Code
+    # Set where a type checker would infer too little, as for an empty list.
+    untyped: bool = False
 
 
 @dataclass(frozen=True)
@@ -230,7 +233,6 @@ class Tool:
     # Keywords that tie arguments together, such as `dependentRequired`.
     constraints: Schema = field(default_factory=dict)
     context: tuple[str, ...] = ()
-    tables: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
     result: Result = Layout()
     # The result's templates as written.
@@ -288,6 +290,7 @@ class Project:
     services: tuple[Service, ...] = ()
     tools: tuple[Tool, ...] = ()
     context: Mapping[str, Schema] = field(default_factory=dict)
+    # Keyed by the name of the constant that holds each.
     tables: Mapping[str, Any] = field(default_factory=dict)
     python_files: tuple[PythonFile, ...] = ()
 

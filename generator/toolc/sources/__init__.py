@@ -2,6 +2,18 @@
 
 from toolc.sources.node import Node, Padded
 from toolc.sources.reading import parse, read
-from toolc.sources.text import TextFile, read_text
+from toolc.sources.text import TextFile, UnknownEncoding, read_text
 
-__all__ = ["Node", "Padded", "TextFile", "parse", "read", "read_text"]
+# Beside downloaded documents, this file maps each URL to the file that holds it.
+URL_INDEX = "toolc-urls.json"
+
+__all__ = [
+    "URL_INDEX",
+    "Node",
+    "Padded",
+    "TextFile",
+    "UnknownEncoding",
+    "parse",
+    "read",
+    "read_text",
+]

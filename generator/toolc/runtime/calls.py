@@ -1,0 +1,101 @@
+"""What is known during one call: the host's context, the secrets in use, the writes so far."""
+
+import base64
+import json
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from .errors import ToolError
+
+LOG = logging.getLogger("toolc")
+DEFAULT_MAX_CHARS = 8000
+MAX_WORK = 1_000_000
+# A shorter secret also turns up by chance, so it is hidden only as a word of the final text.
+_DISTINCT_SECRET = 8
+
+_HOST_CONTEXT: ContextVar[Mapping[str, Any]] = ContextVar("toolc_context")
+
+
+@contextmanager
+def context(**values: Any) -> Iterator[None]:
+    """Supply values that the model can neither see nor set, to the calls inside the block."""
+    token = _HOST_CONTEXT.set({**host_context(), **values})
+    try:
+        yield
+    finally:
+        _HOST_CONTEXT.reset(token)
+
+
+def host_context() -> Mapping[str, Any]:
+    return _HOST_CONTEXT.get({})
+
+
+@dataclass
+class Call:
+    max_chars: int = DEFAULT_MAX_CHARS
+    context: dict[str, Any] = field(default_factory=dict)
+    preview: str | None = None
+    # Awaited once, with a description of the first write, before that write is made.
+    gate: Callable[[str], Awaitable[None]] | None = None
+    draft_id: str | None = None
+    writes_begun: int = 0
+    writes_done: int = 0
+    writes_in_doubt: int = 0
+    notes: list[str] = field(default_factory=list)
+    secrets: set[str] = field(default_factory=set)
+    work: int = 0
+
+    async def before_write(self, description: str) -> None:
+        if self.gate is not None:
+            await self.gate(description)
+            self.gate = None
+
+    def hide(self, secret: str) -> None:
+        """Keep `secret` out of results and logs, in each spelling that a server might echo."""
+        if secret and secret not in self.secrets:
+            escaped = json.dumps(secret)[1:-1]
+            self.secrets |= {secret, escaped, escaped.replace("/", "\\/")}
+            self.secrets |= {quote(secret), quote(secret, safe=""), quote_plus(secret)}
+            self.secrets.add(base64.b64encode(secret.encode()).decode())
+
+    def scrub(self, text: str, final: bool = True) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            if secret not in text:
+                continue
+            if len(secret) >= _DISTINCT_SECRET and (final or not secret.isdigit()):
+                text = text.replace(secret, "[secret]")
+            elif final:
+                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[secret]", text)
+        return text
+
+
+CURRENT_CALL: ContextVar[Call] = ContextVar("toolc_call")
+
+
+def current_call() -> Call:
+    call = CURRENT_CALL.get(None)
+    if call is None:
+        raise RuntimeError("A handler runs only through `TOOLS[name].call(...)`.")
+    return call
+
+
+def from_context(name: str) -> Any:
+    return current_call().context.get(name)
+
+
+def set_preview(text: str) -> None:
+    current_call().preview = text
+
+
+def charge(steps: int) -> None:
+    """Count an expression's work, so that no argument or reply can make it take long."""
+    call = current_call()
+    call.work += steps
+    if call.work > MAX_WORK:
+        raise ToolError(f"There is too much data to work through (over {MAX_WORK:,} steps).")

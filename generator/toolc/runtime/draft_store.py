@@ -1,0 +1,111 @@
+"""Drafts as they are stored. Every change of status is one conditional update."""
+
+import datetime
+import json
+import time
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from .exact import dump_json, load_json
+from .store import Database, open_store
+
+AUDIT_DAYS = 30
+_DRAFT_COLUMNS = "id, tool, owner, status, content, outcome, created, expires, decided, decided_by"
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A write that waits for a person, or what became of it.
+
+    `status` is pending, expired, rejected, refused (no longer valid when approved), done, failed
+    or "outcome unknown".
+    """
+
+    id: str
+    tool: str
+    owner: str | None
+    status: str
+    preview: str
+    arguments: dict[str, Any]
+    context: dict[str, Any]
+    outcome: str | None
+    created: datetime.datetime
+    expires: datetime.datetime
+    decided: datetime.datetime | None
+    decided_by: str | None
+    # Digests of the tool's code and of the first write, to tell whether either has changed.
+    revision: str
+    write: str
+
+
+def _draft_from(row: Any) -> Draft:
+    id, tool, owner, status, content, outcome, created, expires, decided, decided_by = row
+    return Draft(
+        id=id,
+        tool=tool,
+        owner=json.loads(owner),
+        status="expired" if status == "pending" and expires <= time.time() else status,
+        outcome=json.loads(outcome),
+        created=datetime.datetime.fromtimestamp(created, datetime.UTC),
+        expires=datetime.datetime.fromtimestamp(expires, datetime.UTC),
+        decided=decided and datetime.datetime.fromtimestamp(decided, datetime.UTC),
+        decided_by=json.loads(decided_by),
+        **load_json(content),
+    )
+
+
+class DraftStore:
+    """Outside text is stored as JSON, because PostgreSQL's text cannot hold every character."""
+
+    def __init__(self, project: str) -> None:
+        self._project = project
+
+    async def add(self, tool: str, owner: str | None, seconds: float, **content: Any) -> str:
+        id, now = str(uuid.uuid4()), time.time()
+        row = (id, self._project, tool, json.dumps(owner), dump_json(content), now, now + seconds)
+
+        def insert(database: Database) -> None:
+            database.execute("DELETE FROM toolc_drafts WHERE expires < ?", now - AUDIT_DAYS * 86400)
+            database.execute(
+                "INSERT INTO toolc_drafts (id, project, tool, owner, content, created, expires,"
+                " status, outcome, decided_by)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, 'pending', 'null', 'null')",
+                *row,
+            )
+
+        await open_store().transact(insert)
+        return id
+
+    async def find(
+        self, *, id: str | None = None, owner: str | None = None, pending: bool = False
+    ) -> list[Draft]:
+        tests: dict[str, Any] = {"project = ?": self._project}
+        if id is not None:
+            tests["id = ?"] = id if id.isascii() and id.isprintable() else ""
+        if owner is not None:
+            tests["owner = ?"] = json.dumps(owner)
+        if pending:
+            tests["status = 'pending' AND expires > ?"] = time.time()
+        where = " AND ".join(tests)
+        sql = f"SELECT {_DRAFT_COLUMNS} FROM toolc_drafts WHERE {where} ORDER BY created"
+        rows = await open_store().transact(lambda db: db.execute(sql, *tests.values()).fetchall())
+        return [_draft_from(row) for row in rows]
+
+    async def decide(
+        self, id: str, status: str, user: str | None, outcome: str | None = None
+    ) -> bool:
+        """Move a draft out of pending. Of any number of callers, one is told that it did."""
+        return await self._update(
+            "status = ?, decided = ?, decided_by = ?, outcome = ?"
+            " WHERE id = ? AND status = 'pending' AND expires > ?",
+            *(status, time.time(), json.dumps(user), json.dumps(outcome), id, time.time()),
+        )
+
+    async def settle(self, id: str, status: str, outcome: str | None) -> None:
+        """Record how a draft that this caller claimed has ended."""
+        await self._update("status = ?, outcome = ? WHERE id = ?", status, json.dumps(outcome), id)
+
+    async def _update(self, clause: str, *values: Any) -> bool:
+        sql = f"UPDATE toolc_drafts SET {clause}"
+        return await open_store().transact(lambda db: bool(db.execute(sql, *values).rowcount))

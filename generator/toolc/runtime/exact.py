@@ -1,0 +1,87 @@
+"""Exact numbers, and JSON that keeps them so."""
+
+import decimal
+import json
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+Number = int | Decimal
+
+# Within these bounds sums and products are exact, and no number is slow to print.
+MAX_DIGITS = 400
+ARITHMETIC = decimal.Context(
+    prec=5 * MAX_DIGITS, Emax=2 * MAX_DIGITS, Emin=-2 * MAX_DIGITS, rounding=decimal.ROUND_HALF_UP
+)
+
+_INTEGER_BOUND: int = 10**MAX_DIGITS
+_NUMERIC_TEXT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,9})?")
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | Decimal) and not isinstance(value, bool)
+
+
+def in_range(number: Number) -> bool:
+    if isinstance(number, int):
+        return abs(number) < _INTEGER_BOUND
+    if not number.is_finite() or abs(number.adjusted()) >= MAX_DIGITS:
+        return False
+    return len(number.as_tuple().digits) <= 2 * MAX_DIGITS
+
+
+def read_number(text: str) -> Number | None:
+    text = text.strip()
+    if len(text) > MAX_DIGITS or not _NUMERIC_TEXT.fullmatch(text):
+        return None
+    return int(text) if text.lstrip("+-").isdigit() else Decimal(text)
+
+
+def number_text(number: Number) -> str:
+    if isinstance(number, int) or not in_range(number):
+        return str(number)
+    return format(number if number else number.copy_abs(), "f")
+
+
+def _read_fraction(text: str) -> Decimal | str:
+    try:
+        return Decimal(text)
+    except ArithmeticError:
+        return text
+
+
+_JSON_DECODER = json.JSONDecoder(parse_float=_read_fraction, parse_constant=Decimal, strict=False)
+
+
+def load_json(text: str) -> Any:
+    """Parse JSON with fractions as decimals. Raises ValueError."""
+    try:
+        return _JSON_DECODER.decode(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def dump_json(value: Any) -> str:
+    """Write compact JSON with every digit, which `json.dumps` cannot do for a decimal."""
+    if isinstance(value, Decimal):
+        return number_text(value)
+    if isinstance(value, Mapping):
+        entries = (f"{dump_json(str(key))}:{dump_json(item)}" for key, item in value.items())
+        return f"{{{','.join(entries)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(dump_json, value))}]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: max(limit - 1, 0)]}…"
+
+
+def brief(value: Any) -> str:
+    """Name a value in an error message."""
+    if isinstance(value, Mapping):
+        return "an object"
+    if isinstance(value, list):
+        return "a list"
+    return shorten(dump_json(value[:80] if isinstance(value, str) else value), 60)

@@ -1,0 +1,258 @@
+"""Tools in the form that Vedana takes, and their confirmation in its chat."""
+
+import importlib
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..calls import context
+from ..execution import Result
+from ..tools import Tool
+from ..toolsets import Toolset
+
+try:
+    _vedana_llm: Any = importlib.import_module("vedana_core.llm")
+except ModuleNotFoundError as error:
+    raise ImportError("This host needs Vedana: `pip install vedana-core`.") from error
+
+_TOOL_LOOP = "generate_cypher_query_with_tools"
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What the chat says to ask for confirmation, and the replies that answer it."""
+
+    question: str = 'Reply "yes" to confirm or "no" to cancel.'
+    cancelled: str = "Cancelled. Nothing was done."
+    yes: Collection[str] = ("yes", "y", "yes please", "confirm", "approve", "да", "подтверждаю")
+    no: Collection[str] = ("no", "n", "no thanks", "cancel", "reject", "нет", "отмена")
+
+
+@dataclass
+class _Turn:
+    """One run of the pipeline: the tools to offer, and the drafts that they have made."""
+
+    tools: list[Any]
+    drafts: list[Result] = field(default_factory=list)
+
+
+_TURN: ContextVar[_Turn | None] = ContextVar("toolc_vedana_turn", default=None)
+
+
+class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
+    """Vedana's own class says only "Invalid tool args", and needs every model at start."""
+
+    def __init__(self, tool: Tool) -> None:
+        self.name = tool.name
+        self.description = tool.description
+        self._tool = tool
+
+    @property
+    def args_cls(self) -> Any:
+        return self._tool.args_model
+
+    @cached_property
+    def openai_def(self) -> dict[str, Any]:
+        return self._tool.definition("openai-chat", strict=True)
+
+    async def fn(self, args: Any) -> str:
+        return self._noted(await self._tool.call(args))
+
+    async def call(self, args_json: str) -> str:
+        return self._noted(await self._tool.call(args_json, strict=True))
+
+    @staticmethod
+    def _noted(result: Result) -> str:
+        if result.draft_id and (turn := _TURN.get()):
+            turn.drafts.append(result)
+            return f"{result.text}\nThe chat will ask them to confirm, right after your answer."
+        return result.text
+
+
+class VedanaTools:
+    def __init__(self, tools: Toolset) -> None:
+        self.toolset = tools
+        self.by_name = {name: VedanaTool(tool) for name, tool in tools.items()}
+
+    def with_tools(
+        self,
+        pipeline: Any,
+        *,
+        only: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        search: int | None = None,
+        context: Callable[[Any], Mapping[str, Any]] | None = None,
+        wording: Wording | None = None,
+    ) -> Any:
+        """Return `pipeline` with the tools added: `app.pipeline = with_tools(app.pipeline)`.
+
+        With `search`, each question is offered only that many of the best-fitting tools.
+        `context` gives further context values from the thread's `ctx`.
+        """
+        _add_hook()
+        chosen = self.toolset.select(only, exclude)
+        return _Pipeline(
+            pipeline, _Chat(chosen, self.by_name, search, context, wording or Wording())
+        )
+
+
+@dataclass
+class _Chat:
+    tools: Toolset
+    adapted: Mapping[str, VedanaTool]
+    search: int | None
+    more_context: Callable[[Any], Mapping[str, Any]] | None
+    wording: Wording
+
+    def context_of(self, ctx: Any) -> dict[str, Any]:
+        values = {"thread_id": str(ctx.thread_id), **(ctx.thread_config or {})}
+        if "telegram_user_id" in values:
+            values.setdefault("user_id", f"telegram:{values['telegram_user_id']}")
+        return values | dict(self.more_context(ctx) if self.more_context else {})
+
+    def offered(self, ctx: Any) -> list[Any]:
+        if self.search is None:
+            return [self.adapted[name] for name in self.tools]
+        # A follow-up such as "and in pounds?" says little, so the question before it counts too.
+        asked = [message["content"] for message in ctx.history if message["role"] == "user"]
+        found = [
+            t.name
+            for text in (asked[-1:], asked[-2:])
+            for t in self.tools.search(" ".join(text), self.search)
+        ]
+        found = [*dict.fromkeys(found)][: self.search]
+        found += [name for name, tool in self.tools.items() if tool.overrides == "vedana"]
+        return [self.adapted[name] for name in dict.fromkeys(found)]
+
+    async def ask(self, ctx: Any, made: list[Result], user: object) -> None:
+        if not made:
+            return
+        ids = {result.draft_id for result in made}
+        drafts = [draft for draft in await self.tools.drafts.pending(user) if draft.id in ids]
+        # A model that repeats a call must not get it done twice for one "yes".
+        shown = {(draft.tool, draft.write): draft for draft in drafts}.values()
+        for repeated in (draft for draft in drafts if draft not in shown):
+            await self.tools.drafts.reject(repeated.id, user)
+        if shown:
+            ctx.send_message("\n\n".join([*(d.preview for d in shown), self.wording.question]))
+            self._record(ctx, [draft.id for draft in shown])
+
+    async def answer(self, ctx: Any) -> bool:
+        """Act on the user's reply to a preview, and tell whether it was an answer to one."""
+        ids, replies = self._waiting(ctx)
+        if not ids or not replies:
+            return False
+        drafts, user = self.tools.drafts, self.context_of(ctx).get("user_id")
+        if all(reply in self.wording.yes for reply in replies):
+            for id in ids:
+                ctx.send_message((await drafts.approve(id, user)).text)
+            # A passing fault leaves a draft open, so "yes" can be said again.
+            open_ids = [draft.id for draft in await drafts.pending(user) if draft.id in ids]
+            self._record(ctx, open_ids)
+            return True
+        # Any other message drops the draft, so that a later "yes" cannot be taken for its answer.
+        results = [await drafts.reject(id, user) for id in ids]
+        self._record(ctx, [])
+        if replies[-1] not in self.wording.no:
+            return False
+        ctx.send_message(next((r.text for r in results if r.is_error), self.wording.cancelled))
+        return True
+
+    def _record(self, ctx: Any, ids: list[str]) -> None:
+        ctx.send_event("toolc.drafts_shown", {"tools": self._identity, "ids": ids})
+
+    def _waiting(self, ctx: Any) -> tuple[list[str], list[str]]:
+        """Return the drafts that this thread was last asked about, and its user's replies since."""
+        replies: list[str] = []
+        for event in reversed(ctx.events):
+            data = event.event_data
+            if event.event_type == "toolc.drafts_shown" and data["tools"] == self._identity:
+                return data["ids"], replies
+            if event.event_type.startswith("comm.") and data.get("role") == "user":
+                words = re.sub(r"[.,!\"]", " ", str(data.get("content")).lower()).split()
+                replies.insert(0, " ".join(words))
+        return [], []
+
+    @property
+    def _identity(self) -> list[str]:
+        return [self.tools.name, __name__]
+
+
+class _Pipeline:
+    """Wraps a pipeline, whose attributes can still be read and set through it."""
+
+    def __init__(self, inner: Any, chat: _Chat) -> None:
+        vars(self).update(_inner=inner, _chat=chat)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._inner, name, value)
+
+    def __str__(self) -> str:
+        return str(self._inner)
+
+    async def answer_drafts(self, ctx: Any) -> bool:
+        # Another package's tools may be wrapped inside, and one reply answers both.
+        with context(**self._chat.context_of(ctx)):
+            answered: bool = await self._chat.answer(ctx)
+        inner = getattr(self._inner, "answer_drafts", None)
+        return (await inner(ctx) if inner else False) or answered
+
+    async def __call__(self, ctx: Any) -> Any:
+        if await self.answer_drafts(ctx):
+            return None
+        values, turn = self._chat.context_of(ctx), _Turn(self._chat.offered(ctx))
+        token = _TURN.set(turn)
+        try:
+            with context(**values):
+                outcome = await self._inner(ctx)
+        finally:
+            _TURN.reset(token)
+        await self._chat.ask(ctx, turn.drafts, values.get("user_id"))
+        return outcome
+
+
+def _add_hook() -> None:
+    """Vedana builds its `LLM` on each query with no hook, so that class is swapped."""
+    module = _checked_pipeline_module()
+    base = module.LLM
+    if _TURN in getattr(base, "toolc_turns", ()):
+        return
+
+    async def run_with_tools(self: Any, *args: Any, **options: Any) -> Any:
+        original = getattr(base, _TOOL_LOOP)
+        bound = inspect.signature(getattr(_vedana_llm.LLM, _TOOL_LOOP)).bind(self, *args, **options)
+        if turn := _TURN.get():
+            names = {tool.name for tool in turn.tools}
+            built_in = [tool for tool in bound.arguments["tools"] if tool.name not in names]
+            bound.arguments["tools"] = [*built_in, *turn.tools]
+        return await original(*bound.args, **bound.kwargs)
+
+    turns = (*getattr(base, "toolc_turns", ()), _TURN)
+    module.LLM = type("LLM", (base,), {_TOOL_LOOP: run_with_tools, "toolc_turns": turns})
+
+
+def _checked_pipeline_module() -> Any:
+    try:
+        module: Any = importlib.import_module("vedana_core.rag_pipeline")
+        expected = {
+            "rag_pipeline builds `LLM` itself": "= LLM(" in inspect.getsource(module),
+            f"`LLM.{_TOOL_LOOP}` takes `tools`": issubclass(module.LLM, _vedana_llm.LLM)
+            and "tools" in inspect.signature(getattr(_vedana_llm.LLM, _TOOL_LOOP)).parameters,
+            f"`RagAgent` calls `{_TOOL_LOOP}`": _TOOL_LOOP in inspect.getsource(module.RagAgent),
+        }
+        moved = [f"no longer true: {fact}" for fact, holds in expected.items() if not holds]
+    except (ImportError, AttributeError, TypeError, OSError) as error:
+        moved = [str(error)]
+    if moved:
+        raise RuntimeError(
+            f"with_tools does not fit this version of vedana-core ({'; '.join(moved)}). It is"
+            " tested with 0.9. Use that version, or pass TOOLS to Vedana's tool loop yourself."
+        )
+    return module

@@ -1,0 +1,303 @@
+"""Checks a value against the very schema that the model was shown.
+
+Along the way it mends what models get harmlessly wrong: JSON sent as text, and null for an
+optional argument.
+"""
+
+import difflib
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from .constraints import allowed_values, comparable, in_words, json_type, unmet
+from .errors import ArgumentError
+from .exact import MAX_DIGITS, brief, dump_json, in_range, load_json, shorten
+from .patterns import matcher
+from .schemas import Schema, reference_name, schema_types
+
+MAX_ARGUMENT_CHARS = 2_000_000
+MAX_ARGUMENT_DEPTH = 40
+_MAX_CHECKS = 500_000
+_FAULTS_LISTED = 20
+_TYPE_WORDS = {
+    "string": "a string",
+    "integer": "an integer",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "an array",
+    "object": "an object",
+    "null": "null",
+}
+
+# The path of a value, and what is wrong with it.
+_Fault = tuple[str, str]
+
+
+def checked_arguments(given: Any, schema: Schema, strict: bool = False) -> dict[str, Any]:
+    """Return the arguments as plain JSON data, or raise an error that names each bad one."""
+    if isinstance(given, bytes | bytearray):
+        given = given.decode(errors="replace")
+    if isinstance(given, str):
+        if len(given) > MAX_ARGUMENT_CHARS:
+            raise _too_large()
+        try:
+            given = load_json(given.strip() or "{}")
+        except ValueError as error:
+            raise ArgumentError(f"The arguments are not valid JSON: {error}.") from None
+    value, faults = check_value({} if given is None else given, schema, strict=strict)
+    if not faults:
+        return dict(value)
+    lines = [f"- {path or 'the arguments'}: {reason}" for path, reason in faults[:_FAULTS_LISTED]]
+    if len(faults) > _FAULTS_LISTED:
+        lines.append(f"- and {len(faults) - _FAULTS_LISTED} more")
+    raise ArgumentError("\n".join(["Invalid arguments, so nothing was done:", *lines]))
+
+
+def check_value(
+    value: Any, schema: Schema, *, strict: bool = False, mend: bool = True
+) -> tuple[Any, list[_Fault]]:
+    checker = _Checker(schema, strict, mend)
+    return checker.check(checker.as_json(value, "", 0), schema, "")
+
+
+def _too_large() -> ArgumentError:
+    return ArgumentError(
+        f"The arguments are too large (at most {MAX_ARGUMENT_CHARS:,} characters)."
+    )
+
+
+def _inside(path: str, key: str) -> str:
+    return f"{path}.{shorten(key, 80)}" if path else shorten(key, 80)
+
+
+def _suggestion(text: str, known: Iterable[Any]) -> str:
+    names = {name.lower(): name for name in known if isinstance(name, str)}
+    near = difflib.get_close_matches(text[:100].lower(), names, n=1)
+    return f"; did you mean {dump_json(names[near[0]])}?" if near else ""
+
+
+class _Checker:
+    def __init__(self, root: Schema, strict: bool, mend: bool) -> None:
+        self._root = root
+        self._strict = strict
+        self._mend = mend
+        self._chars = self._checks = 0
+
+    def as_json(self, value: Any, path: str, depth: int) -> Any:
+        """Copy a Python value as JSON data, within the limits on size."""
+        self._chars += len(value) + 1 if isinstance(value, str) else 2
+        if self._chars > MAX_ARGUMENT_CHARS:
+            raise _too_large()
+        if depth > MAX_ARGUMENT_DEPTH:
+            raise ArgumentError(f"The arguments are nested over {MAX_ARGUMENT_DEPTH} levels deep.")
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, str):
+            if not value.isascii() and value.encode(errors="ignore").decode() != value:
+                raise ArgumentError(f"{path or 'An argument'} is not valid Unicode text.")
+            return value
+        if isinstance(value, int | float | Decimal):
+            number = Decimal(str(value)) if isinstance(value, float) else value
+            if not in_range(number):
+                raise ArgumentError(f"{path} must be a finite number of under {MAX_DIGITS} digits.")
+            return number
+        if isinstance(value, list | tuple):
+            return [self.as_json(item, path, depth + 1) for item in value]
+        if hasattr(value, "items"):
+            keys = [self.as_json(str(key), path, depth) for key in value]
+            items = zip(keys, value.values(), strict=True)
+            return {key: self.as_json(item, path or key[:80], depth + 1) for key, item in items}
+        raise ArgumentError(f"{path or 'The arguments'} must be JSON, not {type(value).__name__}.")
+
+    def check(self, value: Any, schema: Schema | bool, path: str) -> tuple[Any, list[_Fault]]:
+        plain = self._check(value, schema, path)
+        if not (self._mend and isinstance(value, str)):
+            return plain
+        if not plain[1] and not (self._strict and self._travels_as_text(schema, value)):
+            return plain
+        try:
+            parsed = self.as_json(load_json(value), path, path.count("."))
+        except ValueError:
+            return plain
+        if plain[1] and (parsed is None or not self._admits(schema, parsed)):
+            return plain
+        mended = self._check(parsed, schema, path)
+        return plain if mended[1] and self._admits(schema, value) else mended
+
+    def _check(self, value: Any, schema: Schema | bool, path: str) -> tuple[Any, list[_Fault]]:
+        if isinstance(schema, bool):
+            if not schema:
+                return value, [(path, "is not allowed")]
+            schema = {}
+        self._checks += 1
+        if self._checks > _MAX_CHECKS:
+            raise ArgumentError("The arguments are too large to check. Send fewer at a time.")
+        if not self._is_typed_right(value, schema):
+            return value, [(path, f"must be {self._wanted(schema)}, not {brief(value)}")]
+        types = schema_types(schema)
+        if isinstance(value, Decimal) and "integer" in types and "number" not in types:
+            value = int(value)
+        values = [schema["const"]] if "const" in schema else schema.get("enum")
+        if values is not None and comparable(value) not in map(comparable, values):
+            hint = _suggestion(value, values) if isinstance(value, str) else ""
+            return value, [(path, f"must be {allowed_values(values)}, not {brief(value)}{hint}")]
+        faults: list[_Fault] = []
+        # An untyped value is taken whole, so nothing inside it is mended.
+        if isinstance(value, dict) and (types or len(schema) > ("description" in schema)):
+            value = self._object(value, schema, path, faults)
+        elif isinstance(value, list) and (types or len(schema) > ("description" in schema)):
+            value = self._array(value, schema, path, faults)
+        scalar = "" if isinstance(value, dict | list) else f", not {brief(value)}"
+        faults += [(path, f"must {words}{scalar}") for words in unmet(value, schema)]
+        return self._combined(value, schema, path, faults), faults
+
+    def _object(
+        self, given: dict[str, Any], schema: Schema, path: str, faults: list[_Fault]
+    ) -> dict[str, Any]:
+        properties, required = schema.get("properties", {}), schema.get("required", ())
+        patterns, others = schema.get("patternProperties", {}), schema.get("additionalProperties")
+        value = {}
+        for key, item in given.items():
+            at = _inside(path, key)
+            rules = [rule for pattern, rule in patterns.items() if matcher(pattern)(key)]
+            if key in properties:
+                optional = item is None and self._mend and key not in required
+                if optional and (self._strict or not self._fits(None, properties[key])):
+                    continue
+                rules.append(properties[key])
+            elif not rules and others is False:
+                faults.append((at, self._unknown(key, properties, path, len(faults))))
+            elif not rules and isinstance(others, dict) and others:
+                rules.append(others)
+            for rule in rules:
+                item, found = self.check(item, rule, at)
+                faults += found
+            if "propertyNames" in schema:
+                found = self._check(key, schema["propertyNames"], at)[1]
+                faults += [(at, f"its name {reason}") for _, reason in found]
+            value[key] = item
+        missing = dict.fromkeys(required, "")
+        for key, needed in schema.get("dependentRequired", {}).items():
+            if key in value:
+                missing = dict.fromkeys(needed, f" once {key} is given") | missing
+        for key, when in missing.items():
+            if key not in value:
+                wanted = self._wanted(properties.get(key, {}))
+                faults.append((_inside(path, key), f"is required{when} ({wanted})"))
+        return value
+
+    def _unknown(self, key: str, known: Iterable[str], path: str, faults_so_far: int) -> str:
+        noun = "key" if path else "argument"
+        if faults_so_far < _FAULTS_LISTED and (hint := _suggestion(key, known)):
+            return f"unknown {noun}{hint}"
+        return f"unknown {noun}; the known ones are: {shorten(', '.join(known), 400) or 'none'}"
+
+    def _array(self, given: list[Any], schema: Schema, path: str, faults: list[_Fault]) -> Any:
+        first, value = schema.get("prefixItems", ()), []
+        for index, item in enumerate(given):
+            rule = first[index] if index < len(first) else schema.get("items", {})
+            item, found = self.check(item, rule, f"{path}[{index}]")
+            faults += found
+            value.append(item)
+        if "contains" in schema:
+            count = sum(self._fits(item, schema["contains"]) for item in value)
+            if not schema.get("minContains", 1) <= count <= schema.get("maxContains", count):
+                rule = shorten(dump_json(schema["contains"]), 200)
+                faults.append((path, f"has the wrong number of items ({count}) that fit {rule}"))
+        return value
+
+    def _combined(self, value: Any, schema: Schema, path: str, faults: list[_Fault]) -> Any:
+        parts = list(schema.get("allOf", ()))
+        if "$ref" in schema:
+            parts.append(self._target(schema))
+        if "if" in schema:
+            parts.append(schema.get("then" if self._fits(value, schema["if"]) else "else", True))
+        if isinstance(value, dict):
+            parts += [part for k, part in schema.get("dependentSchemas", {}).items() if k in value]
+        for part in parts:
+            value, found = self._check(value, part, path)
+            faults += found
+        for keyword in ("anyOf", "oneOf"):
+            if keyword in schema:
+                value, found = self._union(value, schema[keyword], path)
+                faults += found
+        if sum(self._fits(value, branch) for branch in schema.get("oneOf", ())) > 1:
+            faults.append((path, "fits more than one of its forms, and must fit exactly one"))
+        if "not" in schema and self._fits(value, schema["not"]):
+            faults.append((path, f"must not fit {shorten(dump_json(schema['not']), 200)}"))
+        return value
+
+    def _union(self, value: Any, branches: list[Any], path: str) -> tuple[Any, list[_Fault]]:
+        candidates = [branch for branch in branches if self._admits(branch, value)]
+        if not candidates:
+            return value, [
+                (path, f"must be {self._wanted({'anyOf': branches})}, not {brief(value)}")
+            ]
+        if isinstance(value, dict):
+            # An open branch would take another's keys as extras, and so send their nulls.
+            candidates.sort(key=lambda branch: len(value.keys() - self._names(branch)))
+        attempts = []
+        for branch in candidates:
+            checked, faults = self._check(value, branch, path)
+            if not faults or len(candidates) == 1:
+                return checked, faults
+            attempts.append(faults)
+        reasons = [
+            " and ".join(reason if at == path else f"{at} {reason}" for at, reason in faults[:3])
+            for faults in sorted(attempts, key=len)[:4]
+        ]
+        return value, [(path, shorten(f"fits none of its forms: {'; or '.join(reasons)}", 800))]
+
+    def _fits(self, value: Any, schema: Schema | bool) -> bool:
+        mend, self._mend = self._mend, False
+        try:
+            return not self._check(value, schema, "")[1]
+        finally:
+            self._mend = mend
+
+    def _target(self, schema: Schema) -> Schema:
+        target: Schema = self._root["$defs"][reference_name(schema)]
+        return target
+
+    def _forms(self, schema: Schema | bool) -> list[Schema]:
+        """Flatten references and unions into the plain schemas that a value could follow."""
+        if isinstance(schema, bool):
+            return [{}] * schema
+        if "$ref" in schema:
+            return self._forms(self._target(schema))
+        branches = schema.get("anyOf") or schema.get("oneOf")
+        if not branches or "type" in schema:
+            return [schema]
+        return [form for branch in branches for form in self._forms(branch)]
+
+    def _names(self, schema: Schema | bool) -> set[str]:
+        return {name for form in self._forms(schema) for name in form.get("properties", ())}
+
+    def _admits(self, schema: Schema | bool, value: Any) -> bool:
+        return any(self._is_typed_right(value, form) for form in self._forms(schema))
+
+    def _travels_as_text(self, schema: Schema | bool, text: str) -> bool:
+        """Tell whether a strict definition would have asked for this value as JSON text."""
+        for form in self._forms(schema):
+            if not form.keys() & {"type", "enum", "const"}:
+                return True
+            if "object" in schema_types(form) and text.lstrip().startswith("{"):
+                return True
+        return False
+
+    @staticmethod
+    def _is_typed_right(value: Any, schema: Schema) -> bool:
+        types, kind = schema_types(schema), json_type(value)
+        if not types or kind in types:
+            return True
+        return kind == "number" and "integer" in types and value == int(value)
+
+    def _wanted(self, schema: Schema | bool) -> str:
+        words: list[str | None] = []
+        for form in self._forms(schema):
+            fixed = next((key for key in ("const", "enum") if key in form), None)
+            if fixed:
+                words.append(str(in_words(fixed, form[fixed])).removeprefix("be "))
+            else:
+                words += [_TYPE_WORDS.get(name) for name in schema_types(form)]
+        return " or ".join(dict.fromkeys(filter(None, words))) or "any value"
