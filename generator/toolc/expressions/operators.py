@@ -1,0 +1,116 @@
+"""Arithmetic and comparisons."""
+
+import ast
+
+from toolc.code import Text, call
+from toolc.diagnostics import did_you_mean, listed
+from toolc.expressions.operands import Operand
+from toolc.expressions.scope import Binds, Value
+from toolc.expressions.shapes import ANY, BOOLEAN, INTEGER, NUMBER, TEXT, Shape, either
+
+_SIGNS: dict[type[ast.AST], str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Is: "==",
+    ast.IsNot: "!=",
+}
+_DIVISIONS: dict[type[ast.AST], str] = {
+    ast.Div: "divide",
+    ast.FloorDiv: "floor_divide",
+    ast.Mod: "remainder",
+}
+ARITHMETIC: tuple[type[ast.AST], ...] = (ast.Add, ast.Sub, ast.Mult, *_DIVISIONS)
+
+
+def _infix(left: Value, sign: str, right: Value, binds: Binds, shape: Shape) -> Value:
+    before = left.at_least(binds + (binds == Binds.COMPARISON))
+    return Value((before, f" {sign} ", right.at_least(binds + 1)), shape, binds)
+
+
+def _is_text(operand: Operand) -> bool:
+    return operand.shape.kind == "text" and operand.shape.trusted
+
+
+def arithmetic(left: Operand, operator: ast.operator, right: Operand) -> Value:
+    if isinstance(operator, ast.Add) and not (left.shape.is_numeric or right.shape.is_numeric):
+        if _is_text(left) or _is_text(right):
+            return _infix(left.text(), "+", right.text(), Binds.SUM, TEXT)
+        for operand in (left, right):
+            if operand.shape.kind in ("null", "boolean", "record"):
+                raise operand.mistake("a number, text or a list")
+        if "list" in (left.shape.kind, right.shape.kind):
+            lists = left.items(), right.items()
+            code = call("add", lists[0].code, lists[1].code, left.name, right.name)
+            return Value(code, either(value.shape for value in lists))
+        return Value(call("add", left.code, right.code, left.name, right.name), ANY)
+    first, second = left.number(), right.number()
+    shape = INTEGER if first.shape.kind == second.shape.kind == "integer" else NUMBER
+    if helper := _DIVISIONS.get(type(operator)):
+        if right.constant == 0:
+            raise right.source.problem(right.node, "wrong-type", "This divides by zero.")
+        code = call(helper, first.code, second.code, *([] if right.constant else [right.name]))
+        return Value(code, {"divide": NUMBER, "floor_divide": INTEGER}.get(helper, shape))
+    binds = Binds.PRODUCT if isinstance(operator, ast.Mult) else Binds.SUM
+    return _infix(first, _SIGNS[type(operator)], second, binds, shape)
+
+
+def comparison(left: Operand, operator: ast.cmpop, right: Operand) -> Value:
+    if isinstance(operator, ast.In | ast.NotIn):
+        return _membership(left, right, negated=isinstance(operator, ast.NotIn))
+    sign = _SIGNS[type(operator)]
+    if sign in ("==", "!="):
+        return _equality(left, sign, right)
+    if left.shape.is_numeric or right.shape.is_numeric:
+        return _infix(left.number(), sign, right.number(), Binds.COMPARISON, BOOLEAN)
+    if _is_text(left) and _is_text(right):
+        return _infix(left.text(), sign, right.text(), Binds.COMPARISON, BOOLEAN)
+    for operand in (left, right):
+        if operand.shape.kind not in ("any", "text"):
+            raise operand.mistake("a number or text")
+    return Value(call("compare", left.code, Text(sign), right.code, left.name, right.name), BOOLEAN)
+
+
+def _equality(left: Operand, sign: str, right: Operand) -> Value:
+    for value, other in ((left, right), (right, left)):
+        if other.code == "None":
+            sign = "is" if sign == "==" else "is not"
+            if isinstance(value.node, ast.Constant):
+                raise value.mistake("something that can be null")
+            return _infix(value.value, sign, other.value, Binds.COMPARISON, BOOLEAN)
+        _check_choice(value, other.constant, other)
+    known = (
+        left.shape.trusted
+        and right.shape.trusted
+        and "null" not in (left.shape.kind, right.shape.kind)
+    )
+    if known and left.shape.words != right.shape.words:
+        raise right.mistake(left.shape.words, f"It can never equal `{left.written}`.")
+    return _infix(left.value, sign, right.value, Binds.COMPARISON, BOOLEAN)
+
+
+def _check_choice(value: Operand, choice: object, written: Operand) -> None:
+    allowed = value.shape.values
+    if allowed and isinstance(choice, str) and choice not in allowed:
+        names = [str(name) for name in allowed]
+        message = f"`{value.written}` is never `{choice}`.{did_you_mean(choice, names)}"
+        help = f"Its values: {listed(names)}."
+        raise written.source.problem(written.node, "wrong-type", message, help)
+
+
+def _membership(item: Operand, container: Operand, negated: bool) -> Value:
+    if container.shape.kind in ("boolean", "integer", "number"):
+        raise container.mistake("a list, text or an object")
+    if isinstance(container.node, ast.List | ast.Tuple):
+        for element in container.node.elts:
+            _check_choice(item, getattr(element, "value", None), container)
+        sign = "not in" if negated else "in"
+        return _infix(item.value, sign, container.value, Binds.COMPARISON, BOOLEAN)
+    found = Value(call("is_in", item.code, container.code, container.name), BOOLEAN)
+    return Value(found.negated(), BOOLEAN, Binds.NOT) if negated else found

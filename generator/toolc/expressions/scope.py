@@ -1,0 +1,67 @@
+"""The names that an expression can see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+from toolc.code import Code
+from toolc.expressions.shapes import ANY, Shape
+from toolc.naming import local_name
+
+
+class Binds(IntEnum):
+    """How tightly a piece of code holds together, in Python's order."""
+
+    CONDITIONAL = 0
+    OR = 1
+    AND = 2
+    NOT = 3
+    COMPARISON = 4
+    SUM = 5
+    PRODUCT = 6
+    SIGN = 7
+    ATOM = 8
+
+
+@dataclass(frozen=True)
+class Value:
+    code: Code
+    shape: Shape = ANY
+    binds: Binds = Binds.ATOM
+    # For an argument whose null is a value to send: code that tells that null from absence.
+    sent_as: Code | None = None
+    # The value and keys of a `get(...)` call, so that a chain of fields becomes one call.
+    chain: tuple[Code, ...] = ()
+
+    def at_least(self, binds: int) -> Code:
+        return self.code if self.binds >= binds else ("(", self.code, ")")
+
+    def negated(self) -> Code:
+        return ("not ", self.at_least(Binds.ATOM))
+
+
+@dataclass(frozen=True)
+class Scope:
+    # `args`, `context` and `tables`.
+    spaces: Mapping[str, Mapping[str, Value]]
+    names: Mapping[str, Value] = field(default_factory=dict)
+    # Context values that are secrets, which no template may read.
+    secrets: frozenset[str] = frozenset()
+    # Shared by all scopes of a tool. A name's space is "" and its key is its Python name.
+    used: set[tuple[str, str]] = field(default_factory=set)
+
+    def binding(self, name: str, shape: Shape, code: str | None = None) -> "Scope":
+        """Return a scope in which `name` is a new local variable, or stands for `code`."""
+        taken = [str(value.code) for key, value in self.names.items() if key != name]
+        value = Value(code or local_name(name, taken), shape)
+        return replace(self, names={**self.names, name: value})
+
+    def variable(self, name: str) -> str:
+        return str(self.names[name].code)
+
+    def read(self, space: str, name: str) -> Value:
+        if space:
+            self.used.add((space, name))
+            return self.spaces[space][name]
+        self.used.add(("", self.variable(name)))
+        return self.names[name]

@@ -1,0 +1,127 @@
+"""What the analyser asks of the language: conditions, texts, paths and data."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+from urllib.parse import quote
+
+from toolc.code import Code, FString, Symbol, Text, call, dict_of, list_of, literal
+from toolc.diagnostics import Diagnostic, Problem
+from toolc.expressions.compiler import compile_expression
+from toolc.expressions.operands import Operand
+from toolc.expressions.parsing import Placeholder, Source, parse_template
+from toolc.expressions.scope import Binds, Scope, Value
+from toolc.expressions.shapes import TEXT, Shape, shape_of_value
+from toolc.sources import Node
+
+# Stands in after an error, so that the rest of the tool is still checked.
+_UNKNOWN = Value("None")
+
+
+class Templates:
+    """Compiles the values of a spec. Problems go to `diagnostics`, and the work goes on."""
+
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+        self._diagnostics = diagnostics
+
+    def expression(
+        self, node: Node, scope: Scope, use: Callable[[Operand], Value] = lambda o: o.value
+    ) -> Value:
+        if not isinstance(node.value, str):
+            return Value(literal(node.value), shape_of_value(node.value))
+        return self._guarded(lambda: use(compile_expression(Source(node.value, node), scope)))
+
+    def condition(self, node: Node, scope: Scope) -> Code:
+        return self.expression(node, scope).at_least(Binds.OR)
+
+    def items(self, node: Node, scope: Scope) -> Value:
+        return self.expression(node, scope, lambda operand: operand.items("as_items"))
+
+    def integer(self, node: Node, scope: Scope) -> Code:
+        """Compile a count, written as a number, an expression or a lone placeholder."""
+        if isinstance(node.value, str) and re.fullmatch(r"\{[^{}]*\}", node.value):
+            source = Source(node.value[1:-1], node, 1)
+            return self._guarded(lambda: Value(compile_expression(source, scope).integer())).code
+        return self.expression(node, scope, lambda operand: Value(operand.integer())).code
+
+    def text(self, node: Node, scope: Scope, use: Literal["show", "show_inline"] = "show") -> Code:
+        """Compile a text for the model or a person to read."""
+        text = node.value.rstrip("\n") if isinstance(node.value, str) else _scalar_text(node.value)
+        return self._string(self._parts(text, node), scope, use)
+
+    def path(self, node: Node, text: str, scope: Scope) -> Code:
+        parts = [
+            quote(part, safe="/:@!$&'()*+,;=%") if isinstance(part, str) else part
+            for part in self._parts(text, node)
+        ]
+        return self._string(parts, scope, "segment")
+
+    def data(self, node: Node, scope: Scope) -> Value:
+        """Compile data to send. A lone placeholder keeps its type, and its null is left out."""
+        if isinstance(node.value, dict):
+            fields = self.fields(node, scope)
+            return Value(present_fields(fields), Shape("record"))
+        if isinstance(node.value, list):
+            return Value(list_of(self.data(item, scope).code for item in node), Shape("list"))
+        if not isinstance(node.value, str):
+            null = Symbol("NULL") if node.value is None else None
+            return Value(literal(node.value), shape_of_value(node.value), sent_as=null)
+        parts = self._parts(node.value, node)
+        match parts:
+            case [Placeholder(format="") as lone]:
+                return self._guarded(lambda: compile_expression(lone.source, scope).value)
+        return Value(self._string(parts, scope, "request_text"), TEXT)
+
+    def fields(self, node: Node, scope: Scope) -> dict[str, Value]:
+        return {key: self.data(child, scope) for key, child in node.items()}
+
+    def _parts(self, text: str, node: Node) -> list[str | Placeholder]:
+        try:
+            return parse_template(text, node)
+        except Problem as problem:
+            self._diagnostics.append(problem.diagnostic)
+            return []
+
+    def _string(self, parts: list[str | Placeholder], scope: Scope, use: str) -> Code:
+        def field(placeholder: Placeholder) -> Code:
+            return self._guarded(lambda: _printed(placeholder, scope, use, len(parts) == 1)).code
+
+        pieces = tuple(Text(part) if isinstance(part, str) else field(part) for part in parts)
+        return FString(pieces) if len(pieces) > 1 else pieces[0] if pieces else Text("")
+
+    def _guarded(self, compile_value: Callable[[], Value]) -> Value:
+        try:
+            return compile_value()
+        except Problem as problem:
+            self._diagnostics.append(problem.diagnostic)
+            return _UNKNOWN
+
+
+def sent(value: Value) -> Code:
+    """Return the code for a field of a request, where None leaves the field out."""
+    return value.sent_as or value.code
+
+
+def present_fields(fields: dict[str, Value]) -> Code:
+    entries = dict_of((key, sent(value)) for key, value in fields.items())
+    optional = any(value.shape.nullable and value.code != "None" for value in fields.values())
+    return call("present", entries) if optional else entries
+
+
+def _scalar_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> Value:
+    operand, spec = compile_expression(placeholder.source, scope), placeholder.format
+    code, shape = operand.code, operand.shape
+    if spec:
+        if re.search(r"[fde%,]$|^[-+ 0]", spec):
+            operand.number()
+        sure = shape.surely("integer", "number") and not spec.endswith("d")
+        code, shape = call("show_as", code, Text(spec), *([] if sure else [operand.name])), TEXT
+    if use == "segment":
+        return Value(call(use, code, operand.name))
+    if shape.surely("text") and (use != "show_inline" or spec or shape.values):
+        return Value(operand.value.at_least(Binds.OR) if alone and not spec else code)
+    return Value(call(use, code, *([operand.name] if use == "request_text" else [])))
