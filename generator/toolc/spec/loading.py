@@ -1,0 +1,123 @@
+"""Reads a project's spec files into one namespace."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toolc.code import snake_case
+from toolc.diagnostics import Diagnostic, Problem, Span
+from toolc.sources import Node, parse, read_text
+from toolc.spec.discovery import find_specs
+from toolc.spec.validation import validate
+from toolc.spec.zeros import settle_zeros
+
+SECTIONS = ("services", "tools", "types", "tables", "context")
+_GENERIC_WORDS = re.compile(r"\b(open ?api|swagger|oas|api|specs?|docs?|schema|index|v?\d+)\b")
+
+
+@dataclass
+class Specs:
+    sections: dict[str, dict[str, Node]] = field(default_factory=lambda: {s: {} for s in SECTIONS})
+    name: Node | None = None
+    # Entries whose form is wrong. They still exist, so that naming them is no second error.
+    broken: set[tuple[str, str]] = field(default_factory=set)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    # False if a file could not be read at all, so that any name might be defined in it.
+    complete: bool = True
+    # Documents that were read in place of a spec, by path.
+    documents: dict[Path, Node] = field(default_factory=dict)
+
+    def sound(self, section: str) -> dict[str, Node]:
+        entries = self.sections[section].items()
+        return {name: node for name, node in entries if (section, name) not in self.broken}
+
+
+def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
+    """Load a spec, a folder of specs, or an OpenAPI document that stands for all its operations."""
+    specs, roots = Specs(), list[tuple[Node, list[Diagnostic]]]()
+    files = find_specs(path, not_specs) if path.is_dir() else [path]
+    if not files:
+        help = (
+            "A spec is a .yaml file. `toolc init` writes one; `toolc import` starts from OpenAPI."
+        )
+        specs.diagnostics.append(
+            Diagnostic("no-specs", "This folder holds no specs.", Span(path), help)
+        )
+    for file in files:
+        slips: list[Diagnostic] = []
+        try:
+            text = read_text(file).text
+            is_json = file.suffix.lower() == ".json"
+            root = parse(file, text, None if is_json else slips)
+        except Problem as problem:
+            specs.diagnostics += [*slips, problem.diagnostic]
+            specs.complete = False
+            continue
+        if is_document(root):
+            specs.documents[file.resolve()] = root
+            _take(specs, _spec_for_document(root))
+        elif root.value is not None:
+            roots.append((root, slips))
+    types = {name: node.value for root, _ in roots for name, node in root["types"].items()}
+    for root, slips in roots:
+        _check(specs, root, [*slips, *settle_zeros(root, types)])
+        _take(specs, root)
+    return specs
+
+
+def is_document(root: Node) -> bool:
+    return "openapi" in root or "swagger" in root
+
+
+def document_name(root: Node) -> str:
+    """Name a service after its document, but never so generally that it would read `API_KEY`."""
+    for text in (root.source.file.stem, root["info"].text("title")):
+        words = _GENERIC_WORDS.sub("", snake_case(text).replace("_", " ")).split()
+        if words:
+            name = "_".join(words)[:40].rstrip("_")
+            return name if name[0].isalpha() else f"service_{name}"
+    return "openapi_service"
+
+
+def _spec_for_document(root: Node) -> Node:
+    name = document_name(root)
+    service = {"openapi": root.source.file.name, "operations": "all"}
+    return root.holding({"name": name, "services": {name: service}})
+
+
+def _check(specs: Specs, root: Node, slips: list[Diagnostic]) -> None:
+    # A section with nothing under it is as good as none.
+    for node in (root, *(tool for _, tool in root["tools"].items())):
+        for key in (*SECTIONS, "args"):
+            if key in node and node.value[key] is None and not slips:
+                del node.value[key]
+    specs.diagnostics += slips
+    explained = {slip.place.span.line for slip in slips if slip.rule == "yaml-slip"}
+    for path, diagnostic in validate(root):
+        if len(path) > 1:
+            specs.broken.add((str(path[0]), str(path[1])))
+        if diagnostic.place.span.line not in explained:
+            specs.diagnostics.append(diagnostic)
+
+
+def _take(specs: Specs, root: Node) -> None:
+    if isinstance(root.get("name"), str):
+        if specs.name and specs.name.value != root["name"].value:
+            message = f"The project is already named `{specs.name.value}`, {_at(specs.name)}."
+            specs.diagnostics.append(
+                Diagnostic("repeated-name", message, root["name"], "Keep one.")
+            )
+        specs.name = specs.name or root["name"]
+    for section, entries in specs.sections.items():
+        for name, node in root[section].items():
+            if name in entries:
+                message = f"`{name}` is already defined under `{section}`, {_at(entries[name])}."
+                help = "The files of a project share one namespace. Rename one of the two."
+                specs.diagnostics.append(Diagnostic("repeated-name", message, node.key, help))
+            else:
+                entries[name] = node
+
+
+def _at(node: Node) -> str:
+    return f"at {node.source.file}:{node.key.line}"
