@@ -1,0 +1,138 @@
+"""One OpenAPI document, of which only the parts that tools need are ever read."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from toolc.diagnostics import Diagnostic, Place, Problem
+from toolc.ir import Auth, Schema, Secret, Security
+from toolc.naming import variable_name
+from toolc.openapi.expansion import Expanded, expand
+from toolc.openapi.inputs import Inputs, find_inputs
+from toolc.openapi.operations import Operation, find_operations
+from toolc.openapi.references import References
+from toolc.openapi.schemas import Schemas
+from toolc.openapi.versions import Parameter, Versions
+from toolc.sources import Node
+
+# The scheme of a document that declares its `Authorization` header as a mere parameter.
+_PLAIN_AUTHORIZATION = "Authorization"
+
+
+class Document:
+    def __init__(self, root: Node) -> None:
+        self.root = root
+        # Faults that were worked around, since the caller last took them.
+        self.warnings: list[Diagnostic] = []
+        # Paths whose operations could not even be listed.
+        self.problems: list[Problem] = []
+        self._warned: set[object] = set()
+        self._references = References(root)
+        self.versions = Versions(root, self._references, self._warn)
+        self.schemas = Schemas(root, self._references, self._warn)
+        self.operations = find_operations(root, self._references, self.problems)
+
+    def find(self, name: str) -> list[Operation]:
+        """Find operations by id, by `METHOD /path` or by tool name."""
+        method, _, path = name.strip().partition(" ")
+        return self._index.get(name) or self._index.get(f"{method.upper()} {path.strip()}", [])
+
+    def inputs(self, operation: Operation, credentials: set[tuple[str, str]]) -> Inputs:
+        """`credentials` are the places and names that `auth` fills, which are no arguments."""
+        parameters = [p for p in self.versions.parameters(operation) if _slot(p) not in credentials]
+        return find_inputs(
+            operation, parameters, self.versions.body(operation), self.schemas, self._warn
+        )
+
+    def expand(self, schema: Schema) -> Expanded:
+        return expand(self.schemas, schema)
+
+    def reply_schemas(self, operation: Operation) -> list[Schema]:
+        try:
+            return [self._replies.clean(node) for node in self.versions.reply(operation)[1]]
+        except Problem:
+            return []
+
+    def resolve_reply(self, schema: Schema) -> Schema:
+        return self._replies.resolve(schema)
+
+    def schemes(self, service: str) -> dict[str, Auth]:
+        """Return the security schemes that can be used, each with its default variable."""
+        found: dict[str, Auth] = {}
+        for name, node in self.versions.security_schemes.items():
+            secret = Secret("env", variable_name(service, name))
+            try:
+                scheme = _scheme(self._references.follow(node), secret)
+            except Problem:
+                continue
+            found |= {name: scheme} if scheme else {}
+        plain = Secret("env", variable_name(service, _PLAIN_AUTHORIZATION))
+        return {_PLAIN_AUTHORIZATION: Auth("api_key", plain, "header", "Authorization"), **found}
+
+    def security(self, operation: Operation | None, usable: set[str]) -> Security | None:
+        """Return the alternatives, or None if the document does not speak of security here."""
+        node = (operation.node if operation and "security" in operation.node else self.root)[
+            "security"
+        ]
+        if operation and not node.value:
+            parameters = self.versions.parameters(operation)
+            if ("header", "authorization") in map(_slot, parameters):
+                return ((_PLAIN_AUTHORIZATION,), ())
+        if not isinstance(node.value, list):
+            return None
+        alternatives = [tuple(name for name, _ in entry.items()) for entry in node]
+        kept = tuple(dict.fromkeys(names for names in alternatives if usable.issuperset(names)))
+        if alternatives and not kept:
+            self._warn(
+                node,
+                "this security scheme is undeclared or unsupported; set `auth` if one is needed",
+            )
+            return None
+        return kept
+
+    def take_warnings(self) -> list[Diagnostic]:
+        taken, self.warnings = self.warnings, []
+        return taken
+
+    def _warn(self, place: Place, message: str) -> None:
+        key = (place.source, place.path, message) if isinstance(place, Node) else place
+        if key not in self._warned:
+            self._warned.add(key)
+            text = f"{message[0].upper()}{message[1:]}."
+            self.warnings.append(Diagnostic("sloppy-document", text, place, severity="warning"))
+
+    @cached_property
+    def _replies(self) -> Schemas:
+        # What is wrong with a reply's schema harms no request, so it goes unreported.
+        return Schemas(self.root, self._references, lambda *_: None)
+
+    @cached_property
+    def _index(self) -> dict[str, list[Operation]]:
+        index: dict[str, list[Operation]] = {op.name: [op] for op in self.operations}
+        exact: dict[str, list[Operation]] = {}
+        for operation in self.operations:
+            for key in {operation.id, operation.route} - {""}:
+                exact.setdefault(key, []).append(operation)
+        return index | exact
+
+
+def _slot(parameter: Parameter) -> tuple[str, str]:
+    return parameter.place, parameter.name.lower()
+
+
+def _scheme(node: Node, secret: Secret) -> Auth | None:
+    kind, name = node.text("type").lower(), node.text("name")
+    http_scheme = node.text("scheme").lower() if kind == "http" else ""
+    place: Any = node.text("in")
+    if kind == "basic" or http_scheme == "basic":
+        return Auth("basic", secret)
+    if kind in ("oauth2", "openidconnect") or http_scheme in ("bearer", "oauth"):
+        return Auth("bearer", secret)
+    if re.fullmatch(r"[a-z-]+", http_scheme) and http_scheme not in ("digest", "negotiate"):
+        return Auth("api_key", secret, "header", "Authorization", f"{node.text('scheme')} ")
+    is_token = re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)
+    if kind == "apikey" and (
+        (place == "query" and name) or (place in ("header", "cookie") and is_token)
+    ):
+        return Auth("api_key", secret, place, name)
+    return None

@@ -1,0 +1,63 @@
+"""A document's descriptions, without markup and boilerplate, which only cost tokens."""
+
+import functools
+import html
+import re
+
+TOOL_CHARS = 1000
+ARGUMENT_CHARS = 500
+
+_BLOCK_TAGS = (
+    "p|br|div|ul|ol|li|h[1-6]|table|thead|tbody|tr|td|th|dl|dt|dd|pre|hr|note|important|blockquote"
+)
+_INLINE_TAGS = "a|b|i|u|em|strong|code|span|img|sup|sub|small|tt|font|fullname|details|summary"
+_CLEANING = [
+    (re.compile(pattern, re.MULTILINE), replacement)
+    for pattern, replacement in (
+        (r"(?is)<(script|style)\b.{0,5000}?</\1>|<!--.{0,5000}?-->", ""),
+        (rf"(?i)</?(?:{_BLOCK_TAGS})(?:\s[^<>]*)?/?>", "\n"),
+        (rf"(?i)</?(?:{_INLINE_TAGS})(?:\s[^<>]*)?/?>", ""),
+        (r"!\[[^\[\]]*\]\([^()]*\)", ""),
+        (r"\[([^\[\]]+)\]\((?:[^()\s]|\([^()]*\))*(?: \"[^\"]*\")?\)", r"\1"),
+        (r"^[ \t]*(?:> ?)+|\[!(?:NOTE|WARNING|TIP|IMPORTANT|CAUTION)\]|^[ \t]*#{1,6} ", ""),
+        (r"\*\*([^*\n]+)\*\*", r"\1"),
+        (r"^[ |:=-]{3,}$", ""),
+    )
+]
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z\"'`*(])|\n\s*\n")
+_BOILERPLATE = re.compile(
+    r"(?i)^(?:for (?:more|further|additional) (?:info|details)"
+    r"|(?:to )?(?:learn|read|find out) more\b"
+    r"|see (?:our|the) [\w ]{0,40}(?:docs|documentation|guide)\b)"
+    r"|\b(?:tokens?|apps?|keys?)\b.{0,80}\b(?:need|require|must have)s?\b.{0,80}\bscopes?\b"
+    r"|^(?:required (?:oauth )?scopes?|requires authenticat|authentication (?:is )?required)"
+)
+
+
+@functools.lru_cache(maxsize=20_000)
+def plain_prose(text: str, most: int) -> str:
+    """Clean a description and end it at a whole sentence, within `most` characters."""
+    text = text[: 20 * most]
+    for pattern, replacement in _CLEANING:
+        text = pattern.sub(replacement, text)
+    kept, length = list[str](), 0
+    for sentence in _SENTENCE_END.split(html.unescape(text)):
+        sentence = " ".join(sentence.split())
+        if not sentence or _BOILERPLATE.search(sentence):
+            continue
+        length += len(sentence) + 1
+        if length > most:
+            kept = kept or [f"{sentence[: most - 1].rpartition(' ')[0] or sentence[: most - 1]}…"]
+            break
+        kept.append(sentence)
+    return " ".join(kept)
+
+
+def operation_prose(summary: str, description: str) -> str:
+    summary, description = plain_prose(summary, TOOL_CHARS), plain_prose(description, TOOL_CHARS)
+    if not (summary and description):
+        return summary or description
+    opening = {word[:4] for word in re.findall(r"\w+", description[:200].lower())}
+    if all(word[:4] in opening for word in re.findall(r"\w{3,}", summary.lower())):
+        return description
+    return plain_prose(f"{summary}{'' if summary[-1] in '.!?:' else '.'} {description}", TOOL_CHARS)
