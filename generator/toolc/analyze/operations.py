@@ -1,0 +1,266 @@
+"""A request made through an OpenAPI operation: which inputs are arguments, and where each goes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, quote
+
+from toolc.analyze.services import absolute_url
+from toolc.analyze.workspace import ServiceEntry
+from toolc.code import Code, FString, Text, call, dict_of, literal
+from toolc.diagnostics import Problem
+from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
+from toolc.expressions.shapes import either
+from toolc.ir import Auth, Request, Schema, Security
+from toolc.openapi import Document, Input, Inputs, Operation
+from toolc.runtime.methods import READ_METHODS
+
+_XML_LEVELS = 6
+
+
+@dataclass
+class Binding:
+    """One use of an operation."""
+
+    entry: ServiceEntry
+    document: Document
+    operation: Operation
+    found: Inputs
+    security: Security
+    exposed: list[Input] = field(default_factory=list)
+
+    @property
+    def reply_shape(self) -> Shape:
+        schemas, resolve = self.document.reply_schemas(self.operation), self.document.resolve_reply
+        return (
+            either(shape_of_schema(s, resolve, trusted=False) for s in schemas) if schemas else ANY
+        )
+
+    def constraints(self, fixed: set[str]) -> Schema:
+        """Say how the body's arguments depend on each other."""
+        names = {entry.key: entry.name for entry in self.exposed if entry.place == "body"}
+        given = {
+            entry.key
+            for entry in self.found.inputs
+            if entry.name in fixed and entry.place == "body"
+        }
+        needed = [names[key] for key in self.found.required_together if key in names]
+        constraints: Schema = {}
+        if needed and given:
+            constraints["required"] = needed
+        elif others := {
+            name: rest for name in names.values() if (rest := [n for n in needed if n != name])
+        }:
+            constraints["dependentRequired"] = others
+        choices = [[key for key in keys if key not in given] for keys in self.found.choices]
+        possible = [[names[key] for key in keys] for keys in choices if names.keys() >= {*keys}]
+        if possible and all(choices):
+            constraints["anyOf"] = [{"required": keys} for keys in possible]
+        return constraints
+
+
+def bind(entry: ServiceEntry, operation: Operation) -> Binding:
+    document, service = entry.document, entry.service
+    assert document is not None
+    if not re.fullmatch(r"[A-Z][A-Z0-9_-]*", operation.method):
+        message = f"httpx can send only methods in upper case, and not `{operation.method}`"
+        raise Problem("unsupported", message, operation.node.key)
+    declared = document.security(
+        operation, {*document.schemes(service.name)} if entry.has_own_auth else {*service.schemes}
+    )
+    security = declared or ()
+    if entry.has_own_auth:
+        security = () if declared == () and "security" in operation.node else service.security
+    elif security and entry.node["auth"].get("optional") and () not in security:
+        security = (*security, ())
+    schemes = [service.schemes[name] for names in security for name in names]
+    filled: set[tuple[str, str]] = {
+        (s.place, s.name.lower()) for s in schemes if isinstance(s, Auth)
+    }
+    filled |= {("header", name.lower()) for name, _ in entry.node["headers"].items()}
+    filled |= {("header", service.idempotency_key.lower())} if service.idempotency_key else set()
+    return Binding(entry, document, operation, document.inputs(operation, filled), security)
+
+
+def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
+    """Build the request, given a value for each input that is exposed or fixed."""
+    operation, service = binding.operation, binding.entry.service
+    given = [(entry, values[entry.name]) for entry in binding.found.inputs if entry.name in values]
+    path, _, written_query = operation.path.partition("#")[0].partition("?")
+    in_path = {entry.key: (entry, value) for entry, value in given if entry.place == "path"}
+    query: dict[str, Code] = {}
+    for key, text in parse_qsl(written_query, keep_blank_values=True):
+        query[key] = in_path[text[1:-1]][1].code if text[1:-1] in in_path else Text(text)
+    places: dict[str, dict[str, Code]] = {"query": query, "header": {}, "cookie": {}}
+    for entry, value in given:
+        if entry.place in places:
+            places[entry.place][str(entry.key)] = _styled(entry, value, binding)
+        elif entry.place == "querystring":
+            query[str(entry.key)] = _whole_query(entry, value)
+    accepted = binding.document.versions.reply(operation)[0]
+    if re.fullmatch(r"[\w.+-]+/[\w.+;= -]+", accepted, re.ASCII) and not accepted.startswith(
+        "application/json"
+    ):
+        own = [name.lower() for name, _ in binding.entry.node["headers"].items()]
+        places["header"] |= {} if "accept" in own else {"Accept": Text(accepted)}
+    base_url, prefix = _server(binding)
+    return Request(
+        service=service.name,
+        method=operation.method,
+        path=_path(f"{prefix}{'' if path.startswith('/') or not path else '/'}{path}", in_path),
+        writes=operation.method not in READ_METHODS,
+        query=tuple(query.items()),
+        headers=tuple(places["header"].items()),
+        cookies=tuple(places["cookie"].items()),
+        base_url=base_url,
+        security=None if binding.security == service.security else binding.security,
+        **_body(binding, [(entry, value) for entry, value in given if entry.place == "body"]),
+    )
+
+
+def _server(binding: Binding) -> tuple[str | None, str]:
+    """Return the operation's own server if it has one, or what that adds to the service's."""
+    node, versions = binding.entry.node, binding.document.versions
+    variables = node.get("server_variables", {})
+    own, common = versions.server(binding.operation, variables), versions.server(None, variables)
+    if own == common or not own:
+        return None, ""
+    if common and own.startswith(f"{common.rstrip('/')}/"):
+        return None, own.removeprefix(common.rstrip("/")).rstrip("/")
+    if "base_url" in node:
+        return None, ""
+    if own.startswith("/") and (origin := re.match(r"\w+://[^/]+", common or "")):
+        own = origin[0] + own
+    return absolute_url(own), ""
+
+
+def _path(path: str, inputs: Mapping[str | None, tuple[Input, Value]]) -> Code:
+    parts: list[Code] = []
+    for index, text in enumerate(re.split(r"\{([^{}]+)\}", path)):
+        if index % 2 == 0 or text not in inputs:
+            parts += [Text(quote(text, safe="/:@!$&'()*+,;=%", errors="replace"))] if text else []
+            continue
+        entry, value = inputs[text]
+        style, code = entry.style, value.code
+        options: dict[str, Code] = {}
+        if style and "json" in style.content_type:
+            code = call("json_text", code)
+        elif style and not style.content_type:
+            options |= {"style": Text(style.name)} if style.name != "simple" else {}
+            options |= {"explode": "True"} if style.explode else {}
+            options |= {"key": Text(text)} if style.name == "matrix" and text != entry.name else {}
+        parts.append(call("segment", code, Text(entry.name), **options))
+    return FString(tuple(parts)) if len(parts) > 1 else parts[0] if parts else Text("")
+
+
+def _kinds(entry: Input, binding: Binding) -> set[str]:
+    """Return the JSON types that an input may have, and `record` for a list of objects."""
+    resolve = binding.document.schemas.resolve
+    schema = resolve(entry.schema)
+    forms = [resolve(branch) for branch in schema.get("anyOf", ())] or [schema]
+    kinds = {kind for form in forms for kind in form.get("type", ("object", "array"))}
+    items = [resolve(form.get("items", {})) for form in forms if "array" in form.get("type", ())]
+    nested = any({"object", "array"} & {*item.get("type", ["object"])} for item in items)
+    return kinds | ({"record"} if nested else set())
+
+
+def _styled(entry: Input, value: Value, binding: Binding) -> Code:
+    style, kinds = entry.style, _kinds(entry, binding)
+    if style is None or not style.name:
+        # With no style, a form's field that is not plain text goes as JSON.
+        if style and "json" in style.content_type:
+            return call("json_text", value.code)
+        return (
+            call("Styled", value.code, Text("json"), explode="True")
+            if kinds & {"object", "record"}
+            else value.code
+        )
+    if style.content_type:
+        return call("json_text", value.code) if "json" in style.content_type else value.code
+    is_plain = not kinds & {"object", "array"}
+    is_default = (style.name, style.explode) == ("simple", False) or (
+        style.name in ("form", "cookie") and style.explode and not kinds & {"object", "record"}
+    )
+    if (is_plain or is_default) and not style.allow_reserved:
+        return value.code
+    explode, reserved = ("True" if flag else None for flag in (style.explode, style.allow_reserved))
+    return call("Styled", value.code, Text(style.name), explode=explode, allow_reserved=reserved)
+
+
+def _whole_query(entry: Input, value: Value) -> Code:
+    content_type = entry.style.content_type if entry.style else ""
+    if "urlencoded" in content_type:
+        return call("Styled", value.code, Text("form"), explode="True")
+    code = call("json_text", value.code) if "json" in content_type else value.code
+    return call("Styled", code, Text("querystring"))
+
+
+def _body(binding: Binding, given: list[tuple[Input, Value]]) -> dict[str, Any]:
+    found = binding.found
+    kind = found.body_kind
+    if kind is None or not (given or found.body_required):
+        return {}
+    if given and given[0][0].key is None:
+        value = given[0][1]
+        code = (value.sent_as or value.code) if kind == "json" else value.code
+    else:
+        fields = {str(entry.key): _field(entry, value, binding) for entry, value in given}
+        code = present_fields(fields)
+        if not found.body_required and all(value.shape.nullable for _, value in given):
+            code = call(
+                "unless_empty", dict_of((k, v.sent_as or v.code) for k, v in fields.items())
+            )
+    if kind == "xml":
+        code = call("write_xml", code, literal(_xml_shape(found.body_schema, binding.document, 0)))
+    elif kind == "binary":
+        code = call("file_bytes", code)
+    usual = found.content_type in ("application/json", "multipart/form-data") or kind == "form"
+    return {
+        "body": (kind if kind in ("json", "form", "multipart") else "content", code),
+        "content_type": None if usual else found.content_type,
+    }
+
+
+def _field(entry: Input, value: Value, binding: Binding) -> Value:
+    kind, style = binding.found.body_kind, entry.style
+    if kind not in ("form", "multipart"):
+        return value
+    content_type = style.content_type if style and "*" not in style.content_type else ""
+    if kind == "multipart" and (entry.is_file or content_type):
+        filename = Text(str(entry.key)) if entry.is_file else None
+        label = Text(content_type) if content_type else None
+        code = call("Part", value.code, filename=filename, content_type=label)
+    elif kind == "multipart" and not (style and style.name):
+        return value
+    else:
+        code = _styled(entry, value, binding)
+    return value if code is value.code else Value(code, value.shape)
+
+
+def _xml_shape(schema: Schema, document: Document, level: int) -> dict[str, Any]:
+    schema = document.schemas.resolve(schema)
+    hints = schema.get("xml", {})
+    shape: dict[str, Any] = {
+        k: hints[k] for k in ("name", "prefix", "namespace") if isinstance(hints.get(k), str)
+    }
+    node_type = hints.get("nodeType")
+    flags = {
+        "attribute": hints.get("attribute") is True or node_type == "attribute",
+        "wrapped": "items" in schema
+        and (hints.get("wrapped") is True or node_type == "element" or not level),
+        "text": node_type in ("text", "cdata"),
+    }
+    shape |= {name: True for name, is_set in flags.items() if is_set}
+    if not level and "title" in schema:
+        shape.setdefault("name", schema["title"])
+    if level < _XML_LEVELS:
+        children = {
+            n: _xml_shape(c, document, level + 1) for n, c in schema.get("properties", {}).items()
+        }
+        inside = {"properties": {name: child for name, child in children.items() if child}}
+        inside["items"] = (
+            _xml_shape(schema["items"], document, level + 1) if "items" in schema else {}
+        )
+        shape |= {key: value for key, value in inside.items() if value}
+    return shape

@@ -1,0 +1,166 @@
+"""A whole project: its shared parts first, and then each tool."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from toolc.analyze.schemas import SchemaReader
+from toolc.analyze.services import read_service
+from toolc.analyze.tools import derived_tool, written_tool
+from toolc.analyze.workspace import ServiceEntry, Workspace
+from toolc.code import Symbol, Text, call
+from toolc.diagnostics import Diagnostic, Place, Problem, Progress
+from toolc.expressions import Value, shape_of_value
+from toolc.ir import Project, Service, Tool
+from toolc.naming import constant_name
+from toolc.openapi import Operation
+from toolc.openapi.operations import fitted_name
+from toolc.openapi.selection import select
+from toolc.sources import Node
+from toolc.spec.csv_tables import is_csv, read_csv
+from toolc.spec.loading import Specs
+
+
+def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, list[Diagnostic]]:
+    workspace = Workspace(specs, output)
+    for name, node in specs.sound("services").items():
+        with workspace.reporting():
+            workspace.services[name] = read_service(workspace, name, node)
+    for node in specs.sound("types").values():
+        with workspace.reporting():
+            SchemaReader(workspace).read(node)
+    _read_context(workspace)
+    tables = _read_tables(workspace)
+    tools: dict[str, Tool] = {}
+    for name, node in specs.sound("tools").items():
+        with _findings_of(workspace, name, None), workspace.reporting():
+            tools[name] = written_tool(workspace, name, node)
+    for entry in workspace.services.values():
+        _add_selected(workspace, entry, tools, progress)
+    _check_name(workspace, tools)
+    project = Project(
+        name=specs.name.value if specs.name else None,
+        services=tuple(_trimmed(entry.service, tools) for entry in workspace.services.values()),
+        tools=tuple(tools.values()),
+        context=workspace.context,
+        tables=tables,
+        python_files=tuple(workspace.python_files.values()),
+    )
+    return project, workspace.diagnostics
+
+
+@contextmanager
+def _findings_of(workspace: Workspace, tool: str, bulk: Place | None) -> Iterator[None]:
+    found, first = workspace.diagnostics, len(workspace.diagnostics)
+    yield
+    found[first:] = [replace(diagnostic, tool=tool, bulk=bulk) for diagnostic in found[first:]]
+
+
+def _read_context(workspace: Workspace) -> None:
+    for name in workspace.specs.sections["context"]:
+        workspace.context_values[name] = Value("None")
+    for name, node in workspace.specs.sound("context").items():
+        with workspace.reporting():
+            reader = SchemaReader(workspace)
+            schema = reader.read(node)
+            shape = reader.shape(schema)
+            if "default" not in schema and node.get("optional", "default" in node):
+                schema, shape = {**schema, "default": None}, shape.or_null()
+            workspace.context[name] = schema | (
+                {"$defs": reader.definitions} if reader.definitions else {}
+            )
+            workspace.context_values[name] = Value(call("from_context", Text(name)), shape)
+
+
+def _read_tables(workspace: Workspace) -> dict[str, Any]:
+    tables: dict[str, Any] = {}
+    workspace.tables |= dict.fromkeys(workspace.specs.sections["tables"], Value("None"))
+    for name, node in workspace.specs.sound("tables").items():
+        with workspace.reporting():
+            value = read_csv(node) if is_csv(node) else node.value
+            constant = constant_name(f"{name}_table", tables)
+            tables[constant] = value
+            workspace.tables[name] = Value(Symbol(constant), shape_of_value(value))
+    return tables
+
+
+def _add_selected(
+    workspace: Workspace, entry: ServiceEntry, tools: dict[str, Tool], progress: Progress
+) -> None:
+    document, choice = entry.document, entry.node["operations"]
+    if document is None or choice.value is None:
+        return
+    for problem in document.problems:
+        workspace.diagnostics.append(_skipped(problem.diagnostic, problem.diagnostic.message))
+    operations = select(document, choice, workspace.diagnostics)
+    prefix = choice.text("prefix")
+    prefix += "_" if prefix[-1:].isalnum() else ""
+    written = workspace.specs.sections["tools"]
+    for done, operation in enumerate(operations):
+        progress("Reading operations", done, len(operations))
+        name = fitted_name(prefix + operation.name)
+        if name in written and _refines(written[name], entry, operation):
+            continue
+        with _findings_of(workspace, name, choice):
+            if name in tools or name in written:
+                message = f"`{operation.route}` would be the tool `{name}`, and that name is taken."
+                help = "Give these operations a `prefix`, or `exclude` this one."
+                workspace.error("repeated-name", message, choice, help)
+            elif tool := _derived_or_skipped(workspace, entry, operation, name):
+                tools[name] = tool
+            workspace.diagnostics += document.take_warnings()
+
+
+def _refines(tool: Node, entry: ServiceEntry, operation: Operation) -> bool:
+    """Tell whether a written tool is this very operation, reworded."""
+    requests = [tool["request"], *(step["request"] for step in tool["steps"])]
+    names = (operation.id, operation.route, operation.name)
+    return any(
+        r.get("service") == entry.service.name and r.get("operation") in names for r in requests
+    )
+
+
+def _derived_or_skipped(
+    workspace: Workspace, entry: ServiceEntry, operation: Operation, name: str
+) -> Tool | None:
+    try:
+        return derived_tool(workspace, entry, operation, name)
+    except Problem as problem:
+        found = problem.diagnostic
+    except RecursionError:
+        found = Diagnostic(
+            "too-large", "its schemas refer to each other too deeply", operation.node
+        )
+    workspace.diagnostics.append(
+        _skipped(found, f"`{operation.route}` is skipped: {found.message}.")
+    )
+    return None
+
+
+def _skipped(cause: Diagnostic, message: str) -> Diagnostic:
+    help = cause.help or "Mend the document, or write this request in a spec."
+    return Diagnostic("skipped-operation", message, cause.place, help, "warning")
+
+
+def _check_name(workspace: Workspace, tools: dict[str, Tool]) -> None:
+    limited = {name for name, entry in workspace.services.items() if entry.service.limits}
+    for tool in tools.values() if workspace.specs.name is None else ():
+        if tool.confirm or tool.limits or any(r.service in limited for r in tool.requests):
+            workspace.warn(
+                "unnamed-project",
+                "This project keeps drafts or budgets but has no `name`, so in a shared store they"
+                " would mix with another's.",
+                tool.origin.bulk or tool.origin.name,
+                "Add `name: my-project` at the top of a spec.",
+            )
+            return
+
+
+def _trimmed(service: Service, tools: dict[str, Tool]) -> Service:
+    """Drop the document's security schemes that no tool uses."""
+    requests = [r for tool in tools.values() for r in tool.requests if r.service == service.name]
+    securities = [service.security, *(request.security or () for request in requests)]
+    used = {name for security in securities for names in security for name in names}
+    return replace(service, schemes={k: v for k, v in service.schemes.items() if k in used})

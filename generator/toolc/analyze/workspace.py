@@ -1,0 +1,62 @@
+"""What every part of the analysis shares."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toolc.diagnostics import Diagnostic, Place, Problem
+from toolc.expressions import Templates, Value
+from toolc.ir import PythonFile, Schema, Service
+from toolc.openapi import Document
+from toolc.sources import Node
+from toolc.spec.loading import Specs
+
+
+class AlreadyReported(Exception):
+    """Abandons work on something that depends on a part whose error has been reported."""
+
+
+@dataclass
+class ServiceEntry:
+    service: Service
+    node: Node
+    document: Document | None = None
+    # Headers that read `context`, and so are compiled into each request.
+    header_templates: dict[str, Node] = field(default_factory=dict)
+    # True when the spec's `auth` takes the place of the document's security.
+    has_own_auth: bool = False
+
+
+@dataclass
+class Workspace:
+    specs: Specs
+    # Where the package will be, which a secret's relative path is counted from.
+    output: Path
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    services: dict[str, ServiceEntry] = field(default_factory=dict)
+    context: dict[str, Schema] = field(default_factory=dict)
+    context_values: dict[str, Value] = field(default_factory=dict)
+    context_secrets: set[str] = field(default_factory=set)
+    tables: dict[str, Value] = field(default_factory=dict)
+    python_files: dict[Path, PythonFile] = field(default_factory=dict)
+
+    @property
+    def templates(self) -> Templates:
+        return Templates(self.diagnostics)
+
+    def error(self, rule: str, message: str, place: Place, help: str = "") -> None:
+        self.diagnostics.append(Diagnostic(rule, message, place, help))
+
+    def warn(self, rule: str, message: str, place: Place, help: str = "") -> None:
+        self.diagnostics.append(Diagnostic(rule, message, place, help, "warning"))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Report a problem in the block, and carry on after it."""
+        try:
+            yield
+        except Problem as problem:
+            self.diagnostics.append(problem.diagnostic)
+        except AlreadyReported:
+            pass
