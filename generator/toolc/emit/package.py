@@ -1,0 +1,59 @@
+"""The generated package, as `{path: text}`."""
+
+from collections.abc import Collection
+
+from toolc.diagnostics import Progress
+from toolc.emit.field_types import Cache
+from toolc.emit.layouts import HEADER, Layouts
+from toolc.emit.parts import Parts, build_parts
+from toolc.emit.source import Source, import_lines, modules_of
+from toolc.ir import Project
+from toolc.naming import runtime_sources, step_module_alias
+
+
+def package_files(
+    project: Project,
+    layouts: Layouts,
+    hosts: Collection[str],
+    cache: Cache,
+    progress: Progress,
+) -> dict[str, str]:
+    parts = build_parts(project, cache, progress)
+    files = {name: layouts.render(name, project=project) for name in ("__init__.py", "ruff.toml")}
+    files["py.typed"] = ""
+    files["catalog.py"] = layouts.render("catalog.py", catalog=parts.catalog)
+    for name, source in (("services.py", parts.services), ("tables.py", parts.tables)):
+        if str(source):
+            imports = import_lines(modules_of(source.symbols, ".", {}))
+            files[name] = layouts.render(name, imports=imports, code=str(source))
+    for folder in ("tools", "hosts", *["steps"] * bool(project.python_files)):
+        files[f"{folder}/__init__.py"] = f"{HEADER}\n"
+    for code in parts.tools:
+        imports = _tool_imports(code.source, parts, project)
+        text = layouts.render(
+            "tool.py",
+            tool=code.tool,
+            imports=imports,
+            code=str(code.source),
+            function=code.function,
+        )
+        files[f"tools/{code.module}.py"] = text
+    for file in project.python_files:
+        files[f"steps/{file.module}.py"] = layouts.render(
+            "step.py", source=file.source.rstrip("\n")
+        )
+    for host in hosts:
+        files[f"hosts/{host}.py"] = layouts.render(f"hosts/{host}.py", project=project)
+    left_out = {f"hosts/{host}.py" for host in layouts.hosts if host not in hosts}
+    for path, text in runtime_sources().items():
+        if path not in left_out:
+            files[f"runtime/{path}"] = f"{HEADER}\n{text}"
+    return dict(sorted(files.items()))
+
+
+def _tool_imports(source: Source, parts: Parts, project: Project) -> str:
+    steps = {step_module_alias(file.module): file.module for file in project.python_files}
+    modules = modules_of(source.symbols - steps.keys(), "..", parts.homes)
+    if used := source.symbols & steps.keys():
+        modules["..steps"] = {f"{steps[alias]} as {alias}" for alias in used}
+    return import_lines(modules)
