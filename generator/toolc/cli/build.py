@@ -1,0 +1,126 @@
+"""`toolc build`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from toolc.cli.common import format_option, locate, progress_bar, specs_argument
+from toolc.diagnostics import Diagnostic, Problem, Span, counted, has_errors
+
+if TYPE_CHECKING:
+    from toolc.build.output import Change
+    from toolc.build.pipeline import Checked
+    from toolc.diagnostics import Progress
+    from toolc.settings import Settings
+
+_DIFF_LINES = 200
+
+
+@click.command("build")
+@specs_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="The package's folder. [default: generated]",
+)
+@click.option(
+    "--single-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write one module, not a package.",
+)
+@click.option(
+    "--check", is_flag=True, help="Write nothing; show a diff and fail if the output is stale."
+)
+@click.option("--strict", is_flag=True, help="Let warnings stop the build too.")
+@click.option("--watch", is_flag=True, help="Build again whenever a file changes.")
+@format_option
+def command(
+    specs: Path | None,
+    output: Path | None,
+    single_file: Path | None,
+    check: bool,
+    strict: bool,
+    watch: bool,
+    format: str,
+) -> None:
+    """Check, lint and generate.
+
+    SPECS is a spec, a folder of specs, or an OpenAPI document whose operations all become tools.
+    Defaults come from [tool.toolc] in pyproject.toml.
+    """
+    if output and single_file:
+        raise click.UsageError("Give --output or --single-file, not both.")
+    build = _Build(specs, output, single_file, check, strict, format)
+    if watch:
+        _watch(build)
+    elif not build.run():
+        raise click.exceptions.Exit(1)
+
+
+@dataclass
+class _Build:
+    specs: Path | None
+    output: Path | None
+    single_file: Path | None
+    check: bool
+    strict: bool
+    format: str
+
+    def run(self) -> bool:
+        from toolc.build import pipeline
+        from toolc.cli.reports import echo, report, tally
+
+        path, settings = locate(self.specs)
+        target = self.single_file or self.output or settings.output
+        changes: list[Change] | None = None
+        with progress_bar() as progress:
+            folder = target.parent if self.single_file else target
+            checked = pipeline.check(path, settings, folder, progress)
+            found = pipeline.in_order(pipeline.summarised(checked.diagnostics))
+            if checked.ok and not (self.strict and any(d.severity == "warning" for d in found)):
+                try:
+                    changes = self._generate(checked, settings, target, progress)
+                except Problem as problem:
+                    found.append(problem.diagnostic)
+        if self.check and changes:
+            message = f"The output is stale: {counted(len(changes), 'file')} would change."
+            found.append(Diagnostic("stale-output", message, Span(target), "Run `toolc build`."))
+            lines = [line for change in changes for line in change.diff()]
+            more = [f"… and {len(lines) - _DIFF_LINES:,} more lines"] * (len(lines) > _DIFF_LINES)
+            echo("\n".join([*lines[:_DIFF_LINES], *more, ""]), err=self.format != "text")
+        report(found, self.format)
+        tools = counted(len(checked.project.tools), "tool")
+        if changes is None:
+            outcome = "Nothing was written"
+        elif not changes:
+            outcome = f"{target} is up to date with {tools}"
+        else:
+            outcome = f"{target} is stale" if self.check else f"Built {tools} into {target}"
+        echo(f"{outcome} ({tally(found)})." if found else f"{outcome}.", err=True)
+        return changes is not None and not has_errors(found)
+
+    def _generate(
+        self, checked: "Checked", settings: "Settings", target: Path, progress: "Progress"
+    ) -> list["Change"]:
+        from toolc.build import output, pipeline
+
+        if self.single_file:
+            text = pipeline.generate_single_file(checked.project, settings, progress)
+            return (output.file_changes if self.check else output.write_file)(text, target)
+        files = pipeline.generate(checked.project, settings, progress)
+        return (output.package_changes if self.check else output.write_package)(files, target)
+
+
+def _watch(build: _Build) -> None:
+    from toolc.build.watching import changes_to_inputs
+    from toolc.cli.reports import report
+
+    for _ in changes_to_inputs(*locate(build.specs)):
+        try:
+            build.run()
+        except Problem as problem:
+            report([problem.diagnostic], build.format)
+        click.echo("Watching for changes. Ctrl-C stops.", err=True)

@@ -1,0 +1,91 @@
+"""`toolc call`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from toolc.cli.common import find_tool, live_package, named_values, specs_option
+
+if TYPE_CHECKING:
+    from toolc.build.pipeline import Checked
+
+
+@click.command("call")
+@click.argument("tool")
+@click.argument("arguments", nargs=-1)
+@specs_option
+@click.option(
+    "-c", "--context", multiple=True, metavar="NAME=VALUE", help="A context value. Repeatable."
+)
+@click.option("--approve", is_flag=True, help="If the call makes a draft, approve it at once.")
+@click.option(
+    "--record",
+    is_flag=True,
+    help="Add the call and its replies to the tool's tests, without secrets.",
+)
+def command(
+    tool: str,
+    arguments: tuple[str, ...],
+    specs: Path | None,
+    context: tuple[str, ...],
+    approve: bool,
+    record: bool,
+) -> None:
+    """Try a tool, as the specs are now. Its requests are real.
+
+    ARGUMENTS are name=value pairs, one JSON object, or - to read that from standard input.
+
+    \b
+    toolc call fx_convert from_currency=USD to_currency=EUR amount=10
+    toolc call fx_convert '{"from_currency": "USD", "to_currency": "EUR"}'
+    """
+    from toolc.build.recording import recording
+    from toolc.cli.reports import echo
+
+    is_json = len(arguments) == 1 and (arguments[0] == "-" or arguments[0].lstrip().startswith("{"))
+    given = (
+        (sys.stdin.read() if arguments[0] == "-" else arguments[0])
+        if is_json
+        else named_values(arguments)
+    )
+    values = named_values(context)
+    with live_package(specs) as (package, checked), package.context(**values):
+        with recording(package) as replies:
+            result = first = find_tool(package, tool).call_sync(given)
+            if approve and first.draft_id:
+                echo(f"Approving: {first.preview}", err=True)
+                result = package.drafts.approve_sync(first.draft_id)
+        echo(result.text)
+        if result.draft_id:
+            click.echo(f"To carry it out: toolc drafts approve {result.draft_id}", err=True)
+        if record:
+            _record(checked, package.TOOLS[tool], given, values, replies, first, result)
+    if result.is_error:
+        raise click.exceptions.Exit(1)
+
+
+def _record(
+    checked: "Checked",
+    tool: Any,
+    given: Any,
+    context: dict[str, str],
+    replies: list[dict[str, Any]],
+    first: Any,
+    result: Any,
+) -> None:
+    from toolc.build.recording import recorded_test, save_test
+    from toolc.build.spec_writing import to_yaml
+    from toolc.cli.reports import echo
+
+    if {} in replies:
+        raise click.ClickException("Nothing was recorded, because a request got no reply.")
+    [compiled] = [found for found in checked.project.tools if found.name == tool.name]
+    test = recorded_test(compiled, given, context, replies, first, result)
+    node = checked.specs.sections["tools"].get(tool.name)
+    if node and save_test(node, test):
+        echo(f"Added a test to {node.source.file}. Look it over for personal data.", err=True)
+    else:
+        click.echo("This test could not be added to a spec by itself, so here it is:", err=True)
+        echo(to_yaml({"tests": [test]}))
