@@ -1,0 +1,10 @@
+# yaml-language-server: $schema=../generator/toolc/spec/schema.json
+# A lamp shop's support bot and a science agent, in one project. All files share one namespace.
+name: toolc-example
+
+context:
+  user_id: {type: string, description: The signed-in customer.}
+
+types:
+  Currency: {enum: [USD, EUR, GBP]}
+  Country: {enum: [DE, FR, NO, GB]}
