@@ -1,0 +1,48 @@
+"""`toolc serve`."""
+
+import dataclasses
+import importlib
+from pathlib import Path
+
+import click
+
+from toolc.cli.common import checked_or_exit, locate, specs_option
+
+
+@click.command("serve", context_settings={"ignore_unknown_options": True})
+@specs_option
+@click.argument("server_options", nargs=-1, type=click.UNPROCESSED)
+def command(specs: Path | None, server_options: tuple[str, ...]) -> None:
+    """Serve the tools over MCP, as the specs are now.
+
+    It speaks stdio, and takes the options of `python -m generated.hosts.mcp`:
+
+    \b
+    --search                  Offer only search_tools and call_tool.
+    --only PATTERN            Offer only these tools. Repeatable.
+    --exclude PATTERN         Leave these tools out. Repeatable.
+    -c, --context NAME=VALUE  A context value. Repeatable.
+    --http                    Speak Streamable HTTP.
+    --host ADDRESS            Listen there. [default: 127.0.0.1]
+    --port PORT               [default: 8000]
+    --allow-host NAME         A name that clients reach the server by.
+    --allow-origin URL        A web origin that may call the server.
+
+    Beyond loopback, HTTP needs a bearer token in TOOLC_MCP_TOKEN.
+    """
+    from toolc.build.importing import imported, scratch_folder, write_plainly
+    from toolc.build.pipeline import generate
+
+    path, settings = locate(specs)
+    with scratch_folder() as folder:
+        checked = checked_or_exit(path, settings, folder)
+        # The project's own `hosts` may leave this one out.
+        settings = dataclasses.replace(settings, hosts=("mcp",))
+        write_plainly(generate(checked.project, settings), folder)
+        with imported(folder) as package:
+            try:
+                host = importlib.import_module(f"{package.__name__}.hosts.mcp")
+            except ImportError as error:
+                raise click.ClickException(str(error)) from None
+            serving = importlib.import_module(f"{package.__name__}.runtime.hosts.mcp_serving")
+            serving.run_command(host.create_server, server_options, "toolc serve")

@@ -1,0 +1,148 @@
+"""Tools in the form that LangChain takes, and middleware that puts their writes to a person."""
+
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from ..approval import Drafts
+from ..background import run_sync
+from ..calls import context
+from ..execution import Result
+from ..providers import member_of
+from ..tools import Tool
+from ..toolsets import Toolset
+from .adapting import PausedCall, context_from, framework, stops_at_draft
+
+_REQUIREMENT = "langchain>=1.7"
+_core_tools = framework("langchain_core.tools", _REQUIREMENT)
+_runnables = framework("langchain_core.runnables", _REQUIREMENT)
+
+# Set by the middleware: what identifies the call, and whether the person has approved it.
+_REVIEW: ContextVar[tuple[object, bool] | None] = ContextVar("toolc_review", default=None)
+
+
+class LangChainTool(_core_tools.BaseTool):  # type: ignore[misc, name-defined]
+    """`StructuredTool` would swallow arguments that are named `config` or `run_manager`."""
+
+    _tool: Tool
+    _drafts: Drafts
+
+    def _run(self, /, **arguments: Any) -> tuple[str, Any]:
+        return run_sync(self._arun(**arguments))
+
+    async def _arun(self, /, **arguments: Any) -> tuple[str, Any]:
+        with context(**context_from(self._tool, *_run_contexts())):
+            result = await self._result(arguments)
+        if result.is_error:
+            raise _core_tools.ToolException(result.text)
+        shown = {"draft_id": result.draft_id, "preview": result.preview}
+        return result.text, shown if result.draft_id else None
+
+    async def _result(self, arguments: dict[str, Any]) -> Result:
+        review = _REVIEW.get()
+        if review is None:
+            return await self._tool.call(arguments)
+        identity, approved = review
+        call = PausedCall(self._tool, self._drafts, arguments, identity)
+        if approved:
+            return await call.approve()
+        # A resumed graph runs the step again, and must reach the same question whatever has
+        # become of the draft since.
+        if draft := await call.draft():
+            return Result(draft.preview, draft_id=draft.id, preview=draft.preview)
+        return await call.start()
+
+
+def langchain_tools(tools: Toolset) -> list[Any]:
+    adapted = []
+    for tool in tools.values():
+        definition = tool.definition("openai-responses")
+        one = LangChainTool(
+            name=tool.name,
+            description=definition["description"],
+            args_schema=definition["parameters"],
+            response_format="content_and_artifact",
+            handle_tool_error=True,
+        )
+        one._tool, one._drafts = tool, tools.drafts
+        adapted.append(one)
+    return adapted
+
+
+def approval_middleware() -> Any:
+    """Return middleware for `create_agent` that interrupts the run with each draft's preview."""
+    middleware = framework("langchain.agents.middleware", _REQUIREMENT)
+    return type("ToolApproval", (_Approval, middleware.AgentMiddleware), {})()
+
+
+class _Approval:
+    @property
+    def name(self) -> str:
+        # An agent refuses two of one name, and may have the tools of two packages.
+        return f"{__name__}.approval"
+
+    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        if not _is_reviewed(request):
+            return handler(request)
+        with _reviewing(request, approved=False):
+            message = handler(request)
+        if not (shown := _draft_in(message)):
+            return message
+        if (refusal := _ask(request, shown["preview"])) is None:
+            with _reviewing(request, approved=True):
+                return handler(request)
+        run_sync(request.tool._drafts.reject(shown["draft_id"]))
+        return refusal
+
+    async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
+        if not _is_reviewed(request):
+            return await handler(request)
+        with _reviewing(request, approved=False):
+            message = await handler(request)
+        if not (shown := _draft_in(message)):
+            return message
+        if (refusal := _ask(request, shown["preview"])) is None:
+            with _reviewing(request, approved=True):
+                return await handler(request)
+        await request.tool._drafts.reject(shown["draft_id"])
+        return refusal
+
+
+def _is_reviewed(request: Any) -> bool:
+    return isinstance(request.tool, LangChainTool) and stops_at_draft(request.tool._tool)
+
+
+def _draft_in(message: Any) -> dict[str, str] | None:
+    artifact = getattr(message, "artifact", None)
+    return artifact if isinstance(artifact, dict) and "draft_id" in artifact else None
+
+
+@contextmanager
+def _reviewing(request: Any, approved: bool) -> Iterator[None]:
+    thread = request.runtime.config.get("configurable", {}).get("thread_id")
+    # Some models use one call id again and again, but each of their messages has its own.
+    asking = [m.id for m in member_of(request.state, "messages") if getattr(m, "tool_calls", None)]
+    token = _REVIEW.set(((thread, asking[-1:], request.tool_call["id"]), approved))
+    try:
+        yield
+    finally:
+        _REVIEW.reset(token)
+
+
+def _ask(request: Any, preview: str) -> Any:
+    """Interrupt through LangChain's own middleware. Return its message if the answer is no."""
+    review = {"allowed_decisions": ["approve", "reject"], "description": preview}
+    asker = framework("langchain.agents.middleware", _REQUIREMENT).HumanInTheLoopMiddleware(
+        {request.tool_call["name"]: review}, interrupt_mode="per_call"
+    )
+    return asker.wrap_tool_call(request, lambda _: None)
+
+
+def _run_contexts() -> list[Any]:
+    sources = [_runnables.ensure_config()["configurable"]]
+    # The tools also work with langchain-core alone, where there is no graph.
+    if graph := sys.modules.get("langgraph.runtime"):
+        sources.append(getattr(graph.get_runtime(), "context", None))
+    return sources

@@ -1,0 +1,211 @@
+"""An MCP server for the tools. A write is confirmed through elicitation."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from ..auth import supplied_context
+from ..calls import context as with_context
+from ..errors import ArgumentError
+from ..exact import dump_json
+from ..execution import Result
+from ..providers import no_such_tool
+from ..toolsets import Toolset
+from ..validation import checked_arguments
+from .adapting import approve_once, framework
+from .mcp_serving import MCP_REQUIREMENT
+
+_states = framework("mcp.server.request_state", MCP_REQUIREMENT)
+_mcp = framework("mcp", MCP_REQUIREMENT)
+_types = framework("mcp.types", MCP_REQUIREMENT)
+_versions = framework("mcp_types.version", MCP_REQUIREMENT)
+
+_STATE_KEY_VARIABLE = "TOOLC_MCP_STATE_KEY"
+# A draft has its own expiry, which the sealed state must not cut short.
+_STATE_SECONDS = 30 * 86400
+# A client may accept a form that has no fields without showing it.
+_CONFIRM_FORM = {
+    "type": "object",
+    "properties": {"confirm": {"type": "boolean", "title": "Go ahead"}},
+    "required": ["confirm"],
+}
+_SEARCH_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "query": {"type": "string", "description": "What you want to do, in a few plain words."},
+        "limit": {
+            "type": "integer",
+            "minimum": 1,
+            "maximum": 20,
+            "default": 5,
+            "description": "The most tools to return.",
+        },
+    },
+    "required": ["query"],
+    "additionalProperties": False,
+}
+_CALL_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "name": {"type": "string", "description": "The tool's name, as search_tools gave it."},
+        "arguments": {"type": "object", "description": "Arguments that fit its inputSchema."},
+    },
+    "required": ["name"],
+    "additionalProperties": False,
+}
+
+RequestContext = Callable[[Any], Mapping[str, Any]]
+
+
+def mcp_tools(tools: Toolset) -> list[Any]:
+    return _as_mcp_tools(tools.definitions("mcp"))
+
+
+class McpServers:
+    def __init__(self, tools: Toolset) -> None:
+        self._tools = tools
+
+    def create_server(
+        self,
+        *,
+        only: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        search: bool = False,
+        context: RequestContext | None = None,
+    ) -> Any:
+        """Return the SDK's low-level `Server`.
+
+        With `search`, it offers `search_tools` and `call_tool` in place of the tools themselves.
+        `context` gives context values from the SDK's `ctx` for each request.
+        """
+        return _Handlers(self._tools.select(only, exclude), search, context).server()
+
+
+class _Handlers:
+    def __init__(self, tools: Toolset, search: bool, context: RequestContext | None) -> None:
+        self._tools = tools
+        self._search = search
+        self._context = context or (lambda _: {})
+        self._approving: dict[str, asyncio.Task[Result]] = {}
+
+    def server(self) -> Any:
+        server = framework("mcp.server", MCP_REQUIREMENT).Server(
+            self._tools.name,
+            on_list_tools=self._list,
+            on_call_tool=self._call,
+            # Without this, each call over HTTP makes the SDK list every tool.
+            get_tool_input_schema=lambda _: None,
+        )
+        # The seal ties a draft's id to the call that made it and to its user, so a client cannot
+        # answer for a draft that it was not asked about.
+        key = os.environ.get(_STATE_KEY_VARIABLE) or os.urandom(32)
+        if len(key) < 32:
+            raise ValueError(f"{_STATE_KEY_VARIABLE} must have at least 32 characters.")
+        security = _states.RequestStateSecurity(
+            keys=[key], ttl=_STATE_SECONDS, bind_principal=self._principal
+        )
+        server.middleware.append(
+            _states.RequestStateBoundary(security, default_audience=self._tools.name)
+        )
+        return server
+
+    def _principal(self, ctx: Any) -> str:
+        with with_context(**self._context(ctx)):
+            return f"{_states.authenticated_principal(ctx)} {supplied_context('user_id')}"
+
+    @cached_property
+    def _listed(self) -> list[Any]:
+        return _as_mcp_tools(_finder_tools(self._tools)) if self._search else mcp_tools(self._tools)
+
+    async def _list(self, ctx: Any, params: Any) -> Any:
+        return _types.ListToolsResult(tools=self._listed)
+
+    async def _call(self, ctx: Any, params: Any) -> Any:
+        if params.name not in (("search_tools", "call_tool") if self._search else self._tools):
+            raise _mcp.MCPError(_types.INVALID_PARAMS, f"Unknown tool: {params.name[:200]}")
+        with with_context(**self._context(ctx)):
+            if params.request_state:
+                answer = (params.input_responses or {}).get("confirm")
+                result = await self._decide(params.request_state, answer)
+            else:
+                result = await self._run(params.name, params.arguments)
+                if result.draft_id and _can_ask(ctx):
+                    if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
+                        return _question(result)
+                    result = await self._ask_now(ctx, result)
+        content = [_types.TextContent(type="text", text=result.text)]
+        return _types.CallToolResult(content=content, is_error=result.is_error)
+
+    async def _run(self, name: str, arguments: Any) -> Result:
+        if not self._search:
+            return await self._tools[name].call(arguments)
+        try:
+            given = checked_arguments(
+                arguments, _SEARCH_SCHEMA if name == "search_tools" else _CALL_SCHEMA
+            )
+        except ArgumentError as error:
+            return Result(str(error), is_error=True)
+        if name == "search_tools":
+            found = self._tools.search(given["query"], given.get("limit", 5))
+            lines = [dump_json(tool.definition("mcp")) for tool in found]
+            return Result("\n".join(lines) or "No tool matches. Try other words.")
+        if given["name"] not in self._tools:
+            return Result(no_such_tool(given["name"], self._tools), is_error=True)
+        return await self._tools[given["name"]].call(given.get("arguments"))
+
+    async def _ask_now(self, ctx: Any, draft: Result) -> Result:
+        """Ask in the middle of the call, as the revisions before 2026-07-28 do."""
+        try:
+            answer = await ctx.session.elicit_form(draft.preview, _CONFIRM_FORM, ctx.request_id)
+        except _mcp.MCPError:
+            return draft
+        return await self._decide(str(draft.draft_id), answer)
+
+    async def _decide(self, id: str, answer: Any) -> Result:
+        drafts = self._tools.drafts
+        accepted = getattr(answer, "action", None) == "accept"
+        if not (accepted and (answer.content or {}).get("confirm") is True):
+            return await drafts.reject(id, supplied_context("user_id"))
+        # A broken stream cancels its request. The write goes on, and the resent request joins it.
+        if id not in self._approving:
+            self._approving[id] = asyncio.create_task(approve_once(drafts, id))
+            self._approving[id].add_done_callback(lambda _: self._approving.pop(id))
+        return await asyncio.shield(self._approving[id])
+
+
+def _as_mcp_tools(definitions: list[dict[str, Any]]) -> list[Any]:
+    return [_types.Tool.model_validate(definition) for definition in definitions]
+
+
+def _finder_tools(tools: Toolset) -> list[dict[str, Any]]:
+    writes = any(tool.writes for tool in tools.values())
+    search = {
+        "name": "search_tools",
+        "description": f"Find the tools that fit a task, among the {len(tools)} of {tools.name}."
+        " Use when you need a tool and do not have its inputSchema yet."
+        " Do NOT use to search for data; it finds only tools, which call_tool then runs.",
+        "inputSchema": _SEARCH_SCHEMA,
+        "annotations": {"readOnlyHint": True, "openWorldHint": False},
+    }
+    call = {
+        "name": "call_tool",
+        "description": "Run a tool by its name. Use when search_tools has shown you the tool."
+        " Do NOT use with a guessed name.",
+        "inputSchema": _CALL_SCHEMA,
+        "annotations": {"readOnlyHint": not writes, "destructiveHint": writes},
+    }
+    return [search, call]
+
+
+def _can_ask(ctx: Any) -> bool:
+    forms = _types.ElicitationCapability(form=_types.FormElicitationCapability())
+    return bool(ctx.session.check_client_capability(_types.ClientCapabilities(elicitation=forms)))
+
+
+def _question(draft: Result) -> Any:
+    form = _types.ElicitRequestFormParams(message=draft.preview, requested_schema=_CONFIRM_FORM)
+    return _types.InputRequiredResult(
+        input_requests={"confirm": _types.ElicitRequest(params=form)}, request_state=draft.draft_id
+    )
