@@ -1,0 +1,115 @@
+import asyncio
+import sys
+
+import pytest
+from generated import TOOLS as ALL_TOOLS
+from generated.hosts.langchain import TOOLS, approval_middleware
+from harness import PLAIN_CALLS, PREVIEW, REFUND, User, statuses
+from langchain.agents import create_agent
+from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
+THREAD = {"configurable": {"thread_id": "1"}}
+ASK = {"messages": [("user", "Go.")]}
+
+
+class Scripted(GenericFakeChatModel):
+    def bind_tools(self, tools, **options):
+        return self
+
+
+def calling(*calls):
+    listed = [{"name": name, "args": args, "id": f"c{n}"} for n, (name, args) in enumerate(calls)]
+    return AIMessage("", tool_calls=listed)
+
+
+def agent_for(*messages, approval=True):
+    model = Scripted(messages=iter([*messages, "Done.", "Done."]))
+    middleware = [approval_middleware()] * approval
+    return create_agent(model, TOOLS, middleware=middleware, checkpointer=InMemorySaver())
+
+
+@pytest.fixture(params=["sync", "async"])
+def run(request):
+    def invoke(agent, given, config=THREAD):
+        if request.param == "sync":
+            return agent.invoke(given, config, context=User())
+        return asyncio.run(agent.ainvoke(given, config, context=User()))
+
+    return invoke
+
+
+def answers(state):
+    return [message for message in state["messages"] if isinstance(message, ToolMessage)]
+
+
+def decide(state, *verdicts):
+    pauses = sorted(state["__interrupt__"], key=lambda pause: pause.value["tool_call_id"])
+    return Command(resume={p.id: {"type": v} for p, v in zip(pauses, verdicts, strict=True)})
+
+
+def test_importing_loads_no_tool():
+    assert LOADED_AT_IMPORT == []
+
+
+def test_the_model_is_shown_every_argument():
+    for tool in TOOLS:
+        shown = convert_to_openai_tool(tool)["function"]["parameters"]["properties"]
+        assert list(shown) == list(ALL_TOOLS[tool.name].parameters["properties"])
+
+
+@pytest.mark.parametrize(("name", "args", "ending", "failed"), PLAIN_CALLS)
+def test_calls_and_refusals(run, name, args, ending, failed):
+    [answer] = answers(run(agent_for(calling((name, args))), ASK))
+    assert answer.content.endswith(ending)
+    assert answer.status == ("error" if failed else "success")
+
+
+def test_a_tool_alone_takes_context_from_its_config():
+    text = TOOLS[0].invoke({"number": 7}, {"configurable": vars(User("bob"))})
+    assert text == "Order 7 of bob is packed."
+
+
+def test_an_approved_write_is_made_once(run, shop):
+    agent = agent_for(calling(("refund", {"amount": 5})))
+    paused = run(agent, ASK)
+    assert [pause.value["description"] for pause in paused["__interrupt__"]] == [PREVIEW]
+    assert shop.writes == []
+    checkpoint = agent.get_state(THREAD).config
+    for config in (THREAD, checkpoint):
+        [answer] = answers(run(agent, decide(paused, "approve"), config))
+        assert (answer.content, shop.writes) == ("Refunded 5.", [REFUND])
+
+
+def test_each_answer_reaches_its_own_write(run, shop):
+    agent = agent_for(calling(("refund", {"amount": 4}), ("refund", {"amount": 5})))
+    state = run(agent, decide(run(agent, ASK), "reject", "approve"))
+    assert [answer.status for answer in answers(state)] == ["error", "success"]
+    assert shop.writes == [REFUND]
+    assert sorted(asyncio.run(statuses())) == ["done", "rejected"]
+
+
+def test_a_reused_call_id_is_asked_about_again(run, shop):
+    agent = agent_for(calling(("refund", {"amount": 5})), calling(("refund", {"amount": 5})))
+    second = run(agent, decide(run(agent, ASK), "approve"))
+    assert shop.writes == [REFUND]
+    run(agent, decide(second, "approve"))
+    assert shop.writes == [REFUND, REFUND]
+
+
+def test_a_preview_that_no_longer_holds_stops_the_write(run, shop):
+    agent = agent_for(calling(("refund", {"amount": 5})))
+    paused = run(agent, ASK)
+    shop.most = 40
+    [answer] = answers(run(agent, decide(paused, "approve")))
+    assert "Things have changed" in answer.content and shop.writes == []
+
+
+def test_without_the_middleware_a_write_ends_at_its_draft(run, shop):
+    [answer] = answers(run(agent_for(calling(("refund", {"amount": 5})), approval=False), ASK))
+    assert answer.content.startswith("Nothing has been done yet")
+    assert (answer.artifact["preview"], shop.writes) == (PREVIEW, [])
