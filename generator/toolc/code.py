@@ -4,6 +4,7 @@ Text from a spec or a document can enter the tree only as a `Text` or an `FStrin
 escaped when printed. Printing is the same on every Python version.
 """
 
+import functools
 import json
 import keyword
 import re
@@ -14,6 +15,8 @@ from typing import TypeAlias
 
 WIDTH = 100
 
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9]+")
+_OPENING = re.compile(r"[(\[{]")
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # What counts as printable changes with Python's Unicode tables, so the unsafe ranges are spelt out.
 _UNSAFE = re.compile(
@@ -46,6 +49,11 @@ class Group:
     items: tuple["Code", ...]
     close: str
     separator: str = ","
+
+    @functools.cached_property
+    def line(self) -> str:
+        # Each enclosing group asks for this while it looks for where to break.
+        return _flat_group(self, '"')
 
 
 # A plain `str` is trusted source, and a tuple is its parts one after another.
@@ -82,7 +90,7 @@ def literal(value: object) -> Code:
 
 def identifier(text: str, taken: Iterable[str] = ()) -> str:
     """Make an ASCII name for `text` that is no keyword and is not `taken`."""
-    name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_") or "value"
+    name = _NOT_IN_A_NAME.sub("_", text).strip("_") or "value"
     name = f"n{name}" if name[0].isdigit() else name
     unique, number = name, 1
     while keyword.iskeyword(unique) or unique in taken:
@@ -91,6 +99,7 @@ def identifier(text: str, taken: Iterable[str] = ()) -> str:
     return unique
 
 
+@functools.lru_cache(maxsize=10_000)
 def snake_case(text: str) -> str:
     # An acronym's plural stays whole: `listIDs` is `list_ids`.
     text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])", "_", text)
@@ -105,11 +114,12 @@ def escape_unsafe(text: str) -> str:
 
 
 def symbols(code: Code) -> Iterator[str]:
-    if isinstance(code, Symbol):
-        yield str(code)
-    elif isinstance(code, tuple | Group | FString):
-        for part in _children(code):
-            yield from symbols(part)
+    waiting = [code]
+    for part in waiting:
+        if isinstance(part, Symbol):
+            yield str(part)
+        elif not isinstance(part, (str, Text)):
+            waiting += _children(part)
 
 
 def flat(code: Code, quote: str = '"') -> str:
@@ -117,11 +127,8 @@ def flat(code: Code, quote: str = '"') -> str:
         return code
     if isinstance(code, tuple):
         return "".join([flat(part, quote) for part in code])
-    if isinstance(code, Group) and _holds_only_generator(code):
-        return flat(code.items[0], quote)
     if isinstance(code, Group):
-        items = f"{code.separator} ".join([flat(item, quote) for item in code.items])
-        return f"{code.open}{items}{code.close}"
+        return code.line if quote == '"' else _flat_group(code, quote)
     if isinstance(code, Text):
         return _quoted(code.value, quote)
     fields = _fields(code) if quote == '"' else None
@@ -139,7 +146,7 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
     if isinstance(code, Group):
         return _render_group(code, indent)
     if isinstance(code, Text):
-        words = [_escaped(word, '"') for word in re.findall(r"[^ \n]*[ \n]|[^ \n]+", code.value)]
+        words = re.findall(r"[^ ]* |[^ ]+", _escaped(code.value, '"'))
         return _render_string([(word, False) for word in words], indent, line)
     fields = _fields(code)
     longest = max(
@@ -163,15 +170,20 @@ def _children(code: tuple[Code, ...] | Group | FString) -> tuple[Code, ...]:
 
 
 def _render_parts(parts: tuple[Code, ...], indent: int, column: int, after: int) -> str:
-    printed = []
+    printed, lines = [], [flat(part) for part in parts]
     for index, part in enumerate(parts):
         # What follows counts only as far as its own first chance to break.
-        rest = flat(parts[index + 1 :])
-        bracket = re.search(r"[(\[{]", rest)
+        rest = "".join(lines[index + 1 :])
+        bracket = _OPENING.search(rest)
         text = render(part, indent, column, bracket.end() if bracket else len(rest) + after)
         column = len(text) - text.rfind("\n") - 1 if "\n" in text else column + len(text)
         printed.append(text)
     return "".join(printed)
+
+
+def _flat_group(group: Group, quote: str) -> str:
+    items = f"{group.separator} ".join([flat(item, quote) for item in group.items])
+    return items if _holds_only_generator(group) else f"{group.open}{items}{group.close}"
 
 
 def _holds_only_generator(group: Group) -> bool:
@@ -233,6 +245,7 @@ def _joined(string: FString) -> Code:
     return call((Text(""), ".join"), list_of(string.parts))
 
 
+@functools.lru_cache(maxsize=10_000)
 def _quoted(text: str, quote: str) -> str:
     if quote == '"' and text.count('"') > text.count("'"):
         quote = "'"

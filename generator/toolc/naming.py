@@ -96,7 +96,9 @@ def local_name(text: str, taken: Collection[str] = ()) -> str:
     if name in ("item", "page", "response", "status") and name != text:
         name += "_value"
     # Linters object to `l`, which reads as a digit.
-    return identifier("el" if name == "l" else name, {*_reserved(), *taken})
+    return identifier(
+        "el" if name == "l" else name, _reserved().union(taken) if taken else _reserved()
+    )
 
 
 def constant_name(text: str, taken: Collection[str] = ()) -> str:
@@ -119,8 +121,8 @@ def field_names(keys: Iterable[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     taken = {*_MODEL_ATTRIBUTES, "l"}
     for key in sorted(keys, key=lambda key: snake_case(key) != key):
-        name = re.sub("^model_", "field_model_", snake_case(key))
-        names[key] = identifier(name, taken)
+        name = snake_case(key)
+        names[key] = identifier(f"field_{name}" if name.startswith("model_") else name, taken)
         taken.add(names[key])
     return names
 

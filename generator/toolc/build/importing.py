@@ -27,6 +27,13 @@ def imported(path: Path) -> Iterator[Any]:
             del sys.modules[loaded]
 
 
+def runtime_module(package: Any, name: str) -> Any:
+    """Return a package's own copy of a run-time module. A single file is all of them."""
+    if not hasattr(package, "__path__"):
+        return package
+    return importlib.import_module(f"{package.__name__}.runtime.{name}")
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Give an empty place for a package that is needed only while a command runs."""

@@ -1,6 +1,5 @@
 """Turns a real call into a test in its spec."""
 
-import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 from unittest import mock
 
+from toolc.build.importing import runtime_module
 from toolc.build.spec_writing import append_entries
 from toolc.ir import Tool
 from toolc.runtime.errors import ArgumentError
@@ -19,8 +19,7 @@ from toolc.sources import Node
 @contextmanager
 def recording(package: Any) -> Iterator[list[dict[str, Any]]]:
     """Collect the replies that tools get. A token service's reply takes another path."""
-    sending = importlib.import_module(f"{package.__name__}.runtime.sending")
-    calls = importlib.import_module(f"{package.__name__}.runtime.calls")
+    sending, calls = runtime_module(package, "sending"), runtime_module(package, "calls")
     deliver, replies = sending._deliver_signed, list[dict[str, Any]]()
 
     async def deliver_and_record(*args: Any) -> Any:

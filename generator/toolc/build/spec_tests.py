@@ -2,11 +2,11 @@
 
 import asyncio
 import difflib
-import importlib
 import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -14,7 +14,7 @@ from urllib.parse import parse_qs
 
 import httpx
 
-from toolc.build.importing import scratch_folder
+from toolc.build.importing import runtime_module, scratch_folder
 from toolc.build.pipeline import Checked
 from toolc.diagnostics import Diagnostic, counted
 from toolc.runtime.constraints import comparable
@@ -50,8 +50,7 @@ def find_tests(checked: Checked) -> list[SpecTest]:
 
 
 def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator[Verdict]:
-    def runtime(module: str) -> Any:
-        return importlib.import_module(f"{package.__name__}.runtime.{module}")
+    runtime = partial(runtime_module, package)
 
     async def token(*_: object) -> tuple[str, float]:
         return "test-token", 0.0

@@ -190,7 +190,7 @@ def _write_field(source: Source, entry: _Field, types: FieldTypes, forward: bool
         is_converted = isinstance(value, dict | list) or (
             isinstance(value, Decimal) and "number" not in entry.form
         )
-        options["validate_default"] = "True" if value and is_converted else None
+        options["validate_default"] = "True" if is_converted and (value or entry.nested) else None
     if (entry.nullable or default == ["None"]) and entry.form != "{}":
         annotation = (annotation, " | None")
     options |= types.bounds(entry.form)

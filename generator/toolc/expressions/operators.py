@@ -26,12 +26,16 @@ _DIVISIONS: dict[type[ast.AST], str] = {
     ast.FloorDiv: "floor_divide",
     ast.Mod: "remainder",
 }
+_OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in", "is": "is not"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 ARITHMETIC: tuple[type[ast.AST], ...] = (ast.Add, ast.Sub, ast.Mult, *_DIVISIONS)
 
 
 def _infix(left: Value, sign: str, right: Value, binds: Binds, shape: Shape) -> Value:
     before = left.at_least(binds + (binds == Binds.COMPARISON))
-    return Value((before, f" {sign} ", right.at_least(binds + 1)), shape, binds)
+    after = right.at_least(binds + 1)
+    opposite = (before, f" {_OPPOSITES[sign]} ", after) if sign in _OPPOSITES else None
+    return Value((before, f" {sign} ", after), shape, binds, opposite=opposite)
 
 
 def _is_text(operand: Operand) -> bool:
@@ -113,4 +117,4 @@ def _membership(item: Operand, container: Operand, negated: bool) -> Value:
         sign = "not in" if negated else "in"
         return _infix(item.value, sign, container.value, Binds.COMPARISON, BOOLEAN)
     found = Value(call("is_in", item.code, container.code, container.name), BOOLEAN)
-    return Value(found.negated(), BOOLEAN, Binds.NOT) if negated else found
+    return Value(found.negated(), BOOLEAN, Binds.NOT, opposite=found.code) if negated else found

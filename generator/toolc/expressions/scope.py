@@ -32,12 +32,14 @@ class Value:
     sent_as: Code | None = None
     # The value and keys of a `get(...)` call, so that a chain of fields becomes one call.
     chain: tuple[Code, ...] = ()
+    # Where there is a plainer way to say `not (...)`.
+    opposite: Code | None = None
 
     def at_least(self, binds: int) -> Code:
         return self.code if self.binds >= binds else ("(", self.code, ")")
 
     def negated(self) -> Code:
-        return ("not ", self.at_least(Binds.ATOM))
+        return self.opposite or ("not ", self.at_least(Binds.ATOM))
 
 
 @dataclass(frozen=True)

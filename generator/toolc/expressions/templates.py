@@ -122,6 +122,8 @@ def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> V
         code, shape = call("show_as", code, Text(spec), *([] if sure else [operand.name])), TEXT
     if use == "segment":
         return Value(call(use, code, operand.name))
-    if shape.surely("text") and (use != "show_inline" or spec or shape.values):
-        return Value(operand.value.at_least(Binds.OR) if alone and not spec else code)
+    # Alone, a text must also be one to a type checker, which only an argument is sure to be.
+    is_text = shape.surely("text") and (not alone or str(code).startswith("args."))
+    if spec or (is_text and (use != "show_inline" or shape.values)):
+        return Value(code)
     return Value(call(use, code, *([operand.name] if use == "request_text" else [])))

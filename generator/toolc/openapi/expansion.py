@@ -51,7 +51,9 @@ def expand(schemas: Schemas, schema: Schema) -> Expanded:
 def writable(schemas: Schemas, schema: Schema) -> Schema:
     """Return a schema without its read-only properties, and with nested unions as one."""
     if "properties" in schema:
-        hidden = {n for n, p in schema["properties"].items() if schemas.resolve(p).get("readOnly")}
+        hidden = {
+            name for name, child in schema["properties"].items() if schemas.is_read_only(child)
+        }
         if hidden:
             properties = {n: p for n, p in schema["properties"].items() if n not in hidden}
             required = [name for name in schema.get("required", ()) if name not in hidden]

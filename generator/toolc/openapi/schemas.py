@@ -51,6 +51,11 @@ class Schemas:
             )
         return {} if "$ref" in schema else schema
 
+    def is_read_only(self, schema: Schema) -> bool:
+        if "readOnly" in schema or "$ref" not in schema:
+            return bool(schema.get("readOnly"))
+        return bool(self.resolve({"$ref": schema["$ref"]}).get("readOnly"))
+
     def definition(self, name: str) -> Schema:
         if name in self._making:
             return {}

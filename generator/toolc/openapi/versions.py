@@ -56,6 +56,7 @@ class Versions:
         self._root = root
         self._follow = references.follow
         self._warn = warn
+        self._declarations: dict[str, dict[tuple[str, str], Node]] = {}
         self._is_swagger = "swagger" in root
         version = root["swagger" if self._is_swagger else "openapi"]
         if not re.match(r"[23](\.|$)", str(version.value)):
@@ -143,6 +144,8 @@ class Versions:
         return _preferred(types) if types else "", schemas
 
     def _declared(self, operation: Operation) -> dict[tuple[str, str], Node]:
+        if operation.route in self._declarations:
+            return self._declarations[operation.route]
         found = {}
         for entry in (*operation.parent["parameters"], *operation.node["parameters"]):
             node = self._follow(entry)
@@ -151,6 +154,7 @@ class Versions:
                 found[name.lower() if place == "header" else name, place] = node
             else:
                 self._warn(node, "this parameter has no name or no valid `in`, so it is ignored")
+        self._declarations[operation.route] = found
         return found
 
     def _parameter(self, node: Node) -> Parameter:

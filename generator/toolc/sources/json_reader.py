@@ -7,6 +7,7 @@ from pathlib import Path
 from toolc.diagnostics import Problem, Span
 from toolc.sources.node import MAX_DEPTH, Key, Node, Source
 from toolc.sources.scalars import fraction, whole_number
+from toolc.sources.slips import too_deep
 
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
@@ -28,7 +29,7 @@ def parse_json(path: Path, text: str) -> Node:
             "syntax", f"Invalid JSON: {error.msg}.", span, _hint(text, error.pos)
         ) from None
     except RecursionError:
-        raise _too_deep(path, text) from None
+        raise too_deep(Span(path, text)) from None
     level = [value]
     for _ in range(MAX_DEPTH):
         level = [
@@ -38,12 +39,8 @@ def parse_json(path: Path, text: str) -> Node:
             if isinstance(child, dict | list)
         ]
     if level:
-        raise _too_deep(path, text)
+        raise too_deep(Span(path, text))
     return Node(value, Source(path, text, _Locator(text)))
-
-
-def _too_deep(path: Path, text: str) -> Problem:
-    return Problem("too-large", f"Nested more than {MAX_DEPTH} levels deep.", Span(path, text))
 
 
 def _hint(text: str, at: int) -> str:

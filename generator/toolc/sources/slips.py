@@ -5,6 +5,7 @@ import re
 import yaml
 
 from toolc.diagnostics import Diagnostic, Problem, Span
+from toolc.sources.node import MAX_DEPTH
 
 _QUOTE_IT = "Put the whole text in double quotes."
 _CUT_AT_HASH = re.compile(r"[ \t]*(#(?:\{|\d|\w+\{| ?\{[\w.]+\}))")
@@ -39,6 +40,10 @@ def in_flow_key(key: Span, is_first: bool) -> list[Diagnostic]:
     return [Diagnostic("yaml-slip", message, key, "Put the text that holds the comma in quotes.")]
 
 
+def too_deep(span: Span) -> Problem:
+    return Problem("too-large", f"Nested more than {MAX_DEPTH} levels deep.", span)
+
+
 def mapping_as_key(span: Span) -> Problem:
     return Problem("yaml-slip", "YAML reads these brackets as a key, not as text.", span, _QUOTE_IT)
 
@@ -51,6 +56,8 @@ def syntax_problem(error: yaml.YAMLError, file: Span) -> Problem:
         message = f"YAML does not allow the control character U+{ord(control[0]):04X}."
         return Problem("syntax", message, file.within(*control.span()), "Remove it.")
     problem, at = error.problem or "", error.problem_mark.index
+    if "nesting depth" in problem:
+        return too_deep(file.within(at, at + 1))
     if error.context_mark and re.search("quoted scalar|simple key", error.context or ""):
         at = at if "escape" in problem else error.context_mark.index
     span = file.within(at, at + 1)

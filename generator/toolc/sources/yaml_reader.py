@@ -120,8 +120,7 @@ class _Builder:
 
     def _check_depth(self, depth: int, start: int) -> None:
         if len(self._open) + depth > MAX_DEPTH:
-            message = f"Nested more than {MAX_DEPTH} levels deep."
-            raise Problem("too-large", message, self._file.within(start, start + 1))
+            raise slip.too_deep(self._file.within(start, start + 1))
 
     def _add(self, value: Any, start: int, end: int, depth: int) -> None:
         self._size += 1

@@ -51,7 +51,9 @@ def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
             is_json = file.suffix.lower() == ".json"
             root = parse(file, text, None if is_json else slips)
         except Problem as problem:
-            specs.diagnostics += [*slips, problem.diagnostic]
+            line = problem.diagnostic.place.span.line
+            specs.diagnostics += [slip for slip in slips if slip.place.span.line != line]
+            specs.diagnostics.append(problem.diagnostic)
             specs.complete = False
             continue
         if is_document(root):
