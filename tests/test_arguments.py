@@ -1,0 +1,199 @@
+import json
+from decimal import Decimal
+
+import jsonschema
+import pydantic
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import call
+from toolc.runtime.patterns import matcher
+from toolc.runtime.validation import check_value
+
+SPEC = """
+types:
+  Tree: {type: object, required: [name], properties: {name: {type: string}, kids: {type: array, items: {type: Tree}}}}
+services: {api: {confirm: false}}
+tools:
+  save:
+    description: Save it.
+    args:
+      amount: {type: number, optional: true}
+      count: {type: integer, default: 2, minimum: 1}
+      flag: {type: boolean, optional: true}
+      either: {type: [boolean, number, string], optional: true}
+      note: {type: [string, "null"], optional: true}
+      tags: {type: array, items: {enum: [a, b]}, uniqueItems: true, optional: true}
+      when: {type: string, format: date-time, optional: true}
+      tree: {type: Tree, optional: true}
+      box: {type: object, optional: true, properties: {a-b: {type: integer}, size: {type: number, default: 1.5}}}
+    request:
+      service: api
+      post: /
+      json: {amount: "{amount}", count: "{count}", flag: "{flag}", either: "{either}", note: "{note}",
+             tags: "{tags}", when: "{when}", tree: "{tree}", box: "{box}"}
+"""
+
+
+@pytest.mark.parametrize(
+    ("args", "body"),
+    [
+        ('{"amount": 0.1234567890123456789012345678901234567890}', '{"amount":0.1234567890123456789012345678901234567890,"count":2}'),
+        ({"amount": 1e-7, "count": 3.0}, '{"amount":0.0000001,"count":3}'),
+        ({"count": "4", "flag": "true", "tags": '["a"]'}, '{"count":4,"flag":true,"tags":["a"]}'),
+        ({"count": None, "flag": None, "note": None}, '{"count":2,"note":null}'),
+        ({"either": 1}, '{"count":2,"either":1}'),
+        ({"either": "1"}, '{"count":2,"either":"1"}'),
+        ({"box": {"a_b": 1}}, '{"count":2,"box":{"size":1.5,"a_b":1}}'),
+        ({"tree": {"name": "a", "kids": [{"name": "b", "kids": None}]}}, '{"count":2,"tree":{"name":"a","kids":[{"name":"b"}]}}'),
+    ],
+)  # fmt: skip
+def test_values_reach_the_wire_as_given(project, server, args, body):
+    assert not call(project.build(SPEC), "save", args).is_error
+    assert server.seen[0].body.decode() == body
+
+
+def test_under_a_strict_definition_null_never_clears(project, server):
+    call(project.build(SPEC), "save", {"note": None}, strict=True)
+    assert server.seen[0].json == {"count": 2}
+
+
+def test_a_refusal_names_each_fault(project, server):
+    args = {
+        "cuont": 1,
+        "count": True,
+        "tags": ["a", "A"],
+        "when": "today",
+        "tree": {"name": "a", "kids": [{}]},
+    }
+    assert call(project.build(SPEC), "save", args).text.splitlines()[1:] == [
+        '- cuont: unknown argument; did you mean "count"?',
+        "- count: must be an integer, not true",
+        '- tags[1]: must be one of "a", "b", not "A"; did you mean "a"?',
+        '- when: must be a date and time with its zone, such as 2031-03-04T09:30:00Z, not "today"',
+        "- tree.kids[0].name: is required (a string)",
+    ]
+    assert server.seen == []
+
+
+def test_the_model_enforces_the_whole_schema(project):
+    model = project.build(SPEC).TOOLS["save"].args_model
+    assert model.model_validate({"amount": "1.10"}).amount == Decimal("1.10")
+    with pytest.raises(pydantic.ValidationError, match="not repeat an item"):
+        model.model_validate({"tags": ["a", "a"]})
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["name", "kids", "a-b", "size"]), inner, max_size=3)
+    ),
+    max_leaves=8,
+)
+
+
+def test_a_call_never_raises(project):
+    tool = project.build(SPEC).TOOLS["save"]
+    names = st.sampled_from([*tool.parameters["properties"]]) | st.text()
+
+    @settings(max_examples=300, derandomize=True, deadline=None, database=None)
+    @given(
+        st.dictionaries(names, JSON, max_size=3) | JSON | st.binary() | st.just(object()),
+        st.booleans(),
+    )
+    def check(args, strict):
+        result = tool.call_sync(args, strict=strict)
+        assert "unexpectedly" not in result.text
+        assert result.text.encode()
+
+    check()
+    for args in (
+        "[" * 100_000,
+        {"note": "x" * 3_000_000},
+        {"note": "\ud800"},
+        '{"count": ' + "9" * 5000 + "}",
+    ):
+        assert tool.call_sync(args).is_error
+
+
+SMALL = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-3, 3)
+    | st.sampled_from([0.5, 2.0])
+    | st.text("ab", max_size=2),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
+    max_leaves=5,
+)
+TYPES = st.sampled_from(["string", "integer", "number", "boolean", "array", "object", "null"])
+LEAVES = {
+    "type": TYPES | st.lists(TYPES, min_size=1, max_size=2, unique=True),
+    "enum": st.lists(SMALL, min_size=1, max_size=3),
+    "const": SMALL,
+    "pattern": st.just("^a"),
+    "required": st.just(["a"]),
+    "uniqueItems": st.booleans(),
+    "multipleOf": st.just(2),
+    "dependentRequired": st.just({"a": ["b"]}),
+    **dict.fromkeys(
+        ("minimum", "exclusiveMaximum", "minLength", "maxItems", "minProperties"), st.integers(0, 2)
+    ),
+}
+
+
+def some_of(keywords):
+    entries = st.one_of(*(st.tuples(st.just(key), value) for key, value in keywords.items()))
+    return st.lists(entries, max_size=3).map(dict)
+
+
+SCHEMAS = st.recursive(
+    some_of(LEAVES),
+    lambda inner: some_of(
+        LEAVES
+        | dict.fromkeys(("items", "not", "if", "then", "else", "contains", "propertyNames"), inner)
+        | dict.fromkeys(
+            ("anyOf", "oneOf", "allOf", "prefixItems"), st.lists(inner, min_size=1, max_size=2)
+        )
+        | dict.fromkeys(
+            ("properties", "patternProperties", "dependentSchemas"),
+            st.dictionaries(st.sampled_from("ab"), inner),
+        )
+        | {"additionalProperties": inner | st.booleans()}
+    ),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=600, derandomize=True, deadline=None, database=None)
+@given(SCHEMAS, st.lists(SMALL, min_size=5, max_size=5))
+def test_the_check_agrees_with_jsonschema(schema, values):
+    validator = jsonschema.Draft202012Validator(schema)
+    for value in values:
+        assert (not check_value(value, schema, mend=False)[1]) == validator.is_valid(value), (
+            json.dumps(value)
+        )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches", "fails"),
+    [
+        (r"^[\w-.]+$", "a-b.c", "a b"),
+        (r"^\d+$", "123", "١٢٣"),
+        (r"^a$", "a", "a\n"),
+        (r"^\<a\>$", "<a>", "a"),
+        (r"^(?!x)\p{Lu}\P{L}$", "É1", "é1"),
+        (r"^(?<a>.)\k<a>$", "aa", "ab"),
+        (r"^[^]$", "\n", "ab"),
+        (r"^[\S&&]{2}$", "a&", "a "),
+        (r"^\uD83D\uDE00\u{1F600}$", "😀😀", "😀"),
+        (r"^[\u0020-\uD7FF\uD800\uDC00-\uDBFF\uDFFF]+$", "a😀", "\t"),
+        (r"^\p{Alnum}{,2}$", "a{,2}", "aa"),
+        (r"\bcat\b", "écat", "concat"),
+        (r"^(a+)+$", "aaa", "a" * 5000 + "b"),
+    ],
+)
+def test_patterns_mean_what_they_do_in_javascript(pattern, matches, fails):
+    assert matcher(pattern)(matches)
+    assert not matcher(pattern)(fails)

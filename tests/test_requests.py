@@ -1,0 +1,315 @@
+"""The request path against servers that are slow, broken or merely busy."""
+
+import asyncio
+import gzip
+import logging
+import socket
+import ssl
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+import trustme
+
+from support import Server, call
+
+
+def spec(service=""):
+    return f"""
+    services:
+      api: {{confirm: false, {service}}}
+    tools:
+      read: {{description: Read it., request: {{service: api, get: /x}}}}
+      write: {{description: Write it., request: {{service: api, post: /x, json: {{a: 1}}}}, result: "{{response.id + 1}}"}}
+    """
+
+
+def hang_up(handler):
+    return None
+
+
+def raw(head, chunks):
+    def reply(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + head + b"\r\n\r\n")
+        for chunk in chunks():
+            handler.wfile.write(chunk)
+
+    return reply
+
+
+def drip():
+    for _ in range(100):
+        time.sleep(0.1)
+        yield b"x"
+
+
+MISBEHAVIOUR = {
+    "slow drip": (lambda: raw(b"Content-Length: 1000", drip), "did not answer within 2 s"),
+    "endless": (
+        lambda: raw(b"Connection: close", lambda: [b"x" * 2**20] * 4000),
+        "larger than 10,000,000 bytes",
+    ),
+    "cut off": (lambda: raw(b"Content-Length: 1000", lambda: [b"x"]), "connection to `api` failed"),
+    "cut-off gzip": (
+        lambda: {"bytes": gzip.compress(b"x" * 999)[:-9], "headers": {"Content-Encoding": "gzip"}},
+        "cut off",
+    ),
+    "compressed twice": (
+        lambda: {
+            "bytes": gzip.compress(gzip.compress(bytes(300_000_000), 1)),
+            "headers": {"Content-Encoding": "gzip, gzip"},
+        },
+        "larger than 10,000,000 bytes",
+    ),
+}
+# tracemalloc sees the bytes that Python and zlib allocate, whatever the parent process holds.
+MEASURE = """
+import tracemalloc
+from generated import TOOLS
+tracemalloc.start()
+result = TOOLS["read"].call_sync()
+print(tracemalloc.get_traced_memory()[1] >> 20, result.is_error, result.text)
+"""
+
+
+@pytest.mark.parametrize("name", MISBEHAVIOUR)
+def test_a_misbehaving_server_gives_a_short_error_in_little_memory(project, server, name):
+    reply, words = MISBEHAVIOUR[name]
+    project.build(spec("timeout: 2" if name == "slow drip" else ""))
+    server.script(reply())
+    megabytes, failed, text = subprocess.check_output(
+        [sys.executable, "-c", MEASURE], text=True
+    ).split(" ", 2)
+    assert (failed, words in text, len(text) < 200) == ("True", True, True), text
+    assert int(megabytes) < 150
+
+
+def test_a_thousand_calls_at_once_all_succeed(project, server):
+    tool = project.build(spec("timeout: 120")).TOOLS["read"]
+
+    async def many():
+        return await asyncio.gather(*(tool.call() for _ in range(1000)))
+
+    assert {result.text for result in asyncio.run(many())} == {"ok: true"}
+    assert len(server.seen) == 1000
+
+
+def test_many_threads_and_successive_loops(project):
+    package = project.build(spec())
+
+    async def from_inside_a_loop():
+        return package.TOOLS["read"].call_sync()
+
+    ways = [
+        package.TOOLS["read"].call_sync,
+        lambda: call(package, "read"),
+        lambda: asyncio.run(from_inside_a_loop()),
+    ]
+    with ThreadPoolExecutor(12) as pool:
+        assert {result.text for result in pool.map(lambda way: way(), ways * 20)} == {"ok: true"}
+
+
+def test_calls_share_a_connection_but_no_cookie(project, server):
+    ports = set()
+    server.script(
+        lambda handler: (
+            ports.add(handler.client_address) or {"json": {}, "headers": {"Set-Cookie": "s=1"}}
+        )
+    )
+    tool = project.build(spec()).TOOLS["read"]
+    tool.call_sync(), tool.call_sync()
+    assert len(ports) == 1
+    assert "cookie" not in server.seen[1].headers
+
+
+def test_cancellation_is_the_one_thing_that_is_raised(project, server):
+    server.script(raw(b"Content-Length: 1000", drip))
+    tool = project.build(spec()).TOOLS["read"]
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(tool.call(), 0.1))
+
+
+def test_a_read_is_retried_after_a_dropped_connection(project, server):
+    server.script(hang_up, {"json": "back"})
+    assert call(project.build(spec()), "read").text == "back"
+
+
+def test_a_write_that_may_have_arrived_is_not_repeated(project, server):
+    server.script(hang_up, {"json": {"id": 1}})
+    result = call(project.build(spec()), "write")
+    assert result.text.startswith("Outcome unknown")
+    assert len(server.seen) == 1
+
+
+def test_a_write_that_was_never_sent_is_retried(project, monkeypatch, caplog):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("API_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        with caplog.at_level(logging.INFO, "toolc"):
+            result = call(project.build(spec()), "write")
+    assert result.text.startswith("The connection to `api` failed")
+    assert caplog.text.count("Retrying") == 2
+
+
+def test_a_write_with_an_idempotency_key_is_retried_under_the_same_key(project, server):
+    server.script(hang_up, {"status": 503}, {"json": {"id": 1}})
+    assert call(project.build(spec("idempotency_key: X-Once")), "write").text == "2"
+    assert [seen.headers["x-once"] for seen in server.seen] == [
+        server.seen[0].headers["x-once"]
+    ] * 3
+
+
+def test_a_write_that_succeeded_says_so_when_the_formatting_fails(project, server):
+    assert call(project.build(spec()), "write").text.startswith(
+        "The write was done and must not be repeated"
+    )
+
+
+KEYS = "auth: [{api_key: {env: KEY, header: X-Key}}, {api_key: {env: KEY, query: key}}], headers: {X-Team: a}"
+
+
+def test_a_redirect_keeps_credentials_and_bodies_to_their_origin(project, server, monkeypatch):
+    monkeypatch.setenv("KEY", "key-12345678")
+    package = project.build(spec(KEYS))
+    server.script({"status": 307, "headers": {"Location": "/y"}}, {"json": {"id": 1}})
+    assert call(package, "write").text == "2"
+    assert (server.seen[1].json, server.seen[1].headers["x-key"]) == ({"a": 1}, "key-12345678")
+    with Server() as other:
+        server.script(
+            {"status": 307, "headers": {"Location": f"{other.url}/y?key=key-12345678&keep=1"}}
+        )
+        assert call(package, "write").is_error
+        assert other.seen == []
+        assert not call(package, "read").is_error
+        assert other.seen[0].target == "/y?keep=1"
+        assert other.seen[0].headers.keys().isdisjoint({"x-key", "x-team"})
+    server.script({"status": 302, "headers": {"Location": "/x"}})
+    assert "redirected more than 5 times" in call(package, "read").text
+
+
+def test_a_secret_appears_in_no_result_log_or_file(project, server, monkeypatch, caplog):
+    secret = "s3cr/et+key=99"
+    monkeypatch.setenv("KEY", secret)
+    package = project.build(spec(KEYS))
+    server.script(
+        lambda h: {
+            "status": 400,
+            "json": {"url": h.path, "pad": "x" * 440 + secret},
+            "headers": {"X-Echo": secret},
+        }
+    )
+    with caplog.at_level(logging.DEBUG):
+        text = call(package, "read").text
+    assert "[secret]" in text
+    assert "X-Echo" in caplog.text
+    written = "".join(path.read_text() for path in (project.folder / "generated").rglob("*.py"))
+    assert "s3cr" not in text + caplog.text + written
+
+
+def test_secrets_come_from_files_and_context_at_call_time(project, server, monkeypatch):
+    package = project.build(
+        spec("auth: {bearer: {file: token.txt}}, headers: {X-User: {context: mine}}")
+    )
+    assert "the file token.txt" in call(package, "read").text
+    project.write("specs/token.txt", "from-file\n")
+    monkeypatch.chdir("/")
+    assert "context.mine" in call(package, "read").text
+    with package.context(mine="from-context"):
+        call(package, "read")
+    [seen] = server.seen
+    assert (seen.headers["authorization"], seen.headers["x-user"]) == (
+        "Bearer from-file",
+        "from-context",
+    )
+
+
+def test_a_missing_secret_stops_a_tool_before_its_first_step(project, server):
+    package = project.build(
+        """
+        services: {api: {}, later: {base_url: "http://127.0.0.1:1", auth: {basic: {env: LATER_LOGIN}}}}
+        tools:
+          t: {description: Do it., steps: [{request: {service: api, get: /}}, {request: {service: later, get: /}}]}
+        """
+    )
+    assert "LATER_LOGIN" in call(package, "t").text
+    assert server.seen == []
+
+
+def test_concurrent_callers_share_one_token_and_one_renewal(project, server, monkeypatch):
+    monkeypatch.setenv("ID", "shop"), monkeypatch.setenv("SECRET", "secret-1234")
+    issued, lock = [], threading.Lock()
+
+    def reply(handler):
+        with lock:
+            if handler.path == "/token":
+                issued.append(handler.seen.form)
+                return {"json": {"access_token": f"token-{len(issued)}"}}
+        return (
+            {"json": "in"}
+            if handler.headers["Authorization"] == "Bearer token-2"
+            else {"status": 401}
+        )
+
+    server.script(reply)
+    auth = "auth: {oauth2: {token_url: /token, client_id: {env: ID}, client_secret: {env: SECRET}, client_auth: body}}"
+    tool = project.build(spec(auth)).TOOLS["read"]
+
+    async def many():
+        return await asyncio.gather(*(tool.call() for _ in range(20)))
+
+    assert {result.text for result in asyncio.run(many())} == {"in"}
+    assert (
+        issued
+        == [
+            [
+                ("grant_type", "client_credentials"),
+                ("client_id", "shop"),
+                ("client_secret", "secret-1234"),
+            ]
+        ]
+        * 2
+    )
+
+
+def test_a_proxy_from_the_environment_or_from_code(project, server, monkeypatch):
+    package = project.build(spec())
+    with Server() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url)
+        call(package, "read")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        call(package, "read")
+        package.configure(proxy=proxy.url)
+        call(package, "read")
+        assert ([seen.target for seen in proxy.seen], len(server.seen)) == (
+            [f"{server.url}/x"] * 2,
+            1,
+        )
+
+
+def test_a_private_authority_and_a_client_certificate(project, monkeypatch):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    authority.cert_pem.write_to_path("ca.pem")
+    authority.issue_cert("client").private_key_and_cert_chain_pem.write_to_path("client.pem")
+    package = project.build(spec("retry: {attempts: 1}"))
+    with Server(tls) as secure:
+        monkeypatch.setenv("API_BASE_URL", secure.url)
+        assert "CERTIFICATE_VERIFY_FAILED" in call(package, "read").text
+        package.configure(ca_file="ca.pem")
+        assert "connection to `api` failed" in call(package, "read").text
+        package.configure(ca_file="ca.pem", client_cert="client.pem")
+        assert call(package, "read").text == "ok: true"
+
+
+def test_an_injected_transport(project, server):
+    package = project.build(spec())
+    package.configure(
+        transport=httpx.MockTransport(lambda request: httpx.Response(200, json=request.url.path))
+    )
+    assert (call(package, "read").text, server.seen) == ("/x", [])

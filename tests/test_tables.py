@@ -1,0 +1,69 @@
+from decimal import Decimal
+
+import pytest
+
+from toolc.diagnostics import Problem
+from toolc.sources import parse
+from toolc.spec.csv_tables import read_csv
+
+ROWS = [
+    {"town": "Köln", "zip": "01067", "price": Decimal("1234.50"), "kg": 2},
+    {"town": "Århus", "zip": "8000", "price": Decimal("0.55"), "kg": None},
+]
+CLEAN = "town,zip,price,kg\nKöln,01067,1234.50,2\nÅrhus,8000,0.55,\n"
+GERMAN = "town;zip;price;kg\nKöln;01067;1.234,50;2\nÅrhus;8000;0,55;\n"
+
+
+def read(tmp_path, data, settings=""):
+    (tmp_path / "t.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return read_csv(parse(tmp_path / "spec.yaml", f"{{csv: t.csv, {settings}}}"))
+
+
+SAVED = {
+    "clean": CLEAN,
+    "decimal commas": GERMAN,
+    "mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "Windows": GERMAN.encode("cp1252"),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "sep line": "sep=;\n" + GERMAN,
+    "title and blank rows": "Prices, 2031;;;\n;;;\n" + GERMAN.replace("\nÅ", "\n\n;;;\nÅ"),
+    "padding and an empty column": CLEAN.replace(",", " , ").replace("\n", ",\n"),
+    "grouped": CLEAN.replace("1234.50", '"1,234.50"').replace("01067", '="01067"'),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
+    assert read(tmp_path, SAVED[name]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("data", "line", "setting", "value"),
+    [
+        ("a;b\nx;1.234\n", 2, 'decimal: ","', 1234),
+        ("a,b\nx,Привет\n".encode("cp1251"), 2, "encoding: cp1251", "Привет"),
+        ("a,b\nx,1.5\ny,n/a\n", 3, "text_columns: [b]", "1.5"),
+        ("Made,today\na,b,c\nx,1,2\n", 1, "header_row: 2", 1),
+    ],
+)
+def test_an_ambiguous_table_names_the_setting_that_settles_it(tmp_path, data, line, setting, value):
+    with pytest.raises(Problem) as raised:
+        read(tmp_path, data)
+    assert raised.value.diagnostic.place.span.line == line
+    assert setting in raised.value.diagnostic.help
+    assert read(tmp_path, data, setting)[0]["b"] == value
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("a,a\n1,2\n", "Two columns"),
+        ("a,b\nx,1,5\n", "under no column"),
+        ('a,b\n"x,1\ny,2\n', "Invalid CSV"),
+        ("a,b\n", "at least one row"),
+        ("x,1\ny,2\n", "no line of column names"),
+    ],
+)
+def test_a_broken_table_is_refused(tmp_path, data, words):
+    with pytest.raises(Problem, match=words):
+        read(tmp_path, data)
