@@ -40,6 +40,7 @@ def _entry(
     entry = {
         "questions": list(tool.questions),
         "module": module if module != tool.name else None,
+        "context": list(tool.context),
         "servers": sorted({r.base_url or servers[r.service] for r in tool.requests}),
         "python": bool(functions),
         "writes": sorted(set(writes)),
