@@ -10,7 +10,20 @@ import click
 from toolc.diagnostics import Problem
 
 INTERNAL_ERROR = 3
-_COMMANDS = ("init", "import", "build", "lint", "show", "call", "test", "drafts", "schema")
+_COMMANDS = (
+    "init",
+    "import",
+    "build",
+    "lint",
+    "show",
+    "call",
+    "test",
+    "eval",
+    "breaking",
+    "drafts",
+    "serve",
+    "schema",
+)
 
 
 class _Commands(click.Group):

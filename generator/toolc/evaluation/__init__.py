@@ -1,0 +1,1 @@
+"""Golden questions: whether the tools' wording leads a model to the right call."""

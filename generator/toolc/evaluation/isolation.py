@@ -1,0 +1,30 @@
+"""Keeps a run from writing, in every generated package of the process."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def writes_drafted() -> Iterator[dict[str, str]]:
+    """Make each write a draft, in a store that ends with the run. Yields the variables."""
+    with tempfile.TemporaryDirectory(prefix="toolc-", ignore_cleanup_errors=True) as folder:
+        variables = {"TOOLC_DRAFT_WRITES": "1", "TOOLC_STORE": str(Path(folder, "store.db"))}
+        with environment(variables):
+            yield variables
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    try:
+        os.environ.update(variables)
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

@@ -1,0 +1,286 @@
+import json
+import os
+import sys
+import threading
+
+import pytest
+from support import Server
+
+SPEC = """
+context:
+  user_id: {type: string}
+services:
+  api: {base_url: "https://shop.example.com"}
+tools:
+  order_status:
+    description: Get the status of an order.
+    questions: [Where is order 7?]
+    args:
+      number: {type: integer}
+      detail: {type: number, default: 0.1}
+    request: {service: api, get: "/{context.user_id}/orders/{number}"}
+  open_ticket:
+    description: Open a support ticket.
+    questions: [My lamp flickers]
+    confirm: false
+    request: {service: api, post: /tickets}
+"""
+RIGHT = {"Where is order 7?": ("order_status", '{"number": 7}'), "My lamp flickers": ("open_ticket", "{}")}  # fmt: skip
+AT_ONCE = {"retry-after-ms": "1"}
+
+
+def completion(*calls, text=None):
+    listed = [
+        {"id": f"c{at}", "type": "function", "function": {"name": name, "arguments": arguments}}
+        for at, (name, arguments) in enumerate(calls)
+    ]
+    return {"json": {"choices": [{"message": {"content": text, "tool_calls": listed}}]}}
+
+
+def choosing(choices):
+    """Script a model that calls what `choices` says, and then repeats the tool's result."""
+
+    def reply(handler):
+        last = handler.seen.json["messages"][-1]
+        if last["role"] == "tool":
+            return completion(text=last["content"])
+        call = choices.get(last["content"])
+        return completion(call) if call else completion(text="Hello.")
+
+    return reply
+
+
+@pytest.fixture
+def model(project, monkeypatch):
+    project.write("specs/spec.yaml", SPEC)
+    with Server() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+        monkeypatch.setattr("toolc.evaluation.endpoint.user_cache_path", lambda _: project.folder)
+        running.script(choosing(RIGHT))
+        yield running
+    sys.modules.pop("bot", None)
+
+
+def evaluated(project, *options, questions=None, asker=("--model", "m")):
+    if questions:
+        options += ("--questions", project.write("specs/golden.yaml", questions))
+    done = project.toolc("eval", *asker, "--format", "json", *options)
+    run = json.loads(done.stdout)
+    run["problems"] = {q["ask"]: q["problems"] for q in run["questions"] if not q["passed"]}
+    return run | {"status": done.exit_code, "stderr": done.stderr}
+
+
+def test_own_questions_are_asked_concurrently_and_no_tool_runs(project, model, server):
+    both = threading.Barrier(2, timeout=30)
+    model.script(lambda handler: (both.wait(), choosing(RIGHT)(handler))[1])
+    run = evaluated(project)
+    assert (run["status"], run["accuracy"], run["total"]) == (0, 1, 2)
+    assert server.seen == []
+    assert [t["function"]["name"] for t in model.seen[0].json["tools"]] == [*dict(RIGHT.values())]
+
+
+def test_each_kind_of_expectation(project, model):
+    choices = {"a": ("order_status", '{"number": "8"}'), "b": ("order_status", '{"number": 9}')}
+    choices |= dict.fromkeys("cd", ("open_ticket", "{}"))
+    model.script(choosing(RIGHT | choices | {"e": ("order_status", "{oops"), "f": ("x", "")}))
+    questions = """
+        system: Be brief.
+        questions:
+          - {ask: a, tool: order_status, args: {number: 8, detail: 0.1}}
+          - {ask: b, tool: order_status, args: {number: 8}}
+          - {ask: c, tool: none}
+          - {ask: d, forbidden: [open_ticket]}
+          - {ask: e, tool: order_status}
+          - {ask: f, tool: order_status}
+          - {ask: Hi, tool: none}
+          - {ask: My lamp flickers, tool: open_ticket, forbidden: order_status}
+    """
+    run = evaluated(project, questions=questions)
+    assert run["problems"].pop("e")[0].startswith("invalid arguments: The arguments are not valid")
+    assert run["problems"] == {
+        "b": ["number: expected 8, got 9"],
+        "c": ["expected no tool, got open_ticket"],
+        "d": ["open_ticket is forbidden"],
+        "f": ["expected order_status, got x (no such tool)"],
+    }
+    assert (run["status"], run["passed"], run["total"]) == (1, 4, 9)
+    assert {"expected": "(none)", "chosen": "open_ticket", "count": 1} in run["confusions"]
+    assert model.seen[0].json["messages"][0] == {"role": "system", "content": "Be brief."}
+
+
+def test_the_cache_serves_until_the_wording_changes(project, model):
+    evaluated(project)
+    assert "2 of 2 replies came from the cache" in evaluated(project)["stderr"]
+    assert len(model.seen) == 2
+    evaluated(project, "--no-cache")
+    project.write("specs/spec.yaml", SPEC.replace("Open a", "Create a"))
+    evaluated(project)
+    assert len(model.seen) == 6
+
+
+def test_the_change_since_a_saved_run_and_the_threshold(project, model):
+    evaluated(project, "--save", "runs/a.json")
+    model.script(choosing(RIGHT | {"My lamp flickers": RIGHT["Where is order 7?"]}))
+    options = ("eval", "--model", "other", "--against", "runs/a.json", "--min-accuracy")
+    done = project.toolc(*options, "0.5")
+    assert (done.exit_code, project.toolc(*options, "0.51").exit_code) == (0, 1)
+    assert "1  open_ticket -> order_status" in done.stdout
+    assert "2 -> 1 passed, of the 2 questions in both.\n  broken: My lamp flickers" in done.stdout
+    assert project.toolc("eval", "--offline", "--against", "runs/a.json").exit_code == 2
+
+
+def test_a_rate_limit_is_waited_out_and_a_lasting_one_fails_its_question(project, model):
+    limited = {"status": 429, "headers": AT_ONCE, "json": {"error": {"message": "Slow down"}}}
+    model.script(limited, limited, choosing(RIGHT), limited)
+    run = evaluated(project, "-j", "1")
+    assert run["problems"] == {"My lamp flickers": ["the endpoint answered 429: Slow down"]}
+    assert run["confusions"] == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"text": "<html>", "content_type": "text/html"},
+        {"text": '{"choices": ['},
+        {"bytes": b"\xff"},
+        {"json": {"choices": []}},
+        {"json": {"choices": [{"message": None}]}},
+        {"json": {"choices": [{"message": {"content": 3}}]}},
+        {"json": {"choices": [{"message": {"tool_calls": [{"function": {"name": None}}]}}]}},
+        {"json": {"choices": [{"message": {"content": "I"}, "finish_reason": "length"}]}},
+    ],
+)
+def test_a_malformed_reply_fails_one_question_and_is_not_remembered(project, model, reply):
+    model.script(reply, choosing(RIGHT))
+    assert [q["error"] for q in evaluated(project, "-j", "1")["questions"]] == [True, False]
+    assert evaluated(project)["accuracy"] == 1
+
+
+def test_a_refused_key_ends_the_run_and_is_not_shown(project, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-wrong")
+    model.script({"status": 401, "json": {"error": {"message": "Bad key sk-wrong"}}})
+    done = project.toolc("eval", "--model", "m", "-j", "1")
+    assert (done.exit_code, len(model.seen)) == (1, 1)
+    assert "answered 401: Bad key [secret]" in done.stderr
+
+
+def test_a_model_that_takes_no_temperature_is_asked_without(project, model):
+    model.script({"status": 400, "json": {"error": {"message": "No temperature"}}}, choosing(RIGHT))
+    assert evaluated(project, "-j", "1")["accuracy"] == 1
+    assert ["temperature" in seen.json for seen in model.seen] == [True, False, False]
+
+
+WHOLE = """
+    context: {user_id: u-1}
+    questions:
+      - {ask: "Where is order 7?", tool: order_status, answer_contains: [SHIPPED, Tuesday]}
+      - {ask: My lamp flickers, tool: open_ticket, answer_contains: nothing has been done}
+"""
+
+
+def check_whole_loop(run, project, server):
+    assert run["problems"] == {"Where is order 7?": ['the answer lacks "Tuesday": "state: shipped"']}  # fmt: skip
+    assert [(seen.method, seen.path) for seen in server.seen] == [("GET", "/u-1/orders/7")]
+    assert not (project.folder / "store.db").exists()
+    assert "TOOLC_DRAFT_WRITES" not in os.environ
+
+
+def test_the_whole_loop_reads_and_only_drafts_writes(project, model, server):
+    server.script({"json": {"state": "shipped"}})
+    check_whole_loop(evaluated(project, questions=WHOLE), project, server)
+
+
+def test_a_model_that_never_answers_is_stopped(project, model):
+    model.script(completion(("open_ticket", "{}")))
+    problems = evaluated(project, questions=WHOLE)["problems"]
+    assert problems["My lamp flickers"] == ["the model gave no answer in 8 turns"]
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_an_agent_is_watched_through_its_own_package(project, model, server, kind):
+    package = project.build()
+    server.script({"json": {"state": "shipped"}})
+    agent = f"""
+        import os
+        os.environ["TOOLC_DRAFT_WRITES"] = "0"
+
+        {kind} answer(question):
+            from {package.__name__} import TOOLS
+            print("thinking")
+            tool, arguments = {RIGHT}[question]
+            return TOOLS[tool].call_sync(arguments).text
+    """
+    project.write("app/bot.py", agent)
+    run = evaluated(project, questions=WHOLE, asker=("--agent", "app/bot.py:answer"))
+    check_whole_loop(run, project, server)
+
+
+def test_an_agent_that_fails_fails_its_question(project, model):
+    project.write("bot.py", "def answer(question):\n    return {'My lamp flickers': 1}[question]")
+    assert [*evaluated(project, asker=("--agent", "bot:answer"))["problems"].values()] == [
+        ["the agent raised KeyError('Where is order 7?')"],
+        ["the agent returned int, not text"],
+    ]
+
+
+def test_offline_does_not_let_a_question_find_itself(project, model):
+    questions = "questions: [{ask: It flickers, tool: open_ticket}, {ask: Hi, tool: none}]"
+    run = evaluated(project, questions=questions, asker=["--offline"])
+    assert run["problems"] == {"My lamp flickers": ["expected open_ticket, ranked nothing"]}
+    assert (run["measured"], run["total"], run["skipped"], model.seen) == ("retrieval", 3, 1, [])
+    project.write("pyproject.toml", '[tool.toolc]\nquestions = "specs/golden.yaml"')
+    text = project.toolc("eval", "--offline").stdout
+    assert "2 of 3 questions (66.7%).\nThis measured keyword search, not a model." in text
+
+
+def test_top_offers_only_what_search_finds(project, model):
+    evaluated(project, "--top", "1", "-j", "1")
+    assert [len(seen.json.get("tools", ())) for seen in model.seen] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        ("{ask: a, tool: order_stats}", "2:18: error[unknown-name] There is no tool `order_stats`. Did you mean `order_status`?"),
+        ("{ask: a, forbiden: [x]}", "2:12: error[unknown-key] Unknown key `forbiden`. Did you mean `forbidden`?"),
+        ("{ask: a, tool: order_status, args: {numbr: 1}}", "Did you mean `number`?"),
+        ("{ask: a, tool: order_status, args: {number: x}}", "`number` must be an integer"),
+        ("{ask: a, tool: none, context: {user: x}}", "Did you mean `user_id`?"),
+        ("{ask: a, args: {number: 1}}", "`args` needs a `tool`"),
+        ("{ask: a}", "expects nothing"),
+        ("{ask: [a], tool: [b]}", "must be text"),
+        ("{tool: none}", "needs `ask`"),
+        ("just words", "A question is a mapping"),
+        ("{ask: a, tool: none}\n- {ask: a, tool: null}", "already asked at line 2"),
+        ("{ask: a, tool: none}\nversion: 2", "reads version 1"),
+    ],
+)  # fmt: skip
+def test_mistakes_in_the_file_are_placed(project, model, entry, said):
+    project.write("q.yaml", f"questions:\n- {entry}\n")
+    done = project.toolc("eval", "--model", "m", "--questions", "q.yaml")
+    assert (done.exit_code, model.seen) == (1, [])
+    assert done.stderr.startswith("q.yaml:")
+    assert said in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ([], "Give one of"),
+        (["--offline", "--model", "m"], "Give one of"),
+        (["--model", "m", "--base-url", "localhost"], "must begin with http"),
+        (["--agent", "bot.py:answer"], "There is no file"),
+        (["--offline", "--against", "specs/spec.yaml"], "is not a run"),
+    ],
+)
+def test_wrong_usage(project, model, options, said):
+    done = project.toolc("eval", *options)
+    assert done.exit_code == 2
+    assert said in done.stderr
+
+
+def test_a_missing_client_says_what_to_install(project, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openai", None)
+    monkeypatch.delitem(sys.modules, "toolc.evaluation.endpoint")
+    assert "pip install 'openai>=2'" in project.toolc("eval", "--model", "m").stderr
