@@ -1,6 +1,7 @@
 from importlib import import_module
 
 import pytest
+
 from support import call
 
 SPEC = "tools: {greet: {description: Greet the user., result: Hello}}"
