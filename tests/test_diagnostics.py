@@ -49,6 +49,8 @@ MISTAKES = {
     "override arguments": (
         "tools:\n  name_to_smiles:\n    overrides: faraday\n    args: {query: {type: integer}}\n    result: x\n", "query", "as `string`",
     ),
+    "code fence": ("```yaml\ntools: {}\n```\n", "```", "Markdown"),
+    "typographic minus": (TOOL + "    result: '{2 – 1}'\n", "–", "plain `-`"),
     "a list": ("- a\n", "- a", "must be a mapping"),
     "second document": ("tools: {}\n---\ntools: {}\n", "tools", "second YAML document"),
     "newer format": ("version: 2\n", "2", "must be `1`"),

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from support import Server, call
+from toolc.openapi.prose import operation_prose
 
 SPEC = "services:\n  api: {openapi: doc.yaml, operations: all, confirm: false}\n"
 STRING, LIST = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
@@ -459,3 +460,32 @@ def test_findings_in_bulk_are_summarised(project):
     write(project, {f"/{n}": {"get": {"summary": f"Get thing number {n}."}} for n in range(50)})
     [message] = warnings(project, "when-to-use")
     assert message.startswith("50 findings in 50 operations")
+
+
+@pytest.mark.parametrize(
+    ("summary", "description", "shown"),
+    [
+        (
+            "List lamps",
+            "Lists the **lamps** in a [room](https://a/b_(c)).",
+            "Lists the lamps in a room.",
+        ),
+        (
+            "Dim a lamp",
+            "<p>Takes a <code>List&lt;int&gt;</code>.</p><p>For more information, see our guide.</p>",
+            "Dim a lamp. Takes a List<int>.",
+        ),
+        (
+            "",
+            "Creates a token that requires OAuth. Access tokens need the `lamp` scope. It lasts a day.",
+            "Creates a token that requires OAuth. It lasts a day.",
+        ),
+        (
+            "",
+            "Gets it. " + "A long sentence follows it. " * 50,
+            "Gets it." + " A long sentence follows it." * 21,
+        ),
+    ],
+)
+def test_descriptions_lose_markup_and_boilerplate(summary, description, shown):
+    assert operation_prose(summary, description) == shown

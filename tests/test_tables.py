@@ -61,6 +61,7 @@ def test_an_ambiguous_table_names_the_setting_that_settles_it(tmp_path, data, li
         ("a,b\nx,1,5\n", "under no column"),
         ('a,b\n"x,1\ny,2\n', "Invalid CSV"),
         ("a,b\n", "at least one row"),
+        ("a,b\nx,1\nTotal,1\n", "a total"),
         ("x,1\ny,2\n", "no line of column names"),
     ],
 )

@@ -99,6 +99,7 @@ def _hint(text: str) -> str:
         r"![rsa]\b": "Conversions such as `!r` are not supported.",
         r"(?<![=!<>])=(?!=)": "Compare with `==`.",
         r"[\u2018\u2019\u201c\u201d]": "Use straight quotes.",
+        r"[\u2013\u2014\u2212\u00d7]": "Use a plain `-` or `*`.",
         r"\bif\b(?!.*\belse\b)": "A choice needs both halves: `a if condition else b`.",
         r"\b0\d": "A number cannot have a leading zero. If it is a code, put it in quotes.",
         r"\.\d|[@$]": 'Read such a field with brackets: `record["name"]`, `items[0]`.',

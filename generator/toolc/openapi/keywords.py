@@ -163,6 +163,9 @@ def _bounds(node: Node, schema: Schema, lowest: str, highest: str, warn: Warn) -
     found = {
         key: n for key in (lowest, highest) if key in raw and (n := _number(node[key])) is not None
     }
+    for key in (lowest, highest):
+        if raw.get(key) is not None and key not in found:
+            warn(node[key], f"`{key}` is not a number, so it is ignored")
     if len(found) == 2 and found[lowest] > found[highest]:
         warn(node[lowest], f"`{lowest}` is above `{highest}`, so both are ignored")
         return

@@ -4,8 +4,8 @@ import functools
 import html
 import re
 
-TOOL_CHARS = 1000
-ARGUMENT_CHARS = 500
+TOOL_CHARS = 600
+ARGUMENT_CHARS = 400
 
 _BLOCK_TAGS = (
     "p|br|div|ul|ol|li|h[1-6]|table|thead|tbody|tr|td|th|dl|dt|dd|pre|hr|note|important|blockquote"
@@ -25,12 +25,27 @@ _CLEANING = [
     )
 ]
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z\"'`*(])|\n\s*\n")
+# Sentences that a model cannot act on.
 _BOILERPLATE = re.compile(
-    r"(?i)^(?:for (?:more|further|additional) (?:info|details)"
-    r"|(?:to )?(?:learn|read|find out) more\b"
-    r"|see (?:our|the) [\w ]{0,40}(?:docs|documentation|guide)\b)"
-    r"|\b(?:tokens?|apps?|keys?)\b.{0,80}\b(?:need|require|must have)s?\b.{0,80}\bscopes?\b"
-    r"|^(?:required (?:oauth )?scopes?|requires authenticat|authentication (?:is )?required)"
+    "|".join(
+        (
+            # Pointers to pages that it cannot open.
+            r"^for (?:more|further|additional) (?:info|details)",
+            r"^(?:to )?(?:learn|read|find out) more\b",
+            r"^see (?:our|the) [\w ]{0,40}(?:docs|documentation|guide)\b",
+            # Credentials and their rights, which the host supplies.
+            r"\b(?:needs?|requires?|required|must have)\b.{0,80}\b(?:oauth|access tokens?)\b",
+            r"\b(?:oauth|tokens?|api keys?)\b.{0,80}\b(?:needs?|requires?|must have)\b",
+            r"`[\w:.]+` scope\b|^required scopes?",
+            r"^requires authenticat|^authentication (?:is )?required",
+            r"\bauthenticated users? must\b|\b(?:to|can) use this (?:endpoint|operation)\b",
+            # Media types, which the handler chooses.
+            r"\b(?:custom|specific) media types?\b|^\W*application/|^response will include `",
+            # The absence of a rule.
+            r"^[\w ]{0,30} is not case.sensitive\.$",
+        )
+    ),
+    re.IGNORECASE,
 )
 
 
@@ -43,7 +58,8 @@ def plain_prose(text: str, most: int) -> str:
     kept, length = list[str](), 0
     for sentence in _SENTENCE_END.split(html.unescape(text)):
         sentence = " ".join(sentence.split())
-        if not sentence or _BOILERPLATE.search(sentence):
+        # The first sentence says what the thing is, even if that is a token or a media type.
+        if not sentence or (kept and _BOILERPLATE.search(sentence)):
             continue
         length += len(sentence) + 1
         if length > most:
@@ -58,6 +74,7 @@ def operation_prose(summary: str, description: str) -> str:
     if not (summary and description):
         return summary or description
     opening = {word[:4] for word in re.findall(r"\w+", description[:200].lower())}
-    if all(word[:4] in opening for word in re.findall(r"\w{3,}", summary.lower())):
+    repeats = all(word[:4] in opening for word in re.findall(r"\w{3,}", summary.lower()))
+    if repeats and description[:3].lower() == summary[:3].lower():
         return description
     return plain_prose(f"{summary}{'' if summary[-1] in '.!?:' else '.'} {description}", TOOL_CHARS)

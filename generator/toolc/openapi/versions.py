@@ -149,7 +149,7 @@ class Versions:
         found = {}
         for entry in (*operation.parent["parameters"], *operation.node["parameters"]):
             node = self._follow(entry)
-            name, place = str(node.get("name", "")), node.text("in")
+            name, place = str(node.get("name", "")), _place(node)
             if place in (*_STYLES, "body", "formData", "querystring") and (name or place == "body"):
                 found[name.lower() if place == "header" else name, place] = node
             else:
@@ -158,7 +158,7 @@ class Versions:
         return found
 
     def _parameter(self, node: Node) -> Parameter:
-        place = node.text("in")
+        place = _place(node)
         required = place == "path" or node.get("required") in (True, "true")
         schema, style = node["schema"], Style(content_type=FORM)
         if content := dict(node["content"].items()):
@@ -203,6 +203,10 @@ class Versions:
     def _media_types(self, operation: Operation, key: str) -> list[str]:
         listed = list(operation.node[key]) or self._root[key]
         return [str(name.value) for name in listed] or ["application/json"]
+
+
+def _place(parameter: Node) -> str:
+    return parameter.text("in").strip().lower().replace("formdata", "formData")
 
 
 def _preferred(types: list[str]) -> str:

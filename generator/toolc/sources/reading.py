@@ -21,7 +21,7 @@ def parse(path: Path, text: str, slips: list[Diagnostic] | None = None) -> Node:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        if path.suffix.lower() == ".json" and slips is None and re.match(r"\s*[\[{]", text):
+        if path.suffix.lower() == ".json" and slips is None and re.match(r"\s*[\[{/]", text):
             return parse_json(path, text)
         return parse_yaml(path, text, slips)
     finally:

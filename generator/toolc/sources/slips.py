@@ -69,6 +69,8 @@ def _hint(problem: str, context: str | None, span: Span) -> str:
     before = line[: span.column - 1]
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return "YAML is indented with spaces, never tabs."
+    if line.lstrip().startswith("```"):
+        return "This is a Markdown code fence. Remove it, and the one at the end."
     if "escape" in problem:
         return "In double quotes a backslash starts an escape. Use single quotes, or write `\\\\`."
     if "quoted scalar" in (context or ""):

@@ -161,6 +161,13 @@ class _Table:
         if all(_decimal_marks([cell]) for cell in header.cells[1:] or header.cells) and not line:
             help = f"Add one. If these are the names: {self._setting(f'header_row: {header.line}')}"
             raise self._problem(header.line, "The table has no line of column names.", help)
+        last = body[-1]
+        is_total = re.fullmatch(r"(?i)(grand |sub)?total:?|sum(me)?|gesamt|итого:?", last.cells[0])
+        if len(body) > 1 and (
+            is_total or (last.filled == 1 < min(r.filled for r in body[:-1]) - 1)
+        ):
+            message = "This last line looks like a total or a note, and would be read as a row."
+            raise self._problem(last.line, message, "Remove it, or move it up if it is a row.")
         return header, [row for row in body if row.cells != header.cells]
 
     def _column(

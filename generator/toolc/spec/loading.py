@@ -61,6 +61,8 @@ def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
             _take(specs, _spec_for_document(root))
         elif root.value is not None:
             roots.append((root, slips))
+        elif file == path:
+            specs.diagnostics.append(Diagnostic("no-specs", "This file is empty.", Span(file)))
     types = {name: node.value for root, _ in roots for name, node in root["types"].items()}
     for root, slips in roots:
         _check(specs, root, [*slips, *settle_zeros(root, types)])
