@@ -1,0 +1,129 @@
+"""The docs' examples work, and their generated parts are fresh. Run this file to rewrite those."""
+
+import contextlib
+import io
+import json
+import re
+import tempfile
+from pathlib import Path
+
+import click
+import pytest
+import yaml
+from rich.console import Console
+from rich.text import Text
+
+from support import ROOT, Workspace
+from toolc.cli import main
+from toolc.expressions.functions import FUNCTIONS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A block marked `yml` needs a file that is not in this repository.
+SPECS = [
+    pytest.param(block, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, block in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text("utf-8"), re.S))
+    if re.search("^(tools|services):", block, re.M)
+]
+PICTURE = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
+<style>.{unique_id}-matrix {{font: {char_height}px Menlo, Consolas, "DejaVu Sans Mono", monospace}}
+{styles}</style>
+<defs>{lines}</defs>{chrome}
+<g transform="translate({terminal_x}, {terminal_y})" class="{unique_id}-matrix">{matrix}</g>
+</svg>
+"""
+
+
+def commands_page():
+    def sections(command, parent):
+        context = click.Context(
+            command,
+            parent,
+            command.name if parent else "toolc",
+            terminal_width=96,
+            max_content_width=96,
+            **command.context_settings,
+        )
+        yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
+        for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+            yield from sections(command.get_command(context, name), context)
+
+    note = "This page is each command's `--help`. Defaults come from [settings](build-step.md).\n"
+    return "\n".join(["# Commands\n", note, *sections(main, None)])
+
+
+def diagnostic_picture():
+    spec = re.search(r"```yaml\n(.*?)```", PAGES[0].read_text("utf-8"), re.S)[1]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        project = Workspace(Path(folder))
+        project.write("specs/fx.yaml", spec.replace('result: "{amount}', 'result: "{ammount}'))
+        output = project.toolc("build", color=True).stderr
+    console = Console(record=True, width=92, file=io.StringIO(), color_system="truecolor")
+    console.print(Text.from_ansi(f"$ toolc build\n{output}".rstrip()))
+    return console.export_svg(title="", code_format=PICTURE, unique_id="t")
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_a_spec_in_the_docs_builds_cleanly_and_passes_its_tests(project, spec):
+    project.build(spec, "--strict")
+    if "tests:" in spec:
+        done = project.toolc("test")
+        assert done.exit_code == 0, done.output
+
+
+def test_the_expression_reference_is_right_and_complete(project):
+    rows = re.findall(
+        r"^\| `(\{.*\})` \| `(.*)` \|$", (ROOT / "docs/expressions.md").read_text("utf-8"), re.M
+    )
+    assert FUNCTIONS.keys() <= set(re.findall(r"(\w+)\(", str(rows)))
+    lamps = "{lamps: [{name: Arc, price: 49.90}, {name: Nook, price: 19.50}]}"
+    tools = "".join(
+        f"  t{n}: {{description: Do it., args: {{lamps: {{type: array}}}}, result: {json.dumps(template)},\n"
+        f"    tests: [{{today: 2031-03-04, args: {lamps}, result: {json.dumps(gives)}}}]}}\n"
+        for n, (template, gives) in enumerate(rows)
+    )
+    project.write("specs/spec.yaml", f"tools:\n{tools}")
+    assert project.toolc("test").output == f"{len(rows)} passed, 0 failed\n"
+
+
+def test_the_reference_names_every_key(project):
+    definitions = yaml.safe_load(project.toolc("schema").stdout)["$defs"]
+    text = (ROOT / "docs/specs.md").read_text("utf-8")
+    keys = {
+        key
+        for name in ("tool", "service", "request", "test", "listing", "csv")
+        for key in definitions[name]["properties"]
+    }
+    assert [key for key in keys if not re.search(rf"[`{{ ]{key}[`:,}}]", text)] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)",
+            re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8")),
+        ):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            if anchor:
+                headings = re.findall("^#+ (.*)", path.read_text("utf-8").lower(), re.M)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings
+                ], (page.name, anchor)
+
+
+def test_the_commands_page_is_fresh():
+    assert (ROOT / "docs/commands.md").read_text("utf-8") == commands_page()
+
+
+def test_the_picture_shows_what_toolc_says_today():
+    def words(picture):
+        return "".join(re.findall(r">([^<]*)</text>", picture))
+
+    assert "ammount" in words(diagnostic_picture())
+    assert words((ROOT / "docs/diagnostic.svg").read_text("utf-8")) == words(diagnostic_picture())
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/commands.md").write_text(commands_page(), "utf-8")
+    (ROOT / "docs/diagnostic.svg").write_text(diagnostic_picture(), "utf-8")
