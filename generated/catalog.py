@@ -49,6 +49,7 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["Has anyone answered my ticket?"],
+      "context": ["user_id"],
       "servers": ["https://desk.example.com/v1"]
     },
     "create_ticket": {
@@ -64,10 +65,11 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["Please open a ticket, my lamp arrived broken."],
+      "context": ["user_id"],
       "servers": ["https://desk.example.com/v1"],
       "writes": ["POST"],
       "confirm": true,
-      "revision": "ebf2cdeec75ea0a9"
+      "revision": "84d7fb1e4f3c83b0"
     },
     "shipping_price": {
       "description": "Calculate the price and arrival date of shipping one parcel. Use when the user asks what delivery costs or how long it takes. Do NOT use when they ask about an order already placed; use order_status.",
@@ -161,6 +163,7 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["Where is my order 1042?"],
+      "context": ["user_id"],
       "servers": ["https://shop.example.com/api"]
     },
     "check_bulb_fits": {

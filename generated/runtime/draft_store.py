@@ -62,8 +62,10 @@ class DraftStore:
     def __init__(self, project: str) -> None:
         self._project = project
 
-    async def add(self, tool: str, owner: str | None, seconds: float, **content: Any) -> str:
-        id, now = str(uuid.uuid4()), time.time()
+    async def add(
+        self, tool: str, owner: str | None, seconds: float, id: str | None = None, **content: Any
+    ) -> str:
+        id, now = id or str(uuid.uuid4()), time.time()
         row = (id, self._project, tool, json.dumps(owner), dump_json(content), now, now + seconds)
 
         def insert(database: Database) -> None:

@@ -104,6 +104,7 @@ class Execution:
             self.tool.name,
             None if owner is None else str(owner),
             seconds,
+            id=self.call.draft_id,
             preview=preview,
             arguments=self.arguments,
             context=self.call.context,

@@ -106,6 +106,8 @@ def _style_pairs(name: str, value: Any, rule: Styled, safe: str) -> Iterator[tup
         yield from (
             (key, quote(wire_text(item), safe=safe)) for key, item in _brackets(name, value)
         )
+    elif rule.style == "json" and isinstance(value, dict):
+        yield name, quote(wire_text(value), safe=safe)
     elif rule.explode and isinstance(value, dict):
         for key, item in value.items():
             yield from _style_pairs(key, item, Styled(item, "", explode=True), safe)

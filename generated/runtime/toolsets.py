@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from .approval import Drafts
-from .execution import Package
+from .execution import Package, Result
 from .handlers import Handler
 from .tools import Tool
 
@@ -48,7 +48,26 @@ class Toolset(Mapping[str, Tool]):
         return [self[name] for name in self._index.rank(question, limit)]
 
     def definitions(self, provider: str, strict: bool = False) -> list[dict[str, Any]]:
-        return [tool.definition(provider, strict) for tool in self.values()]
+        from .definitions import for_one_request
+
+        return for_one_request([tool.definition(provider, strict) for tool in self.values()])
+
+    async def respond(
+        self,
+        provider: str,
+        reply: Any,
+        *,
+        strict: bool = False,
+        on_draft: Callable[[Result], Any] | None = None,
+    ) -> list[dict[str, Any]]:
+        """Run the tool calls in a model's reply, and return the messages that answer them.
+
+        `on_draft`, sync or async, gets each result that waits for a person. It returns True to
+        approve the draft, False to reject it, or None to leave it for later.
+        """
+        from .providers import answer_tool_calls
+
+        return await answer_tool_calls(self, self.drafts, provider, reply, strict, on_draft)
 
     @cached_property
     def _index(self) -> Any:

@@ -6,7 +6,8 @@ optional argument.
 """
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
@@ -80,7 +81,7 @@ def _suggestion(text: str, known: Iterable[Any]) -> str:
 class _Checker:
     def __init__(self, root: Schema, strict: bool, mend: bool) -> None:
         self._root = root
-        self._strict = strict
+        self._strict = self._expects_text = strict
         self._mend = mend
         self._chars = self._checks = 0
 
@@ -114,7 +115,7 @@ class _Checker:
         plain = self._check(value, schema, path)
         if not (self._mend and isinstance(value, str)):
             return plain
-        if not plain[1] and not (self._strict and self._travels_as_text(schema, value)):
+        if not plain[1] and not (self._expects_text and self._travels_as_text(schema, value)):
             return plain
         try:
             parsed = self.as_json(load_json(value), path, path.count("."))
@@ -122,8 +123,18 @@ class _Checker:
             return plain
         if plain[1] and (parsed is None or not self._admits(schema, parsed)):
             return plain
-        mended = self._check(parsed, schema, path)
+        with self._already_decoded():
+            mended = self._check(parsed, schema, path)
         return plain if mended[1] and self._admits(schema, value) else mended
+
+    @contextmanager
+    def _already_decoded(self) -> Iterator[None]:
+        """Keep a string inside a decoded value, such as "12", from being read as JSON again."""
+        before, self._expects_text = self._expects_text, False
+        try:
+            yield
+        finally:
+            self._expects_text = before
 
     def _check(self, value: Any, schema: Schema | bool, path: str) -> tuple[Any, list[_Fault]]:
         if isinstance(schema, bool):
@@ -138,10 +149,12 @@ class _Checker:
         types = schema_types(schema)
         if isinstance(value, Decimal) and "integer" in types and "number" not in types:
             value = int(value)
-        values = [schema["const"]] if "const" in schema else schema.get("enum")
-        if values is not None and comparable(value) not in map(comparable, values):
-            hint = _suggestion(value, values) if isinstance(value, str) else ""
-            return value, [(path, f"must be {allowed_values(values)}, not {brief(value)}{hint}")]
+        for values in ([schema["const"]] if "const" in schema else None, schema.get("enum")):
+            if values is not None and comparable(value) not in map(comparable, values):
+                hint = _suggestion(value, values) if isinstance(value, str) else ""
+                return value, [
+                    (path, f"must be {allowed_values(values)}, not {brief(value)}{hint}")
+                ]
         faults: list[_Fault] = []
         # An untyped value is taken whole, so nothing inside it is mended.
         if isinstance(value, dict) and (types or len(schema) > ("description" in schema)):
@@ -150,6 +163,9 @@ class _Checker:
             value = self._array(value, schema, path, faults)
         scalar = "" if isinstance(value, dict | list) else f", not {brief(value)}"
         faults += [(path, f"must {words}{scalar}") for words in unmet(value, schema)]
+        if self._expects_text and ("properties" in schema or "items" in schema):
+            with self._already_decoded():
+                return self._combined(value, schema, path, faults), faults
         return self._combined(value, schema, path, faults), faults
 
     def _object(
@@ -195,9 +211,11 @@ class _Checker:
 
     def _array(self, given: list[Any], schema: Schema, path: str, faults: list[_Fault]) -> Any:
         first, value = schema.get("prefixItems", ()), []
+        left_to_branches = "items" not in schema and schema.keys() & {"$ref", "anyOf", "oneOf"}
+        check = self._check if left_to_branches and not first else self.check
         for index, item in enumerate(given):
             rule = first[index] if index < len(first) else schema.get("items", {})
-            item, found = self.check(item, rule, f"{path}[{index}]")
+            item, found = check(item, rule, f"{path}[{index}]")
             faults += found
             value.append(item)
         if "contains" in schema:
@@ -237,6 +255,8 @@ class _Checker:
         if isinstance(value, dict):
             # An open branch would take another's keys as extras, and so send their nulls.
             candidates.sort(key=lambda branch: len(value.keys() - self._names(branch)))
+            if self._expects_text:
+                candidates = [b for b in candidates if value.keys() <= self._names(b)] or candidates
         attempts = []
         for branch in candidates:
             checked, faults = self._check(value, branch, path)

@@ -19,9 +19,9 @@ async def check_bulb_fits(args: CheckBulbFitsArgs) -> str:
     lamp = LAMPS_TABLE[args.lamp_model]
     bulb = BULBS_TABLE[args.bulb_model]
     broken = list[str]()
-    if not (bulb["socket"] == lamp["socket"]):
+    if bulb["socket"] != lamp["socket"]:
         broken.append(f"It has an {bulb['socket']} base, and the lamp takes {lamp['socket']}.")
-    if not (bulb["watts"] <= lamp["max_watts"]):
+    if bulb["watts"] > lamp["max_watts"]:
         broken.append(
             f"It draws {show(bulb['watts'])} W, and the lamp allows {show(lamp['max_watts'])} W."
         )

@@ -37,7 +37,7 @@ async def create_ticket(args: CreateTicketArgs) -> str:
         query={"requester": from_context("user_id"), "status": "open"},
     )
     open_tickets = await fetch(request)
-    if not (length_of(open_tickets, "open_tickets") < 5):
+    if length_of(open_tickets, "open_tickets") >= 5:
         raise RuleError("The customer already has five open tickets.")
     set_preview(
         f"Create the ticket \"{args.subject}\" with {args.priority or 'normal'} priority: "

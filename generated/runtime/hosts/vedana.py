@@ -21,6 +21,8 @@ except ModuleNotFoundError as error:
     raise ImportError("This host needs Vedana: `pip install vedana-core`.") from error
 
 _TOOL_LOOP = "generate_cypher_query_with_tools"
+_DRAFTS_SHOWN = "toolc.drafts_shown"
+_RECENT_MESSAGES = 20
 
 
 @dataclass(frozen=True)
@@ -164,23 +166,37 @@ class _Chat:
         return True
 
     def _record(self, ctx: Any, ids: list[str]) -> None:
-        ctx.send_event("toolc.drafts_shown", {"tools": self._identity, "ids": ids})
+        # Vedana orders events by a clock that may tick once a second, so order is kept here.
+        earlier = [str(event.event_id) for event in _said_by_user(ctx)[-_RECENT_MESSAGES:]]
+        record = {"tools": self._identity, "number": len(self._records(ctx.events)), "ids": ids}
+        ctx.send_event(_DRAFTS_SHOWN, record | {"earlier": earlier})
+
+    def _records(self, events: list[Any]) -> list[Any]:
+        records = [event for event in events if event.event_type == _DRAFTS_SHOWN]
+        return [event for event in records if event.event_data["tools"] == self._identity]
 
     def _waiting(self, ctx: Any) -> tuple[list[str], list[str]]:
         """Return the drafts that this thread was last asked about, and its user's replies since."""
-        replies: list[str] = []
-        for event in reversed(ctx.events):
-            data = event.event_data
-            if event.event_type == "toolc.drafts_shown" and data["tools"] == self._identity:
-                return data["ids"], replies
-            if event.event_type.startswith("comm.") and data.get("role") == "user":
-                words = re.sub(r"[.,!\"]", " ", str(data.get("content")).lower()).split()
-                replies.insert(0, " ".join(words))
-        return [], []
+        records = self._records(ctx.events)
+        if not records or self._records(ctx.outgoing_events):
+            return [], []
+        shown = max(records, key=lambda event: event.event_data["number"])
+        replies = [
+            " ".join(re.sub(r"[.,!\"]", " ", str(event.event_data.get("content")).lower()).split())
+            for event in _said_by_user(ctx)
+            if event.created_at >= shown.created_at
+            and str(event.event_id) not in shown.event_data["earlier"]
+        ]
+        return shown.event_data["ids"], replies
 
     @property
     def _identity(self) -> list[str]:
         return [self.tools.name, __name__]
+
+
+def _said_by_user(ctx: Any) -> list[Any]:
+    messages = [event for event in ctx.events if event.event_type.startswith("comm.")]
+    return [event for event in messages if event.event_data.get("role") == "user"]
 
 
 class _Pipeline:
