@@ -28,7 +28,7 @@ SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {servi
         ({"text": '{"a": "\\ud800"}'}, "a: ?"),
         ({"bytes": gzip.compress(b"packed"), "headers": {"Content-Encoding": "gzip"}}, "packed"),
         ({"bytes": zlib.compress(b"packed")[2:-4], "headers": {"Content-Encoding": "deflate"}}, "packed"),
-        ({"status": 422, "json": {"message": "too late"}}, "`api` answered HTTP 422 Unprocessable Entity: message: too late"),
+        ({"status": 422, "json": {"message": "too late"}}, "`api` answered HTTP 422 Unprocessable Entity: too late"),
         ({"status": 500, "text": "<html><h1>Oops</h1></html>", "content_type": "text/html"}, "`api` answered HTTP 500 Internal Server Error: Oops"),
     ],
 )  # fmt: skip

@@ -313,3 +313,68 @@ def test_an_injected_transport(project, server):
         transport=httpx.MockTransport(lambda request: httpx.Response(200, json=request.url.path))
     )
     assert (call(package, "read").text, server.seen) == ("/x", [])
+
+
+@pytest.mark.parametrize(
+    ("service", "replies", "begins", "methods"),
+    [
+        (
+            "",
+            [{"status": 303, "headers": {"Location": "/y"}}, {"status": 404}],
+            "The write was done",
+            ["POST", "GET"],
+        ),
+        (
+            "",
+            [{"status": 301, "headers": {"Location": "/x/"}}, {"json": {"id": 1}}],
+            "2",
+            ["POST", "POST"],
+        ),
+        (
+            "idempotency_key: K",
+            [{"status": 504}, {"status": 409}],
+            "Outcome unknown",
+            ["POST", "POST"],
+        ),
+        (
+            "auth: {oauth2: {token_url: /token, client_id: {env: ID}, client_secret: {env: ID}}}",
+            [
+                {"json": {"access_token": "token-1"}},
+                {"status": 303, "headers": {"Location": "/y"}},
+                {"status": 401},
+            ],
+            "The write was done",
+            ["POST", "POST", "GET"],
+        ),
+    ],
+    ids=["see other", "moved", "doubt stays", "no second write for a late 401"],
+)
+def test_a_writes_fate_is_told_from_the_write_itself(
+    project, server, monkeypatch, service, replies, begins, methods
+):
+    monkeypatch.setenv("ID", "client-1234")
+    server.script(*replies)
+    assert call(project.build(spec(service)), "write").text.startswith(begins)
+    assert [seen.method for seen in server.seen] == methods
+
+
+@pytest.mark.parametrize(
+    "echo", ["ab\\u002Bcd\\/ef&123==", "ab%2bcd%2fef%26123%3d%3d", "ab%2Bcd/ef&amp;123=="]
+)
+def test_a_secret_is_blanked_in_any_spelling(project, server, monkeypatch, echo):
+    monkeypatch.setenv("KEY", "ab+cd/ef&123==")
+    server.script({"text": f'{{"seen": "{echo}"}}'})
+    assert call(project.build(spec(KEYS)), "read").text == "seen: [secret]"
+
+
+def test_blanking_a_secret_does_not_change_data_that_is_sent_on(project, server, monkeypatch):
+    monkeypatch.setenv("TENANT", "acme-corp")
+    server.script({"json": {"slug": "acme-corp-7"}})
+    package = project.build(
+        """
+        services: {api: {headers: {X-Tenant: {env: TENANT}}}}
+        tools:
+          t: {description: Get it., steps: [{request: {service: api, get: /}, as: a}, {request: {service: api, get: "/{a.slug}"}}]}
+        """
+    )
+    assert (call(package, "t").text, server.seen[1].path) == ("slug: [secret]-7", "/acme-corp-7")

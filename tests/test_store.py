@@ -310,3 +310,14 @@ def test_the_drafts_command(project, server):
         line.split()[3] for line in project.toolc("drafts", "list", "--all").stdout.splitlines()
     ] == ["done", "rejected"]
     assert len(server.seen) == 1
+
+
+def test_a_writing_tool_that_ends_early_is_counted(project):
+    package = project.build(
+        """
+        services: {api: {limits: {per_day: 1}}}
+        tools:
+          t: {description: Do it., steps: [{if: true, result: Not needed.}, {request: {service: api, post: /}}]}
+        """
+    )
+    assert [call(package, "t").is_error for _ in range(2)] == [False, True]
