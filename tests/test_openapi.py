@@ -489,3 +489,92 @@ def test_findings_in_bulk_are_summarised(project):
 )
 def test_descriptions_lose_markup_and_boilerplate(summary, description, shown):
     assert operation_prose(summary, description) == shown
+
+
+def test_recursion_through_all_of_keeps_every_field_in_any_order(project):
+    schemas = {
+        "Base": {
+            "properties": {
+                "n": {"type": "integer"},
+                "kid": {"type": "object", "allOf": [ref("Kid")]},
+            }
+        },
+        "Kid": {
+            "allOf": [
+                ref("Base"),
+                {"properties": {"k": {"items": {"allOf": [ref("Kid"), {"description": "More."}]}}}},
+            ]
+        },
+    }
+    write(
+        project,
+        {"/base": {"post": body(ref("Base"))}, "/kid": {"post": body(ref("Kid"))}},
+        components={"schemas": schemas},
+    )
+    package = project.build()
+    assert list(package.TOOLS["post_kid"].parameters["properties"]) == ["n", "kid", "k"]
+    assert [call(package, "post_base", {"kid": {"k": [{"n": n}]}}).is_error for n in (1, "x")] == [
+        False,
+        True,
+    ]
+
+
+TAGGED = {"oneOf": [ref("Alias"), ref("Two")], "discriminator": {"propertyName": "v"}}
+COMPONENTS = {
+    "Real": {"properties": {"v": STRING}},
+    "Alias": ref("Real"),
+    "Two": {"properties": {"v": {"type": "integer", "enum": [2]}}},
+    "Meta": {"readOnly": True, "properties": {"id": STRING}},
+}
+
+
+def only(schema):
+    return {"properties": {"a": schema}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        (only({"oneOf": [{"type": "integer", "enum": [0, 1]}, {"type": "boolean"}]}), {"a": True}, {"a": 2}),
+        (only(TAGGED), {"a": {"v": "Alias"}}, {"a": {"v": "Real"}}),
+        (only(TAGGED), {"a": {"v": 2}}, {"a": {"v": 3}}),
+        (only({"nullable": True}), {"a": None}, {"b": 1}),
+        (only({"allOf": [ref("Meta"), OBJECT]}), {"a": {"r": 1}}, {"a": {"r": "x"}}),
+        ({**OBJECT, "minProperties": 1}, {"g": 1}, {}),
+        ({**OBJECT, "dependentRequired": {"r": ["g"]}}, {"g": 1}, {"r": 1}),
+        ({**OBJECT, "not": {"required": ["r", "g"]}}, {"g": 1}, {"r": 1, "g": 1}),
+        ({"allOf": [OBJECT, *({"if": {"required": [a]}, "then": {"properties": {a: {"minimum": 1}}}} for a in "rg")]}, {"r": 1}, {"r": 0}),
+    ],
+)  # fmt: skip
+def test_what_a_schema_allows_is_sent_unchanged_and_nothing_else(
+    project, server, schema, good, bad
+):
+    package = one(project, body(schema), components={"schemas": COMPONENTS})
+    assert [call(package, "op", args).is_error for args in (good, bad)] == [False, True]
+    assert [seen.body.decode() for seen in server.seen] == [json.dumps(good, separators=(",", ":"))]
+
+
+@pytest.mark.parametrize(
+    ("content", "value", "content_type", "sent"),
+    [
+        ({"audio/*": {}}, "data:;base64,AAE=", "application/octet-stream", b"\0\1"),
+        ({"application/json-patch+json": {"schema": LIST}, "application/json": {"schema": LIST}}, ["a"], "application/json", b'["a"]'),
+        ({"application/x-ndjson": {"schema": LIST}}, ["a", "b"], "application/x-ndjson", b'"a"\n"b"\n'),
+        ({"text/plain": {"schema": {"type": "integer"}}}, 3, "text/plain", b"3"),
+        ({"application/json": "nonsense"}, 1, "application/json", b"1"),
+        ({"application/json": {"schema": {"type": "object", "patternProperties": {"^a": STRING}, "additionalProperties": False}}}, {"a": "b"}, "application/json", b'{"a":"b"}'),
+    ],
+)  # fmt: skip
+def test_whole_bodies(project, server, content, value, content_type, sent):
+    call(one(project, {"requestBody": {"content": content}}), "op", {"body": value})
+    assert (server.seen[0].headers["content-type"], server.seen[0].body) == (content_type, sent)
+
+
+def test_a_query_written_in_the_path(project, server):
+    term = {"name": "term", "in": "query", "schema": STRING}
+    call(
+        one(project, {"parameters": [term]}, "/x?k=1&k=2&q=id:{id}&term={term}#Tag"),
+        "op",
+        {"id": "7", "term": "a"},
+    )
+    assert server.seen[0].query == [("k", "1"), ("k", "2"), ("q", "id:7"), ("term", "a")]

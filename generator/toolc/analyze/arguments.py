@@ -31,6 +31,7 @@ class Arguments:
     constraints: Schema = field(default_factory=dict)
     # Arguments whose schema has an error. They still exist, so that using them is no second error.
     broken: set[str] = field(default_factory=set)
+    derived: set[str] = field(default_factory=set)
 
     def expose(self, binding: Binding, fixed: set[str], at: Place) -> None:
         """Add an operation's exposed inputs."""
@@ -52,6 +53,7 @@ class Arguments:
             required = entry.required or entry.name in needed
             self.by_name.setdefault(entry.name, Argument(entry.name, schema, required, entry.node))
         self.constraints |= constraints
+        self.derived.update(entry.name for entry in binding.exposed)
 
     def declare(self, name: str, node: Node) -> None:
         """Add a written argument, or reword or narrow a derived one."""
@@ -88,7 +90,9 @@ class Arguments:
         code = f"args.{attribute}"
         is_model = any(part.keys() & {"properties", "$ref"} for part in subschemas(schema))
         value = Value(call("plain", code) if is_model else code, shape)
-        if self.reader.admits_null(schema) or (argument.required and shape.kind == "any"):
+        # A document's untyped value may be null. In a spec, null must be asked for.
+        takes_any = shape.kind == "any" and (argument.required or argument.name in self.derived)
+        if self.reader.admits_null(schema) or takes_any:
             return replace(value, sent_as=call("nullable", "args", Text(attribute)))
         return value
 
@@ -113,6 +117,16 @@ class Arguments:
                 message = f"The operation's own `{keyword}` is {derived[keyword]}."
                 help = "`args` can narrow an input, but not widen it."
                 raise Problem("operation-mismatch", message, node[keyword], help)
+        if derived.get("pattern", schema.get("pattern")) != schema.get("pattern"):
+            schema["allOf"] = [*schema.get("allOf", ()), {"pattern": derived["pattern"]}]
+        if "properties" in derived and "properties" in written:
+            old, inside = derived["properties"], node["properties"]
+            schema["properties"] = old | {
+                name: self._narrowed(old.get(name, {}), child, inside[name])
+                for name, child in written["properties"].items()
+            }
+        if "required" in derived and "required" in written:
+            schema["required"] = [*dict.fromkeys([*derived["required"], *written["required"]])]
         if "items" in derived and "items" in written:
             schema["items"] = self._narrowed(derived["items"], written["items"], node["items"])
         if "default" in node and "default" in schema:

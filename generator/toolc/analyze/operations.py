@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qs, quote
 
 from toolc.analyze.services import absolute_url
 from toolc.analyze.workspace import ServiceEntry
-from toolc.code import Code, FString, Text, call, dict_of, literal
+from toolc.code import Code, FString, Text, call, dict_of, list_of, literal
 from toolc.diagnostics import Problem
 from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
 from toolc.expressions.shapes import either
@@ -57,7 +57,21 @@ class Binding:
         possible = [[names[key] for key in keys] for keys in choices if names.keys() >= {*keys}]
         if possible and all(choices):
             constraints["anyOf"] = [{"required": keys} for keys in possible]
-        return constraints
+        return constraints | self._own_rules(names, constraints)
+
+    def _own_rules(self, names: dict[str | None, str], constraints: Schema) -> Schema:
+        """Carry over a body's conditions, where its keys are the arguments under the same names."""
+        body = self.found.body_schema
+        keys = [entry.key for entry in self.found.inputs if entry.place == "body"]
+        if (
+            not self.found.body_required
+            or any(names.get(key) != key for key in keys)
+            or None in keys
+        ):
+            return {}
+        kept = ("dependentRequired", "not", "if", "then", "else", "allOf")
+        rules = {key: body[key] for key in kept if key in body and key not in constraints}
+        return self.document.expand(rules).schema if rules else {}
 
 
 def bind(entry: ServiceEntry, operation: Operation) -> Binding:
@@ -90,8 +104,11 @@ def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
     path, _, written_query = operation.path.partition("#")[0].partition("?")
     in_path = {entry.key: (entry, value) for entry, value in given if entry.place == "path"}
     query: dict[str, Code] = {}
-    for key, text in parse_qsl(written_query, keep_blank_values=True):
-        query[key] = in_path[text[1:-1]][1].code if text[1:-1] in in_path else Text(text)
+    for key, texts in parse_qs(written_query, keep_blank_values=True).items():
+        filled = [
+            _filled(text, in_path) for text in texts if text != f"{{{key}}}" or key in in_path
+        ]
+        query |= {key: list_of(filled) if filled[1:] else filled[0]} if filled else {}
     places: dict[str, dict[str, Code]] = {"query": query, "header": {}, "cookie": {}}
     for entry, value in given:
         if entry.place in places:
@@ -133,6 +150,17 @@ def _server(binding: Binding) -> tuple[str | None, str]:
     if own.startswith("/") and (origin := re.match(r"\w+://[^/]+", common or "")):
         own = origin[0] + own
     return absolute_url(own), ""
+
+
+def _filled(text: str, inputs: Mapping[str | None, tuple[Input, Value]]) -> Code:
+    parts = [
+        call("request_text", inputs[part][1].code, Text(part))
+        if index % 2 and part in inputs
+        else Text(part)
+        for index, part in enumerate(re.split(r"\{([^{}]+)\}", text))
+        if part
+    ]
+    return FString(tuple(parts)) if parts[1:] else parts[0] if parts else Text("")
 
 
 def _path(path: str, inputs: Mapping[str | None, tuple[Input, Value]]) -> Code:
@@ -213,6 +241,8 @@ def _body(binding: Binding, given: list[tuple[Input, Value]]) -> dict[str, Any]:
             )
     if kind == "xml":
         code = call("write_xml", code, literal(_xml_shape(found.body_schema, binding.document, 0)))
+    elif kind == "lines":
+        code = call("json_lines", code)
     elif kind == "binary":
         code = call("file_bytes", code)
     usual = found.content_type in ("application/json", "multipart/form-data") or kind == "form"

@@ -1,5 +1,6 @@
 """A whole project: its shared parts first, and then each tool."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -129,6 +130,13 @@ def _derived_or_skipped(
         return derived_tool(workspace, entry, operation, name)
     except Problem as problem:
         found = problem.diagnostic
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        # Documents are wrong in more ways than can be foreseen, and the other operations are fine.
+        if os.environ.get("TOOLC_DEBUG"):
+            raise
+        found = Diagnostic(
+            "unsupported", f"it is malformed in a new way ({error!r})", operation.node
+        )
     except RecursionError:
         found = Diagnostic(
             "too-large", "its schemas refer to each other too deeply", operation.node

@@ -123,8 +123,9 @@ class Models:
         by_type: dict[str, list[Schema]] = {}
         for branch in self._branches(schema):
             by_type.setdefault(branch.get("type", ""), []).append(branch)
-        if "number" in by_type and len(by_type.keys() - {"null"}) > 1:
-            # With no exact match for a whole number, pydantic could take it for another type.
+        is_mixed = "number" in by_type and len(by_type.keys() - {"null"}) > 1
+        if is_mixed or by_type.keys() >= {"integer", "boolean"}:
+            # Without a plain `int`, pydantic could take 1 for true, or true for 1.
             by_type = {**by_type, "integer": [{}]}
         forms = (
             [{}] if "" in by_type else [self._form(k, v, hint, nested) for k, v in by_type.items()]

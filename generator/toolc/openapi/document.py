@@ -74,10 +74,10 @@ class Document:
         node = (operation.node if operation and "security" in operation.node else self.root)[
             "security"
         ]
-        if operation and not node.value:
-            parameters = self.versions.parameters(operation)
-            if ("header", "authorization") in map(_slot, parameters):
-                return ((_PLAIN_AUTHORIZATION,), ())
+        parameters = self.versions.parameters(operation) if operation else []
+        has_plain = ("header", "authorization") in map(_slot, parameters)
+        if has_plain and not node.value:
+            return ((_PLAIN_AUTHORIZATION,), ())
         if not isinstance(node.value, list):
             return None
         alternatives = [tuple(name for name, _ in entry.items()) for entry in node]
@@ -88,7 +88,9 @@ class Document:
                 "this security scheme is undeclared or unsupported; set `auth` if one is needed",
             )
             return None
-        return kept
+        # It goes first, so that a scheme which sets the same header has the last word.
+        with_plain = [(_PLAIN_AUTHORIZATION, *names) for names in kept if has_plain]
+        return (*with_plain, *kept)
 
     def take_warnings(self) -> list[Diagnostic]:
         taken, self.warnings = self.warnings, []

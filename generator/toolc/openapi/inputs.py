@@ -15,7 +15,7 @@ from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import FORM, Body, Parameter, Style
 from toolc.sources import Node
 
-BodyKind = Literal["json", "form", "multipart", "xml", "text", "binary"]
+BodyKind = Literal["json", "lines", "form", "multipart", "xml", "text", "binary"]
 
 _PLACES = ("path", "query", "querystring", "header", "cookie", "body")
 # The client sets these itself.
@@ -78,6 +78,13 @@ def find_inputs(
     warn: Warn,
 ) -> Inputs:
     in_path = dict.fromkeys(re.findall(r"\{([^{}]+)\}", operation.path.partition("#")[0]))
+    # A path may be written with its query, whose placeholders are then ordinary parameters.
+    in_query = [
+        p.name
+        for p in parameters
+        if p.place == "query" and f"{p.name}={{{p.name}}}" in operation.path
+    ]
+    in_path = {name: None for name in in_path if name not in in_query}
     inputs = []
     for parameter in parameters:
         if parameter.place == "path" and parameter.name not in in_path:
@@ -129,8 +136,10 @@ def _body_kind(content_type: str, schema: Schema) -> BodyKind:
     name = content_type.lower().partition(";")[0].strip()
     is_file = schema.get("format") == "binary"
     is_text = schema.get("type") == ["string"]
-    if re.search(r"[/+]json$", name) or ("*" in name and not is_file and name[:5] != "image"):
+    if re.search(r"[/+]json$", name) or (name in ("*/*", "application/*") and not is_file):
         return "json"
+    if re.search(r"[/-](ndjson|jsonl|jsonlines)$", name) and "items" in schema:
+        return "lines"
     if name == FORM and not is_text:
         return "form"
     if name.startswith("multipart/") and not is_text:
@@ -149,7 +158,8 @@ def _body_inputs(body: Body, schemas: Schemas) -> Inputs:
         content_type = "application/json" if kind == "json" else "application/octet-stream"
     whole = Inputs([], kind, content_type, body.required, schema)
     if kind in ("text", "binary"):
-        text = schema if schema.get("type") == ["string"] else {"type": ["string"]}
+        is_scalar = schema.get("type") in (["string"], ["integer"], ["number"], ["boolean"])
+        text = schema if is_scalar else {"type": ["string"]}
         if kind == "binary" and ("properties" in schema or "items" in schema):
             # Structured data under an unusual label, such as `application/x-amz-json-1.1`.
             whole = replace(whole, body_kind="json") if "json" in content_type else whole
@@ -161,6 +171,7 @@ def _body_inputs(body: Body, schemas: Schemas) -> Inputs:
             )
     choices = [branch.get("required") for branch in schema.get("anyOf", ())]
     is_closed = schema.get("type") == ["object"] and schema.get("additionalProperties") is False
+    is_closed &= "patternProperties" not in schema
     if not ("properties" in schema or is_closed) or not all(choices):
         described = _described(reference, body.node) | {"readOnly": False}
         return replace(
@@ -172,11 +183,14 @@ def _body_inputs(body: Body, schemas: Schemas) -> Inputs:
         properties |= {name: {} for name in required if name not in properties}
     inputs = []
     for key, child in properties.items():
-        is_file = kind == "multipart" and _is_file(schemas.resolve(child), schemas)
+        label = body.styles[key].content_type if key in body.styles else ""
+        is_file = kind == "multipart" and _is_file(schemas.resolve(child), label, schemas)
         child = _as_file(schemas.resolve(child)) if is_file else child
         node = body.schema["properties"][key] if key in body.schema["properties"] else body.node
         needed = body.required and key in required
         inputs.append(Input(key, key, "body", child, needed, node, body.styles.get(key), is_file))
+    if not choices and not required and schema.get("minProperties"):
+        choices = [[key] for key in properties]
     return replace(
         whole,
         inputs=inputs,
@@ -185,8 +199,13 @@ def _body_inputs(body: Body, schemas: Schemas) -> Inputs:
     )
 
 
-def _is_file(schema: Schema, schemas: Schemas) -> bool:
-    return schemas.resolve(schema.get("items", schema)).get("format") == "binary"
+def _is_file(schema: Schema, label: str, schemas: Schemas) -> bool:
+    item = schemas.resolve(schema.get("items", schema))
+    is_labelled = bool(label) and not re.search("json|xml|^text/plain", label)
+    forms = [item, *map(schemas.resolve, item.get("anyOf", ()))]
+    return any(form.get("format") == "binary" for form in forms) or (
+        is_labelled and "type" not in item
+    )
 
 
 def _as_file(schema: Schema) -> Schema:

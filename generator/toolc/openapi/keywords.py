@@ -119,10 +119,10 @@ def _values(node: Node, schema: Schema, warn: Warn) -> None:
     types = schema.get("type", [])
     if None in given:
         schema["nullable"] = True
-    values = [_as_type(value, types) for value in given if value is not None]
+    values = [as_type(value, types) for value in given if value is not None]
     if types == ["array"] and not any(isinstance(value, list) for value in values):
         return
-    fitting = [value for value in values if not types or _is_of(value, types)]
+    fitting = [value for value in values if not types or is_of(value, types)]
     if len(fitting) < len(values):
         warn(node["enum"], "these values are not of the schema's type, so those are ignored")
     if fitting:
@@ -133,15 +133,15 @@ def _values(node: Node, schema: Schema, warn: Warn) -> None:
         schema["type"] = []
 
 
-def _is_of(value: Any, types: list[str]) -> bool:
+def is_of(value: Any, types: list[str]) -> bool:
     return json_type(value) in types or ("integer" in types and type(value) is int)
 
 
-def _as_type(value: Any, types: list[str]) -> Any:
+def as_type(value: Any, types: list[str]) -> Any:
     """Read a value as its author meant it, such as `enum: [1, 2]` under `type: string`."""
     if isinstance(value, Padded):
         return value.number if types and "string" not in types else str(value)
-    if not types or _is_of(value, types) or isinstance(value, dict | list):
+    if not types or is_of(value, types) or isinstance(value, dict | list):
         return value
     if "string" in types:
         return dump_json(value)
@@ -154,7 +154,7 @@ def _as_type(value: Any, types: list[str]) -> Any:
 
 
 def _number(node: Node) -> Any:
-    value = _as_type(node.value, ["number"])
+    value = as_type(node.value, ["number"])
     return value if is_number(value) else None
 
 
@@ -203,7 +203,7 @@ def _pattern(node: Node, schema: Schema, warn: Warn) -> None:
 
 
 def _default(node: Node, schema: Schema, warn: Warn) -> None:
-    value = _as_type(node.value, schema.get("type", []))
+    value = as_type(node.value, schema.get("type", []))
     if check_value(value, schema, mend=False)[1]:
         warn(node, f"the default {brief(node.value)} does not fit its schema, so it is not shown")
         return

@@ -22,6 +22,12 @@ def merged(first: Schema, second: Schema, combine: Combine) -> Schema:
 
     Where the two contradict each other the second wins, as that is how authors use `allOf`.
     """
+    for keys in (("if", "then", "else"), ("not",)):
+        # Each condition stays whole, so that one's `else` cannot attach to the other's `if`.
+        if keys[0] in first and keys[0] in second:
+            condition = {key: first[key] for key in keys if key in first}
+            first = {key: value for key, value in first.items() if key not in keys}
+            first["allOf"] = [*first.get("allOf", ()), condition]
     result = {**first, **second}
     for key in first.keys() & second.keys():
         if first[key] != second[key]:

@@ -4,13 +4,14 @@ Only known keywords get through. Each referenced schema is cleaned once, when it
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 from toolc.diagnostics import Problem
 from toolc.ir import Schema
-from toolc.openapi.keywords import Warn, annotations, own_keywords
+from toolc.openapi.keywords import Warn, annotations, as_type, is_of, own_keywords
 from toolc.openapi.merging import ANNOTATIONS, merged
 from toolc.openapi.references import References
 from toolc.runtime.patterns import matcher
@@ -19,6 +20,14 @@ from toolc.sources import Node
 
 _UNIONS = ("oneOf", "anyOf")
 _SHAPING = frozenset(("type", "properties", "$ref", "enum", "items", "anyOf"))
+
+_ANNOTATING_KEYS = frozenset(
+    ("description", "title", "nullable", "readOnly", "deprecated", "xml", "example", "examples")
+)
+
+
+def _only_annotates(node: Node) -> bool:
+    return isinstance(node.value, dict) and node.value.keys() <= _ANNOTATING_KEYS
 
 
 class Schemas:
@@ -32,6 +41,7 @@ class Schemas:
         self._nodes: dict[str, Node] = {}
         self._made: dict[str, Schema] = {}
         self._making: list[str] = []
+        self._repeats: Counter[str] = Counter()
 
     def clean(self, node: Node) -> Schema:
         """Clean the schema of a whole parameter or body, which is of no use if it is missing."""
@@ -86,10 +96,9 @@ class Schemas:
     def _define(self, key: object, title: str, make: Callable[[], Schema]) -> str:
         if key not in self._names:
             name = base = re.sub(r"[^A-Za-z0-9_.-]+", "_", title)[-60:] or "Schema"
-            if name in self._makers:
-                name = f"{base}_{sum(other.startswith(base) for other in self._makers) + 1}"
             while name in self._makers:
-                name += "_"
+                self._repeats[base] += 1
+                name = f"{base}_{self._repeats[base] + 1}"
             self._names[key], self._makers[name] = name, make
         return self._names[key]
 
@@ -115,15 +124,32 @@ class Schemas:
                 return reference | annotations(node)
             parts.insert(0, node.holding({"$ref": raw["$ref"]}))
         schema = own_keywords(node, self._warn) | self._inner(node)
+        for part in [part for part in parts if _only_annotates(part)]:
+            parts.remove(part)
+            schema = annotations(part) | schema
         if len(parts) == 1 and "$ref" in parts[0] and schema.keys() <= ANNOTATIONS:
             schema = self._clean(parts[0]) | schema
         elif parts:
             whole: Schema = {}
-            for part in [*map(self._part, parts), schema]:
-                whole = self._merge(whole, part)
+            for cleaned in [*map(self._part, parts), schema]:
+                whole = self._merge(whole, cleaned)
             whole.pop("title", None)
+            if "properties" in whole and "readOnly" not in schema:
+                # One read-only part does not make the fields of the others so.
+                whole.pop("readOnly", None)
             schema = whole | {key: schema[key] for key in schema.keys() & {"nullable"}}
         return schema if as_parent else self._with_union(node, schema)
+
+    def _child(self, node: Node) -> Schema:
+        """Clean a schema inside another. Merging is put off, as it may need the one being made."""
+        raw = node.value if isinstance(node.value, dict) else {}
+        parts = [part for part in node["allOf"] if not _only_annotates(part)]
+        beside = raw.keys() - {"$ref", "allOf", *_ANNOTATING_KEYS}
+        merges = len(parts) > 1 or (beside and (parts or "$ref" in raw))
+        if not (merges or (len(beside) > 1 and beside & {*_UNIONS, "discriminator"})):
+            return self._clean(node)
+        name = self._define(id(raw), f"{node.path[-1]}", partial(self._clean, node))
+        return {"$ref": name}
 
     def _reference(self, reference: Node) -> Schema:
         try:
@@ -157,10 +183,10 @@ class Schemas:
             tuple_items = (
                 node["items"] if isinstance(raw.get("items"), list) else node["prefixItems"]
             )
-            if first := [self._clean(item) for item in tuple_items]:
+            if first := [self._child(item) for item in tuple_items]:
                 schema["prefixItems"] = first
             if isinstance(raw.get("items"), dict | bool):
-                schema["items"] = self._clean(node["items"])
+                schema["items"] = self._child(node["items"])
             values = raw.get("enum")
             if (
                 "type" in raw
@@ -172,10 +198,22 @@ class Schemas:
         for key in ("not", "if", "then", "else", "contains", "propertyNames"):
             if isinstance(raw.get(key), dict):
                 schema[key] = self._clean(node[key])
+        if "contains" in schema:
+            schema |= {
+                k: raw[k]
+                for k in ("minContains", "maxContains")
+                if type(raw.get(k)) is int and raw[k] >= 0
+            }
         # A condition that refers elsewhere could loop for ever, or be changed by a cut.
         for keys in (("not",), ("if", "then", "else")):
             inside = [part for key in keys if key in schema for part in subschemas(schema[key])]
-            if any("$ref" in part for part in inside) or schema.get(keys[0]) == {}:
+            refers = any("$ref" in part for part in inside)
+            if refers:
+                self._warn(
+                    node[keys[0]],
+                    f"this `{keys[0]}` refers to another schema, so it is not enforced",
+                )
+            if refers or schema.get(keys[0]) == {}:
                 schema = {key: value for key, value in schema.items() if key not in keys}
         return schema
 
@@ -185,7 +223,7 @@ class Schemas:
         properties = {}
         for name, child in node["properties"].items():
             if child.value is not False and (isinstance(child.value, dict) or name[:2] != "x-"):
-                properties[name] = self._clean(child)
+                properties[name] = self._child(child)
             if child.get("required") is True and name not in required:
                 self._warn(child["required"], "`required: true` belongs in the object's own list")
                 required.append(name)
@@ -194,14 +232,16 @@ class Schemas:
         if required:
             schema["required"] = list(dict.fromkeys(required))
         others = node["additionalProperties"]
+        if node.get("unevaluatedProperties") is False and not node.value.keys() & {*_UNIONS, "if"}:
+            schema["additionalProperties"] = False
         if others.value is not None:
             schema["additionalProperties"] = others.value is not False and (
-                self._clean(others) or True
+                self._child(others) or True
             )
         for pattern, child in node["patternProperties"].items():
             try:
                 matcher(pattern)
-                schema.setdefault("patternProperties", {})[pattern] = self._clean(child)
+                schema.setdefault("patternProperties", {})[pattern] = self._child(child)
             except ValueError as error:
                 self._warn(
                     child.key, f"the pattern does not compile ({error}), so any key is accepted"
@@ -266,14 +306,19 @@ class Schemas:
                 tagged.append(branch)
                 continue
             body = parent if name == own else self.resolve(branch)
-            declared = self.resolve(body.get("properties", {}).get(field, {})).get("enum")
-            implied = self._nodes[name].text("x-ms-discriminator-value") or body.get("title", name)
-            values: list[Any] = tags.get(name) or (
-                declared if declared and implied not in declared else [implied]
+            own_rule = self.resolve(body.get("properties", {}).get(field, {}))
+            types, declared, target = (
+                own_rule.get("type") or ["string"],
+                own_rule.get("enum"),
+                self._nodes[name],
             )
-            tag_schema = {"properties": {field: {"type": ["string"], "enum": values}}}
+            implied = target.text("x-ms-discriminator-value") or str((target.path or [name])[-1])
+            values = [as_type(value, types) for value in tags.get(name, [implied])]
+            if not all(is_of(value, types) and value in (declared or [value]) for value in values):
+                values = declared or []
+            rule = {field: {"type": types, "enum": values}} if values else {}
             tagged.append(
-                self._merge(body, {"type": ["object"], **tag_schema, "required": [field]})
+                self._merge(body, {"type": ["object"], "properties": rule, "required": [field]})
             )
         return tagged
 

@@ -19,7 +19,15 @@ _STYLES = {
     "header": ("simple",),
     "cookie": ("form", "cookie"),
 }
-_PREFERRED_TYPES = (r"application/json\b", r".*json", FORM, MULTIPART, r".*xml", r"text/", r".*")
+_PREFERRED_TYPES = (
+    r"application/json\s*(;|$)",
+    r".*json",
+    FORM,
+    MULTIPART,
+    r".*xml",
+    r"text/",
+    r".*",
+)
 
 
 @dataclass(frozen=True)
@@ -108,7 +116,7 @@ class Versions:
 
     def body(self, operation: Operation) -> Body | None:
         declared = self._declared(operation)
-        whole = next((node for (_, place), node in declared.items() if place == "body"), None)
+        whole = next((n for (_, place), n in reversed(declared.items()) if place == "body"), None)
         fields = {name: node for (name, place), node in declared.items() if place == "formData"}
         if whole or fields:
             return self._swagger_body(operation, whole, fields)
@@ -118,7 +126,7 @@ class Versions:
             return None
         content_type = _preferred(list(content))
         media = self._follow(content[content_type])
-        if media.value and media.value.keys() & {"prefixEncoding", "itemEncoding"}:
+        if "prefixEncoding" in media or "itemEncoding" in media:
             message = "its body is a positional multipart, which toolc cannot send"
             raise Problem("unsupported", message, media.key, "Write it as a `python` step.")
         styles = {name: _field_style(rule) for name, rule in media["encoding"].items()}
@@ -179,7 +187,7 @@ class Versions:
             explode = node.get("explode", name in ("form", "cookie")) is True
             style = Style(name, explode, node.get("allowReserved") is True)
         if schema.value is None:
-            schema = node if "type" in node else node.holding({"type": "string"})
+            schema = node if "type" in node or "enum" in node else node.holding({"type": "string"})
         return Parameter(str(node.get("name")), place, node, schema, required, style)
 
     def _swagger_body(
@@ -187,13 +195,16 @@ class Versions:
     ) -> Body:
         consumes = self._media_types(operation, "consumes")
         if whole:
+            if whole["schema"].get("format") == "binary" and consumes == ["application/json"]:
+                consumes = ["application/octet-stream"]
             return Body(_preferred(consumes), whole, whole["schema"], whole.get("required") is True)
         required = [name for name, node in fields.items() if node.get("required") is True]
         properties = {name: {**node.value, "required": []} for name, node in fields.items()}
         schema = operation.node["parameters"].holding(
             {"properties": properties, "required": required}
         )
-        has_file = any(node.get("type") == "file" for node in fields.values())
+        has_file = any("file" in (f.get("type"), f["items"].get("type")) for f in fields.values())
+        consumes = [name.partition(";")[0].strip().lower() for name in consumes]
         is_multipart = has_file or (MULTIPART in consumes and FORM not in consumes)
         styles = {
             n: _collection_style(f, "query") for n, f in fields.items() if f.get("type") == "array"

@@ -1,5 +1,6 @@
 """OpenAPI's parameter styles: values in paths, queries, headers, cookies and forms."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from .layout import scalar_text
 
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
 # Reserved characters that cannot end a query value or change its meaning.
-_HARMLESS_RESERVED = ":/?@!$'()*,;=[]"
+_HARMLESS_RESERVED = ":/?@!$'()*,;=[]%"
+_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 COOKIE_CHARACTERS = "!#$&'()*+/:<=>?@[]^`{|}"
 
 
@@ -69,7 +71,7 @@ def encode_pairs(fields: Mapping[str, Any], safe: str = "") -> list[str]:
         elif rule.value is not None:
             keep = _HARMLESS_RESERVED if rule.allow_reserved else safe
             pairs += [
-                f"{quote(key, safe=safe.replace('=', ''))}={text}"
+                f"{quote(key, safe=safe.replace('=', ''))}={_LONE_PERCENT.sub('%25', text)}"
                 for key, text in _style_pairs(name, plain(rule.value), rule, keep)
             ]
     return pairs
@@ -81,6 +83,9 @@ def header_value(name: str, given: Any) -> str | None:
         return None
     delimiter = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
     text = delimiter.get(rule.style, ",").join(_style_parts(plain(rule.value), rule.explode, None))
+    if text[:1] in ("{", "["):
+        # JSON has its own way to spell what a header cannot hold.
+        text = re.sub(r"[^\x00-\x7f]+", lambda found: json.dumps(found[0])[1:-1], text)
     if re.search(r"[^\t -~]", text):
         raise ToolError(f"The {name} header can hold only ASCII text on one line.")
     return text.strip()

@@ -30,6 +30,9 @@ def parse_yaml(path: Path, text: str, slips: list[Diagnostic] | None) -> Node:
     spaced = text
     if "\u00a0" in text or "\u202f" in text:
         spaced = _LAYOUT_SPACES.sub(lambda gap: re.sub("[\u00a0\u202f]", " ", gap[0]), text)
+    if slips is None:
+        # A document's prose often holds these from a wrong decoding, and cannot be mended by us.
+        spaced = re.sub("[\x80-\x84\x86-\x9f]", "\ufffd", spaced)
     builder = _Builder(Span(path, text), slips)
     try:
         for event in yaml.parse(spaced, _LOADER):
