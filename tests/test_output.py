@@ -38,7 +38,7 @@ def either_swap(request, monkeypatch):
 
 def test_old_files_go_and_foreign_ones_stay(project, either_swap):
     project.build(spec("old", "kept"))
-    mine = project.write("generated/tools/mine.py", "# mine")
+    mine = project.write("generated/tools/mine.py", Path("generated/tools/old.py").read_bytes())
     project.build(spec("kept", "new"))
     assert {path.name for path in mine.parent.glob("*.py")} == {
         "__init__.py",

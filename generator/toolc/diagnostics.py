@@ -1,6 +1,9 @@
 """The one type in which every stage reports a problem, and the place that it points at."""
 
+import bisect
 import difflib
+import functools
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +12,11 @@ from typing import Literal, Protocol
 Severity = Literal["error", "warning", "info"]
 # Told a stage's name, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
+
+
+@functools.lru_cache(maxsize=8)
+def _line_ends(text: str) -> list[int]:
+    return [end.start() for end in re.finditer("\n", text)]
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,7 @@ class Span:
 
     @property
     def line(self) -> int:
-        return self.text.count("\n", 0, self.start) + 1
+        return bisect.bisect_left(_line_ends(self.text), self.start) + 1
 
     @property
     def column(self) -> int:
@@ -39,6 +47,12 @@ class Span:
 
     def within(self, start: int, end: int) -> "Span":
         return Span(self.file, self.text, self.start + start, self.start + end)
+
+    def whole_line(self, number: int) -> "Span":
+        """Point at a line of the same file, or at its last line if it has too few."""
+        ends = [-1, *_line_ends(self.text), len(self.text)]
+        number = max(min(number, len(ends) - 1), 1)
+        return Span(self.file, self.text, ends[number - 1] + 1, ends[number])
 
 
 class Place(Protocol):

@@ -27,17 +27,17 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
         from toolc.build import output, pipeline
         from toolc.cli.reports import report
         from toolc.settings import load_settings
-        from toolc.sources.text import FILES_WANTED
+        from toolc.sources.text import BEFORE_READING
 
         root, inputs = Path(self.root), set[Path]()
-        token = FILES_WANTED.set(inputs)
+        token = BEFORE_READING.set(inputs.add)
         try:
             settings = load_settings(root)
             # Without [tool.toolc] the paths are relative, and a build may start in any folder.
             specs, folder = root / settings.specs, root / settings.output
             checked = pipeline.check(specs, settings, folder)
         finally:
-            FILES_WANTED.reset(token)
+            BEFORE_READING.reset(token)
         found = pipeline.in_order(pipeline.summarised(checked.diagnostics))
         if has_errors(found):
             self._stop(found)

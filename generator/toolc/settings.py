@@ -59,10 +59,8 @@ def _read(path: Path) -> Settings:
         tools = tomllib.loads(file.text).get("tool")
     except tomllib.TOMLDecodeError as error:
         at = re.search(r"line (\d+)", str(error))
-        start = sum(len(line) + 1 for line in file.text.split("\n")[: int(at[1]) - 1 if at else 0])
-        raise Problem(
-            "settings", f"Invalid TOML: {error}.", file.within(start, start + 1)
-        ) from None
+        place = file.whole_line(int(at[1]) if at else 1)
+        raise Problem("settings", f"Invalid TOML: {error}.", place) from None
     table = tools.get("toolc") if isinstance(tools, dict) else None
     if not isinstance(table, dict):
         return Settings()

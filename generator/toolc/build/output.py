@@ -5,6 +5,7 @@ import difflib
 import errno
 import hashlib
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from toolc.diagnostics import Problem, Span
 from toolc.emit.layouts import HEADER
+from toolc.emit.package import MANIFEST
 
 _AT_WORKING_FOLDER, _EXCHANGE = -100, 2
 
@@ -35,14 +37,11 @@ class Change:
 
 
 def package_changes(files: Mapping[str, str], folder: Path) -> list[Change]:
-    """Compare a package with what is on disk. A file is ours if it begins with our header."""
+    """Compare a package with what is on disk."""
     changes = [_change(folder / name, text) for name, text in files.items()]
-    for name in _listing(folder):
-        if (
-            name not in files
-            and name.endswith(".py")
-            and (_read(folder / name) or "").startswith(HEADER)
-        ):
+    for name in (_read(folder / MANIFEST) or "").splitlines()[1:]:
+        is_gone = name not in files and re.fullmatch(r"(\w+/)*\w+\.py", name)
+        if is_gone and (_read(folder / name) or "").startswith(HEADER):
             changes.append(_change(folder / name, None))
     return [change for change in changes if change.old != change.new]
 
@@ -115,17 +114,10 @@ def _read(path: Path) -> str | None:
 
 def _change(path: Path, new: str | None) -> Change:
     old = _read(path)
-    if old and old != new and not old.startswith(HEADER):
+    if old is not None and old != new and not old.startswith(HEADER):
         message = "toolc did not write this file, and will not overwrite it."
         raise Problem("output", message, Span(path, old), "Move it away, or choose another output.")
     return Change(path, old, new)
-
-
-def _listing(folder: Path) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
-        prefix = Path(parent).relative_to(folder).as_posix()
-        yield from (name if prefix == "." else f"{prefix}/{name}" for name in sorted(names))
 
 
 def _stage(staged: Path, folder: Path, changes: list[Change]) -> None:

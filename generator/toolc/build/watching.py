@@ -7,33 +7,34 @@ works on mounted and network folders, which send no notifications.
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from toolc.settings import Settings
-from toolc.sources.text import FILES_WANTED
+from toolc.sources.text import BEFORE_READING
 
 _POLL_SECONDS = 0.2
 
 
 def changes_to_inputs(specs: Path, settings: Settings) -> Iterator[None]:
     """Yield at once, and again whenever a file changes that the caller read in between."""
-    wanted: set[Path] = set()
-    FILES_WANTED.set(wanted)
+    stamps: dict[Path, tuple[int, int] | None] = {}
 
-    def stamps() -> dict[Path, tuple[int, int]]:
-        paths = {*wanted, *specs.rglob("*.y*ml"), *(settings.templates or specs).rglob("*.jinja")}
-        found = {}
-        for path in paths:
-            with suppress(OSError, ValueError):
-                status = os.stat(path)
-                found[path] = (status.st_mtime_ns, status.st_size)
-        return found
+    def listed() -> set[Path]:
+        return {*specs.rglob("*.y*ml"), *(settings.templates or specs).rglob("*.jinja")}
 
+    # A file is stamped before it is read, so that an edit made during a build is not missed.
+    BEFORE_READING.set(lambda path: stamps.setdefault(path, _stamp(path)))
     while True:
-        # Taken before the build, so that an edit made during it is not missed.
-        before = stamps()
+        stamps.clear()
+        stamps.update({path: _stamp(path) for path in listed()})
         yield
-        seen = stamps() | before
-        while stamps() == seen:
+        while all(stamps.get(path) == _stamp(path) for path in {*stamps, *listed()}):
             time.sleep(_POLL_SECONDS)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -49,6 +49,4 @@ class Layouts:
 def _failing_line(path: Path, error: Exception) -> Span:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.endswith(".jinja")]
     number = getattr(error, "lineno", None) or (frames and frames[-1].lineno) or 1
-    lines = path.read_text("utf-8", "replace").split("\n")
-    start = sum(len(line) + 1 for line in lines[: number - 1])
-    return Span(path, "\n".join(lines), start, start + 1)
+    return Span(path, path.read_text("utf-8", "replace")).whole_line(number)

@@ -10,6 +10,9 @@ from toolc.emit.source import Source, import_lines, modules_of
 from toolc.ir import Project
 from toolc.naming import runtime_sources, step_module_alias
 
+# Lists the files of a package, so that the next build knows which it may remove.
+MANIFEST = ".toolc-files"
+
 
 def package_files(
     project: Project,
@@ -48,6 +51,7 @@ def package_files(
     for path, text in runtime_sources().items():
         if path not in left_out:
             files[f"runtime/{path}"] = f"{HEADER}\n{text}"
+    files[MANIFEST] = "\n".join([HEADER, *sorted(files), ""])
     return dict(sorted(files.items()))
 
 

@@ -1,6 +1,7 @@
 """Bytes to text: byte-order marks, UTF-16, legacy encodings and line endings."""
 
 import codecs
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from toolc.diagnostics import Place, Problem, Span
 
 MAX_FILE_BYTES = 64 * 2**20
 # Whoever sets this learns which files a build depends on, missing ones included.
-FILES_WANTED: ContextVar[set[Path]] = ContextVar("files_wanted")
+BEFORE_READING: ContextVar[Callable[[Path], object]] = ContextVar("before_reading")
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -39,7 +40,8 @@ class UnknownEncoding(Problem):
 
 def read_text(path: Path, named_at: Place | None = None, encoding: str | None = None) -> TextFile:
     """Read a file. If it cannot be opened, the error points at `named_at`."""
-    FILES_WANTED.get(set()).add(path)
+    if observe := BEFORE_READING.get(None):
+        observe(path)
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

@@ -212,14 +212,7 @@ class _Table:
         return _SETTING.format(file=self._named.value, setting=setting)
 
     def _problem(self, line: int, message: str, help: str = "") -> Problem:
-        lines = self._text.split("\n")
-        start = sum(len(text) + 1 for text in lines[: line - 1])
-        return Problem(
-            "table",
-            message,
-            Span(self._path, self._text, start, start + len(lines[line - 1])),
-            help,
-        )
+        return Problem("table", message, Span(self._path, self._text).whole_line(line), help)
 
 
 def _tidy(cell: str) -> str:
