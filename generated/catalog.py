@@ -118,7 +118,7 @@ CATALOG = r"""
       "parameters": {
         "type": "object",
         "properties": {
-          "ensembl_id": {"type": "string", "pattern": "^ENSG\\d{11}$", "description": "The gene's Ensembl id, such as ENSG00000141510."}
+          "ensembl_id": {"type": "string", "pattern": "^ENSG[0-9]{11}$", "description": "The gene's Ensembl id, such as ENSG00000141510."}
         },
         "required": ["ensembl_id"],
         "additionalProperties": false
@@ -131,7 +131,7 @@ CATALOG = r"""
       "parameters": {
         "type": "object",
         "properties": {
-          "formula": {"type": "string", "pattern": "^([A-Z][a-z]?\\d*|\\(|\\)\\d*)+$", "maxLength": 100, "description": "A formula, such as Ca(OH)2."}
+          "formula": {"type": "string", "pattern": "^([A-Z][a-z]?[0-9]*|\\(|\\)[0-9]*)+$", "maxLength": 100, "description": "A formula, such as Ca(OH)2."}
         },
         "required": ["formula"],
         "additionalProperties": false

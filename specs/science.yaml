@@ -73,7 +73,7 @@ tools:
     questions:
       - Which diseases are associated with the gene ENSG00000141510?
     args:
-      ensembl_id: {type: string, pattern: '^ENSG\d{11}$', description: "The gene's Ensembl id, such as ENSG00000141510."}
+      ensembl_id: {type: string, pattern: '^ENSG[0-9]{11}$', description: "The gene's Ensembl id, such as ENSG00000141510."}
     request:
       service: open_targets
       post: /graphql
@@ -110,7 +110,7 @@ tools:
     questions:
       - What is the molar mass of Ca(OH)2?
     args:
-      formula: {type: string, pattern: '^([A-Z][a-z]?\d*|\(|\)\d*)+$', maxLength: 100, description: "A formula, such as Ca(OH)2."}
+      formula: {type: string, pattern: '^([A-Z][a-z]?[0-9]*|\(|\)[0-9]*)+$', maxLength: 100, description: "A formula, such as Ca(OH)2."}
     steps:
       - python: steps/chemistry.py:formula_mass
         with: {formula: "{formula}", masses: "{tables.atomic_masses}"}

@@ -51,6 +51,8 @@ MISTAKES = {
     ),
     "code fence": ("```yaml\ntools: {}\n```\n", "```", "Markdown"),
     "typographic minus": (TOOL + "    result: '{2 – 1}'\n", "–", "plain `-`"),
+    "forgotten braces": ("context: {user_id: {type: string}}\n" + API + TOOL + "    request: {service: api, get: /, query: {u: context.user_id}}\n", "context.user_id", "Without braces"),
+    "graphql without data": (API + TOOL + "    request: {service: api, graphql: '{a}'}\n    result: '{response.gene}'\n", "gene", "`data`"),
     "a list": ("- a\n", "- a", "must be a mapping"),
     "second document": ("tools: {}\n---\ntools: {}\n", "tools", "second YAML document"),
     "newer format": ("version: 2\n", "2", "must be `1`"),

@@ -29,11 +29,20 @@ ARGS = {
 REPLY = {
     "items": [{"name": "b", "price": 2.50}, {"name": "a", "price": 10}, {"name": "c", "price": None}],
     "amount": "12.50", "class": "first", "_id": 9, "nothing": None, "map": {"x": 1, "y": 2}, "zero": 0,
+    "prices": ["19.00", "on request", "9.90", "100"], "by_kg": {"0.5": "light", "1.0": "heavy"},
 }  # fmt: skip
 PRINTED = {
     "0.1 + 0.2": "0.3",
     "1 / 3": "0.3333333333333333333333333333",
     "1 / 8": "0.125",
+    "10.03 / 12 * 6:.2f": "5.02",
+    "[ceil(2 / 3 * 3), floor(100 / 3 * 3), 1 - 1 / 3 == 2 / 3]": "2, 100, true",
+    "sorted(response.prices)": "9.90, 19.00, 100, on request",
+    "response.prices[2] < response.prices[0] and response.amount == 12.5": "true",
+    "response.by_kg[1] + response.by_kg[0.50]": "heavylight",
+    "sum(line.qty > 1 for line in lines)": "1",
+    "[context.sku for context in lines]": "a, b",
+    "strip_tags('10<sup>6</sup> if a<b and c>d')": "10^6 if a<b and c>d",
     "1e21 * 10": "10000000000000000000000",
     "1 / 10000000": "0.0000001",
     "-7 // 2": "-4",
@@ -99,6 +108,8 @@ FAILS_WHEN_CALLED = {
     "sum(pluck(response.items, 'price'))": "is missing, but a number is needed.",
     "add_days(response.class, 1)": '`response.class` is "first", but a date (YYYY-MM-DD) is needed.',
     "response.class.name": 'Cannot read "name" from "first"',
+    "response.amount + response.amount": "not clear whether to add or join",
+    "text(response.nothing) + 'a'": "is missing, but text is needed.",
     "round(n, 999999999)": "Cannot round to 999999999 places.",
 }
 REFUSED = {
@@ -201,6 +212,7 @@ def random_sum(rng, depth, n):
     ]
     if b:
         choices += [
+            (f"({left} / {right} * {right})", a),
             (f"round({left} / {right}, {places})", half_up(a / b, places)),
             (f"({left} // {right})", Fraction(a // b)),
             (f"({left} % {right})", a % b),

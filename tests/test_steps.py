@@ -205,3 +205,50 @@ def test_a_written_multipart_body_can_hold_a_file(project, server):
         b'name="file"; filename="a%22%0D%0Ab.png"\r\nContent-Type: image/png\r\n\r\n\x00\x01\x02\r\n'
         in server.seen[0].body
     )
+
+
+def test_xml_numbers_are_numbers_and_a_list_of_one_is_a_list(project, server):
+    server.script(
+        {
+            "text": "<r><n>3</n><m>0</m><IdList><Id>9999</Id></IdList></r>",
+            "content_type": "text/xml",
+        }
+    )
+    result = "{response.r.n + response.r.m} {response.r.m == 0} {len(response.r.IdList.Id)} {response.r.IdList.Id[:3]}"
+    assert (
+        call(
+            project.build(
+                HEAD + f"    request: {{service: api, get: /}}\n    result: '{result}'\n"
+            ),
+            "t",
+        ).text
+        == "3 true 1 9999"
+    )
+
+
+def test_a_query_written_in_the_path_is_kept(project, server):
+    call(
+        project.build(
+            HEAD
+            + "    args: {c: {type: string}}\n    request: {service: api, get: '/x?f=a&f=b&q=a%20{c}'}\n"
+        ),
+        "t",
+        {"c": "%"},
+    )
+    assert server.seen[0].query == [("f", "a"), ("f", "b"), ("q", "a %")]
+
+
+def test_a_flag_is_no_cursor_and_a_request_may_name_its_first_page(project, server):
+    server.script({"json": {"r": [1], "more": True}})
+    assert (
+        "by: page"
+        in call(project.build(paged("items: page.r, next: page.more, param: p")), "t").text
+    )
+    server.script({"json": []})
+    call(project.build(paged("by: page, items: page, param: p", "get: /, query: {p: 3}")), "t")
+    assert server.seen[0].query == [("p", "3")]
+
+
+def test_a_python_step_that_raises_stop_iteration_ends(project):
+    project.write("specs/code.py", "def f(a):\n    return next(iter([]))\n")
+    assert call(project.build(USES_STEP % ("f", "a")), "t", {"n": 1}).is_error

@@ -4,6 +4,7 @@
 import dataclasses
 import datetime
 import enum
+import math
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, ClassVar
@@ -64,7 +65,7 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | Decimal):
         return value
     if isinstance(value, float):
-        return Decimal(str(value))
+        return Decimal(str(value)) if math.isfinite(value) else None
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, BaseModel):

@@ -34,6 +34,10 @@ def unless_empty(fields: Mapping[str, Any]) -> Mapping[str, Any] | None:
     return {name: value for name, value in fields.items() if is_given(value)} or None
 
 
+def json_lines(items: Any) -> str | None:
+    return None if items is None else "".join(f"{dump_json(item)}\n" for item in plain(items))
+
+
 def file_bytes(content: Any) -> bytes | None:
     if content is None:
         return None

@@ -2,7 +2,8 @@
 """What is known during one call: the host's context, the secrets in use, the writes so far."""
 
 import base64
-import json
+import functools
+import html
 import logging
 import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping
@@ -10,14 +11,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from .errors import ToolError
 
 LOG = logging.getLogger("toolc")
 DEFAULT_MAX_CHARS = 8000
 MAX_WORK = 1_000_000
-# A shorter secret also turns up by chance, so it is hidden only as a word of the final text.
+# A shorter secret also turns up by chance, so it is hidden only as a whole word.
 _DISTINCT_SECRET = 8
 
 _HOST_CONTEXT: ContextVar[Mapping[str, Any]] = ContextVar("toolc_context")
@@ -50,6 +50,7 @@ class Call:
     writes_in_doubt: int = 0
     notes: list[str] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)
+    secret_echoed: bool = False
     work: int = 0
 
     async def before_write(self, description: str) -> None:
@@ -58,22 +59,43 @@ class Call:
             self.gate = None
 
     def hide(self, secret: str) -> None:
-        """Keep `secret` out of results and logs, in each spelling that a server might echo."""
-        if secret and secret not in self.secrets:
-            escaped = json.dumps(secret)[1:-1]
-            self.secrets |= {secret, escaped, escaped.replace("/", "\\/")}
-            self.secrets |= {quote(secret), quote(secret, safe=""), quote_plus(secret)}
-            self.secrets.add(base64.b64encode(secret.encode()).decode())
+        """Keep `secret` out of results and logs."""
+        if secret:
+            self.secrets.add(secret)
 
-    def scrub(self, text: str, final: bool = True) -> str:
+    def scrub(self, text: str) -> str:
         for secret in sorted(self.secrets, key=len, reverse=True):
-            if secret not in text:
-                continue
-            if len(secret) >= _DISTINCT_SECRET and (final or not secret.isdigit()):
-                text = text.replace(secret, "[secret]")
-            elif final:
-                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[secret]", text)
+            text = _spellings(secret).sub("[secret]", text)
         return text
+
+    def scrubbed(self, value: Any) -> Any:
+        """Copy data that is about to be cut for showing, since a cut could split a secret."""
+        if not self.secret_echoed:
+            return value
+        if isinstance(value, dict):
+            return {self.scrub(key): self.scrubbed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.scrubbed(item) for item in value]
+        return self.scrub(value) if isinstance(value, str) else value
+
+
+@functools.lru_cache(maxsize=256)
+def _spellings(secret: str) -> re.Pattern[str]:
+    """Match a secret however a server escapes it: for a URL, for JSON, for HTML or in base64."""
+
+    def spelt(char: str) -> str:
+        if char.isascii() and char.isalnum():
+            return char
+        in_url = "".join(f"%(?:25)?{byte:02x}" for byte in char.encode(errors="replace"))
+        in_html = f"&#0*{ord(char)};|&#x0*{ord(char):x};|{re.escape(html.escape(char))}"
+        as_itself = "[ +]" if char == " " else rf"\\?{re.escape(char)}"
+        return rf"(?i:{in_url}|\\u{ord(char):04x}|{in_html}|{as_itself})"
+
+    pattern = "".join(map(spelt, secret))
+    if len(secret) < _DISTINCT_SECRET:
+        pattern = rf"(?<!\w){pattern}(?!\w)"
+    encoded = base64.b64encode(secret.encode(errors="replace")).decode()
+    return re.compile(f"{pattern}|{re.escape(encoded)}")
 
 
 CURRENT_CALL: ContextVar[Call] = ContextVar("toolc_call")

@@ -33,8 +33,7 @@ def in_range(number: Number) -> bool:
 
 
 def read_number(text: str) -> Number | None:
-    text = text.strip()
-    if len(text) > MAX_DIGITS or not _NUMERIC_TEXT.fullmatch(text):
+    if len(text) > MAX_DIGITS or not _NUMERIC_TEXT.fullmatch(text := text.strip()):
         return None
     return int(text) if text.lstrip("+-").isdigit() else Decimal(text)
 

@@ -17,9 +17,12 @@ from .errors import ToolError
 from .replies import Reply
 
 _RETRIED_STATUSES = (429, 502, 503, 504)
+# A gateway gives these without knowing what the server behind it did.
+_INCONCLUSIVE_STATUSES = (502, 504)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 _FIRST_BACKOFF_SECONDS = 0.25
 _MAX_REDIRECTS = 5
+_SEE_OTHER = (302, 303)
 _DEFAULT_HEADERS = {
     "accept": "application/json, */*;q=0.8",
     "accept-encoding": "gzip, deflate",
@@ -62,6 +65,10 @@ class Delivery:
     repeatable: bool = True
     # Whether the server may have seen the request.
     sent: bool = False
+    # Whether an attempt ended with no clear answer, which a later refusal does not clear up.
+    doubted: bool = False
+    # Whether the server took the request and pointed elsewhere for its result.
+    accepted: bool = False
 
     async def deliver(self, message: Message) -> Reply:
         """Send, and again while that is safe and there is time. Raises `httpx.TransportError`."""
@@ -74,12 +81,14 @@ class Delivery:
                 reply = await (await shared_client()).exchange(request, self.max_bytes)
             except httpx.TransportError as error:
                 self.sent = was_sent or not isinstance(error, _NEVER_SENT)
+                self.doubted |= not isinstance(error, _NEVER_SENT)
                 if not self._may_retry(attempt, pause):
                     raise
                 reason = type(error).__name__
             else:
                 if reply.status not in _RETRIED_STATUSES:
                     return await self._follow_redirects(request, reply)
+                self.doubted |= reply.status in _INCONCLUSIVE_STATUSES
                 pause = max(pause, retry_after(reply.headers) or 0)
                 if not self._may_retry(attempt, pause):
                     return reply
@@ -95,6 +104,7 @@ class Delivery:
         for _ in range(_MAX_REDIRECTS + 1):
             if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
                 return reply
+            self.accepted |= reply.status in _SEE_OTHER
             request = _redirected(request, reply)
             reply = await (await shared_client()).exchange(request, self.max_bytes)
         raise ToolError(f"The service redirected more than {_MAX_REDIRECTS} times.")
@@ -116,7 +126,7 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
     except (httpx.InvalidURL, ValueError):
         raise ToolError("The service redirected to an invalid URL.") from None
     method, body, headers = request.method, request.content, dict(request.headers)
-    if method != "HEAD" and (reply.status == 303 or (method == "POST" and reply.status < 303)):
+    if method != "HEAD" and reply.status in _SEE_OTHER:
         method, body = "GET", b""
         headers.pop("content-type", None)
     if origin_of(url) != origin_of(request.url):

@@ -164,7 +164,11 @@ class Execution:
             self.call.gate = self.at_first_write
         else:
             await self.count()
-        return await handler.run(self._args)
+        text = await handler.run(self._args)
+        if self.call.gate is not None:
+            # It ended before its write, so it was an execution after all.
+            await self.count()
+        return text
 
     @property
     def _shown_arguments(self) -> dict[str, Any]:

@@ -10,11 +10,12 @@ from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any
 
-from .calls import charge
+from .calls import charge, current_call
 from .errors import ToolError
 from .exact import MAX_DIGITS, brief, is_number, read_number, shorten
 from .texts import show
 from .values import as_number, get, wrong_value
+from .xml_data import stands_for_list
 
 # A spec's test sets this, so that its expected result holds on every day.
 FIXED_TODAY: ContextVar[str | None] = ContextVar("toolc_today", default=None)
@@ -25,7 +26,7 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 def length_of(value: Any, name: str) -> int:
     if value is not None and not isinstance(value, str | list | dict):
         raise wrong_value(value, name, "a list or text")
-    return len(value or ())
+    return 1 if stands_for_list(value) else len(value or ())
 
 
 def first_of(items: Iterable[Any]) -> Any:
@@ -37,17 +38,25 @@ def last_of(items: Iterable[Any]) -> Any:
 
 
 def sum_of(items: Iterable[Any], name: str) -> Any:
-    return sum(as_number(item, f"an item of {name}") for item in items)
+    # True counts as one, so that `sum(x > 1 for x in items)` counts.
+    return sum(x if isinstance(x, bool) else as_number(x, f"an item of {name}") for x in items)
 
 
 def sort_items(items: Iterable[Any], name: str, by: str = "", reverse: bool = False) -> list[Any]:
     """Sort by the items themselves or by a dotted field. Nulls come last either way."""
     keyed = [(get(item, *by.split(".")) if by else item, item) for item in items]
     known = [pair for pair in keyed if pair[0] is not None]
-    if not all(isinstance(key, str) for key, _ in known):
-        known = [(as_number(key, by or f"an item of {name}"), item) for key, item in known]
-    known.sort(key=lambda pair: pair[0], reverse=reverse)
-    return [item for _, item in known] + [item for key, item in keyed if key is None]
+    words = [pair for pair in known if isinstance(pair[0], str) and read_number(pair[0]) is None]
+    numbers = [
+        (as_number(key, by or f"an item of {name}"), item)
+        for key, item in known
+        if not isinstance(key, str) or read_number(key) is not None
+    ]
+    # Words follow numbers, so that "on request" is never the lowest or the highest price.
+    groups = (
+        sorted(group, key=lambda pair: pair[0], reverse=reverse) for group in (numbers, words)
+    )
+    return [item for group in groups for _, item in group] + [i for key, i in keyed if key is None]
 
 
 def min_of(items: Iterable[Any], name: str = "", by: str = "") -> Any:
@@ -100,6 +109,10 @@ def _changed_text(value: Any, change: Callable[[str], str]) -> Any:
     return None if value is None else change(show(value))
 
 
+def to_text(value: Any) -> Any:
+    return _changed_text(value, str)
+
+
 def lower_text(value: Any) -> Any:
     return _changed_text(value, str.lower)
 
@@ -113,7 +126,7 @@ def trim_text(value: Any) -> Any:
 
 
 def truncate_text(value: Any, limit: int) -> Any:
-    return _changed_text(value, lambda text: shorten(text, max(limit, 1)))
+    return _changed_text(value, lambda text: shorten(current_call().scrubbed(text), max(limit, 1)))
 
 
 def split_text(text: str, separator: str = "") -> list[str]:
@@ -132,7 +145,10 @@ def untagged_text(value: Any) -> Any:
 
 def strip_tags(text: str) -> str:
     text = re.sub(r"(?i)<(br|/p|/div|/li|/h\d|/title|/t[dhr])\b[^<>]*>", " ", text)
-    return " ".join(html.unescape(re.sub(r"<[/!?]?[A-Za-z][^<>]*>", "", text)).split())
+    # Without its mark, 10<sup>6</sup> would read as 106. In `a<b and c>d` there is no tag.
+    text = re.sub(r"(?i)<sup>", "^", text)
+    text = re.sub(r"</?[A-Za-z][\w:-]*(\s*/?|\s[^<>=]*=[^<>]*)>|<[!?][^<>]*>", "", text)
+    return " ".join(html.unescape(text).split())
 
 
 def date_today() -> str:

@@ -14,6 +14,7 @@ from .errors import ToolError
 from .replies import Reply
 from .sending import send
 from .services import Request
+from .values import as_integer
 
 
 async def fetch_pages(
@@ -30,7 +31,12 @@ async def fetch_pages(
 ) -> Any:
     """Return the items of all pages. `by` is "cursor", "page", "offset" or "link"."""
     counted = by in ("page", "offset")
-    position: Any = (int(by == "page") if start is None else start) if counted else None
+    position: Any = None
+    if counted:
+        # The request may name its own first page, as when the model asks for a later one.
+        given = request.options.get("query", {}).get(str(param))
+        start = as_integer(given, str(param)) if given is not None and start is None else start
+        position = int(by == "page") if start is None else start
     found: list[Any] = []
     seen: list[Any] = []
     following = _at_position(request, param, place, position) if counted else request
@@ -44,6 +50,8 @@ async def fetch_pages(
             position += 1 if by == "page" else len(page)
         else:
             position = next(reply.data) if next else _next_link(reply)
+            if position is True:
+                raise ToolError("`next` gave true, which is no cursor. The spec needs `by: page`.")
             more = position is not False and position not in (None, "", *seen)
         if not more or len(found) >= max_items:
             break

@@ -43,7 +43,11 @@ async def run_python(
         call.writes_begun += 1
 
     def run_in_thread() -> Any:
-        result = function(**values)
+        try:
+            result = function(**values)
+        except StopIteration as error:
+            # A future cannot carry this one, and would never end.
+            raise RuntimeError("The function raised StopIteration.") from error
         return result if inspect.isawaitable(result) else plain(result)
 
     try:

@@ -20,6 +20,7 @@ from .texts import show_data
 from .xml_data import read_xml
 
 _EXPLANATION_CHARS = 500
+_ERROR_WRAPPERS = frozenset(("error", "message", "detail"))
 _REPLY_MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -45,9 +46,11 @@ class Reply:
 
     @cached_property
     def text(self) -> str | None:
-        """The body as text, or None if it is binary. Secrets go now, before a cut can split one."""
-        text = self._decode()
-        return text and current_call().scrub(text, final=False)
+        """The body as text, or None if it is binary."""
+        text, call = self._decode(), current_call()
+        if text and call.secrets and call.scrub(text) != text:
+            call.secret_echoed = True
+        return text
 
     @cached_property
     def data(self) -> Any:
@@ -74,10 +77,14 @@ class Reply:
 
     def explanation(self) -> str:
         """The server's own account of an error, briefly."""
+        scrubbed = current_call().scrubbed
         with suppress(ToolError):
-            if isinstance(self.data, dict | list):
-                return lay_out(self.data, _EXPLANATION_CHARS) if self.data else ""
-        return shorten(_page_text((self.text or "")[:50_000]), _EXPLANATION_CHARS)
+            if isinstance(data := scrubbed(self.data), dict | list):
+                # `{"error": {"message": "..."}}` says no more than its one text.
+                while isinstance(data, dict) and len(data) == 1 and {*data} <= _ERROR_WRAPPERS:
+                    [data] = data.values()
+                return lay_out(data, _EXPLANATION_CHARS) if data else ""
+        return shorten(_page_text(scrubbed(self.text or "")[:50_000]), _EXPLANATION_CHARS)
 
     @cached_property
     def kind(self) -> str:

@@ -18,9 +18,6 @@ from .replies import Reply
 from .services import Request
 from .texts import show_inline
 
-# A gateway gives these without knowing what the server behind it did.
-_INCONCLUSIVE_STATUSES = (502, 504)
-
 
 async def send(request: Request) -> Reply:
     """Return the reply to a request that succeeds, and raise `ToolError` for any other."""
@@ -90,7 +87,8 @@ async def _send(request: Request, message: Message) -> Reply:
             reply = await _deliver_signed(request, message, delivery)
         status = reply.status
     except UnreadableReply as error:
-        status = error.status if delivery.sent else None
+        # GraphQL's status says nothing, as its errors are in the body.
+        status = None if request.options.get("graphql") else error.status
         raise
     except TimeoutError:
         raise ToolError(f"`{service.name}` did not answer within {service.timeout:g} s.") from None
@@ -98,10 +96,8 @@ async def _send(request: Request, message: Message) -> Reply:
         reason = shorten(str(error) or type(error).__name__, 200).rstrip(".")
         raise ToolError(f"The connection to `{service.name}` failed: {reason}.") from None
     finally:
-        if writes and delivery.sent and (status is None or status in _INCONCLUSIVE_STATUSES):
-            call.writes_in_doubt += 1
-        elif writes and status and 200 <= status < 300 and not request.options.get("graphql"):
-            call.writes_done += 1
+        if writes and delivery.sent:
+            _count_write(request, delivery, status)
     reply.format = request.options.get("reply_format")
     reply.lists = request.options.get("reply_lists", ())
     if not reply.ok:
@@ -111,6 +107,13 @@ async def _send(request: Request, message: Message) -> Reply:
     return reply
 
 
+def _count_write(request: Request, delivery: Delivery, status: int | None) -> None:
+    if delivery.accepted or (status and 200 <= status < 300):
+        current_call().writes_done += not request.options.get("graphql")
+    elif status is None or delivery.doubted:
+        current_call().writes_in_doubt += 1
+
+
 async def _deliver_signed(request: Request, message: Message, delivery: Delivery) -> Reply:
     schemes, renewed = request.service.credentials(), False
     while True:
@@ -118,10 +121,11 @@ async def _deliver_signed(request: Request, message: Message, delivery: Delivery
         for scheme in schemes:
             await scheme.sign(signed, request.service.url(), delivery)
         reply = await delivery.deliver(signed)
-        if reply.status != 401 or renewed or not any(s.discard(signed) for s in schemes):
+        is_refused = reply.status == 401 and not (request.writes and delivery.accepted)
+        if not is_refused or renewed or not any(s.discard(signed) for s in schemes):
             return reply
         # A request that was refused as unauthorised did nothing, so even a write may go again.
-        renewed, delivery.sent = True, False
+        renewed, delivery.sent = True, delivery.doubted
 
 
 def _failure(request: Request, reply: Reply) -> str:

@@ -38,7 +38,7 @@ def show_data(value: Any, fields: Iterable[str] = ()) -> str:
     if value is None:
         return _MISSING
     room = call.max_chars - sum(len(note) + 1 for note in call.notes)
-    return lay_out(pick_fields(value, fields) if fields else value, max(room, 1))
+    return lay_out(call.scrubbed(pick_fields(value, fields) if fields else value), max(room, 1))
 
 
 def show_as(value: Any, spec: str, name: str = "") -> str:
@@ -93,7 +93,7 @@ def listing(
     room = call.max_chars - len(join_lines(above, below, *call.notes)) - 30
     shown = 0
     for item in items[: None if limit is None else max(limit, 0)]:
-        entry = line(item)
+        entry = call.scrubbed(line(item))
         if len(entry) >= room and entries:
             break
         shown += 1

@@ -4,21 +4,19 @@
 `name` is the expression as it is written in the spec, so that an error can say which it was.
 """
 
-import decimal
 import math
 import operator
 from collections.abc import Callable
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 from .calls import charge
 from .errors import ToolError
 from .exact import MAX_DIGITS, brief, in_range, is_number, read_number
 from .layout import scalar_text
-from .xml_data import XmlRecord, XmlText
+from .quotients import exact_value, quotient_of
+from .xml_data import XmlRecord, XmlText, stands_for_list
 
-_QUOTIENT_DIGITS = 28
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -40,7 +38,7 @@ def get(value: Any, *keys: Any) -> Any:
         if isinstance(value, XmlRecord | XmlText) and is_number(key):
             value = [value]
         if isinstance(value, dict):
-            value = value.get(key if isinstance(key, str) else scalar_text(key))
+            value = value.get(key if isinstance(key, str) else _key_for(key, value))
         elif isinstance(value, XmlText):
             value = value.attributes.get(key)
         elif isinstance(value, list | str) and is_number(key):
@@ -51,12 +49,22 @@ def get(value: Any, *keys: Any) -> Any:
     return value
 
 
+def _key_for(key: Any, record: dict[str, Any]) -> str:
+    """Keys are text, and a number finds the one that equals it however that is spelt."""
+    text = scalar_text(key)
+    if text in record or not is_number(key):
+        return text
+    charge(len(record) // 2)
+    return next((name for name in record if read_number(name) == key), text)
+
+
 def sliced(value: Any, name: str, start: int | None, stop: int | None, step: int = 1) -> Any:
     if value is None:
         return None
     if step == 0:
         raise ToolError(f"`{name}` cannot be sliced with a step of 0.")
-    part = (value if isinstance(value, str) else _listed(value, name))[start:stop:step]
+    is_text = isinstance(value, str) and not stands_for_list(value)
+    part = (value if is_text else _listed(value, name))[start:stop:step]
     charge(len(part) // 100)
     return part
 
@@ -109,32 +117,46 @@ def as_items(value: Any, name: str) -> list[Any]:
     return _listed(value, name)
 
 
+def _are_words(*values: Any) -> bool:
+    """Tell whether these are texts to be taken as such, and not numbers sent as text."""
+    are_texts = all(isinstance(value, str) for value in values)
+    return are_texts and any(read_number(value) is None for value in values)
+
+
+def equals(left: Any, right: Any) -> bool:
+    if isinstance(left, str) and is_number(right):
+        left = read_number(left)
+    elif isinstance(right, str) and is_number(left):
+        right = read_number(right)
+    elif isinstance(left, str | list | dict):
+        charge(len(left) // 20)
+    return bool(left == right)
+
+
 def add(left: Any, right: Any, left_name: str, right_name: str) -> Any:
     if isinstance(left, list) and isinstance(right, list):
         charge(len(left) + len(right))
         return left + right
-    if isinstance(left, str) and isinstance(right, str):
+    if _are_words(left, right):
         return as_text(left, left_name) + as_text(right, right_name)
+    if type(left) is type(right) is str:
+        raise ToolError(
+            f"`{left_name}` and `{right_name}` are texts that hold numbers, so it is not clear"
+            " whether to add or join them. The spec needs `number()` or `join()` here."
+        )
     return as_number(left, left_name) + as_number(right, right_name)
 
 
 def divide(left: Any, right: Any, name: str = "") -> Decimal:
-    """Divide exactly where the quotient ends, and to 28 digits past its whole part otherwise."""
     _check_divisor(right, name)
-    with decimal.localcontext() as exact:
-        exact.clear_flags()
-        exact.prec = len(str(left)) + 4 * len(str(right)) + _QUOTIENT_DIGITS
-        quotient = Decimal(left) / Decimal(right)
-        if not exact.flags[decimal.Inexact]:
-            return quotient
-        exact.prec = _QUOTIENT_DIGITS + max(quotient.adjusted() + 1, 0)
-        return Decimal(left) / Decimal(right)
+    charge(10)
+    return quotient_of(left, right)
 
 
 def floor_divide(left: Any, right: Any, name: str = "") -> int:
     # A decimal's own `//` rounds towards zero, and an integer's rounds down.
     _check_divisor(right, name)
-    return math.floor(Fraction(left) / Fraction(right))
+    return math.floor(exact_value(left) / exact_value(right))
 
 
 def remainder(left: Any, right: Any, name: str = "") -> Any:
@@ -147,15 +169,15 @@ def _check_divisor(divisor: Any, name: str) -> None:
 
 
 def compare(left: Any, sign: str, right: Any, left_name: str, right_name: str) -> bool:
-    if isinstance(left, str) and isinstance(right, str):
+    if _are_words(left, right):
         return _ORDERINGS[sign](left, right)
     return _ORDERINGS[sign](as_number(left, left_name), as_number(right, right_name))
 
 
 def is_in(item: Any, container: Any, name: str) -> bool:
     if isinstance(container, dict):
-        return item is not None and scalar_text(item) in container
-    if isinstance(container, str):
+        return item is not None and _key_for(item, container) in container
+    if isinstance(container, str) and not stands_for_list(container):
         return item is not None and scalar_text(item) in as_text(container, name)
     items = _listed(container, name)
     charge(len(items) // 20)

@@ -23,6 +23,12 @@ class XmlText(str):
     """An element that holds text. It too may stand for a list of one."""
 
     attributes: Mapping[str, str] = {}
+    # Set for the only child of an element that is named as a list of such, like `IdList`.
+    is_listed = False
+
+
+def stands_for_list(value: Any) -> bool:
+    return isinstance(value, XmlRecord) or (isinstance(value, XmlText) and value.is_listed)
 
 
 class _XmlElement:
@@ -56,6 +62,12 @@ class _XmlElement:
             grouped.setdefault(child.name, []).append(child.data(lists))
         record = XmlRecord({f"@{k}" if k in grouped else k: v for k, v in self.attributes.items()})
         for name, values in grouped.items():
+            plurals = (
+                f"{name[:-1]}ies",
+                *(name + end for end in ("s", "es", "list", "set", "_list")),
+            )
+            if isinstance(values[0], XmlText) and self.name.lower() in map(str.lower, plurals):
+                values[0].is_listed = True
             record[name] = values if len(values) > 1 or name in lists else values[0]
         return record or None
 

@@ -46,18 +46,12 @@ def read_python_step(workspace: Workspace, step: Node, scope: Scope) -> PythonCa
     )
 
 
-def _line(file: Span, number: int) -> Span:
-    lines = file.text.split("\n")
-    start = sum(len(line) + 1 for line in lines[: number - 1])
-    return file.within(start, start + len(lines[min(number, len(lines)) - 1]))
-
-
 def _parse(file: Span) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(file.text)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        place = _line(file, getattr(error, "lineno", None) or 1)
+        place = file.whole_line(getattr(error, "lineno", None) or 1)
         raise Problem("syntax", f"Invalid Python: {getattr(error, 'msg', error)}.", place) from None
 
 
@@ -109,7 +103,7 @@ def _portable_source(tree: ast.Module, file: Span) -> str:
             raise Problem(
                 "not-allowed",
                 "A step's file is copied into the output alone, where this import would fail.",
-                _line(file, node.lineno),
+                file.whole_line(node.lineno),
                 "Import only installed packages, and `from toolc import ToolError`.",
             )
     return "\n".join(lines)

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from toolc.analyze.workspace import AlreadyReported, ServiceEntry, Workspace
-from toolc.code import Code, Text, call, dict_of
+from toolc.code import Code, Text, call, dict_of, list_of
 from toolc.diagnostics import Problem, did_you_mean, listed
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
 from toolc.expressions.shapes import INTEGER, list_shape
@@ -58,10 +58,11 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
     if path and not path.startswith("/"):
         help = "The service's `base_url` holds the address, and this is appended to it."
         workspace.error("invalid-spec", "A path must begin with `/`.", target, help)
-    pairs = [pair.partition("=") for pair in query.split("&") if pair]
-    values = {
-        unquote_plus(k): target.holding(v if "{" in v else unquote_plus(v)) for k, _, v in pairs
-    }
+    values: dict[str, list[Code]] = {}
+    for key, _, text in (pair.partition("=") for pair in query.split("&") if pair):
+        decoded = re.sub(r"\{[^{}]*\}|([^{}]+)", lambda m: _decoded(m[1]) if m[1] else m[0], text)
+        value = templates.data(target.holding(decoded), scope)
+        values.setdefault(unquote_plus(key), []).append(sent(value))
     writes = (
         _is_mutation(node["graphql"], node)
         if "graphql" in node
@@ -72,9 +73,13 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
         method=method.upper(),
         path=templates.path(target, path, scope),
         writes=writes,
-        query=tuple((key, sent(templates.data(value, scope))) for key, value in values.items()),
+        query=tuple((key, list_of(each) if each[1:] else each[0]) for key, each in values.items()),
         body=_body(workspace, node, scope),
     )
+
+
+def _decoded(text: str) -> str:
+    return unquote_plus(text).replace("{", "{{").replace("}", "}}")
 
 
 def with_common_keys(workspace: Workspace, request: Request, node: Node, scope: Scope) -> Request:

@@ -15,7 +15,7 @@ from toolc.diagnostics import Place, Problem
 from toolc.expressions import ANY, Scope, Shape, Value
 from toolc.expressions.compiler import CONSTANTS
 from toolc.expressions.scope import Binds
-from toolc.expressions.shapes import list_shape
+from toolc.expressions.shapes import list_shape, record_shape
 from toolc.ir import (
     Each,
     Fetch,
@@ -30,6 +30,10 @@ from toolc.ir import (
     step_writes,
 )
 from toolc.sources import Node
+
+_GRAPHQL_REPLY = replace(
+    record_shape(dict.fromkeys(("data", "errors", "extensions"), ANY)), trusted=False, nullable=True
+)
 
 
 @dataclass(frozen=True)
@@ -142,9 +146,10 @@ class StepReader:
 
     def _request(self, node: Node, scope: Scope, curated: Curated | None) -> tuple[Request, Shape]:
         if curated is None:
+            entry = find_service(self._workspace, node)
             return written_request(
-                self._workspace, find_service(self._workspace, node), node, scope
-            ), ANY
+                self._workspace, entry, node, scope
+            ), _GRAPHQL_REPLY if "graphql" in node else ANY
         binding = curated.binding
         values = {entry.name: scope.read("args", entry.name) for entry in binding.exposed}
         values |= {

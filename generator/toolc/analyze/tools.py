@@ -47,7 +47,6 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> Tool:
     steps = _steps(node)
     arguments = Arguments(workspace, SchemaReader(workspace))
     curated = [_curated(workspace, step["request"], arguments) for step in steps]
-    derived = set(arguments.by_name)
     for key, schema in node["args"].items():
         with workspace.reporting():
             arguments.declare(key, schema)
@@ -77,7 +76,7 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> Tool:
     is_sound = not has_errors(workspace.diagnostics[first_diagnostic:])
     _check_confirm(workspace, tool, node, is_sound)
     if is_sound and not tool.overrides:
-        _check_arguments_are_used(workspace, node, reader.scope, derived, operations)
+        _check_arguments_are_used(workspace, node, reader.scope, arguments.derived, operations)
     return _completed(workspace, tool, arguments, reader.scope, node)
 
 
@@ -229,7 +228,7 @@ def _check_arguments_are_used(
                 "operation-mismatch", message, schema.key, f"Exposed: {listed(sorted(derived))}."
             )
         else:
-            help = "Use it in a step or the result, or remove it."
+            help = f'In a request or a text it needs braces: "{{{name}}}". Or remove it.'
             workspace.warn(
                 "unused-argument", f"Nothing reads the argument `{name}`.", schema.key, help
             )

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
@@ -29,6 +30,12 @@ CONSTANTS = {"true": True, "false": False, "null": None}
 _SPACE_NOUNS = {"args": "argument", "context": "context value", "tables": "table"}
 # These stop early or need no list, so a generator reaches them as it is.
 _TAKE_GENERATORS = ("first", "any", "all", "sum", "min", "max", "join")
+_NOT_FUNCTIONS = {
+    "contains": " Write `part in whole`.",
+    **dict.fromkeys(
+        ("sqrt", "log", "exp", "pow", "enumerate", "zip", "range"), " It takes a `python` step."
+    ),
+}
 _OTHER_NAMES = {
     "str": "text",
     "int": "floor",
@@ -39,6 +46,9 @@ _OTHER_NAMES = {
     "items": "entries",
     "get": "default",
     "now": "today",
+    "next": "first",
+    "length": "len",
+    "strftime": "format_date",
 }
 
 
@@ -110,6 +120,7 @@ class _Compiler:
         help = {
             ast.JoinedStr: "Use a template, or join texts with `+`.",
             ast.Set: "A name needs no braces here, and a list goes in square brackets.",
+            ast.BinOp: "There are no filters or powers. Call a function, as in `upper(name)`.",
             ast.Lambda: "To sort or pick by a field, write `by='field'`.",
         }
         raise self._outside_subset(node, help.get(type(node), ""))
@@ -139,6 +150,12 @@ class _Compiler:
             return scope.read("args", name)
         known = [*scope.names, *scope.spaces["args"]]
         help = f"In scope here: {listed(known, 20)}."
+        if owner := next((n for n in ("item", "page") if n in scope.names), None):
+            help += f" A field is read as `{owner}.{name}`."
+        elif name == "response":
+            help += " Under `steps`, a reply is named with `as: response`."
+        elif re.search(rf"[=!]= *{re.escape(name)}\b", self._source.text):
+            help += f" Text goes in quotes: '{name}'."
         if name in scope.spaces:
             help = (
                 f"Name one of its entries: {listed(f'{name}.{key}' for key in scope.spaces[name])}."
@@ -160,7 +177,10 @@ class _Compiler:
         return self._field(node.value, name, node)
 
     def _field(self, owner_node: ast.expr, name: str, at: ast.expr) -> Value:
-        if isinstance(owner_node, ast.Name) and owner_node.id in self._scope.spaces:
+        if (
+            isinstance(owner_node, ast.Name)
+            and owner_node.id in self._scope.spaces.keys() - self._scope.names
+        ):
             space = owner_node.id
             shadowed = space != "args" and space in self._scope.spaces["args"]
             if not shadowed or name in self._scope.spaces[space]:
@@ -257,7 +277,7 @@ class _Compiler:
             raise self._source.problem(node.func, "not-allowed", message, help)
         name = self._source.written(node.func)
         if name not in FUNCTIONS:
-            hint = did_you_mean(_OTHER_NAMES.get(name, name), FUNCTIONS)
+            hint = _NOT_FUNCTIONS.get(name) or did_you_mean(_OTHER_NAMES.get(name, name), FUNCTIONS)
             help = f"The functions: {', '.join(sorted(FUNCTIONS))}."
             raise self._source.problem(
                 node.func, "unknown-name", f"Unknown function `{name}`.{hint}", help

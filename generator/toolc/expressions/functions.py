@@ -210,7 +210,7 @@ def _is_number(value: Operand) -> Value:
 
 @_function
 def _text(value: Operand) -> Value:
-    return Value(call("show", value.code), TEXT)
+    return Value(call("to_text", value.code), TEXT.or_null() if value.shape.nullable else TEXT)
 
 
 def _null_passing(text: Operand, helper: str, *args: Code) -> Value:

@@ -54,7 +54,8 @@ class Operand:
             return self.value
         # Servers often send amounts as text.
         if self.shape.kind == "text" and self.shape.trusted:
-            raise self.mistake("a number", f"If it holds digits, write `number({self.written})`.")
+            help = f"For digits write `number({self.written})`; for dates see `days_between`."
+            raise self.mistake("a number", help)
         if self.shape.kind in ("null", "boolean", "list", "record"):
             raise self.mistake("a number")
         is_integer = self.shape.kind == "integer" and self.shape.trusted
@@ -103,7 +104,7 @@ class Operand:
 def field_shape(shape: Shape, name: str, owner: str) -> Shape:
     """Return the shape of a field. Raises ValueError, with a message and help, if there is none."""
     if shape.kind not in ("any", "null", "record"):
-        help = "Pick an item with `[0]` or `first()`, or use `pluck()`." * (shape.kind == "list")
+        help = "Use `[0]`, `first()`, `pluck()` or `len()`." * (shape.kind == "list")
         raise ValueError(f"`{owner}` is {shape.words}, so it has no field `{name}`.", help)
     if name in shape.fields:
         found = shape.fields[name]()

@@ -96,6 +96,14 @@ def _equality(left: Operand, sign: str, right: Operand) -> Value:
     )
     if known and left.shape.words != right.shape.words:
         raise right.mistake(left.shape.words, f"It can never equal `{left.written}`.")
+    shapes = (left.shape, right.shape)
+    is_plain = any(shape.trusted and shape.kind in ("text", "boolean", "null") for shape in shapes)
+    if not (is_plain or (known and left.shape.is_numeric)):
+        # A server may send a number as text, and two lists may be long.
+        same = Value(call("equals", left.code, right.code), BOOLEAN)
+        return (
+            same if sign == "==" else Value(same.negated(), BOOLEAN, Binds.NOT, opposite=same.code)
+        )
     return _infix(left.value, sign, right.value, Binds.COMPARISON, BOOLEAN)
 
 

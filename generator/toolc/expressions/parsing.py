@@ -96,6 +96,7 @@ def _respell(match: re.Match[str]) -> str:
 def _hint(text: str) -> str:
     hints = {
         r"&&|\|\||!(?![=rsa]\b|=)": "Write `and`, `or` and `not`.",
+        r"\?\?": "Write `default(value, fallback)`.",
         r"![rsa]\b": "Conversions such as `!r` are not supported.",
         r"(?<![=!<>])=(?!=)": "Compare with `==`.",
         r"[\u2018\u2019\u201c\u201d]": "Use straight quotes.",
@@ -131,6 +132,14 @@ def parse_template(text: str, place: Place) -> list[str | Placeholder]:
     return [part for part in (*parts, literal + text[at:]) if part]
 
 
+def _format_hint(expression: str, spec: str) -> str:
+    if "?" in expression:
+        return "A choice is written `a if condition else b`."
+    if re.search("%[A-Za-z]", spec):
+        return f"Write `format_date({expression.strip()}, '{spec}')`."
+    return "Formats look like `.2f`, `,.0f`, `.1%`, `.1e`, `03d` or `>10`. `{{` is a plain brace."
+
+
 def _parse_placeholder(text: str, start: int, place: Place) -> tuple[Placeholder, int]:
     depth = 0
     for token in _PLACEHOLDER_TOKEN.finditer(text, start):
@@ -144,7 +153,7 @@ def _parse_placeholder(text: str, start: int, place: Place) -> tuple[Placeholder
                     "syntax",
                     f"`{spec}` is not a format.",
                     place.within(token.end(), end),
-                    "Formats look like `.2f`, `,.0f`, `.1%`, `03d` or `>10`. `{{` is a brace.",
+                    _format_hint(text[start : token.start()], spec),
                 )
             return Placeholder(Source(text[start : token.start()], place, start), spec), end + 1
         depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))

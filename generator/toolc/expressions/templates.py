@@ -66,6 +66,7 @@ class Templates:
         if not isinstance(node.value, str):
             null = Symbol("NULL") if node.value is None else None
             return Value(literal(node.value), shape_of_value(node.value), sent_as=null)
+        self._check_for_forgotten_braces(node, scope)
         parts = self._parts(node.value, node)
         match parts:
             case [Placeholder(format="") as lone]:
@@ -74,6 +75,13 @@ class Templates:
 
     def fields(self, node: Node, scope: Scope) -> dict[str, Value]:
         return {key: self.data(child, scope) for key, child in node.items()}
+
+    def _check_for_forgotten_braces(self, node: Node, scope: Scope) -> None:
+        owner, _, name = node.value.partition(".")
+        if name in scope.spaces.get(owner, ()):
+            message = f"Without braces, `{node.value}` is sent as that very text."
+            help = f'Write "{{{node.value}}}". For the text itself, write "{{\'{node.value}\'}}".'
+            self._diagnostics.append(Diagnostic("yaml-slip", message, node, help))
 
     def _parts(self, text: str, node: Node) -> list[str | Placeholder]:
         try:

@@ -2,8 +2,6 @@ import asyncio
 import sys
 
 import pytest
-from generated import TOOLS as ALL_TOOLS
-from generated.hosts.langchain import TOOLS, approval_middleware
 from harness import PLAIN_CALLS, PREVIEW, REFUND, User, statuses
 from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
@@ -11,6 +9,9 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+
+from generated import TOOLS as ALL_TOOLS
+from generated.hosts.langchain import TOOLS, approval_middleware
 
 LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
 THREAD = {"configurable": {"thread_id": "1"}}

@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
 import pytest
-from generated import drafts
-from generated.hosts.mcp import TOOLS, create_server, http_app
-from generated.runtime.hosts.mcp_serving import run_command
 from harness import ECHO, PLAIN_CALLS, PREVIEW, REFUND, User, statuses
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ElicitResult, ErrorData
+
+from generated import drafts
+from generated.hosts.mcp import TOOLS, create_server, http_app
+from generated.runtime.hosts.mcp_serving import run_command
 
 LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
 REVISIONS = {"legacy": "2025-11-25", "auto": "2026-07-28"}

@@ -4,8 +4,9 @@ import sys
 import pytest
 from agents import Agent, Runner, RunState
 from agents.testing import ScriptedModel, assistant_message, function_call
-from generated.hosts.openai_agents import TOOLS, draft_for
 from harness import PLAIN_CALLS, PREVIEW, REFUND, User
+
+from generated.hosts.openai_agents import TOOLS, draft_for
 
 LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
 ANN = vars(User())

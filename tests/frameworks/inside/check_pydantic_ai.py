@@ -1,11 +1,12 @@
 import sys
 
 import pytest
-from generated.hosts.pydantic_ai import TOOLS
 from harness import PLAIN_CALLS, PREVIEW, REFUND, User
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, ToolApproved
 from pydantic_ai.messages import ModelMessagesTypeAdapter, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
+
+from generated.hosts.pydantic_ai import TOOLS
 
 LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
 

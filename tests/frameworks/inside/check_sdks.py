@@ -8,11 +8,12 @@ import anthropic
 import openai
 import pytest
 from agents.strict_schema import ensure_strict_json_schema
-from generated import TOOLS, context
 from google import genai
 from harness import REFUND, User
 from pydantic import TypeAdapter
 from pydantic_ai.profiles.openai import OpenAIJsonSchemaTransformer
+
+from generated import TOOLS, context
 
 CALLS = [
     ("order_status", {"number": 7}),
