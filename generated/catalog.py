@@ -69,7 +69,7 @@ CATALOG = r"""
       "servers": ["https://desk.example.com/v1"],
       "writes": ["POST"],
       "confirm": true,
-      "revision": "84d7fb1e4f3c83b0"
+      "revision": "dc8bd1219b08b207"
     },
     "shipping_price": {
       "description": "Calculate the price and arrival date of shipping one parcel. Use when the user asks what delivery costs or how long it takes. Do NOT use when they ask about an order already placed; use order_status.",

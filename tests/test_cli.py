@@ -184,7 +184,7 @@ def test_import_lists_and_then_adds_without_overwriting(project):
         "POST /tickets" in listed,
         Path("specs").exists(),
     ) == (True, True, False)
-    project.toolc("import", DESK, "listTickets")
+    assert "HELPDESK_TOKEN" in project.toolc("import", DESK, "listTickets").stdout
     spec = Path("specs/helpdesk.yaml")
     edited = (
         spec.read_text()

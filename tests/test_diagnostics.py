@@ -152,3 +152,13 @@ def test_warnings_stop_only_a_strict_build(project):
 )
 def test_input_past_a_limit_is_refused(project, text, words):
     assert words in project.findings(text)[0]["message"]
+
+
+def test_a_preview_that_hides_an_argument_gets_a_note(project):
+    args = "    args: {order: {type: integer}, amount: {type: number}}\n"
+    request = "    request: {service: api, post: '/{order}', json: {amount: '{amount}'}}\n"
+    for preview, omitted in (("Refund {order}", ["amount"]), ("Refund {amount} for {order}", [])):
+        notes = project.findings(f"{API}{TOOL}{args}{request}    confirm: {preview}\n", "info")
+        assert [
+            n["message"].split("`")[1] for n in notes if n["rule"] == "incomplete-preview"
+        ] == omitted

@@ -189,6 +189,8 @@ class Preview:
     """Sets what a person is shown before the first write."""
 
     text: Code
+    # Arguments that the write sends, and that the preview has no way of showing.
+    omitted: tuple[str, ...] = ()
 
 
 Step = Let | Require | RequireAll | Return | Fetch | PythonCall | Preview

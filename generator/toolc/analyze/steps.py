@@ -1,7 +1,8 @@
 """A tool's steps, in order, each seeing the names of those before it."""
 
 import keyword
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from toolc.analyze.operations import Binding, operation_request
@@ -104,13 +105,18 @@ class StepReader:
     def _action(self, node: Node, curated: Curated | None) -> None:
         step: Fetch | PythonCall | None = None
         shape = ANY
-        with self._workspace.reporting():
+        with self._workspace.reporting(), self._reads() as sent:
             if "python" in node:
                 step = read_python_step(self._workspace, node, self.scope)
             else:
                 step, shape = self._fetch(node, curated)
         if step and step_writes(step) and self._preview:
-            self.steps.append(Preview(self._templates.text(self._preview, self.scope)))
+            with self._reads() as shown:
+                text = self._templates.text(self._preview, self.scope)
+            # An earlier step's name may stand for an argument, as a title does for an id.
+            is_indirect = any(not space for space, _ in shown)
+            omitted = [name for space, name in sent - shown if space == "args" and not is_indirect]
+            self.steps.append(Preview(text, tuple(sorted(omitted))))
             self._preview = None
         # A step with no name gets one that no spec can write, in case it is the result.
         name = node.text("as") or f"outcome {len(self.steps) + 1}"
@@ -121,6 +127,16 @@ class StepReader:
                 self.scope, names={k: v for k, v in self.scope.names.items() if k != name}
             )
         self.steps += [replace(step, name=variable)] if step else []
+
+    @contextmanager
+    def _reads(self) -> Iterator[set[tuple[str, str]]]:
+        """Collect what the code that is compiled inside the block reads."""
+        outer, self.scope = self.scope, replace(self.scope, used=set())
+        try:
+            yield self.scope.used
+        finally:
+            outer.used.update(self.scope.used)
+            self.scope = outer
 
     def _fetch(self, step: Node, curated: Curated | None) -> tuple[Fetch, Shape]:
         node, scope, each = step["request"], self.scope, None

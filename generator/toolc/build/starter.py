@@ -58,8 +58,8 @@ def candidates(
 
 def add_to_specs(
     specs_path: Path, document: Document, name: str, chosen: list[Candidate], base_url: str | None
-) -> tuple[Path, list[str]]:
-    """Write the chosen tools that the project lacks, and return their file and names."""
+) -> tuple[Path, str, list[str]]:
+    """Write the chosen tools that the project lacks, and return their file, service and names."""
     specs = load_specs(specs_path) if specs_path.exists() else Specs()
     if not specs.complete:
         found = specs.diagnostics[0]
@@ -112,7 +112,7 @@ def add_to_specs(
         service = {"openapi": Path(os.path.relpath(source, path.parent)).as_posix()}
         additions["services"] = {name: service | ({"base_url": base_url} if base_url else {})}
     _write(path, specs, name, additions | ({"tools": entries} if entries else {}))
-    return path, list(entries)
+    return path, name, list(entries)
 
 
 def _entry(document: Document, service: str, found: Candidate) -> dict[str, Any]:

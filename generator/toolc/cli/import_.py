@@ -83,12 +83,17 @@ def command(
         return
     server = parsed.versions.server(None, {}) or "/"
     base_url = urljoin(document, server).rstrip("/") if is_url and "://" not in server else None
-    path, added = add_to_specs(specs, parsed, name or document_name(root), chosen, base_url)
+    path, name, added = add_to_specs(specs, parsed, name or document_name(root), chosen, base_url)
     there = sum(found.tool is not None for found in chosen) - len(added)
     echo(
         f"Added {counted(len(added), 'tool')} to {path}"
         + (f"; {there} there already." if there else ".")
     )
+    schemes = parsed.schemes(name)
+    securities = [parsed.security(found.operation, {*schemes}) for found in chosen if found.tool]
+    used = {scheme for security in securities for names in security or () for scheme in names}
+    if variables := sorted(schemes[scheme].secret.name for scheme in used):
+        echo(f"Unless the service has `auth`, credentials come from {', '.join(variables)}.")
 
 
 def _download(url: str, specs: Path, name: str | None) -> Path:

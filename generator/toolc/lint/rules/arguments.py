@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from toolc.diagnostics import listed
+from toolc.diagnostics import Span, listed
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.lint.english.text import is_placeholder
 from toolc.lint.rule import Finding, rule
@@ -43,6 +43,8 @@ def undescribed_argument(subject: Subject) -> Iterator[Finding]:
     for argument, schema, text in subject.arguments:
         if (len(text) < 30 and is_placeholder(text)) and not _explains_itself(schema):
             help = "Add a `description`: what the value is and what form it takes."
+            if subject.tool.requests and not isinstance(argument.place, Span):
+                help += " The tool's `args` can do that for an operation's input."
             yield Finding(f"The argument `{argument.name}` is not described.", help, argument.place)
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from toolc.diagnostics import listed
+from toolc.ir import Preview
 from toolc.lint.english.text import word_set
 from toolc.lint.english.verbs import plain_form
 from toolc.lint.rule import Finding, rule
@@ -66,3 +68,24 @@ def unmarked_write(subject: Subject) -> Iterator[Finding]:
             "Add `effect: write` to the request, so that it waits for approval.",
             subject.summary.at(opening.start, opening.end),
         )
+
+
+@rule("incomplete-preview", severity="info")
+def incomplete_preview(subject: Subject) -> Iterator[Finding]:
+    """The preview of a write leaves out an argument that the write sends.
+
+    The model chooses the arguments, and the person approves only what the preview shows. With no
+    `confirm`, the preview lists them all.
+
+    ```yaml
+    confirm: Refund order {order}                # reported
+    confirm: Refund {amount} EUR for order {order}
+    ```
+    """
+    for step in subject.tool.steps:
+        if isinstance(step, Preview) and step.omitted:
+            yield Finding(
+                f"The preview does not show {listed(step.omitted)}, which the write sends.",
+                "Add it to `confirm`, so that the person sees all that they approve.",
+                subject.tool.origin.name,
+            )
