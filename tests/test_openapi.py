@@ -578,3 +578,15 @@ def test_a_query_written_in_the_path(project, server):
         {"id": "7", "term": "a"},
     )
     assert server.seen[0].query == [("k", "1"), ("k", "2"), ("q", "id:7"), ("term", "a")]
+
+
+def test_a_fixed_placeholder_must_have_the_type_of_its_property(project):
+    paths = {"/x": {"post": body(OBJECT)}}
+    write(
+        project,
+        paths,
+        spec=curated("operation: POST /x, with: {r: '{a}'}", "args: {a: {type: string}}"),
+    )
+    assert [error["message"] for error in project.findings()] == [
+        "The operation takes a number for `r`, not text."
+    ]

@@ -252,3 +252,12 @@ def test_a_flag_is_no_cursor_and_a_request_may_name_its_first_page(project, serv
 def test_a_python_step_that_raises_stop_iteration_ends(project):
     project.write("specs/code.py", "def f(a):\n    return next(iter([]))\n")
     assert call(project.build(USES_STEP % ("f", "a")), "t", {"n": 1}).is_error
+
+
+@pytest.mark.parametrize("template", ["{join([1, n], ' ')}", "id {text(n)}"])
+def test_null_never_reaches_a_request_as_text(project, server, template):
+    request = f'    request: {{service: api, get: /, query: {{q: "{template}"}}}}\n'
+    result = call(
+        project.build(HEAD + "    args: {n: {type: integer, optional: true}}\n" + request), "t"
+    )
+    assert ("is missing" in result.text, server.seen) == (True, [])

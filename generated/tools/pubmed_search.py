@@ -33,6 +33,7 @@ async def pubmed_search(args: PubmedSearchArgs) -> str:
             "id": join_items(
                 as_list(get(found, "esearchresult", "idlist"), "found.esearchresult.idlist"),
                 ",",
+                needed="found.esearchresult.idlist",
             ),
         },
         reply_format="xml",

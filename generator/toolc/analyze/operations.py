@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, quote
 from toolc.analyze.services import absolute_url
 from toolc.analyze.workspace import ServiceEntry
 from toolc.code import Code, FString, Text, call, dict_of, list_of, literal
-from toolc.diagnostics import Problem
+from toolc.diagnostics import Place, Problem
 from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
 from toolc.expressions.shapes import either
 from toolc.ir import Auth, Request, Schema, Security
@@ -36,6 +36,18 @@ class Binding:
         return (
             either(shape_of_schema(s, resolve, trusted=False) for s in schemas) if schemas else ANY
         )
+
+    def check_type(self, entry: Input, given: Shape, place: Place) -> None:
+        """Refuse a fixed value of the wrong type. Outside a JSON body everything is text anyway."""
+        wanted = shape_of_schema(entry.schema, self.document.schemas.resolve, trusted=False)
+        is_typed = entry.place == "body" and self.found.body_kind == "json" and given.trusted
+        if (
+            is_typed
+            and given.words != wanted.words
+            and not {"any", "null"} & {given.kind, wanted.kind}
+        ):
+            message = f"The operation takes {wanted.words} for `{entry.name}`, not {given.words}."
+            raise Problem("operation-mismatch", message, place, "`number()` and `text()` convert.")
 
     def constraints(self, fixed: set[str]) -> Schema:
         """Say how the body's arguments depend on each other."""

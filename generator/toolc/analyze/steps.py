@@ -171,6 +171,9 @@ class StepReader:
         values |= {
             name: self._templates.data(value, scope) for name, value in curated.fixed.items()
         }
+        for found in binding.found.inputs:
+            if found.name in curated.fixed and "{" in str(curated.fixed[found.name].value):
+                binding.check_type(found, values[found.name].shape, curated.fixed[found.name])
         is_data = node["reply"].get("format", "json") == "json"
         return operation_request(binding, values), binding.reply_shape if is_data else ANY
 

@@ -271,7 +271,8 @@ def _join(items: Operand, separator: Operand | None = None) -> Value:
     if items.shape.kind == "text" and separator and separator.shape.kind != "text":
         raise items.mistake("a list", "The list comes first: `join(items, ', ')`.")
     args = [items.items().code, *([separator.text().code] if separator else [])]
-    return Value(call("join_items", *args), TEXT)
+    name = items.name if items.source.in_request else None
+    return Value(call("join_items", *args, needed=name), TEXT)
 
 
 @_function

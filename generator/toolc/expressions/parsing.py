@@ -4,7 +4,7 @@ import ast
 import keyword
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolc.diagnostics import Place, Problem
 
@@ -26,6 +26,8 @@ class Source:
     text: str
     place: Place
     offset: int = 0
+    # In a request, null must never pass as the text `n/a`.
+    in_request: bool = False
 
     def bounds(self, node: ast.expr) -> tuple[int, int]:
         encoded = self._respelt.encode()
@@ -115,7 +117,7 @@ class Placeholder:
     format: str = ""
 
 
-def parse_template(text: str, place: Place) -> list[str | Placeholder]:
+def parse_template(text: str, place: Place, in_request: bool) -> list[str | Placeholder]:
     parts: list[str | Placeholder] = []
     literal, at = "", 0
     while brace := re.compile(r"\{\{|\}\}|[{}]").search(text, at):
@@ -127,7 +129,8 @@ def parse_template(text: str, place: Place) -> list[str | Placeholder]:
             span = place.within(*brace.span())
             raise Problem("syntax", "This `}` closes nothing.", span, "Write `}}` for a brace.")
         placeholder, at = _parse_placeholder(text, brace.end(), place)
-        parts += [literal, placeholder]
+        source = replace(placeholder.source, in_request=in_request)
+        parts += [literal, replace(placeholder, source=source)]
         literal = ""
     return [part for part in (*parts, literal + text[at:]) if part]
 

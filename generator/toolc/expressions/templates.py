@@ -47,7 +47,7 @@ class Templates:
     def text(self, node: Node, scope: Scope, use: Literal["show", "show_inline"] = "show") -> Code:
         """Compile a text for the model or a person to read."""
         text = node.value.rstrip("\n") if isinstance(node.value, str) else _scalar_text(node.value)
-        return self._string(self._parts(text, node), scope, use)
+        return self._string(self._parts(text, node, in_request=False), scope, use)
 
     def path(self, node: Node, text: str, scope: Scope) -> Code:
         parts = [
@@ -83,9 +83,9 @@ class Templates:
             help = f'Write "{{{node.value}}}". For the text itself, write "{{\'{node.value}\'}}".'
             self._diagnostics.append(Diagnostic("yaml-slip", message, node, help))
 
-    def _parts(self, text: str, node: Node) -> list[str | Placeholder]:
+    def _parts(self, text: str, node: Node, in_request: bool = True) -> list[str | Placeholder]:
         try:
-            return parse_template(text, node)
+            return parse_template(text, node, in_request)
         except Problem as problem:
             self._diagnostics.append(problem.diagnostic)
             return []

@@ -61,8 +61,9 @@ def request_text(value: Any, name: str) -> str:
     return dump_json(value) if isinstance(value, dict | list) else scalar_text(value)
 
 
-def join_items(items: Iterable[Any], separator: str = ", ") -> str:
-    parts = [show(item) for item in items]
+def join_items(items: Iterable[Any], separator: str = ", ", needed: str = "") -> str:
+    """Join items. In a request each is needed, and `needed` names their list for an error."""
+    parts = [as_text(item, f"an item of {needed}") if needed else show(item) for item in items]
     charge(len(parts) * len(separator) // 100)
     return separator.join(parts)
 

@@ -9,6 +9,8 @@ from toolc.sources.node import MAX_DEPTH, Key, Node, Source
 from toolc.sources.scalars import fraction, whole_number
 from toolc.sources.slips import too_deep
 
+MAX_CONTAINERS = 5_000_000
+
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]|\\.)*")|[\u00a0\u202f]')
@@ -17,6 +19,9 @@ Position = tuple[int, int, int, int]
 
 
 def parse_json(path: Path, text: str) -> Node:
+    if text.count("{") + text.count("[") > MAX_CONTAINERS:
+        message = f"This file holds more than {MAX_CONTAINERS:,} objects and lists."
+        raise Problem("too-large", message, Span(path, text), "Split it into several files.")
     try:
         value = json.loads(
             text, strict=False, parse_float=fraction, parse_int=whole_number, parse_constant=str

@@ -17,6 +17,8 @@ from toolc.sources.node import MAX_DEPTH, Key, Node, Source
 from toolc.sources.scalars import plain_scalar
 
 MAX_ALIASED_VALUES = 1_000_000
+# All of a spec is validated, whereas most of a document is never read.
+MAX_ALIASED_IN_A_SPEC = 200_000
 MAX_VALUES = 2_000_000
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -115,8 +117,9 @@ class _Builder:
         value, size, depth = self._anchors[name]
         self._size += size
         self._aliased += size
-        if self._aliased > MAX_ALIASED_VALUES:
-            message = f"Aliases expand to more than {MAX_ALIASED_VALUES:,} values."
+        most = MAX_ALIASED_VALUES if self._slips is None else MAX_ALIASED_IN_A_SPEC
+        if self._aliased > most:
+            message = f"Aliases expand to more than {most:,} values."
             raise Problem("too-large", message, span)
         self._check_depth(depth, start)
         self._add(value, start, end, depth)
@@ -129,7 +132,7 @@ class _Builder:
         self._size += 1
         if self._size > MAX_VALUES:
             message = f"This file holds more than {MAX_VALUES:,} keys and values."
-            raise Problem("too-large", message, self._file, "JSON has no such limit.")
+            raise Problem("too-large", message, self._file, "Convert it to JSON, or split it.")
         if not self._open:
             if self.root is None:
                 self.root = value

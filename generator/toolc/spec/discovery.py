@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from toolc.diagnostics import Problem
 from toolc.sources import URL_INDEX, read_text
 
-_DOCUMENT = re.compile(r"""(?:^|\A\s*\{\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?\d""", re.M)
+DOCUMENT_HEAD = re.compile(r"""(?:^|\A\s*\{\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?\d""", re.M)
 # Any mention of a YAML or JSON file: in `$ref`, a discriminator's mapping, `openapi` or `file`.
 _MENTION = re.compile(
     r"""^[^#\n]*?["']?[\w$]+["']?\s*:\s*["']?([^\s"'#{][^"'#\n{,]*\.(?:ya?ml|json))\b""", re.M
@@ -35,7 +35,7 @@ def find_specs(folder: Path, not_specs: Iterable[Path]) -> list[Path]:
         candidates += [Path(parent, name) for name in names]
     for path in candidates:
         text = _text(path)
-        if _DOCUMENT.search(text):
+        if DOCUMENT_HEAD.search(text):
             _skip_with_references(path, skipped)
         else:
             for name in re.findall(r"""\b(?:openapi|file)["']?:\s*["']?([^"'#\n,}]+)""", text):

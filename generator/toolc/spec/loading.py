@@ -8,7 +8,7 @@ from pathlib import Path
 from toolc.code import snake_case
 from toolc.diagnostics import Diagnostic, Problem, Span
 from toolc.sources import Node, parse, read_text
-from toolc.spec.discovery import find_specs
+from toolc.spec.discovery import DOCUMENT_HEAD, find_specs
 from toolc.spec.validation import validate
 from toolc.spec.zeros import settle_zeros
 
@@ -48,8 +48,8 @@ def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
         slips: list[Diagnostic] = []
         try:
             text = read_text(file).text
-            is_json = file.suffix.lower() == ".json"
-            root = parse(file, text, None if is_json else slips)
+            is_foreign = file.suffix.lower() == ".json" or DOCUMENT_HEAD.search(text)
+            root = parse(file, text, None if is_foreign else slips)
         except Problem as problem:
             line = problem.diagnostic.place.span.line
             specs.diagnostics += [slip for slip in slips if slip.place.span.line != line]
