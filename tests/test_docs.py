@@ -26,7 +26,7 @@ SPECS = [
     if re.search("^(tools|services):", block, re.M)
 ]
 PICTURE = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
-<style>.{unique_id}-matrix {{font: {char_height}px Menlo, Consolas, "DejaVu Sans Mono", monospace}}
+<style>.{unique_id}-matrix {{font-family: monospace; font-size: {char_height}px}}
 {styles}</style>
 <defs>{lines}</defs>{chrome}
 <g transform="translate({terminal_x}, {terminal_y})" class="{unique_id}-matrix">{matrix}</g>

@@ -321,3 +321,38 @@ def test_a_writing_tool_that_ends_early_is_counted(project):
         """
     )
     assert [call(package, "t").is_error for _ in range(2)] == [False, True]
+
+
+# What version 1 wrote. Every later version must open it whole, so this text never changes.
+VERSION_1 = """
+CREATE TABLE toolc_schema (version INTEGER NOT NULL);
+INSERT INTO toolc_schema VALUES (1);
+CREATE TABLE toolc_drafts (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL, tool TEXT NOT NULL, owner TEXT NOT NULL,
+    status TEXT NOT NULL, content TEXT NOT NULL, outcome TEXT NOT NULL,
+    created DOUBLE PRECISION NOT NULL, expires DOUBLE PRECISION NOT NULL,
+    decided DOUBLE PRECISION, decided_by TEXT NOT NULL);
+CREATE TABLE toolc_counters (
+    project TEXT NOT NULL, name TEXT NOT NULL, ends BIGINT NOT NULL, used BIGINT NOT NULL,
+    PRIMARY KEY (project, name, ends));
+INSERT INTO toolc_drafts VALUES ('d-1', 'shop', 'order', '"ann"', 'done',
+    '{"preview":"Order 1","arguments":{"n":1},"context":{"user_id":"ann"},"revision":"r","write":"w"}',
+    '"Ordered 1."', 1900000000, 1900000900, 1900000060, '"ann"');
+INSERT INTO toolc_counters VALUES ('shop', '["tool ping", "day", null]', MIDNIGHT, 100)
+"""
+
+
+def test_a_store_of_version_1_opens_whole(project, store):
+    for statement in VERSION_1.replace(
+        "MIDNIGHT", str((int(time.time()) // 86400 + 1) * 86400)
+    ).split(";"):
+        sql(store, statement)
+    package = project.build(SPEC)
+    draft = asyncio.run(package.drafts.get("d-1", user="ann"))
+    assert (draft.status, draft.arguments, draft.preview, draft.outcome) == (
+        "done",
+        {"n": 1},
+        "Order 1",
+        "Ordered 1.",
+    )
+    assert "limit of 100 per day" in call(package, "ping").text
