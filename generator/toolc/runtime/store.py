@@ -1,6 +1,7 @@
 """The database that drafts and budgets live in: a SQLite file, or PostgreSQL."""
 
 import asyncio
+import atexit
 import os
 import sys
 import threading
@@ -42,6 +43,9 @@ class Database:
         self._is_postgres = address.startswith(("postgresql://", "postgres://"))
         self._connection: Any = None
         self._thread = ThreadPoolExecutor(1, "toolc-store")
+        # By then the thread has ended. A forked child must not close its parent's connection.
+        owner = os.getpid()
+        atexit.register(lambda: os.getpid() == owner and self._disconnect())
 
     def execute(self, sql: str, *values: Any) -> Any:
         return self._connection.execute(
@@ -121,7 +125,9 @@ class Database:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):
             path.touch(mode=0o600, exist_ok=False)
-        return sqlite3.connect(path, timeout=_STORE_WAIT_SECONDS, isolation_level=None)
+        return sqlite3.connect(
+            path, timeout=_STORE_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
 
     def _migrate(self) -> None:
         if self._is_postgres:
