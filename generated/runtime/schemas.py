@@ -6,7 +6,7 @@ from typing import Any
 
 Schema = dict[str, Any]
 
-_HOLDS_ONE = (
+HOLDS_ONE = (
     "items",
     "additionalProperties",
     "propertyNames",
@@ -16,9 +16,9 @@ _HOLDS_ONE = (
     "then",
     "else",
 )
-_HOLDS_LIST = ("anyOf", "oneOf", "allOf", "prefixItems")
-_HOLDS_NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs")
-SUBSCHEMA_KEYWORDS = frozenset(_HOLDS_ONE + _HOLDS_LIST + _HOLDS_NAMED)
+HOLDS_LIST = ("anyOf", "oneOf", "allOf", "prefixItems")
+HOLDS_NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs")
+SUBSCHEMA_KEYWORDS = frozenset(HOLDS_ONE + HOLDS_LIST + HOLDS_NAMED)
 
 
 def map_subschemas(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
@@ -31,9 +31,9 @@ def map_subschemas(schema: Schema, change: Callable[[Schema], Schema]) -> Schema
     for keyword, value in schema.items():
         if keyword not in SUBSCHEMA_KEYWORDS:
             continue
-        if keyword in _HOLDS_ONE:
+        if keyword in HOLDS_ONE:
             copy[keyword] = changed(value)
-        elif keyword in _HOLDS_LIST:
+        elif keyword in HOLDS_LIST:
             copy[keyword] = [changed(child) for child in value]
         else:
             copy[keyword] = {name: changed(child) for name, child in value.items()}
@@ -51,10 +51,10 @@ def subschemas(schema: Schema) -> Iterator[Schema]:
         for keyword, value in current.items():
             if keyword not in SUBSCHEMA_KEYWORDS:
                 continue
-            if keyword in _HOLDS_ONE:
+            if keyword in HOLDS_ONE:
                 waiting.append(value)
             else:
-                waiting += value if keyword in _HOLDS_LIST else value.values()
+                waiting += value if keyword in HOLDS_LIST else value.values()
 
 
 def schema_types(schema: Schema) -> list[str]:

@@ -21,7 +21,7 @@ from toolc.openapi.operations import fitted_name
 from toolc.openapi.selection import select
 from toolc.sources import Node
 from toolc.spec.csv_tables import is_csv, read_csv
-from toolc.spec.loading import Specs
+from toolc.spec.loading import Specs, requests_of
 
 
 def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, list[Diagnostic]]:
@@ -116,7 +116,7 @@ def _add_selected(
 
 def _refines(tool: Node, entry: ServiceEntry, operation: Operation) -> bool:
     """Tell whether a written tool is this very operation, reworded."""
-    requests = [tool["request"], *(step["request"] for step in tool["steps"])]
+    requests = requests_of(tool)
     names = (operation.id, operation.route, operation.name)
     return any(
         r.get("service") == entry.service.name and r.get("operation") in names for r in requests

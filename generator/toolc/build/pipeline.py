@@ -1,8 +1,6 @@
 """Runs the stages in order, and gathers what they find."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +20,7 @@ from toolc.ir import Project
 from toolc.lint import apply_settings, lint
 from toolc.settings import Settings
 from toolc.sources import read
+from toolc.sources.reading import collector_paused
 from toolc.spec.loading import Specs, load_specs
 from toolc.spec.tool_lists import is_tool_list, read_tool_list
 
@@ -43,19 +42,7 @@ def _silent(stage: str, done: int, total: int) -> None:
     pass
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    # A build makes millions of small objects and frees few, so collecting is all cost.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def check(path: Path, settings: Settings, output: Path, progress: Progress = _silent) -> Checked:
     """Check and lint a spec, a folder of specs or an OpenAPI document."""
     specs = load_specs(path, [output, *settings.named_files])
@@ -76,7 +63,7 @@ def check_for_lint(path: Path, settings: Settings, progress: Progress = _silent)
     return check(path, settings, settings.output, progress)
 
 
-@_collector_paused()
+@collector_paused()
 def generate(project: Project, settings: Settings, progress: Progress = _silent) -> dict[str, str]:
     layouts = _layouts(settings)
     for host in settings.hosts or ():
@@ -90,7 +77,7 @@ def generate(project: Project, settings: Settings, progress: Progress = _silent)
         return package_files(project, layouts, hosts, cache, progress)
 
 
-@_collector_paused()
+@collector_paused()
 def generate_single_file(project: Project, settings: Settings, progress: Progress = _silent) -> str:
     with closing(FieldCache()) as cache:
         return single_file(project, _layouts(settings), cache, progress)

@@ -8,8 +8,10 @@ from typing import Any
 from unittest import mock
 
 from toolc.build.importing import runtime_module
+from toolc.build.spec_tests import TEST_BASE_URL
 from toolc.build.spec_writing import append_entries
 from toolc.ir import Tool
+from toolc.runtime.auth import context_variable
 from toolc.runtime.errors import ArgumentError
 from toolc.runtime.exact import load_json
 from toolc.runtime.validation import checked_arguments
@@ -30,9 +32,7 @@ def recording(package: Any) -> Iterator[list[dict[str, Any]]]:
         text = call.scrub(reply.text or "")
         recorded |= {"status": reply.status} if reply.status != 200 else {}
         if "link" in reply.headers:
-            link = call.scrub(reply.headers["link"]).replace(
-                args[0].service.url(), "http://service.test"
-            )
+            link = call.scrub(reply.headers["link"]).replace(args[0].service.url(), TEST_BASE_URL)
             recorded["headers"] = {"Link": link}
         try:
             recorded["json"] = load_json(text)
@@ -61,7 +61,7 @@ def recorded_test(
         "context": {
             name: value
             for name in tool.context
-            if (value := context.get(name) or os.environ.get(f"TOOLC_CONTEXT_{name.upper()}"))
+            if (value := context.get(name) or os.environ.get(context_variable(name)))
         },
         "today": datetime.now(UTC).date().isoformat()
         if "date_today" in repr((tool.steps, tool.result))

@@ -22,6 +22,8 @@ from toolc.runtime.exact import dump_json, load_json
 from toolc.runtime.layout import scalar_text
 from toolc.sources import Node
 
+TEST_BASE_URL = "http://service.test"
+
 
 @dataclass(frozen=True)
 class SpecTest:
@@ -57,7 +59,7 @@ def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator
 
     # A test must give the same answer whatever is set where it runs.
     variables = {k: v for k, v in os.environ.items() if not k.startswith("TOOLC_")}
-    variables |= {service.variable: "http://service.test" for service in checked.project.services}
+    variables |= {service.variable: TEST_BASE_URL for service in checked.project.services}
     with (
         scratch_folder() as folder,
         mock.patch.dict(os.environ, variables, clear=True),

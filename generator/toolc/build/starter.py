@@ -13,7 +13,7 @@ from toolc.openapi import Document, Operation
 from toolc.openapi.prose import plain_prose
 from toolc.openapi.selection import select
 from toolc.sources import Node, read
-from toolc.spec.loading import Specs, load_specs
+from toolc.spec.loading import Specs, load_specs, requests_of
 
 _SUMMARY_CHARS = 200
 _FIELDS_SUGGESTED = 8
@@ -82,9 +82,7 @@ def add_to_specs(
             "Choose a `--name`.",
         )
     name = known[0] if known else name
-    requests = [
-        r for t in tools.values() for r in (t["request"], *(s["request"] for s in t["steps"]))
-    ]
+    requests = [r for t in tools.values() for r in requests_of(t)]
     used = {
         op.route
         for r in requests

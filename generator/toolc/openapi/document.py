@@ -8,7 +8,7 @@ from toolc.diagnostics import Diagnostic, Place, Problem
 from toolc.ir import Auth, Schema, Secret, Security
 from toolc.naming import variable_name
 from toolc.openapi.expansion import Expanded, expand
-from toolc.openapi.inputs import Inputs, find_inputs
+from toolc.openapi.inputs import HEADER_NAME, Inputs, find_inputs
 from toolc.openapi.operations import Operation, find_operations
 from toolc.openapi.references import References
 from toolc.openapi.schemas import Schemas
@@ -132,7 +132,7 @@ def _scheme(node: Node, secret: Secret) -> Auth | None:
         return Auth("bearer", secret)
     if re.fullmatch(r"[a-z-]+", http_scheme) and http_scheme not in ("digest", "negotiate"):
         return Auth("api_key", secret, "header", "Authorization", f"{node.text('scheme')} ")
-    is_token = re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)
+    is_token = HEADER_NAME.fullmatch(name)
     if kind == "apikey" and (
         (place == "query" and name) or (place in ("header", "cookie") and is_token)
     ):

@@ -17,6 +17,7 @@ from toolc.sources import Node
 
 BodyKind = Literal["json", "lines", "form", "multipart", "xml", "text", "binary"]
 
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PLACES = ("path", "query", "querystring", "header", "cookie", "body")
 # The client sets these itself.
 _OWN_HEADERS = (
@@ -92,9 +93,7 @@ def find_inputs(
                 parameter.node,
                 f"the path has no `{{{parameter.name}}}`, so the parameter is ignored",
             )
-        elif parameter.place == "header" and not re.fullmatch(
-            r"[\w!#$%&'*+.^`|~-]+", parameter.name, re.A
-        ):
+        elif parameter.place == "header" and not HEADER_NAME.fullmatch(parameter.name):
             warn(parameter.node, f"`{parameter.name}` cannot be a header's name, so it is ignored")
         elif parameter.place != "header" or parameter.name.lower() not in _OWN_HEADERS:
             inputs.append(_parameter_input(parameter, schemas))

@@ -2,6 +2,8 @@
 
 import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from toolc.diagnostics import Diagnostic, Place
@@ -16,14 +18,20 @@ def read(path: Path, named_at: Place | None = None, slips: list[Diagnostic] | No
     return parse(path, read_text(path, named_at).text, slips)
 
 
-def parse(path: Path, text: str, slips: list[Diagnostic] | None = None) -> Node:
-    # The collector would rescan the growing tree again and again, and it holds no cycles.
-    collecting = gc.isenabled()
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsing and building make millions of objects and free few, so collecting is all cost."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
-        if path.suffix.lower() == ".json" and slips is None and re.match(r"\s*[\[{/]", text):
-            return parse_json(path, text)
-        return parse_yaml(path, text, slips)
+        yield
     finally:
-        if collecting:
+        if was_enabled:
             gc.enable()
+
+
+@collector_paused()
+def parse(path: Path, text: str, slips: list[Diagnostic] | None = None) -> Node:
+    if path.suffix.lower() == ".json" and slips is None and re.match(r"\s*[\[{/]", text):
+        return parse_json(path, text)
+    return parse_yaml(path, text, slips)

@@ -70,6 +70,11 @@ def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
     return specs
 
 
+def requests_of(tool: Node) -> list[Node]:
+    """Return each place where a written tool may have a request."""
+    return [tool["request"], *(step["request"] for step in tool["steps"])]
+
+
 def is_document(root: Node) -> bool:
     return "openapi" in root or "swagger" in root
 

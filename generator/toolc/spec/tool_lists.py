@@ -4,24 +4,14 @@ from typing import Any
 
 from toolc.diagnostics import Diagnostic
 from toolc.ir import Argument, Origin, Project, Schema, Tool
+from toolc.runtime.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
 from toolc.sources import Node
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
-_ONE_SCHEMA = (
-    "items",
-    "additionalProperties",
-    "propertyNames",
-    "contains",
-    "not",
-    "if",
-    "then",
-    "else",
-)
-_SCHEMA_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
-_SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+_SCHEMA_MAPS = (*HOLDS_NAMED, "definitions")
 _KINDS: dict[str, type | tuple[type, ...]] = {
-    **dict.fromkeys(_ONE_SCHEMA, (dict, bool)),
-    **dict.fromkeys((*_SCHEMA_LISTS, "enum", "required"), list),
+    **dict.fromkeys(HOLDS_ONE, (dict, bool)),
+    **dict.fromkeys((*HOLDS_LIST, "enum", "required"), list),
     **dict.fromkeys(_SCHEMA_MAPS, dict),
     **dict.fromkeys(("description", "$ref"), str),
     "type": (str, list),
@@ -111,9 +101,9 @@ class _Reader:
         return schema
 
     def _keyword(self, key: str, node: Node) -> Any:
-        if key in _ONE_SCHEMA:
+        if key in HOLDS_ONE:
             return self._schema(node)
-        if key in _SCHEMA_LISTS:
+        if key in HOLDS_LIST:
             return [self._schema(member) for member in node]
         if key in _SCHEMA_MAPS:
             return {name: self._schema(member) for name, member in node.items()}
