@@ -47,6 +47,12 @@ def test_best_first_and_ties_in_the_given_order():
     assert index.rank("red apple", 0) == []
 
 
+def test_a_rare_word_outweighs_common_ones():
+    common = [(name, "customer order", []) for name in "abcde"]
+    index = SearchIndex([*common, ("x", "parcel voucher", [])])
+    assert index.rank("customer order voucher", 1) == ["x"]
+
+
 def test_nothing_to_search():
     assert SearchIndex([]).rank("red", 5) == []
     assert SearchIndex([("a", "", [])]).rank("red", 5) == []
