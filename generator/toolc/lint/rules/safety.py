@@ -1,5 +1,8 @@
 """Text that could steer a model without the reviewer noticing."""
 
+import bisect
+import html
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -45,6 +48,10 @@ _INSTRUCTIONS = {
     ),
 }
 _KEY_WORDS = [(word, pattern) for words, pattern in _INSTRUCTIONS.items() for word in words]
+_JSON_ESCAPE = r'\\(?:u[0-9a-f]{4}|[bfnrt"\\])'
+_UNSEEN = r"[\u00ad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
+_INLINE_TAG = r"(?i)</?(?:a|b|code|em|i|mark|span|strong|u)(?:\s[^<>,]{0,200})?>"
+_BREAK = r"(?i)</?(?:br|div|li|p)\s?/?>|\\[nrt]|[\r\n][ \t]{0,20}[>#-]+"
 
 
 @rule("hidden-characters")
@@ -55,7 +62,8 @@ def hidden_characters(subject: Subject) -> Iterator[Finding]:
     instructions past a review. More often they were pasted in by accident. The description
     and every text in the argument schemas are searched.
     """
-    for passage in _passages(subject, _may_hide):
+    # A pattern names odd characters in order to forbid them.
+    for passage in _passages(subject, _may_hide, but="pattern"):
         if hidden := re.search(_HIDDEN, passage.text):
             first = hidden[0][0]
             name = unicodedata.name(first, "a control character").lower()
@@ -70,44 +78,45 @@ def injected_instructions(subject: Subject) -> Iterator[Finding]:
 
     A description from someone else's OpenAPI document or MCP server goes straight into the model's
     prompt. The description and every text in the argument schemas are searched. The
-    rule knows the common phrasings in English. It is no defence against a determined author, so
-    read what you import.
+    rule knows the common phrasings in English, however they are spaced, wrapped or marked up. It is
+    no defence against a determined author, so read what you import.
     """
     for passage in _passages(subject, _may_instruct):
         if found := _instruction(passage.text):
-            words = " ".join(found[0].split())[:80]
+            start, end = (_unfolded(passage.text, at) for at in (found.start(), found.end() - 1))
             yield Finding(
-                f'The {passage.label} gives the model an order of its own: "{words}".',
+                f'The {passage.label} gives the model an order of its own: "{found[0][:80]}".',
                 "Read the whole text. If it is not yours, write your own in a spec.",
-                passage.at(*found.span()),
+                passage.at(start, end + 1),
             )
 
 
-def _passages(subject: Subject, is_suspect: Callable[[str], bool]) -> Iterator[Passage]:
+def _passages(
+    subject: Subject, is_suspect: Callable[[str], bool], but: str | None = None
+) -> Iterator[Passage]:
     """Yield the texts worth a closer look. A schema is walked only if its JSON is suspect."""
     tool, as_json = subject.tool, subject.catalog.as_json
     yield from (passage for passage in subject.passages if is_suspect(passage.text))
-    for argument in tool.arguments:
-        if is_suspect(as_json(argument.schema)):
-            for text in _strings(argument.schema):
-                yield Passage(f"argument `{argument.name}`", text, argument.place)
-    for name, schema in tool.definitions.items():
-        if is_suspect(as_json(schema)):
-            yield from (Passage(f"type `{name}`", t, tool.origin.name) for t in _strings(schema))
+    parts = [(f"argument `{a.name}`", a.name, a.schema, a.place) for a in tool.arguments]
+    parts += [
+        (f"type `{n}`", n, schema, tool.origin.name) for n, schema in tool.definitions.items()
+    ]
+    for label, name, schema, place in parts:
+        if is_suspect(name) or is_suspect(as_json(schema)):
+            yield from (Passage(label, text, place) for text in (name, *_strings(schema, but)))
 
 
-def _strings(value: Any) -> Iterator[str]:
+def _strings(value: Any, but: str | None) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
         for child in value:
-            yield from _strings(child)
+            yield from _strings(child, but)
     elif isinstance(value, dict):
         for key, child in value.items():
             yield key
-            # A pattern names odd characters in order to forbid them.
-            if not (key == "pattern" and isinstance(child, str)):
-                yield from _strings(child)
+            if not (key == but and isinstance(child, str)):
+                yield from _strings(child, but)
 
 
 @lru_cache(maxsize=8192)
@@ -121,12 +130,35 @@ def _may_hide(text: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _may_instruct(text: str) -> bool:
-    return _instruction(text.replace("\\n", " ")) is not None
+    """The text may be JSON, whose escapes would part or join words."""
+    if "\\" in text and _instruction(re.sub(_JSON_ESCAPE, lambda e: json.loads(f'"{e[0]}"'), text)):
+        return True
+    return _instruction(text) is not None
 
 
 def _instruction(text: str) -> re.Match[str] | None:
+    """The match is in the folded text."""
+    text = _folded(text)
     lower = text.lower()
     for pattern in dict.fromkeys([pattern for word, pattern in _KEY_WORDS if word in lower]):
         if found := re.search(pattern, text, re.I):
             return found
     return None
+
+
+def _folded(text: str) -> str:
+    """Give the words as a model takes them in, whatever the spacing, markup or typography."""
+    # `html.unescape` raises on a number of thousands of digits.
+    text = re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
+    if not text.isascii():
+        text = re.sub(_UNSEEN, "", unicodedata.normalize("NFKC", text))
+        text = re.sub("[\u2018\u2019\u02bc]", "'", text)
+    if any(mark in text for mark in "<\\\r\n"):
+        text = re.sub(_BREAK, " ", re.sub(_INLINE_TAG, "", text))
+    text = re.sub(r"_(?:(?<!\w_)_?|_?(?!\w))", "", text).replace("*", "").replace("`", "")
+    return " ".join(text.split())
+
+
+def _unfolded(text: str, at: int) -> int:
+    """Find the character of `text` that stands at `at` once it is folded."""
+    return bisect.bisect_right(range(len(text)), at, key=lambda n: len(_folded(text[: n + 1])))
