@@ -35,6 +35,11 @@ def spec(entry):
         ("description: Creates or updates orders.", "description: Create or update orders."),
         ("description: Permanently deletes it.", "description: Permanently delete it."),
         ("description: This tool lists orders.", "description: List orders."),
+        ("description: Transfers a sum to a friend.", "description: Transfer a sum to a friend."),
+        ("description: It transfers between banks.", "description: Transfer between banks."),
+        ("description: Lists open orders.", "description: List open orders."),
+        ("description: Looks up a price.", "description: Look up a price."),
+        ("description: Checks whether it is paid.", "description: Check whether it is paid."),
         ("description: 'Use this tool to list ''em.'", "description: 'List ''em.'"),
         ("description: Allows you to list orders.", "description: List orders."),
         ("description: A tool that quickly finds orders.", "description: Quickly find orders."),
@@ -60,11 +65,44 @@ def test_a_fix_changes_only_the_words(fix, before, after):
         'description: "Retur\\x6es an order."',
         "description: Lists, users and groups for a team.",
         "use_when: when true",
+        "use_when: IF formulas are needed",
         "use_when: when and only when it is late",
     ],
 )
 def test_what_is_not_mechanical_is_left(fix, entry):
     assert fix(spec(entry)) == (0, spec(entry))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Transfers between the user's accounts in the last month.",
+        "Refunds issued to a customer.",
+        "Refunds and transfers for an account.",
+        "Monthly transfers to savings.",
+        "Transfers this month.",
+        "Transfers the user made last week.",
+        "Purchases a customer has returned.",
+        "Lists the user owns.",
+        "Updates the subscribers receive.",
+        "Transfers out of an account.",
+        "Returns policy for a country.",
+        "Downloads count for a package.",
+        "Transfers.",
+        "This transfer moves money.",
+        "IT updates feed.",
+        "Request to delete an account.",
+        "Helps you cancel an order.",
+        "Allows users to edit a document.",
+    ],
+)
+def test_a_fix_never_changes_what_a_description_means(fix, text):
+    assert fix(spec(f"description: {text}")) == (0, spec(f"description: {text}"))
+
+
+def test_a_text_that_is_also_sent_or_returned_is_left(fix):
+    text = b"tools:\n  a:\n    description: &text Gets it.\n    result: *text\n"
+    assert fix(text) == (0, text)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -82,11 +120,11 @@ def test_a_shared_text_is_fixed_once(fix):
 
 
 def test_a_fix_that_breaks_the_yaml_is_dropped_alone(file):
-    file.write_text("a: one\nb: two\n")
-    node = read(file)
-    fixes = [Fix(node["a"].span, "x: ["), Fix(node["b"].span, "three")]
+    file.write_text("tools:\n  a: {description: one, use_when: two}\n")
+    node = read(file)["tools"]["a"]
+    fixes = [Fix(node["description"].span, "x: ["), Fix(node["use_when"].span, "three")]
     assert apply_fixes([Diagnostic("r", "", node, fix=fix) for fix in fixes]) == 1
-    assert file.read_text() == "a: one\nb: three\n"
+    assert file.read_text() == "tools:\n  a: {description: one, use_when: three}\n"
 
 
 def test_a_file_that_changed_meanwhile_is_left(file, project_of):

@@ -8,6 +8,8 @@ from typing import Any
 from toolc.diagnostics import Diagnostic, Fix, Problem, Span
 from toolc.sources import TextFile, parse, read_text
 
+_WORDING = ("description", "use_when", "avoid_when")
+
 
 def apply_fixes(diagnostics: Iterable[Diagnostic]) -> int:
     """Return how many fixes were made. Raises `Problem` if a file cannot be read or written."""
@@ -38,7 +40,7 @@ def _fix_file(file: TextFile, offered: set[Fix]) -> int:
 
 
 def _harmless(file: TextFile, shape: Any, accepted: list[Fix], fixes: list[Fix]) -> list[Fix]:
-    """Add to `accepted` those of `fixes` that change nothing but the content of strings."""
+    """Add to `accepted` those of `fixes` that change nothing but the wording of tools."""
     edited = _edited(file.text, accepted + fixes, range(len(file.text) + 1))
     if shape is not None and _shape(file.path, edited) == shape:
         return accepted + fixes
@@ -49,18 +51,16 @@ def _harmless(file: TextFile, shape: Any, accepted: list[Fix], fixes: list[Fix])
 
 
 def _shape(path: Path, text: str) -> Any:
+    """Give all but the tools' wording, which an alias may also use in a request or a result."""
     try:
-        return _without_strings(parse(path, text).value)
+        root = parse(path, text)
     except Problem:
         return None
-
-
-def _without_strings(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_strings(child) for key, child in value.items()}
-    if isinstance(value, list):
-        return [_without_strings(child) for child in value]
-    return "" if isinstance(value, str) else value
+    tools = {
+        name: {k: str if k in _WORDING and tool.text(k) else v.value for k, v in tool.items()}
+        for name, tool in root["tools"].items()
+    }
+    return {key: child.value for key, child in root.items()} | {"tools": tools}
 
 
 def _saved_offsets(saved: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""How a description opens: with a verb or not, and what could be cut to make it do so."""
+"""How a description opens: with a verb or not."""
 
 import re
 from dataclasses import dataclass
@@ -10,35 +10,24 @@ from toolc.lint.english.verbs import NOUNS_TOO, VERBS, is_verb, plain_form
 # Tags, emphasis, bullets and emoji, and the bracket of a link. A label such as "[Beta]" stays.
 _MARKUP = r"(?:<[^<>]*>|&\w+;|\d+\.\s|\[(?=[^\[\]]*\]\()|[^\w\[(<])*+"
 _WORD = r"[^\W_]+(?:[-'_][^\W_]+)*"
-_TOOL = r"(?:(?:api|rest|mcp) )?(?:tool|function|endpoint|operation|method|api|call|action|request)"
-_ENABLES = (
-    r"(?:(?:allows?|enables?) (?:you|users?|the (?:user|caller)|one) to|lets? you|helps? you)"
-)
-_FILLER = (
-    rf"(?i)(?:(?:you can )?(?:use|call) this(?: {_TOOL})? to"
-    rf"|(?:this {_TOOL} |this |it )(?:will )?(?:{_ENABLES}|(?:is|can be) used to)"
-    rf"|(?:this is )?(?:an? )?{_TOOL} (?:to|(?:that|which)(?: can be used to)?|used to)"
-    rf"|(?:can be )?used to|{_ENABLES}|(?:this {_TOOL}|this|it)(?: will)?) "
-).replace(" ", r"\s+")
 
 _ADVERBS = word_set("batch bulk soft hard just also always first auto re fast fuzzy deep multi")
-_DETERMINERS = word_set("""
+DETERMINERS = word_set("""
     a an the all any each every one this these those your my our their its some multiple several
     another both existing new specific specified given whether
 """)
-_OBJECTS = _DETERMINERS | {"it", "them"}
 _PARTICLES = word_set("up out in into on off down back through over")
-_FINITE = word_set("""
+FINITE = word_set("""
     is are was were has have can cannot may must should will would allow allows let lets enable
     enables provides contains represent represents returns gives describes consists refers
 """)
 _THING = word_set("api apis endpoint tool wrapper operation method service engine function utility")
-_TAKE_A_CLAUSE = word_set("check verify ensure test confirm validate assert indicate")
+TAKE_A_CLAUSE = word_set("check verify ensure test confirm validate assert indicate")
 _OFTEN_VERBS = word_set("""
     access audit backup book checkout control design draft email fund grade index issue license plan
     queue rate record report score screenshot shop tag tail trade trash triage type
 """)
-_NEVER_VERBS = word_set("""
+NEVER_VERBS = word_set("""
     a an the this these those that it its all any each every some no not only if when whenever while
     where what which who how why as at by for from in into of on to with within without via per
     about after before during once since until unless upon under over through across between given
@@ -64,64 +53,20 @@ class Opening:
 
 
 def read_opening(text: str, start: int = 0) -> Opening:
-    first = _word_at(text, start)
+    first = word_at(text, start)
     if first is None:
         label = re.compile(r"\S+").search(text, start)
         return Opening("none", label[0][:30], label.start()) if label else Opening("none", "", 0)
     word = first[0].lower()
     is_adverb = word in _ADVERBS or (word.endswith("ly") and not is_verb(word) and word != "only")
-    if is_adverb and (second := _word_at(text, first.end())):
+    if is_adverb and (second := word_at(text, first.end())):
         opening = _judge(text, second)
         if opening.form != "none":
             return opening
     return _judge(text, first)
 
 
-def imperative_rewrite(text: str) -> tuple[int, int, str] | None:
-    """Find the replacement that makes a description open with an imperative, if one is certain."""
-    first = _word_at(text, 0)
-    if first is None:
-        return None
-    filler = re.compile(_FILLER).match(text, first.start())
-    opening = read_opening(text, filler.end() if filler else 0)
-    if opening.form == "none" or not (filler or opening.form == "third-person"):
-        return None
-    start = first.start() if filler else opening.start
-    lead = text[filler.end() : opening.start] if filler else ""
-    if not re.fullmatch(r"(?:[a-z]+ )?", lead) or opening.verb in ("allow", "let", "help", "do"):
-        return None
-    if not (is_verb(opening.verb) or opening.verb in NOUNS_TOO):
-        return None
-    words, end = lead + _respelt(opening.word), opening.end
-    if opening.form == "third-person":
-        # "Creates or updates" changes as one.
-        while joined := re.compile(r"(,? (?:and|or|and/or) |, |/)([A-Za-z]+s)\b").match(text, end):
-            if not (is_verb(plain_form(joined[2].lower())) or plain_form(joined[2]) in NOUNS_TOO):
-                return None
-            words, end = words + joined[1] + _respelt(joined[2]), joined.end()
-        if _has_later_verb(text[end:]):
-            return None
-    return start, end, words[0].upper() + words[1:] if filler else words
-
-
-def _has_later_verb(rest: str) -> bool:
-    """Say whether the sentence goes on with a verb that would have to change too."""
-    sentence = re.split(r"\.\s|\n\n", rest, maxsplit=1)[0]
-    later = re.findall(
-        r"(?:,|\b(?:and|or|then|but))\s+(?:\w+ly\s+)?([a-z]+s)\b(?=\s(\w+))?", sentence
-    )
-    return any(
-        plain_form(word) != word and (is_verb(plain_form(word)) or after in _OBJECTS)
-        for word, after in later
-    )
-
-
-def _respelt(word: str) -> str:
-    verb = plain_form(word.lower())
-    return verb.upper() if word.isupper() else word[0] + verb[1:]
-
-
-def _word_at(text: str, start: int) -> re.Match[str] | None:
+def word_at(text: str, start: int) -> re.Match[str] | None:
     markup = re.compile(_MARKUP).match(text, start)
     return re.compile(_WORD).match(text, markup.end() if markup else start)
 
@@ -133,29 +78,29 @@ def _judge(text: str, found: re.Match[str]) -> Opening:
     clause = re.split(r"[.:;!?](?:\s|$)|\n\s*\n| [|-] ", rest, maxsplit=1)[0]
     after = re.findall(rf"{_WORD}|[,/&]", clause.lower())[:8]
     is_http = found[0].isupper() and rest.startswith(" /")
-    if is_http or word in _NEVER_VERBS or not _acts_as_verb(verb, verb != word, after):
+    if is_http or word in NEVER_VERBS or not _acts_as_verb(verb, verb != word, after):
         return Opening("none", found[0], found.start())
     return Opening("imperative" if verb == word else "third-person", found[0], found.start(), verb)
 
 
 def _acts_as_verb(verb: str, inflected: bool, after: list[str]) -> bool:
     following, then, *_ = [*after, "", ""]
-    if following == "of" or (following in _FINITE and (inflected or then != "list")):
+    if following == "of" or (following in FINITE and (inflected or then != "list")):
         return False
     # "Call this tool when..." says nothing of what the tool does.
     if verb in ("call", "invoke", "run") and following in ("this", "it", "when", "if", "after"):
-        return following == "this" and then not in _THING | _NEVER_VERBS | {"first"}
+        return following == "this" and then not in _THING | NEVER_VERBS | {"first"}
     if verb == "do" and following == "not":
         return False
     if is_verb(verb):
-        if following in _THING and then in ("for", "that", "which", "to", *_FINITE):
+        if following in _THING and then in ("for", "that", "which", "to", *FINITE):
             return verb in ("get", "list", "create", "update", "delete", "add", "retrieve")
         # In "Search results are paged", the verb comes later.
-        return then not in ("is", "are") or following in _NEVER_VERBS or verb in _TAKE_A_CLAUSE
+        return then not in ("is", "are") or following in NEVER_VERBS or verb in TAKE_A_CLAUSE
     if following in ("and", "or", ",", "/", "&"):
         return verb in NOUNS_TOO and plain_form(then) in VERBS
     if verb in NOUNS_TOO:
-        return following in _DETERMINERS or _takes_bare_object(verb, inflected, following)
+        return following in DETERMINERS or _takes_bare_object(verb, inflected, following)
     # Whatever else has a direct object is a verb, unless its ending says otherwise.
     endings = ("ing", "ed", "ly", "tion", "ment", "ity", "ness")
     return following in ("a", "an", "the", "all") and verb.isalpha() and not verb.endswith(endings)
@@ -169,7 +114,7 @@ def _takes_bare_object(verb: str, inflected: bool, following: str) -> bool:
         return verb in ("log", "back", "top", "page", "step", "power") or (
             not inflected and verb in ("comment", "report", "bid", "type", "work")
         )
-    if following in _NEVER_VERBS:
+    if following in NEVER_VERBS:
         return following == "that" and verb in ("signal", "record", "report", "flag")
     if inflected:
         return not following.endswith(("ed", "ing")) and plain_form(following) not in (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from toolc.lint.english.exclusion import says_when_not_to_use
 from toolc.lint.english.guidance import names_a_case, says_when_to_use
-from toolc.lint.english.opening import imperative_rewrite
+from toolc.lint.english.rewriting import imperative_rewrite
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Passage, Subject
 
@@ -36,7 +36,8 @@ def imperative_verb(subject: Subject) -> Iterator[Finding]:
     """The opening verb is in the third person.
 
     This is a matter of style: one mood throughout makes a list of tools read as one. No fix is
-    offered when a later verb of the sentence would have to change too.
+    offered when a later verb of the sentence would have to change too, or when the word may be a
+    plural noun, as in "Transfers between accounts".
 
     ```yaml
     description: Returns the balance of an account.   # reported
@@ -46,7 +47,8 @@ def imperative_verb(subject: Subject) -> Iterator[Finding]:
     opening = subject.opening
     if opening.form == "third-person":
         message = f'"{opening.word}" is in the third person.'
-        yield _reword(subject, message, f'Use the imperative, "{opening.verb}".')
+        help = f'Use the imperative, "{opening.verb}". If it is a noun, put a verb before it.'
+        yield _reword(subject, message, help)
 
 
 def _reword(subject: Subject, message: str, help: str) -> Finding:
@@ -127,7 +129,9 @@ def repeated_lead_in(subject: Subject) -> Iterator[Finding]:
         if guidance.text and (lead := re.match(rf"(?i)(?:{verb}{ending}", guidance.text)):
             words = " ".join(lead[0].split())
             message = f'The model would read "{shown} {words} ...".'
-            fix = guidance.fix(0, lead.end() + 1, guidance.text[lead.end()])
+            # In capitals it may be a name, as in "IF formulas are needed".
+            is_name = words.isupper() and " " not in words
+            fix = None if is_name else guidance.fix(0, lead.end() + 1, guidance.text[lead.end()])
             yield Finding(message, f'Remove "{words}".', guidance.at(0, lead.end() - 1), fix)
 
 
