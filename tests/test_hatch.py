@@ -113,3 +113,28 @@ def test_an_sdist_that_could_not_be_built_from_is_refused(project):
     shutil.move(app / "data", project.folder)
     project.write("app/specs/spec.yaml", SPEC.replace("../data", "../../data"))
     assert "its sdist cannot hold it" in backend(app, "sdist").stderr
+
+
+@pytest.mark.parametrize(
+    "secret", ["app/keys/token.txt", "app/specs/token.yaml", "app/templates/token", "outside.txt"]
+)
+def test_an_sdist_holds_no_secret(project, secret):
+    app = lay_out(project, "generated")
+    project.write("app/templates/notes.txt", "Ours.")
+    project.write(
+        "app/pyproject.toml", PYPROJECT.format(output="out") + '    templates = "templates"'
+    )
+    project.write(secret, "hunter2")
+    project.write("app/keys/old.txt", "hunter2")
+    project.write(
+        "app/specs/api.yaml",
+        f"""
+        # Before, it was file: ../keys/old.txt
+        services:
+          api: {{base_url: "http://127.0.0.1:9", auth: [{{bearer: {{file: ../../{secret}}}}}]}}
+        """,
+    )
+    with tarfile.open(built(app, "sdist")) as archive:
+        packed = {name: archive.extractfile(name).read() for name in archive.getnames()}
+    assert {"shop-1/specs/api.yaml", "shop-1/templates/notes.txt"} <= packed.keys()
+    assert [name for name, data in packed.items() if b"hunter2" in data] == []

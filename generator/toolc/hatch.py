@@ -45,7 +45,10 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
         if self.target_name == "sdist":
             # The wheel is built from these, whatever else the project leaves out of its sdist.
             inputs.update(settings.templates.rglob("*") if settings.templates else ())
-            names = [self._inside(path) for path in sorted(inputs) if path.is_file()]
+            # A secret may lie among the templates, or have been read in the search for specs.
+            secrets = {os.path.realpath(path) for path in checked.specs.secret_files}
+            packed = [p for p in inputs if p.is_file() and os.path.realpath(p) not in secrets]
+            names = [self._inside(path) for path in sorted(packed)]
             build_data["force_include"] |= {
                 str(root / name): name for name in names if name != "pyproject.toml"
             }

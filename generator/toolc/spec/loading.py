@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from toolc.code import snake_case
-from toolc.diagnostics import Diagnostic, Problem, Span
-from toolc.sources import Node, parse, read_text
-from toolc.spec.discovery import DOCUMENT_HEAD, find_specs
+from toolc.diagnostics import Diagnostic, Span
+from toolc.sources import Node
+from toolc.spec.discovery import find_specs, read_spec
+from toolc.spec.inputs import named_paths
 from toolc.spec.validation import validate
 from toolc.spec.zeros import settle_zeros
 
@@ -25,8 +26,14 @@ class Specs:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     # False if a file could not be read at all, so that any name might be defined in it.
     complete: bool = True
-    # Documents that were read in place of a spec, by path.
+    # Documents that have been parsed already, by path.
     documents: dict[Path, Node] = field(default_factory=dict)
+    # Each spec as it was written.
+    roots: list[Node] = field(default_factory=list)
+
+    @property
+    def secret_files(self) -> set[Path]:
+        return {path for root in self.roots for kind, path in named_paths(root) if kind == "secret"}
 
     def sound(self, section: str) -> dict[str, Node]:
         entries = self.sections[section].items()
@@ -36,7 +43,7 @@ class Specs:
 def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
     """Load a spec, a folder of specs, or an OpenAPI document that stands for all its operations."""
     specs, roots = Specs(), list[tuple[Node, list[Diagnostic]]]()
-    files = find_specs(path, not_specs) if path.is_dir() else [path]
+    files = find_specs(path, not_specs, specs.documents) if path.is_dir() else [read_spec(path)]
     if not files:
         help = (
             "A spec is a .yaml file. `toolc init` writes one; `toolc import` starts from OpenAPI."
@@ -45,28 +52,24 @@ def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
             Diagnostic("no-specs", "This folder holds no specs.", Span(path), help)
         )
     for file in files:
-        slips: list[Diagnostic] = []
-        try:
-            text = read_text(file).text
-            is_foreign = file.suffix.lower() == ".json" or DOCUMENT_HEAD.search(text)
-            root = parse(file, text, None if is_foreign else slips)
-        except Problem as problem:
-            line = problem.diagnostic.place.span.line
-            specs.diagnostics += [slip for slip in slips if slip.place.span.line != line]
-            specs.diagnostics.append(problem.diagnostic)
+        root = file.root
+        if file.problem:
+            line = file.problem.place.span.line
+            specs.diagnostics += [slip for slip in file.slips if slip.place.span.line != line]
+            specs.diagnostics.append(file.problem)
             specs.complete = False
-            continue
-        if is_document(root):
-            specs.documents[file.resolve()] = root
+        elif root is not None and is_document(root):
+            specs.documents[file.path.resolve()] = root
             _take(specs, _spec_for_document(root))
-        elif root.value is not None:
-            roots.append((root, slips))
-        elif file == path:
-            specs.diagnostics.append(Diagnostic("no-specs", "This file is empty.", Span(file)))
+        elif root is not None and root.value is not None:
+            roots.append((root, file.slips))
+        elif file.path == path:
+            specs.diagnostics.append(Diagnostic("no-specs", "This file is empty.", Span(path)))
     types = {name: node.value for root, _ in roots for name, node in root["types"].items()}
     for root, slips in roots:
         _check(specs, root, [*slips, *settle_zeros(root, types)])
         _take(specs, root)
+        specs.roots.append(root)
     return specs
 
 
