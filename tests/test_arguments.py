@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import call
-from toolc.runtime.patterns import matcher
-from toolc.runtime.validation import check_value
+from toolc.runtime.data.patterns import matcher
+from toolc.runtime.data.validation import check_value
 
 SPEC = """
 types:

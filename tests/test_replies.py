@@ -4,7 +4,7 @@ import zlib
 import pytest
 
 from support import call
-from toolc.runtime.layout import lay_out
+from toolc.runtime.data.layout import lay_out
 
 SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {service: api, get: /}}\n"
 
@@ -21,8 +21,10 @@ SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {servi
         ({"text": "not JSON"}, "not JSON"),
         ({"text": "<html><style>p{}</style><p>Hi &amp; bye</p></html>", "content_type": "text/html"}, "Hi & bye"),
         ({"bytes": "Привет".encode("cp1251"), "content_type": "text/plain; charset=windows-1251"}, "Привет"),
-        ({"bytes": "café".encode(), "content_type": "text/plain; charset=iso-8859-1"}, "café"),
-        ({"bytes": "café".encode("latin-1"), "content_type": "text/plain; charset=nonsense"}, "café"),
+        ({"bytes": "café".encode("latin-1"), "content_type": "text/plain; charset=iso-8859-1"}, "café"),
+        ({"bytes": "café".encode(), "content_type": "text/plain; charset=nonsense"}, "café"),
+        ({"bytes": '{"a": "é"}'.encode("utf-8-sig"), "content_type": "application/json; charset=utf-8"}, "a: é"),
+        ({"bytes": '<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>'.encode("latin-1"), "content_type": "text/xml"}, "a: é"),
         ({"bytes": '{"a": "é"}'.encode("utf-16")}, "a: é"),
         ({"bytes": b"\x89PNG\r\n\x1a\n\0\0", "content_type": "image/png"}, "Binary data (image/png, 10 bytes)."),
         ({"text": '{"a": "\\ud800"}'}, "a: ?"),

@@ -343,7 +343,7 @@ def test_an_injected_transport(project, server):
                 {"status": 303, "headers": {"Location": "/y"}},
                 {"status": 401},
             ],
-            "The write was done",
+            "Outcome unknown",
             ["POST", "POST", "GET"],
         ),
     ],

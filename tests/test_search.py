@@ -1,6 +1,6 @@
 import pytest
 
-from toolc.runtime.search import SearchIndex
+from toolc.runtime.toolset.search import SearchIndex
 
 INDEX = SearchIndex(
     [

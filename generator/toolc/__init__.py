@@ -4,6 +4,6 @@ The product is the `toolc` command. `ToolError` is here for the files of `python
 points their import at the generated package's own class.
 """
 
-from toolc.runtime.errors import ToolError
+from toolc.runtime.data.errors import ToolError
 
 __all__ = ["ToolError"]

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from toolc.code import Code
 from toolc.diagnostics import Place
-from toolc.runtime.schemas import map_subschemas
+from toolc.runtime.data.schemas import map_subschemas
 
 Schema = dict[str, Any]
 Security = tuple[tuple[str, ...], ...]

@@ -2,8 +2,9 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from importlib import resources
+from pathlib import Path
 
 from toolc.code import identifier, snake_case
 
@@ -66,22 +67,22 @@ LIBRARY_NAMES = {
 @functools.cache
 def runtime_sources() -> dict[str, str]:
     """The run-time modules' source, by path within their package."""
-    root = resources.files("toolc.runtime")
-    files = {entry.name: entry for entry in root.iterdir()}
-    files |= {f"hosts/{entry.name}": entry for entry in (root / "hosts").iterdir()}
-    return {name: files[name].read_text("utf-8") for name in sorted(files) if name.endswith(".py")}
+    root = Path(str(resources.files("toolc.runtime")))
+    files = {file.relative_to(root).as_posix(): file for file in root.rglob("*.py")}
+    return {name: files[name].read_text("utf-8") for name in sorted(files)}
+
+
+def runtime_definitions() -> Iterator[tuple[str, str]]:
+    """Yield each public name that generated code could use, with the module that defines it."""
+    for path, source in runtime_sources().items():
+        for match in () if path.startswith("hosts/") else _DEFINITION.finditer(source):
+            if not (name := match[1] or match[2]).startswith("_"):
+                yield name, path.removesuffix(".py").replace("/", ".")
 
 
 @functools.cache
 def runtime_names() -> dict[str, str]:
-    """The module that defines each public name of the run-time core."""
-    return {
-        name: path.removesuffix(".py")
-        for path, source in runtime_sources().items()
-        if "/" not in path
-        for match in _DEFINITION.finditer(source)
-        if not (name := match[1] or match[2]).startswith("_")
-    }
+    return dict(runtime_definitions())
 
 
 @functools.cache

@@ -13,8 +13,8 @@ from toolc.expressions.shapes import ANY
 from toolc.ir import SERVER_DEFAULT, Argument, Schema
 from toolc.naming import field_names
 from toolc.openapi import Input
-from toolc.runtime.constraints import comparable
-from toolc.runtime.schemas import schema_types, subschemas
+from toolc.runtime.data.constraints import comparable
+from toolc.runtime.data.schemas import schema_types, subschemas
 from toolc.sources import Node
 
 _TIGHTER = {

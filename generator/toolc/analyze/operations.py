@@ -14,7 +14,7 @@ from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
 from toolc.expressions.shapes import either
 from toolc.ir import Auth, Request, Schema, Security
 from toolc.openapi import Document, Input, Inputs, Operation
-from toolc.runtime.methods import READ_METHODS
+from toolc.runtime.http.methods import READ_METHODS
 
 _XML_LEVELS = 6
 

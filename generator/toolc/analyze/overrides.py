@@ -3,7 +3,7 @@
 from toolc.analyze.workspace import Workspace
 from toolc.diagnostics import did_you_mean, listed
 from toolc.ir import Tool
-from toolc.runtime.schemas import schema_types
+from toolc.runtime.data.schemas import schema_types
 from toolc.sources import Node
 
 # Faraday keeps a built-in's definition, so a replacement gets these arguments and no others.

@@ -89,7 +89,7 @@ def _portable_source(tree: ast.Module, file: Span) -> str:
         if is_ours and names == ["ToolError"]:
             at = node.lineno - 1
             lines[at] = re.sub(
-                r"from \S+ import", "from ..runtime.errors import", lines[at], count=1
+                r"from \S+ import", "from ..runtime.data.errors import", lines[at], count=1
             )
             continue
         modules = [node.module or ""] if isinstance(node, ast.ImportFrom) else names

@@ -11,7 +11,7 @@ from toolc.diagnostics import Problem, did_you_mean, listed
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
 from toolc.expressions.shapes import INTEGER, list_shape
 from toolc.ir import Pagination, Request
-from toolc.runtime.methods import READ_METHODS
+from toolc.runtime.http.methods import READ_METHODS
 from toolc.sources import Node
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")

@@ -6,11 +6,11 @@ from toolc.analyze.workspace import AlreadyReported, Workspace
 from toolc.diagnostics import Place, Problem, did_you_mean, listed
 from toolc.expressions import Shape, shape_of_schema
 from toolc.ir import Schema
-from toolc.runtime.constraints import json_type
-from toolc.runtime.errors import ArgumentError
-from toolc.runtime.patterns import matcher
-from toolc.runtime.schemas import SUBSCHEMA_KEYWORDS, reference_name, schema_types
-from toolc.runtime.validation import check_value
+from toolc.runtime.data.constraints import json_type
+from toolc.runtime.data.errors import ArgumentError
+from toolc.runtime.data.patterns import matcher
+from toolc.runtime.data.schemas import SUBSCHEMA_KEYWORDS, reference_name, schema_types
+from toolc.runtime.data.validation import check_value
 from toolc.sources import Node
 
 MAX_WRITTEN_SCHEMAS = 20_000

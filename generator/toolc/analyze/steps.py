@@ -112,7 +112,7 @@ class StepReader:
                 step, shape = self._fetch(node, curated)
         if step and step_writes(step) and self._preview:
             with self._reads() as shown:
-                text = self._templates.text(self._preview, self.scope)
+                text = self._templates.text(self._preview, self.scope, "preview_value")
             # An earlier step's name may stand for an argument, as a title does for an id.
             is_indirect = any(not space for space, _ in shown)
             omitted = [name for space, name in sent - shown if space == "args" and not is_indirect]

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from toolc.analyze import analyze
 from toolc.diagnostics import Diagnostic, Span
 from toolc.emit.catalog import catalog_json
-from toolc.runtime.exact import load_json
+from toolc.runtime.data.exact import load_json
 from toolc.settings import Settings, load_settings
 from toolc.sources import read_text
 from toolc.spec.loading import load_specs

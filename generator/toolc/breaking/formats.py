@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from toolc.breaking.changes import Change
 from toolc.diagnostics import counted
-from toolc.runtime.exact import shorten
+from toolc.runtime.data.exact import shorten
 
 VERSION = 1
 _LEVELS = ("breaking", "compatible", "wording")

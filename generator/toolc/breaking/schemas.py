@@ -10,9 +10,9 @@ from typing import Any
 from toolc.breaking.changes import Change, count_breaking
 from toolc.breaking.constraints import constraint_changes, whole_numbers
 from toolc.breaking.forms import Rule, Side, TooInvolved, member
-from toolc.runtime.constraints import json_type
-from toolc.runtime.exact import dump_json
-from toolc.runtime.schemas import Schema
+from toolc.runtime.data.constraints import json_type
+from toolc.runtime.data.exact import dump_json
+from toolc.runtime.data.schemas import Schema
 
 _MAX_STEPS = 50_000
 _NOTES = ("examples", "deprecated", "contentEncoding", "contentMediaType")

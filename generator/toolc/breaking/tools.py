@@ -6,7 +6,7 @@ from dataclasses import replace
 from toolc.breaking.catalogs import Catalog, Entry
 from toolc.breaking.changes import Change
 from toolc.breaking.schemas import schema_changes
-from toolc.runtime.exact import dump_json
+from toolc.runtime.data.exact import dump_json
 
 
 def compare(old: Catalog, new: Catalog) -> list[Change]:

@@ -28,10 +28,9 @@ def imported(path: Path) -> Iterator[Any]:
 
 
 def runtime_module(package: Any, name: str) -> Any:
-    """Return a package's own copy of a run-time module. A single file is all of them."""
-    if not hasattr(package, "__path__"):
-        return package
-    return importlib.import_module(f"{package.__name__}.runtime.{name}")
+    """Return a package's own copy of a run-time module. A single file has its copy too."""
+    runtime = package.Result.__module__.removesuffix(".toolset.results")
+    return importlib.import_module(f"{runtime}.{name}")
 
 
 @contextmanager

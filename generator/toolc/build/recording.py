@@ -1,47 +1,54 @@
 """Turns a real call into a test in its spec."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
-from unittest import mock
 
 from toolc.build.importing import runtime_module
 from toolc.build.spec_tests import TEST_BASE_URL
 from toolc.build.spec_writing import append_entries
 from toolc.ir import Tool
-from toolc.runtime.auth import context_variable
-from toolc.runtime.errors import ArgumentError
-from toolc.runtime.exact import load_json
-from toolc.runtime.validation import checked_arguments
+from toolc.runtime.call.context import context_variable
+from toolc.runtime.call.world import World
+from toolc.runtime.data.errors import ArgumentError
+from toolc.runtime.data.exact import load_json
+from toolc.runtime.data.validation import checked_arguments
 from toolc.sources import Node
+
+
+class _Recorder(World):
+    def __init__(self, scrub: Callable[[str], str]) -> None:
+        self.replies: list[dict[str, Any]] = []
+        self._scrub = scrub
+
+    def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
+        if kind != "request":
+            return super().watch(kind, subject)
+        # Its place is taken now, since requests for a list's items end in any order.
+        self.replies.append(recorded := {})
+        return lambda reply: recorded.update(self._scripted(reply, subject.service.url()))
+
+    def _scripted(self, reply: Any, base_url: str) -> dict[str, Any]:
+        text = self._scrub(reply.text or "")
+        recorded: dict[str, Any] = {"status": reply.status} if reply.status != 200 else {}
+        if "link" in reply.headers:
+            link = self._scrub(reply.headers["link"]).replace(base_url, TEST_BASE_URL)
+            recorded["headers"] = {"Link": link}
+        try:
+            return recorded | {"json": load_json(text)}
+        except ValueError:
+            return recorded | {"text": text, "content_type": reply.content_type.partition(";")[0]}
 
 
 @contextmanager
 def recording(package: Any) -> Iterator[list[dict[str, Any]]]:
     """Collect the replies that tools get. A token service's reply takes another path."""
-    sending, calls = runtime_module(package, "sending"), runtime_module(package, "calls")
-    deliver, replies = sending._deliver_signed, list[dict[str, Any]]()
-
-    async def deliver_and_record(*args: Any) -> Any:
-        # Its place is taken now, since requests for a list's items end in any order.
-        recorded: dict[str, Any] = {}
-        replies.append(recorded)
-        reply, call = await deliver(*args), calls.current_call()
-        text = call.scrub(reply.text or "")
-        recorded |= {"status": reply.status} if reply.status != 200 else {}
-        if "link" in reply.headers:
-            link = call.scrub(reply.headers["link"]).replace(args[0].service.url(), TEST_BASE_URL)
-            recorded["headers"] = {"Link": link}
-        try:
-            recorded["json"] = load_json(text)
-        except ValueError:
-            recorded |= {"text": text, "content_type": reply.content_type.partition(";")[0]}
-        return reply
-
-    with mock.patch.object(sending, "_deliver_signed", deliver_and_record):
-        yield replies
+    current_call = runtime_module(package, "call.state").current_call
+    recorder = _Recorder(lambda text: current_call().secrets.scrub(text))
+    with runtime_module(package, "call.world").using_world(recorder):
+        yield recorder.replies
 
 
 def recorded_test(

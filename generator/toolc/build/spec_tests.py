@@ -2,14 +2,11 @@
 
 import asyncio
 import difflib
-import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from datetime import datetime
 from typing import Any
-from unittest import mock
 from urllib.parse import parse_qs
 
 import httpx
@@ -17,9 +14,10 @@ import httpx
 from toolc.build.importing import runtime_module, scratch_folder
 from toolc.build.pipeline import Checked
 from toolc.diagnostics import Diagnostic, counted
-from toolc.runtime.constraints import comparable
-from toolc.runtime.exact import dump_json, load_json
-from toolc.runtime.layout import scalar_text
+from toolc.runtime.call.world import Network, World
+from toolc.runtime.data.constraints import comparable
+from toolc.runtime.data.exact import dump_json, load_json
+from toolc.runtime.data.layout import scalar_text
 from toolc.sources import Node
 
 TEST_BASE_URL = "http://service.test"
@@ -51,28 +49,39 @@ def find_tests(checked: Checked) -> list[SpecTest]:
     ]
 
 
+class _TestWorld(World):
+    """A test must give the same answer whatever is set where it runs."""
+
+    signs_in = False
+
+    def __init__(self, test: Node, script: "_Script", variables: Mapping[str, str]) -> None:
+        self.network = Network(httpx.MockTransport(script.answer))
+        self._variables = variables
+        today = test.get("today")
+        self._now = datetime.fromisoformat(f"{today}T12:00Z").timestamp() if today else time.time()
+
+    def now(self) -> float:
+        return self._now
+
+    async def sleep(self, seconds: float) -> None:
+        self._now += seconds
+
+    def variable(self, name: str) -> str | None:
+        return self._variables.get(name)
+
+    def secret(self, find: Callable[[], str]) -> str:
+        return "test-secret"
+
+
 def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator[Verdict]:
-    runtime = partial(runtime_module, package)
-
-    async def token(*_: object) -> tuple[str, float]:
-        return "test-token", 0.0
-
-    # A test must give the same answer whatever is set where it runs.
-    variables = {k: v for k, v in os.environ.items() if not k.startswith("TOOLC_")}
-    variables |= {service.variable: TEST_BASE_URL for service in checked.project.services}
-    with (
-        scratch_folder() as folder,
-        mock.patch.dict(os.environ, variables, clear=True),
-        mock.patch.object(runtime("auth").Secret, "find", lambda _: "test-secret"),
-        mock.patch.object(runtime("auth").OAuth2, "_new_token", token),
-        mock.patch.object(runtime("exchange"), "_FIRST_BACKOFF_SECONDS", 0),
-    ):
+    using_world = runtime_module(package, "call.world").using_world
+    addresses = {service.variable: TEST_BASE_URL for service in checked.project.services}
+    with scratch_folder() as folder:
         for number, test in enumerate(tests):
-            os.environ["TOOLC_STORE"] = str(Path(folder, f"{number}.db"))
-            runtime("functions").FIXED_TODAY.set(test.node.get("today"))
             started, script = time.perf_counter(), _Script(test.node["replies"])
-            package.configure(transport=httpx.MockTransport(script.answer))
-            result = asyncio.run(_call(package, test))
+            variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
+            with using_world(_TestWorld(test.node, script, variables)):
+                result = asyncio.run(_call(package, test))
             failures = [
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
                 for place, message, help in _faults(test.node, result, script)

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from toolc.diagnostics import Problem
-from toolc.runtime.exact import number_text
+from toolc.runtime.data.exact import number_text
 from toolc.sources import Node, parse, read_text
 from toolc.sources.scalars import plain_scalar
 

@@ -112,6 +112,6 @@ def named_values(pairs: tuple[str, ...]) -> dict[str, str]:
 
 def tokens(definition: object) -> int:
     """Estimate a definition's cost, at four bytes of compact JSON to a token."""
-    from toolc.runtime.exact import dump_json
+    from toolc.runtime.data.exact import dump_json
 
     return -(-len(dump_json(definition).encode(errors="replace")) // 4)

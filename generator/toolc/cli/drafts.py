@@ -57,7 +57,7 @@ def list_drafts(package: Path | None, user: str | None, every: bool) -> None:
 def show(id: str, package: Path | None, user: str | None) -> None:
     """Show a draft in full."""
     from toolc.cli.reports import echo
-    from toolc.runtime.exact import dump_json
+    from toolc.runtime.data.exact import dump_json
 
     with _opened(package) as generated:
         draft = _find(generated, id, user)

@@ -7,7 +7,7 @@ from toolc.code import Code, Group, Symbol, Text, call, dict_of, list_of, litera
 from toolc.emit.services import limits_code
 from toolc.emit.source import Source
 from toolc.naming import local_name, step_module_alias
-from toolc.runtime.methods import READ_METHODS
+from toolc.runtime.http.methods import READ_METHODS
 
 
 def write_handler(source: Source, tool: ir.Tool, model: str, constants: Mapping[str, str]) -> None:
@@ -84,6 +84,7 @@ class _Writer:
             limits=limits_code(tool.limits),
             expires=_optional(tool.expires),
             max_chars=_optional(tool.max_chars),
+            loops="True" if "as_list" in repr((tool.steps, tool.result)) else None,
         )
         source.add("@", settings)
         signature = call((f"async def {function_name(tool)}",), f"args: {model}")

@@ -16,7 +16,7 @@ from toolc.emit.field_types import NESTED, FieldTypes
 from toolc.emit.source import Source
 from toolc.ir import Schema, Tool
 from toolc.naming import class_name, field_names
-from toolc.runtime.schemas import reference_name, schema_types
+from toolc.runtime.data.schemas import reference_name, schema_types
 
 _LONGEST_LITERAL = 100
 _BOUNDS = {

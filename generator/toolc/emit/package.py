@@ -6,9 +6,10 @@ from toolc.diagnostics import Progress
 from toolc.emit.field_types import Cache
 from toolc.emit.layouts import HEADER, Layouts
 from toolc.emit.parts import Parts, build_parts
+from toolc.emit.runtime_files import imported_modules, runtime_files
 from toolc.emit.source import Source, import_lines, modules_of
 from toolc.ir import Project
-from toolc.naming import runtime_sources, step_module_alias
+from toolc.naming import step_module_alias
 
 # Lists the files of a package, so that the next build knows which it may remove.
 MANIFEST = ".toolc-files"
@@ -47,10 +48,9 @@ def package_files(
         )
     for host in hosts:
         files[f"hosts/{host}.py"] = layouts.render(f"hosts/{host}.py", project=project)
-    left_out = {f"hosts/{host}.py" for host in layouts.hosts if host not in hosts}
-    for path, text in runtime_sources().items():
-        if path not in left_out:
-            files[f"runtime/{path}"] = f"{HEADER}\n{text}"
+    modules = imported_modules(files.values()) | parts.optional_modules
+    for path, text in runtime_files(modules).items():
+        files[f"runtime/{path}"] = f"{HEADER}\n{text}"
     files[MANIFEST] = "\n".join([HEADER, *sorted(files), ""])
     return dict(sorted(files.items()))
 

@@ -31,6 +31,8 @@ class Parts:
     catalog: str
     # The module of the package that defines each of the project's own names.
     homes: dict[str, str]
+    # Run-time modules that no import statement names, as they are loaded only if they are there.
+    optional_modules: set[str]
 
 
 def build_parts(
@@ -69,11 +71,12 @@ def build_parts(
         tools.append(ToolCode(tool, module, function_name(tool), source))
         if tool.writes:
             revisions[tool.name] = _revision(tool, source, meanings)
-    return Parts(tools, services, tables, catalog_json(project, modules, revisions), homes)
+    catalog = catalog_json(project, modules, revisions)
+    return Parts(tools, services, tables, catalog, homes, set())
 
 
 def _revision(tool: Tool, source: Source, meanings: dict[str, str]) -> str:
     """Digest what a tool does. A draft is refused once this has changed."""
     facts = (tool.description, tool.parameters, tool.steps, tool.result, tool.confirm, tool.context)
     used = [meanings[name] for name in sorted(source.symbols) if name in meanings]
-    return hashlib.sha256(ascii((facts, used)).encode()).hexdigest()[:16]
+    return "2:" + hashlib.sha256(ascii((facts, used)).encode()).hexdigest()[:16]

@@ -13,10 +13,10 @@ from typing import Any
 from toolc.evaluation.isolation import environment, writes_drafted
 from toolc.evaluation.questions import Question
 from toolc.evaluation.scoring import Attempt, Call
-from toolc.runtime.auth import context_variable
-from toolc.runtime.calls import LOG
-from toolc.runtime.exact import dump_json, shorten
-from toolc.runtime.monitoring import report_call
+from toolc.runtime.call.context import context_variable
+from toolc.runtime.call.monitoring import report_call
+from toolc.runtime.call.state import LOG
+from toolc.runtime.data.exact import dump_json, shorten
 
 
 class NoAgent(Exception):

@@ -11,7 +11,7 @@ import openai
 from platformdirs import user_cache_path
 
 from toolc.evaluation.scoring import Call
-from toolc.runtime.exact import shorten
+from toolc.runtime.data.exact import shorten
 
 _RETRIES = 5
 _TIMEOUT_SECONDS = 300

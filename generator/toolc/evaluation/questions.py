@@ -8,9 +8,9 @@ from typing import Any
 
 from toolc.diagnostics import Diagnostic, Place, did_you_mean, listed
 from toolc.ir import Project, Schema, Tool
-from toolc.runtime.errors import ArgumentError
-from toolc.runtime.exact import dump_json, is_number, number_text
-from toolc.runtime.validation import check_value
+from toolc.runtime.data.errors import ArgumentError
+from toolc.runtime.data.exact import dump_json, is_number, number_text
+from toolc.runtime.data.validation import check_value
 from toolc.settings import Settings
 from toolc.sources import Node, read
 

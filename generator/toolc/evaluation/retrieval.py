@@ -5,7 +5,7 @@ from typing import Any
 
 from toolc.evaluation.questions import NO_TOOL, Question
 from toolc.evaluation.scoring import Attempt, Call, Verdict
-from toolc.runtime.search import SearchIndex
+from toolc.runtime.toolset.search import SearchIndex
 
 
 class Ranking:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from toolc.diagnostics import Problem
 from toolc.evaluation.scoring import Verdict
-from toolc.runtime.exact import load_json
+from toolc.runtime.data.exact import load_json
 from toolc.sources import read_text
 
 Measured = Literal["model", "agent", "retrieval"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolc.evaluation.questions import NO_TOOL, Question
-from toolc.runtime.arguments import plain
-from toolc.runtime.constraints import comparable
-from toolc.runtime.errors import ArgumentError
-from toolc.runtime.exact import dump_json, shorten
-from toolc.runtime.validation import checked_arguments
+from toolc.runtime.data.arguments import plain
+from toolc.runtime.data.constraints import comparable
+from toolc.runtime.data.errors import ArgumentError
+from toolc.runtime.data.exact import dump_json, shorten
+from toolc.runtime.data.validation import checked_arguments
 
 
 @dataclass(frozen=True)

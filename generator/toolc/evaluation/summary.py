@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolc.diagnostics import counted
 from toolc.evaluation.runs import Run
-from toolc.runtime.exact import shorten
+from toolc.runtime.data.exact import shorten
 
 _CONFUSIONS_SHOWN = 15
 

@@ -24,7 +24,7 @@ from toolc.expressions.shapes import (
     record_shape,
     shape_of_value,
 )
-from toolc.runtime.exact import in_range, read_number
+from toolc.runtime.data.exact import in_range, read_number
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 _SPACE_NOUNS = {"args": "argument", "context": "context value", "tables": "table"}

@@ -1,11 +1,12 @@
 """What the analyser asks of the language: conditions, texts, paths and data."""
 
+import ast
 import re
 from collections.abc import Callable
 from typing import Literal
 from urllib.parse import quote
 
-from toolc.code import Code, FString, Symbol, Text, call, dict_of, list_of, literal
+from toolc.code import Code, FString, Group, Symbol, Text, call, dict_of, list_of, literal
 from toolc.diagnostics import Diagnostic, Problem
 from toolc.expressions.compiler import compile_expression
 from toolc.expressions.operands import Operand
@@ -44,7 +45,12 @@ class Templates:
             return self._guarded(lambda: Value(compile_expression(source, scope).integer())).code
         return self.expression(node, scope, lambda operand: Value(operand.integer())).code
 
-    def text(self, node: Node, scope: Scope, use: Literal["show", "show_inline"] = "show") -> Code:
+    def text(
+        self,
+        node: Node,
+        scope: Scope,
+        use: Literal["show", "show_inline", "preview_value"] = "show",
+    ) -> Code:
         """Compile a text for the model or a person to read."""
         text = node.value.rstrip("\n") if isinstance(node.value, str) else _scalar_text(node.value)
         return self._string(self._parts(text, node, in_request=False), scope, use)
@@ -128,6 +134,8 @@ def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> V
             operand.number()
         sure = shape.surely("integer", "number") and not spec.endswith("d")
         code, shape = call("show_as", code, Text(spec), *([] if sure else [operand.name])), TEXT
+    if use == "preview_value":
+        return _previewed(operand, code, spec)
     if use == "segment":
         return Value(call(use, code, operand.name))
     # Alone, a text must also be one to a type checker, which only an argument is sure to be.
@@ -135,3 +143,17 @@ def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> V
     if spec or (is_text and (use != "show_inline" or shape.values)):
         return Value(code)
     return Value(call(use, code, *([operand.name] if use == "request_text" else [])))
+
+
+def _previewed(operand: Operand, code: Code, spec: str) -> Value:
+    match operand.node, code:
+        case ast.Call(ast.Name("join"), [_, ast.Constant(str(separator))]), (_, Group(items=given)):
+            # The separator is the author's own text, and may well be a line break.
+            return Value(call("preview_items", given[0], Text(separator)))
+    if spec:
+        return Value(call("preview_formatted", code))
+    return Value(
+        code
+        if operand.shape.surely("text") and operand.shape.values
+        else call("preview_value", code)
+    )

@@ -8,7 +8,7 @@ from functools import cached_property
 from toolc.ir import Schema, Tool
 from toolc.lint.budgets import Budgets
 from toolc.lint.likeness import find_twins
-from toolc.runtime.search import SearchIndex
+from toolc.runtime.toolset.search import SearchIndex
 
 _BYTES_PER_TOKEN = 4
 

@@ -10,11 +10,11 @@ from typing import Any
 from toolc.diagnostics import Place
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
-from toolc.runtime.constraints import comparable, json_type
-from toolc.runtime.exact import brief, dump_json, is_number, read_number
-from toolc.runtime.formats import INTEGER_FORMATS
-from toolc.runtime.patterns import matcher
-from toolc.runtime.validation import check_value
+from toolc.runtime.data.constraints import comparable, json_type
+from toolc.runtime.data.exact import brief, dump_json, is_number, read_number
+from toolc.runtime.data.formats import INTEGER_FORMATS
+from toolc.runtime.data.patterns import matcher
+from toolc.runtime.data.validation import check_value
 from toolc.sources import Node, Padded
 
 Warn = Callable[[Place, str], None]

@@ -14,8 +14,8 @@ from toolc.ir import Schema
 from toolc.openapi.keywords import Warn, annotations, as_type, is_of, own_keywords
 from toolc.openapi.merging import ANNOTATIONS, merged
 from toolc.openapi.references import References
-from toolc.runtime.patterns import matcher
-from toolc.runtime.schemas import subschemas
+from toolc.runtime.data.patterns import matcher
+from toolc.runtime.data.schemas import subschemas
 from toolc.sources import Node
 
 _UNIONS = ("oneOf", "anyOf")

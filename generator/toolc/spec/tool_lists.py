@@ -4,7 +4,7 @@ from typing import Any
 
 from toolc.diagnostics import Diagnostic
 from toolc.ir import Argument, Origin, Project, Schema, Tool
-from toolc.runtime.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
+from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
 from toolc.sources import Node
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")

@@ -1,0 +1,1 @@
+"""One call's state: its context, its secrets, its gate and the outside world."""

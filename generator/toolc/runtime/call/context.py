@@ -1,0 +1,34 @@
+"""Values that the host supplies, which the model can neither see nor set."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from .world import world
+
+_HOST_CONTEXT: ContextVar[Mapping[str, Any]] = ContextVar("toolc_context")
+
+
+@contextmanager
+def context(**values: Any) -> Iterator[None]:
+    """Supply values that the model can neither see nor set, to the calls inside the block."""
+    token = _HOST_CONTEXT.set({**host_context(), **values})
+    try:
+        yield
+    finally:
+        _HOST_CONTEXT.reset(token)
+
+
+def host_context() -> Mapping[str, Any]:
+    return _HOST_CONTEXT.get({})
+
+
+def context_variable(name: str) -> str:
+    """Name the variable that supplies a context value where no code can, as on a command line."""
+    return f"TOOLC_CONTEXT_{name.upper()}"
+
+
+def supplied_context(name: str) -> Any:
+    value = host_context().get(name)
+    return world().variable(context_variable(name)) if value is None else value

@@ -1,0 +1,60 @@
+"""The one gate that every write passes, and the record of what became of each."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Fate = Literal["unsent", "unknown", "done", "refused"]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What a write is about to do. The same write always gives the same texts."""
+
+    whole: str
+    # By the words that name each to a person, who is told which has changed.
+    parts: Mapping[str, str]
+
+
+@dataclass
+class Write:
+    """Whoever makes the write keeps `fate` true at every await, as the call may end at any."""
+
+    number: int
+    fate: Fate = "unsent"
+
+
+class Stop(BaseException):
+    """Ends a call at the gate. It is no `Exception`, so that no step takes it for a failure."""
+
+
+class Gate:
+    def __init__(self) -> None:
+        self.allows_writes = False
+        # Awaited before the first write. It raises to keep the gate shut for the whole call.
+        self.check: Callable[[Intent], Awaitable[None]] | None = None
+        self._writes: list[Write] = []
+        self._refusal: BaseException | None = None
+        self._lock = asyncio.Lock()
+
+    async def admit(self, intent: Callable[[], Intent]) -> None:
+        async with self._lock:
+            if self._refusal is not None:
+                raise self._refusal
+            if self.check is not None:
+                try:
+                    await self.check(intent())
+                except BaseException as refusal:
+                    self._refusal = refusal
+                    raise
+                self.check = None
+
+    def begin(self) -> Write:
+        if not self.allows_writes or self.check is not None:
+            raise RuntimeError("A write was begun that was not declared, or not admitted.")
+        self._writes.append(Write(len(self._writes) + 1))
+        return self._writes[-1]
+
+    def count(self, fate: Fate) -> int:
+        return sum(write.fate == fate for write in self._writes)

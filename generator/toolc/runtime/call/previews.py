@@ -1,0 +1,51 @@
+"""What a person is shown before a write. No value can pass for the preview's own words."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ..data.exact import dump_json
+from ..data.layout import scalar_text
+from .state import current_call
+
+# What breaks a line, moves the cursor, turns the direction of text or cannot be seen.
+_DECEPTIVE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e"
+    "\u2060-\u206f\u2800\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e0fff]"
+)
+# A run of spaces makes a new line wherever text is wrapped.
+_NEEDS_QUOTES = re.compile(r'^["\s]|\s$|\s{3}')
+
+
+def set_preview(text: str) -> None:
+    current_call().preview = text
+
+
+def quoted(value: Any) -> str:
+    """Write JSON on one line, with every character visible."""
+    text = _DECEPTIVE.sub(lambda found: json.dumps(found[0])[1:-1], dump_json(value))
+    text = re.sub(r"\s{9,}", lambda run: "".join(f"\\u{ord(c):04x}" for c in run[0]), text)
+    return text.replace("\x7f", "\\u007f")
+
+
+def preview_value(value: Any) -> str:
+    """Print a value whole. Text stands as it is, unless it could deceive."""
+    if isinstance(value, list):
+        if any(isinstance(item, dict | list) for item in value):
+            return "".join(f"\n  - {quoted(item)}" for item in value)
+        return ", ".join(quoted(v) if "," in str(v) else preview_value(v) for v in value)
+    if isinstance(value, dict):
+        return quoted(value)
+    text = "n/a" if value is None else scalar_text(value)
+    return quoted(text) if _DECEPTIVE.search(text) or _NEEDS_QUOTES.search(text) else text
+
+
+def preview_formatted(text: str) -> str:
+    """Print what a format such as `>10` gave, whose padding is the author's."""
+    return text.replace(text.strip(" "), preview_value(text.strip(" ")), 1)
+
+
+def preview_items(items: Iterable[Any], separator: str) -> str:
+    mark = separator.strip() or separator
+    return separator.join(quoted(v) if mark and mark in str(v) else preview_value(v) for v in items)

@@ -1,0 +1,53 @@
+"""What is known during one call."""
+
+import logging
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..data.errors import ToolError
+from .blanking import Blanker
+from .gate import Gate
+
+LOG = logging.getLogger("toolc")
+DEFAULT_MAX_CHARS = 8000
+DEFAULT_TIMEOUT = 10
+MAX_WORK = 1_000_000
+
+
+@dataclass
+class Call:
+    max_chars: int = DEFAULT_MAX_CHARS
+    context: dict[str, Any] = field(default_factory=dict)
+    preview: str | None = None
+    draft_id: str | None = None
+    gate: Gate = field(default_factory=Gate)
+    secrets: Blanker = field(default_factory=Blanker)
+    notes: list[str] = field(default_factory=list)
+    work: int = 0
+    # Whether its own work may take long enough to keep the event loop from other calls.
+    is_heavy: bool = False
+    has_ended: bool = False
+
+
+CURRENT_CALL: ContextVar[Call] = ContextVar("toolc_call")
+
+
+def current_call() -> Call:
+    call = CURRENT_CALL.get(None)
+    if call is None:
+        raise RuntimeError("A handler runs only through `TOOLS[name].call(...)`.")
+    return call
+
+
+def from_context(name: str) -> Any:
+    return current_call().context.get(name)
+
+
+def charge(steps: int) -> None:
+    """Count an expression's work, so that no argument or reply can make it take long."""
+    call = current_call()
+    call.work += steps
+    # A thread cannot be cancelled, so work that nobody waits for any more ends here too.
+    if call.work > MAX_WORK or call.has_ended:
+        raise ToolError(f"There is too much data to work through (over {MAX_WORK:,} steps).")

@@ -1,0 +1,1 @@
+"""Plain data: errors, exact numbers, schemas and their checks."""

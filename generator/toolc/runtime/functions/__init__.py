@@ -1,0 +1,1 @@
+"""What compiled expressions call, with one module for each family."""

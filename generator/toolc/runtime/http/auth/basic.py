@@ -1,0 +1,29 @@
+"""A user's name and password, as RFC 7617 sends them."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...call.secrets import Secret
+from ...call.state import current_call
+from ..exchange import Delivery, Message
+from .scheme import Scheme
+
+
+@dataclass(frozen=True)
+class Basic(Scheme):
+    secret: Secret
+
+    def secrets(self) -> Sequence[Secret]:
+        return [self.secret]
+
+    async def sign(self, message: Message, base_url: str, delivery: Delivery) -> None:
+        user, _, password = self.secret.read().partition(":")
+        # Some services take their key as the user's name, with no password.
+        current_call().secrets.hide(password or user)
+        message.headers["authorization"] = basic_header(user, password)
+
+
+def basic_header(user: str, password: str) -> str:
+    current_call().secrets.hide(f"{user}:{password}")
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"

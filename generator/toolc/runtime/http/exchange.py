@@ -1,0 +1,193 @@
+"""Gets one request answered, through retries and redirects, and keeps track of a write's fate."""
+
+import asyncio
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from email.utils import parsedate_to_datetime
+from urllib.parse import unquote_plus
+
+import httpx
+
+from ..call.gate import Fate, Write
+from ..call.state import LOG, current_call
+from ..call.world import world
+from ..data.errors import ToolError
+from .connections import origin_of, shared_client
+from .replies import Reply
+
+_RETRIED_STATUSES = (429, 502, 503, 504)
+_REDIRECTS = (301, 302, 303, 307, 308)
+_FIRST_BACKOFF_SECONDS = 0.25
+_MAX_REDIRECTS = 5
+_DEFAULT_HEADERS = {
+    "accept": "application/json, */*;q=0.8",
+    "accept-encoding": "gzip, deflate",
+    "user-agent": "toolc",
+}
+
+
+@dataclass
+class Message:
+    """A request as it goes on the wire. Header names are in lower case."""
+
+    method: str
+    url: str
+    query: list[str] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    cookies: list[str] = field(default_factory=list)
+    body: bytes | None = None
+
+    def copy(self) -> "Message":
+        return replace(self, query=[*self.query], headers={**self.headers}, cookies=[*self.cookies])
+
+    def to_httpx(self) -> httpx.Request:
+        headers = _DEFAULT_HEADERS | self.headers
+        if self.cookies:
+            headers["cookie"] = "; ".join(filter(None, [headers.get("cookie"), *self.cookies]))
+        url = f"{self.url}?{'&'.join(self.query)}" if self.query else self.url
+        try:
+            return httpx.Request(self.method, url, headers=headers, content=self.body)
+        except httpx.InvalidURL as error:
+            raise ToolError(f"The request's URL is not valid: {error}") from None
+
+
+@dataclass
+class Delivery:
+    attempts: int
+    max_bytes: int
+    # On the event loop's clock.
+    deadline: float
+    # False for a write that the server could not tell from its repetition.
+    repeatable: bool = True
+    # A read has one too, which nobody looks at.
+    write: Write = field(default_factory=lambda: Write(0))
+    # Whether an attempt ended with no clear answer, which a later refusal does not clear up.
+    doubted: bool = False
+    # False where a refusal may come inside a successful reply, so that the body must be read.
+    status_decides: bool = True
+    # The redirects so far.
+    hops: list[int] = field(default_factory=list)
+
+    def aside(self) -> "Delivery":
+        """Return the delivery of a sign-in that this one needs, within the same deadline."""
+        return Delivery(self.attempts, self.max_bytes, self.deadline)
+
+    def accept(self, content_type: str) -> None:
+        self.status_decides = True
+        self.write.fate = self.fate_after(200, content_type)
+
+    def refuse(self) -> None:
+        """Record that the server turned the write down, whatever its status said."""
+        self.write.fate = "unknown" if self.doubted else "refused"
+
+    async def deliver(self, message: Message) -> Reply:
+        """Send, and again while that is safe and there is time. Raises `httpx.TransportError`."""
+        request, self.hops = message.to_httpx(), []
+        home = origin_of(request.url)
+        while True:
+            reply = await self._retried(request, is_home=origin_of(request.url) == home)
+            if reply.status not in _REDIRECTS or "location" not in reply.headers:
+                return reply
+            self.hops.append(reply.status)
+            if len(self.hops) > _MAX_REDIRECTS:
+                raise ToolError(f"The service redirected more than {_MAX_REDIRECTS} times.")
+            request = _redirected(request, reply)
+
+    async def _retried(self, request: httpx.Request, is_home: bool) -> Reply:
+        attempt = 0
+        while True:
+            attempt += 1
+            pause = _FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * (1 + world().random()) / 2
+            progress = _Attempt(self)
+            try:
+                client = await shared_client()
+                reply = await client.exchange(request, self.max_bytes, progress, is_home)
+            except httpx.TransportError as error:
+                if not self._may_retry(attempt, pause, progress.was_sent):
+                    raise
+                reason = type(error).__name__
+            else:
+                pause = max(pause, retry_after(reply.headers) or 0)
+                if reply.status not in _RETRIED_STATUSES or not self._may_retry(attempt, pause):
+                    return reply
+                reason = reply.status_line
+            self.doubted |= self.write.fate == "unknown"
+            LOG.info("Retrying %s in %.1f s after %s", request.url.host, pause, reason)
+            await world().sleep(pause)
+
+    def _may_retry(self, attempt: int, pause: float, was_sent: bool = True) -> bool:
+        in_time = asyncio.get_running_loop().time() + pause < self.deadline
+        return attempt < self.attempts and in_time and (self.repeatable or not was_sent)
+
+    def fate_after(self, status: int, content_type: str) -> Fate:
+        is_page = "html" in content_type
+        if 200 <= status < 300:
+            # A page at the end of a redirect is as likely to be a form to sign in with.
+            return "done" if self.status_decides and not (self.hops and is_page) else "unknown"
+        if 303 in self.hops and not is_page and status not in (401, 403, *_REDIRECTS):
+            # By 303 a server says that it has acted, and where the result may be read.
+            return "done"
+        may_have_acted = status in (302, 303) or {302, 303} & {*self.hops}
+        if self.doubted or may_have_acted or (status >= 500 and status != 501):
+            return "unknown"
+        return "refused"
+
+
+class _Attempt:
+    """Hears how far one exchange has got."""
+
+    def __init__(self, delivery: Delivery) -> None:
+        self._delivery = delivery
+        self._before = delivery.write.fate
+        self.was_sent = False
+
+    def sent(self, whether: bool) -> None:
+        self.was_sent = whether
+        self._delivery.write.fate = "unknown" if whether else self._before
+
+    def answered(self, response: httpx.Response) -> None:
+        content_type = response.headers.get("content-type", "").lower()
+        self._delivery.write.fate = self._delivery.fate_after(response.status_code, content_type)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    text = headers.get("retry-after", "").strip()
+    try:
+        if text.replace(".", "", 1).isdigit():
+            return float(text[:12])
+        moment = parsedate_to_datetime(text)
+        return max(
+            moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() - world().now(), 0
+        )
+    except (ValueError, OverflowError):
+        return None
+
+
+def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
+    try:
+        url = request.url.join(reply.headers["location"])
+    except (httpx.InvalidURL, ValueError):
+        raise ToolError("The service redirected to an invalid URL.") from None
+    method, body, headers = request.method, request.content, dict(request.headers)
+    if (reply.status == 303 and method != "HEAD") or (reply.status, method) == (302, "POST"):
+        method, body = "GET", b""
+        headers.pop("content-type", None)
+    pairs = list(filter(None, url.query.decode().split("&")))
+    if origin_of(url) == origin_of(request.url):
+        # A key in the query is ours to repeat, as one in a header is.
+        named = {pair.partition("=")[0] for pair in pairs}
+        ours = filter(_holds_secret, request.url.query.decode().split("&"))
+        pairs += [pair for pair in ours if pair.partition("=")[0] not in named]
+    elif body or method not in ("GET", "HEAD") or url.scheme not in ("http", "https"):
+        raise ToolError(f"The service redirected to {url.host}, where the request may not go.")
+    else:
+        headers, pairs = _DEFAULT_HEADERS.copy(), [p for p in pairs if not _holds_secret(p)]
+    for name in ("host", "content-length"):
+        headers.pop(name, None)
+    url = url.copy_with(query="&".join(pairs).encode() or None)
+    return httpx.Request(method, url, headers=headers, content=body or None)
+
+
+def _holds_secret(pair: str) -> bool:
+    return current_call().secrets.scrub(unquote_plus(pair)) != unquote_plus(pair)

@@ -1,0 +1,180 @@
+"""What a server answered, with the call's secrets taken out as it comes in."""
+
+import io
+import json
+import re
+import zlib
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import httpx
+
+from ..call.computing import LIGHT_DATA, computed
+from ..call.state import current_call
+from ..data.errors import ToolError
+from ..data.exact import load_json, read_number, shorten
+from ..data.layout import lay_out
+from ..functions.showing import show_data
+from ..functions.texts import strip_tags
+from .xml_reading import read_xml
+
+_EXPLANATION_CHARS = 500
+_ERROR_WRAPPERS = frozenset(("error", "message", "detail"))
+_BINARY_TYPES = re.compile(r"(image|audio|video|font)/(?!svg)|application/(pdf|g?zip)")
+
+
+class Reply:
+    def __init__(self, response: httpx.Response, body: bytes, url: httpx.URL) -> None:
+        self.status = response.status_code
+        self.ok = 200 <= self.status < 300
+        self.headers = response.headers
+        self.body = body
+        self.url = url
+        # How the spec says to read it.
+        self.format: str | None = None
+        self.lists: Collection[str] = ()
+
+    @cached_property
+    def content_type(self) -> str:
+        return str(self.headers.get("content-type", "")).lower()
+
+    @cached_property
+    def text(self) -> str | None:
+        """The body as text, or None if it is binary."""
+        text = self._raw_text
+        return text and current_call().secrets.blanked(text)
+
+    @cached_property
+    def data(self) -> Any:
+        text, secrets = self._raw_text, current_call().secrets
+        if text is None:
+            return f"Binary data ({self.content_type or 'no type'}, {len(self.body):,} bytes)."
+        if not text.strip():
+            return None
+        try:
+            data = self._parsed(text)
+        except ValueError as error:
+            if self.format and self.ok:
+                raise ToolError(f"The reply is not valid {self.kind.upper()}: {error}.") from None
+            data = text
+        return secrets.blanked(data) if secrets.may_be_in(text) else data
+
+    @property
+    def status_line(self) -> str:
+        return f"HTTP {self.status} {httpx.codes.get_reason_phrase(self.status)}".rstrip()
+
+    def explanation(self) -> str:
+        """The server's own account of an error, briefly."""
+        with suppress(ToolError):
+            if isinstance(data := self.data, dict | list):
+                # `{"error": {"message": "..."}}` says no more than its one text.
+                while isinstance(data, dict) and len(data) == 1 and {*data} <= _ERROR_WRAPPERS:
+                    [data] = data.values()
+                return lay_out(data, _EXPLANATION_CHARS) if data else ""
+        return shorten(_page_text((self.text or "")[:50_000]), _EXPLANATION_CHARS)
+
+    @cached_property
+    def kind(self) -> str:
+        """What the body is. Its first character counts for more than its label."""
+        if self.format:
+            return self.format
+        start = (self._raw_text or "")[:200].lstrip()
+        if start[:1] in ("{", "["):
+            return "json"
+        if start.startswith("<") and "html" not in start.lower():
+            return "xml" if "xml" in self.content_type or start.startswith("<?xml") else "text"
+        if "csv" in self.content_type or "tab-separated" in self.content_type:
+            return "csv"
+        return "json" if "json" in self.content_type else "text"
+
+    def _parsed(self, text: str) -> Any:
+        if self.kind == "xml":
+            # XML names its own encoding, which holds unless the server's label names one too.
+            return read_xml(text if "charset=" in self.content_type else self.body, self.lists)
+        if self.kind == "csv":
+            return _read_csv(text)
+        return load_json(text) if self.kind == "json" else text
+
+    @cached_property
+    def _raw_text(self) -> str | None:
+        if _BINARY_TYPES.match(self.content_type):
+            return None
+        text = httpx.Response(
+            self.status,
+            headers={b"content-type": self.content_type.encode()},
+            content=self.body,
+            default_encoding=json.detect_encoding,
+        ).text.removeprefix("\ufeff")
+        return None if "\0" in text[:1024] else text
+
+
+async def read_reply(response: httpx.Response, url: httpx.URL, cap: int) -> Reply:
+    received = bytearray()
+    try:
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        async for chunk in response.stream:
+            received += chunk
+            _check_size(received, cap)
+    finally:
+        await response.aclose()
+    body, call = bytes(received), current_call()
+    call.is_heavy |= len(body) > LIGHT_DATA
+    for coding in reversed(response.headers.get("content-encoding", "").lower().split(",")):
+        if body and coding.strip() in ("gzip", "x-gzip", "deflate"):
+            body = await computed(_inflate, body, cap)
+            call.is_heavy |= len(body) > LIGHT_DATA
+    return Reply(response, body, url)
+
+
+def _check_size(body: bytes | bytearray, cap: int) -> None:
+    if len(body) > cap:
+        raise ToolError(f"The reply is larger than {cap:,} bytes; ask for less.")
+
+
+def _inflate(data: bytes, cap: int) -> bytes:
+    # `deflate` is sent both with and without zlib's header.
+    has_header = data[:2] == b"\x1f\x8b" or (
+        data[0] & 15 == 8 and int.from_bytes(data[:2]) % 31 == 0
+    )
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
+    with suppress(zlib.error):
+        inflated = inflater.decompress(data, cap + 1)
+        _check_size(inflated, cap)
+        if inflater.eof:
+            return inflated
+    raise ToolError("The reply is damaged or cut off.")
+
+
+def show_reply(reply: Reply, fields: Iterable[str] = ()) -> str:
+    """Lay out a reply for a tool that has no `result`."""
+    if reply.data is None:
+        return f"Done ({reply.status_line}, no content)."
+    if not fields and reply.kind == "csv" and reply.text:
+        return show_data(reply.text)
+    if isinstance(reply.data, str) and "html" in reply.content_type and not reply.format:
+        return show_data(_page_text(reply.data))
+    return show_data(reply.data, fields)
+
+
+def _page_text(page: str) -> str:
+    return strip_tags(re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)", "", page))
+
+
+def _read_csv(text: str) -> list[dict[str, Any]]:
+    import csv
+
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    try:
+        names, *rows = filter(None, csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+    except csv.Error as error:
+        raise ValueError(str(error)) from None
+    return [dict(zip(names, map(_csv_cell, row), strict=False)) for row in rows]
+
+
+def _csv_cell(cell: str) -> Any:
+    # Only a number that prints as it was written is taken for one, so codes keep their zeros.
+    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?", cell):
+        return read_number(cell)
+    return cell or None

@@ -1,0 +1,146 @@
+"""The one path that every request takes."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import httpx
+
+from ..call.computing import action, computed
+from ..call.gate import Intent
+from ..call.state import current_call
+from ..call.world import world
+from ..data.errors import ToolError
+from ..data.exact import shorten
+from ..functions.showing import show_inline
+from .exchange import Delivery, Message, retry_after
+from .replies import Reply
+from .services import Request
+
+
+@action
+async def send(request: Request) -> Reply:
+    """Return the reply to a request that succeeds, and raise `ToolError` for any other."""
+    return await reply_to(request)
+
+
+@action
+async def fetch(request: Request) -> Any:
+    return (await reply_to(request, parsed=True)).data
+
+
+async def reply_to(request: Request, parsed: bool = False) -> Reply:
+    [message] = await admitted([request])
+    return await deliver(request, message, parsed)
+
+
+async def admitted(requests: Sequence[Request]) -> list[Message]:
+    """Encode requests. If they write, a person approves them together."""
+    messages = await computed(lambda: [request.message() for request in requests])
+    if any(request.writes for request in requests):
+        await current_call().gate.admit(lambda: _intent(requests, messages))
+    return messages
+
+
+def _intent(requests: Sequence[Request], messages: list[Message]) -> Intent:
+    rows = [(m.method, m.url, m.query, hashlib.sha256(m.body or b"").hexdigest()) for m in messages]
+    parts = {
+        name: repr([row[index] for row in rows])
+        for index, name in enumerate(("method", "address", "query", "body"))
+    }
+    # A service's own headers are left out, as they may hold a secret that has been rotated.
+    own = [{name.lower() for name in request.options.get("headers", ())} for request in requests]
+    parts["headers"] = repr(
+        [
+            (sorted(pair for pair in message.headers.items() if pair[0] in names), message.cookies)
+            for message, names in zip(messages, own, strict=True)
+        ]
+    )
+    return Intent(repr(rows), parts)
+
+
+async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
+    service, call, writes = request.service, current_call(), request.writes
+    is_graphql = request.options.get("graphql", False)
+    deadline = asyncio.get_running_loop().time() + service.timeout
+    delivery = Delivery(service.attempts, service.max_bytes, deadline, repeatable=not writes)
+    if writes:
+        delivery.write = call.gate.begin()
+        delivery.status_decides = not is_graphql
+        if service.idempotency_key:
+            key, number = call.draft_id or world().uuid(), delivery.write.number
+            key += f"-{number}" if number > 1 else ""
+            message.headers.setdefault(service.idempotency_key.lower(), key)
+            delivery.repeatable = True
+    heard = world().watch("request", request)
+    try:
+        async with asyncio.timeout_at(deadline):
+            reply = await _deliver_signed(request, message, delivery)
+            heard(reply)
+            reply.format = request.options.get("reply_format")
+            reply.lists = request.options.get("reply_lists", ())
+            if not reply.ok:
+                raise ToolError(await computed(_failure, request, reply))
+            if parsed or is_graphql:
+                await computed(lambda: reply.data)
+    except TimeoutError:
+        raise ToolError(f"`{service.name}` did not answer within {service.timeout:g} s.") from None
+    except (httpx.TransportError, OSError) as error:
+        reason = shorten(call.secrets.scrub(str(error)) or type(error).__name__, 200).rstrip(".")
+        raise ToolError(f"The connection to `{service.name}` failed: {reason}.") from None
+    if is_graphql:
+        _check_graphql(reply, delivery)
+    if writes and delivery.write.fate != "done":
+        raise ToolError(
+            f"`{service.name}` answered with a web page, such as a form to sign in with."
+        )
+    return reply
+
+
+async def _deliver_signed(request: Request, message: Message, delivery: Delivery) -> Reply:
+    schemes, renewed = request.service.credentials(), False
+    while True:
+        signed = message.copy() if schemes else message
+        for scheme in schemes:
+            await scheme.sign(signed, request.service.url(), delivery.aside())
+        reply = await delivery.deliver(signed)
+        # A request that was refused as unauthorised did nothing, so even a write may go again.
+        may_go_again = delivery.repeatable or delivery.write.fate == "refused"
+        if reply.status != 401 or renewed or not may_go_again:
+            return reply
+        if not any(scheme.discard(signed) for scheme in schemes):
+            return reply
+        renewed, delivery.doubted = True, delivery.write.fate == "unknown"
+
+
+def _failure(request: Request, reply: Reply) -> str:
+    errors = request.options.get("errors", {})
+    for key in (str(reply.status), f"{reply.status // 100}xx", "default"):
+        if key in errors:
+            try:
+                return errors[key](reply.status, reply.data)
+            except ToolError:
+                # The reply is not what the template expects, and its status must still be told.
+                break
+    text = f"`{request.service.name}` answered {reply.status_line}"
+    if seconds := retry_after(reply.headers):
+        text += f" (try again in {seconds:.0f} s)"
+    explanation = reply.explanation()
+    return f"{text}: {explanation}" if explanation else f"{text}."
+
+
+def _check_graphql(reply: Reply, delivery: Delivery) -> None:
+    body = reply.data if isinstance(reply.data, dict) else {}
+    errors, data = body.get("errors"), body.get("data")
+    if not errors:
+        delivery.accept(reply.content_type)
+        return
+    # Data beside the errors means that part of a mutation may have run.
+    if not (isinstance(data, dict) and any(data.values())):
+        delivery.refuse()
+    messages = [
+        show_inline(error.get("message", error) if isinstance(error, dict) else error)
+        for error in (errors[:5] if isinstance(errors, list) else [errors])
+    ]
+    raise ToolError(shorten(f"GraphQL error: {'; '.join(messages)}", 600))

@@ -1,0 +1,148 @@
+"""A service, and the requests that handlers make of it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict, Unpack
+from urllib.parse import quote
+
+from ..call.blanking import BLANK
+from ..call.secrets import Secret
+from ..call.state import DEFAULT_TIMEOUT, current_call
+from ..call.world import world
+from ..data.errors import ToolError
+from ..data.marked import unblanked
+from ..store.limits import Limits
+from .auth.scheme import Scheme
+from .bodies import Part, encode_body
+from .exchange import Message
+from .methods import READ_METHODS
+from .styles import COOKIE_CHARACTERS, Styled, encode_pairs, header_value
+
+_BODY_KINDS = ("json", "form", "multipart", "content")
+
+
+class RequestOptions(TypedDict, total=False):
+    query: Mapping[str, Any]
+    headers: Mapping[str, Any]
+    cookies: Mapping[str, Any]
+    # One kind of body. None means that there is none.
+    json: Any
+    form: Any
+    multipart: Any
+    content: Any
+    content_type: str
+    # Marks the body as GraphQL, whose errors come inside a successful reply.
+    graphql: bool
+    # For a status, a class such as "4xx" or "default": a message, given the status and the reply.
+    errors: Mapping[str, Callable[[int, Any], str]]
+    reply_format: str
+    reply_lists: Collection[str]
+    # Overrides what the method implies.
+    writes: bool
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    # The environment variable that overrides `base_url`.
+    variable: str
+    base_url: str | None = None
+    headers: Mapping[str, str | Secret] = field(default_factory=dict)
+    timeout: float = DEFAULT_TIMEOUT
+    attempts: int = 3
+    max_bytes: int = 10_000_000
+    idempotency_key: str | None = None
+    limits: Limits | None = None
+    schemes: Mapping[str, Scheme] = field(default_factory=dict)
+    # Alternatives, each naming the schemes that are sent together.
+    security: Sequence[Sequence[str]] = ()
+
+    def varied(self, **changes: Any) -> "Service":
+        """Return the service as one operation sees it, with its own server or security."""
+        return replace(self, **changes)
+
+    def request(self, method: str, path: str, **options: Unpack[RequestOptions]) -> "Request":
+        return Request(self, method, path, options)
+
+    def url(self) -> str:
+        url = (world().variable(self.variable) or "").strip() or self.base_url
+        if not url:
+            raise ToolError(f"The service `{self.name}` has no address: set {self.variable}.")
+        if not url.lower().startswith(("http://", "https://")) or "?" in url or "#" in url:
+            raise ToolError(f"{self.variable} must be an http:// or https:// URL with no query.")
+        return url.rstrip("/")
+
+    def credentials(self) -> list[Scheme]:
+        """Choose the first alternative whose secrets are all set. Going without comes last."""
+        wanted = []
+        for names in sorted(self.security, key=lambda names: not names):
+            schemes = [self.schemes[name] for name in names]
+            missing = [str(s) for scheme in schemes for s in scheme.secrets() if not s.find()]
+            if not missing:
+                return schemes
+            wanted.append(" and ".join(missing))
+        if wanted:
+            choices = ", or else ".join(dict.fromkeys(wanted))
+            raise ToolError(f"A credential for `{self.name}` is missing: set {choices}.")
+        return []
+
+    def check_ready(self) -> None:
+        self.url()
+        self.credentials()
+        for value in self.headers.values():
+            if isinstance(value, Secret):
+                value.read()
+
+
+@dataclass(frozen=True)
+class Request:
+    service: Service
+    method: str
+    path: str
+    options: RequestOptions
+    # A whole URL that the service gave, such as its next page. It replaces the path and the query.
+    link: str | None = None
+
+    @property
+    def writes(self) -> bool:
+        return self.options.get("writes", self.method not in READ_METHODS)
+
+    def message(self) -> Message:
+        """Encode everything but the credentials."""
+        if not current_call().secrets.has_blanked:
+            return self._encoded(self.options)
+        message = self._encoded(_restored(self.options))
+        sent = [message.url, *message.query, *message.headers.values(), *message.cookies]
+        text = " ".join(sent).encode() + (message.body or b"")
+        if BLANK.encode() in text or quote(BLANK).encode() in text:
+            raise ToolError(f"The request would send {BLANK} where a reply held a credential.")
+        return message
+
+    def _encoded(self, options: RequestOptions) -> Message:
+        if self.link:
+            url, _, query = self.link.partition("#")[0].partition("?")
+            message = Message(self.method, url, query.split("&") if query else [])
+        else:
+            url = self.service.url() + self.path
+            message = Message(self.method, url, encode_pairs(options.get("query", {})))
+        message.cookies = encode_pairs(options.get("cookies", {}), COOKIE_CHARACTERS)
+        for kind in _BODY_KINDS:
+            if (body := options.get(kind)) is not None:
+                message.body, label = encode_body(kind, body, options.get("content_type"))
+                message.headers["content-type"] = label
+        for headers in (self.service.headers, options.get("headers", {})):
+            for name, given in headers.items():
+                value = header_value(name, given.read() if isinstance(given, Secret) else given)
+                if value is not None:
+                    message.headers[name.lower()] = value
+        return message
+
+
+def _restored(value: Any) -> Any:
+    if isinstance(value, Styled):
+        return replace(value, value=unblanked(value.value))
+    if isinstance(value, Part):
+        return replace(value, content=unblanked(value.content))
+    if isinstance(value, dict):
+        return {unblanked(key): _restored(item) for key, item in value.items()}
+    return unblanked(value)

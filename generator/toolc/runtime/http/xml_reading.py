@@ -1,0 +1,89 @@
+"""XML read into plain data."""
+
+import functools
+from collections.abc import Collection
+from typing import Any
+
+from ..call.state import charge
+from ..data.errors import ToolError
+from ..data.marked import XmlRecord, XmlText
+
+_MAX_DEPTH = 100
+_CHUNK = 50_000
+# An element that holds only these is a text, even with nothing around them.
+_INLINE_TAGS = frozenset(("b", "i", "u", "em", "strong", "sub", "sup", "italic", "bold"))
+_LIST_ENDINGS = ("s", "es", "list", "set", "_list")
+
+
+def read_xml(document: str | bytes, lists: Collection[str] = ()) -> Any:
+    """Return `{root: content}`. The elements named in `lists` are lists even when alone."""
+    from xml.etree.ElementTree import TreeBuilder
+    from xml.parsers import expat
+
+    def refuse_entity(*_: object) -> None:
+        raise ToolError("The XML reply declares entities, which are refused as unsafe.")
+
+    # ElementTree's own parser would expand entities, and refuse a prefix that is not declared.
+    tree, parser = TreeBuilder(), expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = tree.start
+    parser.EndElementHandler = tree.end
+    parser.CharacterDataHandler = tree.data
+    parser.EntityDeclHandler = refuse_entity
+    document = document.lstrip()
+    try:
+        # Other threads get their turn only between two chunks.
+        for start in range(0, len(document), _CHUNK):
+            charge(0)
+            parser.Parse(document[start : start + _CHUNK], start + _CHUNK >= len(document))
+    except (expat.ExpatError, LookupError) as error:
+        raise ValueError(str(error)) from None
+    root = tree.close()
+    return {_local(root.tag): _data(root, lists, 1)}
+
+
+@functools.lru_cache(maxsize=1000)
+def _local(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+def _check_depth(depth: int) -> None:
+    if depth > _MAX_DEPTH:
+        raise ToolError(f"The XML reply is nested over {_MAX_DEPTH} levels deep.")
+
+
+def _markup(element: Any, depth: int) -> str:
+    _check_depth(depth)
+    inner = (
+        f"<{_local(child.tag)}>{_markup(child, depth + 1)}</{_local(child.tag)}>{child.tail or ''}"
+        for child in element
+    )
+    return "".join([element.text or "", *inner])
+
+
+def _data(element: Any, lists: Collection[str], depth: int) -> Any:
+    _check_depth(depth)
+    attributes = {_local(k): v for k, v in element.items() if not k.startswith("xmlns")}
+    has_text = (element.text or "").strip() or any((c.tail or "").strip() for c in element)
+    if has_text or (len(element) and all(_local(c.tag) in _INLINE_TAGS for c in element)):
+        text = XmlText((_markup(element, depth) if len(element) else element.text).strip())
+        if attributes:
+            text.attributes = attributes
+        return text
+    charge(0)
+    grouped: dict[str, list[Any]] = {}
+    for child in element:
+        grouped.setdefault(_local(child.tag), []).append(_data(child, lists, depth + 1))
+        child.clear()
+    record = XmlRecord({f"@{k}" if k in grouped else k: v for k, v in attributes.items()})
+    for name, values in grouped.items():
+        if isinstance(values[0], XmlText) and _is_list_of(_local(element.tag), name):
+            values[0].is_listed = True
+        record[name] = values if len(values) > 1 or name in lists else values[0]
+    return record or None
+
+
+@functools.lru_cache(maxsize=1000)
+def _is_list_of(parent: str, child: str) -> bool:
+    plurals = (f"{child[:-1]}ies", *(child + ending for ending in _LIST_ENDINGS))
+    return parent.lower() in map(str.lower, plurals)

@@ -1,0 +1,1 @@
+"""The steps that are functions of the project's own."""

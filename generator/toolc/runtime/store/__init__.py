@@ -1,0 +1,1 @@
+"""Drafts and budgets, kept where every process can see them."""

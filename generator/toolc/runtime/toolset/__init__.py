@@ -1,0 +1,1 @@
+"""Tools as hosts see them: their definitions, their calls and their approval."""

@@ -1,0 +1,198 @@
+"""Runs one call from its arguments to its result. Nothing but cancellation escapes."""
+
+import asyncio
+import decimal
+import hashlib
+import json
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..call.computing import computed, run_handler, weigh
+from ..call.context import context_variable, supplied_context
+from ..call.gate import Intent, Stop
+from ..call.monitoring import CallEvent, call_span, report_call
+from ..call.previews import quoted
+from ..call.state import CURRENT_CALL, DEFAULT_TIMEOUT, LOG, Call
+from ..call.world import world
+from ..data.arguments import ALREADY_CHECKED, plain
+from ..data.errors import ArgumentError, LimitError, RuleError, ToolError
+from ..data.exact import ARITHMETIC, is_number
+from ..data.schemas import Schema, schema_types
+from ..data.validation import check_value, checked_arguments
+from ..store.drafts import DraftStore
+from ..store.limits import duration_text, spend
+from .handlers import Handler
+from .results import Result, finished
+
+_OUTCOMES = ((ArgumentError, "invalid"), (RuleError, "refused"), (LimitError, "limited"))
+
+
+@dataclass(frozen=True)
+class Package:
+    """What the tools of one generated package share."""
+
+    name: str
+    context: Mapping[str, Schema]
+    load: Callable[[str], Handler]
+
+
+@dataclass(frozen=True)
+class Runnable:
+    name: str
+    parameters: Schema
+    package: Package
+    handler: Callable[[], Handler]
+    confirm: bool
+    writes: bool
+    revision: str
+
+
+class _Drafted(Stop):
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+
+def fingerprint(intent: Intent) -> str:
+    """Digest a write: the whole of it, and after a space each of its parts."""
+
+    def digest(text: str) -> str:
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+    parts = {name: digest(text)[:32] for name, text in intent.parts.items()}
+    return f"{digest(intent.whole)} {json.dumps(parts)}"
+
+
+class Execution:
+    """A call by the model. Its first write, if it needs confirming, ends it with a draft."""
+
+    def __init__(self, tool: Runnable) -> None:
+        self.tool = tool
+        self.call = Call()
+        self.outcome = "ok"
+        self.arguments: dict[str, Any] = {}
+
+    async def run(self, arguments: Any, strict: bool = False) -> Result:
+        token, started = CURRENT_CALL.set(self.call), time.perf_counter()
+        draft_id = None
+        with call_span(self.tool.name) as span, decimal.localcontext(ARITHMETIC):
+            try:
+                result = finished(await self._attempt(arguments, strict), self.call)
+                draft_id = result.draft_id
+                return result
+            except BaseException:
+                self.outcome = "cancelled"
+                raise
+            finally:
+                self.call.has_ended = True
+                CURRENT_CALL.reset(token)
+                seconds, draft_id = time.perf_counter() - started, draft_id or self.call.draft_id
+                report_call(CallEvent(self.tool.name, self.outcome, seconds, draft_id), span)
+
+    def needs_approval(self) -> bool:
+        forced = (world().variable("TOOLC_DRAFT_WRITES") or "0") != "0"
+        return self.tool.confirm or (self.tool.writes and forced)
+
+    def context_value(self, name: str) -> Any:
+        return supplied_context(name)
+
+    async def at_first_write(self, write: Intent) -> None:
+        seconds, preview = self.tool.handler().expires, await computed(self.preview)
+        owner = supplied_context("user_id")
+        draft_id = await DraftStore(self.tool.package.name).add(
+            self.tool.name,
+            None if owner is None else str(owner),
+            seconds,
+            id=self.call.draft_id,
+            preview=preview,
+            arguments=self.arguments,
+            context=self.call.context,
+            revision=self.tool.revision,
+            write=fingerprint(write),
+        )
+        text = (
+            "Nothing has been done yet. The user must confirm this, and you cannot do it for them"
+            f" (draft {draft_id}, valid for {duration_text(seconds)}):\n{preview}"
+        )
+        raise _Drafted(Result(text, draft_id=draft_id, preview=preview))
+
+    def preview(self) -> str:
+        text = self.call.preview
+        if text is None:
+            lines = [f"  {name}: {quoted(value)}" for name, value in plain(self._args).items()]
+            text = "\n".join([f"Run {self.tool.name}{' with' if lines else ''}", *lines])
+        return self.call.secrets.scrub(text)
+
+    async def count(self) -> None:
+        handler = self.tool.handler()
+        budgets = {f"service {s.name}": s.limits for s in handler.services if s.limits}
+        if handler.limits:
+            budgets[f"tool {self.tool.name}"] = handler.limits
+        if budgets:
+            patience = min((s.timeout for s in handler.services), default=DEFAULT_TIMEOUT)
+            await spend(self.tool.package.name, budgets, self.call.context, patience)
+
+    async def _attempt(self, arguments: Any, strict: bool) -> Result:
+        try:
+            return Result(await self._handle(arguments, strict))
+        except _Drafted as drafted:
+            self.outcome = "draft"
+            return drafted.result
+        except ToolError as error:
+            self.outcome = next((n for kind, n in _OUTCOMES if isinstance(error, kind)), "error")
+            return Result(str(error), is_error=True)
+        except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
+            raise
+        except BaseException as error:
+            # The exception's own message may hold anything, so only the operator sees it.
+            trace = self.call.secrets.scrub(traceback.format_exc())
+            LOG.error("%s failed:\n%s", self.tool.name, trace)
+            self.outcome = "error"
+            too_large = isinstance(error, decimal.Overflow | OverflowError)
+            reason = "a number grew too large" if too_large else type(error).__name__
+            return Result(f"{self.tool.name} failed unexpectedly ({reason}).", is_error=True)
+
+    async def _handle(self, arguments: Any, strict: bool) -> str:
+        handler, call = self.tool.handler(), self.call
+        call.max_chars, call.gate.allows_writes = handler.max_chars, self.tool.writes
+        given = plain(arguments) if isinstance(arguments, handler.args_model) else arguments
+        weigh(given)
+        await computed(self._check_arguments, given, strict)
+        call.is_heavy |= handler.loops
+        call.context = {name: self._checked_context(name) for name in handler.context}
+        for service in handler.services:
+            service.check_ready()
+        if self.needs_approval():
+            call.gate.check = self.at_first_write
+        else:
+            await self.count()
+        text = await run_handler(handler.run(self._args))
+        if call.gate.check is not None:
+            # It ended before its write, so it was an execution after all.
+            await self.count()
+        return text
+
+    def _check_arguments(self, given: Any, strict: bool) -> None:
+        self.arguments = checked_arguments(given, self.tool.parameters, strict)
+        model = self.tool.handler().args_model
+        self._args = model.model_validate(self.arguments, context=ALREADY_CHECKED)
+
+    def _checked_context(self, name: str) -> Any:
+        schema, value = self.tool.package.context[name], self.context_value(name)
+        if value is None:
+            if "default" not in schema:
+                raise ToolError(
+                    f"The host did not supply context.{name}, which this tool needs"
+                    f" (through `context({name}=...)` or {context_variable(name)})."
+                )
+            return plain(schema["default"])
+        # Hosts keep ids as numbers or UUIDs, whatever a spec calls them.
+        value = plain(value)
+        if is_number(value) and schema_types(schema) == ["string"]:
+            value = str(value)
+        value, faults = check_value(value, schema)
+        if faults:
+            raise ToolError(f"The host supplied a context.{name} that does not fit its schema.")
+        return value

@@ -1,0 +1,117 @@
+"""From the tool calls in a provider's reply to the messages that answer them."""
+
+import asyncio
+import difflib
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..data.exact import brief
+from .approval import Drafts
+from .results import Result
+from .tools import Tool
+
+# The fields that lead from each provider's whole reply down to its calls.
+_WAY_TO_CALLS = {
+    "openai-chat": ("choices", "message", "tool_calls"),
+    "openai-responses": ("output",),
+    "anthropic": ("content",),
+    "gemini": ("candidates", "content", "parts", "function_call", "functionCall"),
+}
+
+
+@dataclass(frozen=True)
+class _ModelCall:
+    id: str | None
+    name: str
+    arguments: Any
+
+
+async def answer_tool_calls(
+    tools: Mapping[str, Tool],
+    drafts: Drafts,
+    provider: str,
+    reply: Any,
+    strict: bool,
+    on_draft: Callable[[Result], Any] | None,
+) -> list[dict[str, Any]]:
+    if provider not in _WAY_TO_CALLS:
+        raise ValueError(f"Unknown provider {provider!r}. Use one of: {', '.join(_WAY_TO_CALLS)}.")
+
+    async def answer(call: _ModelCall) -> Result:
+        if call.name not in tools:
+            return Result(no_such_tool(call.name, tools), is_error=True)
+        # Gemini has no strict definitions, so a null from it is meant.
+        result = await tools[call.name].call(call.arguments, strict=strict and provider != "gemini")
+        if not (result.draft_id and on_draft):
+            return result
+        verdict = on_draft(result)
+        verdict = await verdict if inspect.isawaitable(verdict) else verdict
+        # Only a real bool decides, so that a typed "no" is not taken for a yes.
+        if not isinstance(verdict, bool):
+            return result
+        return await (drafts.approve if verdict else drafts.reject)(result.draft_id)
+
+    calls = list(_calls_within(reply, provider))
+    if any(tools[call.name].writes for call in calls if call.name in tools):
+        # Writes keep the model's order, and a person is asked one thing at a time.
+        results = [await answer(call) for call in calls]
+    else:
+        results = await asyncio.gather(*map(answer, calls))
+    items = [_answer_item(provider, *pair) for pair in zip(calls, results, strict=True)]
+    if not items or provider.startswith("openai"):
+        return items
+    return [{"role": "user", "content" if provider == "anthropic" else "parts": items}]
+
+
+def no_such_tool(name: str, tools: Mapping[str, Tool]) -> str:
+    near = difflib.get_close_matches(name[:100], list(tools), n=1)
+    return f"There is no tool {brief(name)}.{f' Did you mean {near[0]}?' if near else ''}"
+
+
+def member_of(holder: Any, name: str) -> Any:
+    """Read a key of a mapping, or an attribute of anything else."""
+    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+
+
+def _calls_within(part: Any, provider: str) -> Iterator[_ModelCall]:
+    if isinstance(part, list | tuple):
+        for item in part:
+            yield from _calls_within(item, provider)
+    elif call := _as_model_call(part, provider):
+        yield call
+    else:
+        for name in _WAY_TO_CALLS[provider]:
+            if inner := member_of(part, name):
+                # A conversation goes on from only one of several alternative answers.
+                alternatives = name in ("choices", "candidates")
+                yield from _calls_within(inner[:1] if alternatives else inner, provider)
+                # Gemini's objects answer to both spellings of a field.
+                return
+
+
+def _as_model_call(part: Any, provider: str) -> _ModelCall | None:
+    id, kind, name = (member_of(part, key) for key in ("id", "type", "name"))
+    if provider == "openai-chat" and (function := member_of(part, "function")):
+        return _ModelCall(id, member_of(function, "name") or "", member_of(function, "arguments"))
+    if provider == "openai-responses" and kind == "function_call":
+        return _ModelCall(member_of(part, "call_id"), name, member_of(part, "arguments"))
+    if provider == "anthropic" and kind == "tool_use":
+        return _ModelCall(id, name, member_of(part, "input"))
+    if provider == "gemini" and name:
+        return _ModelCall(id, name, member_of(part, "args"))
+    return None
+
+
+def _answer_item(provider: str, call: _ModelCall, result: Result) -> dict[str, Any]:
+    if provider == "openai-chat":
+        return {"role": "tool", "tool_call_id": call.id, "content": result.text}
+    if provider == "openai-responses":
+        return {"type": "function_call_output", "call_id": call.id, "output": result.text}
+    if provider == "anthropic":
+        outcome = {"content": result.text, "is_error": result.is_error}
+        return {"type": "tool_result", "tool_use_id": call.id, **outcome}
+    named = {"name": call.name, **({"id": call.id} if call.id else {})}
+    response = {"error" if result.is_error else "output": result.text}
+    return {"functionResponse": {**named, "response": response}}

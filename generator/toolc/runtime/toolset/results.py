@@ -1,0 +1,38 @@
+"""What a call gives back."""
+
+from dataclasses import dataclass, replace
+
+from ..call.state import Call
+from ..data.layout import cut_text
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    is_error: bool = False
+    # Set when the call stopped before a write, to wait for a person's approval.
+    draft_id: str | None = None
+    preview: str | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def finished(result: Result, call: Call) -> Result:
+    """Make a result fit to leave the call: true about its writes, free of secrets, and short."""
+    text, done = result.text, call.gate.count("done")
+    if result.is_error and done:
+        writes = "The write was" if done == 1 else f"{done} writes were"
+        text = f"{writes} done and must not be repeated, but what followed failed: {text}"
+    if result.is_error and call.gate.count("unknown"):
+        text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
+    notes = "" if result.is_error else "".join(f"\n{note}" for note in call.notes)
+    text = call.secrets.scrub(text)
+    if result.draft_id and len(text) + len(notes) > call.max_chars:
+        notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"
+    text = cut_text(text, max(call.max_chars - len(notes), 1)) + notes
+    if not text.isascii():
+        # A reply's JSON can hold half of a surrogate pair, which no host could pass on.
+        text = text.encode(errors="replace").decode()
+    text = text[: call.max_chars]
+    return result if text == result.text else replace(result, text=text)

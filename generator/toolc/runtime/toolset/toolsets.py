@@ -1,0 +1,93 @@
+"""The mapping of a package's tools."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+from .approval import Drafts
+from .execution import Package
+from .handlers import Handler
+from .results import Result
+from .tools import Tool
+
+
+class Toolset(Mapping[str, Tool]):
+    def __init__(self, name: str, tools: Mapping[str, Tool], drafts: Drafts) -> None:
+        self.name = name
+        self.drafts = drafts
+        self._tools = tools
+
+    def __getitem__(self, name: str) -> Tool:
+        return self._tools[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tools)
+
+    def __len__(self) -> int:
+        return len(self._tools)
+
+    def __repr__(self) -> str:
+        return f"<Toolset {self.name} with {len(self)} tools>"
+
+    def select(self, only: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> "Toolset":
+        """Return some of the tools, chosen by name or by a pattern such as `desk_*`."""
+        kept = (set(self) if only is None else self._matching(only)) - self._matching(exclude)
+        return Toolset(self.name, {name: self[name] for name in self if name in kept}, self.drafts)
+
+    def offered(self) -> "Toolset":
+        """Return the tools that hosts offer: all but those named in TOOLC_EXCLUDE."""
+        # The variable serves every package in the process, so it may name another's tools.
+        patterns = os.environ.get("TOOLC_EXCLUDE", "").replace(",", " ").split()
+        return self.select(exclude=[p for p in patterns if any(fnmatchcase(n, p) for n in self)])
+
+    def search(self, question: str, limit: int = 5) -> list[Tool]:
+        """Return the tools that best fit a question, best first."""
+        return [self[name] for name in self._index.rank(question, limit)]
+
+    def definitions(self, provider: str, strict: bool = False) -> list[dict[str, Any]]:
+        from .definitions import for_one_request
+
+        return for_one_request([tool.definition(provider, strict) for tool in self.values()])
+
+    async def respond(
+        self,
+        provider: str,
+        reply: Any,
+        *,
+        strict: bool = False,
+        on_draft: Callable[[Result], Any] | None = None,
+    ) -> list[dict[str, Any]]:
+        """Run the tool calls in a model's reply, and return the messages that answer them.
+
+        `on_draft`, sync or async, gets each result that waits for a person. It returns True to
+        approve the draft, False to reject it, or None to leave it for later.
+        """
+        from .providers import answer_tool_calls
+
+        return await answer_tool_calls(self, self.drafts, provider, reply, strict, on_draft)
+
+    @cached_property
+    def _index(self) -> Any:
+        from .search import SearchIndex
+
+        return SearchIndex((tool.name, tool.description, tool.questions) for tool in self.values())
+
+    def _matching(self, patterns: Iterable[str]) -> set[str]:
+        names: set[str] = set()
+        for pattern in [patterns] if isinstance(patterns, str) else patterns:
+            matches = [pattern] if pattern in self else [n for n in self if fnmatchcase(n, pattern)]
+            if not matches:
+                raise ValueError(f"No tool matches {pattern!r}.")
+            names.update(matches)
+        return names
+
+
+def load_toolset(catalog: str, load: Callable[[str], Handler]) -> Toolset:
+    """Make the tools from a package's catalog. `load` gets the code of one, given its module."""
+    listed = json.loads(catalog)
+    package = Package(listed["name"], listed["context"], load)
+    tools = {name: Tool(name, entry, package) for name, entry in listed["tools"].items()}
+    return Toolset(package.name, tools, Drafts(package.name, tools))
