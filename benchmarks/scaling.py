@@ -9,9 +9,9 @@ from pathlib import Path
 
 import httpx
 
-from toolc.build.importing import imported, write_plainly
-from toolc.build.pipeline import check, generate
-from toolc.settings import Settings
+from toolc.core.settings import Settings
+from toolc.pipeline.importing import imported, write_plainly
+from toolc.pipeline.stages import check, generate
 
 SERVICE = "services: {api: {base_url: 'http://api.test'}}\n"
 

@@ -9,15 +9,15 @@
 from importlib import import_module as _import_module
 
 from .catalog import CATALOG as _CATALOG
-from .runtime.calls import context
-from .runtime.connections import configure
-from .runtime.draft_store import Draft
-from .runtime.errors import ToolError
-from .runtime.execution import Result
-from .runtime.monitoring import CallEvent, enable_prometheus, enable_tracing, on_call
-from .runtime.tools import Tool
-from .runtime.toolsets import Toolset
-from .runtime.toolsets import load_toolset as _load_toolset
+from .runtime.call.context import context
+from .runtime.call.monitoring import CallEvent, enable_prometheus, enable_tracing, on_call
+from .runtime.call.world import configure
+from .runtime.data.errors import ToolError
+from .runtime.store.drafts import Draft
+from .runtime.toolset.results import Result
+from .runtime.toolset.tools import Tool
+from .runtime.toolset.toolsets import Toolset
+from .runtime.toolset.toolsets import load_toolset as _load_toolset
 
 TOOLS = _load_toolset(_CATALOG, lambda name: _import_module(f".tools.{name}", __name__).HANDLER)
 drafts = TOOLS.drafts

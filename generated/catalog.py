@@ -69,7 +69,7 @@ CATALOG = r"""
       "servers": ["https://desk.example.com/v1"],
       "writes": ["POST"],
       "confirm": true,
-      "revision": "dc8bd1219b08b207"
+      "revision": "2:423fe95fcaf2e708"
     },
     "shipping_price": {
       "description": "Calculate the price and arrival date of shipping one parcel. Use when the user asks what delivery costs or how long it takes. Do NOT use when they ask about an order already placed; use order_status.",

@@ -13,8 +13,8 @@ from urllib.parse import parse_qsl
 
 from click.testing import CliRunner
 
-from toolc.build.importing import imported
 from toolc.cli import main
+from toolc.pipeline.importing import imported
 
 ROOT = Path(__file__).resolve().parent.parent
 

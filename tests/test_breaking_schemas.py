@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from toolc.breaking.schemas import schema_changes
+from toolc.commands.breaking.schemas import schema_changes
 from toolc.runtime.data.exact import load_json
 
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}

@@ -5,7 +5,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from support import call
-from toolc.build.importing import imported
+from toolc.pipeline.importing import imported
 from toolc.runtime.data.errors import ArgumentError
 from toolc.runtime.data.schemas import subschemas
 from toolc.runtime.data.validation import checked_arguments

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from toolc.sources import parse
+from toolc.core.sources import parse
 from toolc.spec.discovery import find_specs
 from toolc.spec.inputs import named_paths
 

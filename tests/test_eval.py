@@ -57,7 +57,9 @@ def model(project, monkeypatch):
     with Server() as running:
         monkeypatch.setenv("OPENAI_BASE_URL", running.url)
         monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-        monkeypatch.setattr("toolc.evaluation.endpoint.user_cache_path", lambda _: project.folder)
+        monkeypatch.setattr(
+            "toolc.commands.evaluation.endpoint.user_cache_path", lambda _: project.folder
+        )
         running.script(choosing(RIGHT))
         yield running
     sys.modules.pop("bot", None)
@@ -283,5 +285,5 @@ def test_wrong_usage(project, model, options, said):
 
 def test_a_missing_client_says_what_to_install(project, model, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    monkeypatch.delitem(sys.modules, "toolc.evaluation.endpoint")
+    monkeypatch.delitem(sys.modules, "toolc.commands.evaluation.endpoint")
     assert "pip install 'openai>=2'" in project.toolc("eval", "--model", "m").stderr

@@ -19,13 +19,13 @@ from support import ROOT, call
 from test_cases import CASES, name_of
 from test_expressions import PRINTED
 from test_expressions import spec_of as spec_of_expressions
-from toolc.build.importing import imported
-from toolc.build.pipeline import check, generate
-from toolc.build.spec_tests import find_tests, run_tests
-from toolc.build.spec_writing import to_yaml
-from toolc.naming import runtime_names
-from toolc.settings import Settings
-from toolc.sources import read
+from toolc.commands.spec_tests import find_tests, run_tests
+from toolc.commands.spec_writing import to_yaml
+from toolc.core.naming import runtime_names
+from toolc.core.settings import Settings
+from toolc.core.sources import read
+from toolc.pipeline.importing import imported
+from toolc.pipeline.stages import check, generate
 
 AWKWARD = [
     '"""',

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from toolc.build import output
+from toolc.pipeline import output
 
 TOOLC = [sys.executable, "-c", "from toolc.cli import main; main()"]
 

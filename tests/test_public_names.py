@@ -8,8 +8,8 @@ import click
 
 import toolc
 from support import ROOT
-from toolc.build.importing import imported
 from toolc.cli import main
+from toolc.pipeline.importing import imported
 
 COMMANDS = {
     "toolc": "--version",

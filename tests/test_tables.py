@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from toolc.diagnostics import Problem
-from toolc.sources import parse
+from toolc.core.diagnostics import Problem
+from toolc.core.sources import parse
 from toolc.spec.csv_tables import read_csv
 
 ROWS = [

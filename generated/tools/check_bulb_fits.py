@@ -3,9 +3,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.arguments import Args
-from ..runtime.handlers import Handler
-from ..runtime.texts import broken_rules, show
+from ..runtime.data.arguments import Args
+from ..runtime.functions.showing import broken_rules, show
+from ..runtime.toolset.handlers import Handler
 from ..tables import BULBS_TABLE, LAMPS_TABLE
 
 

@@ -3,15 +3,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.arguments import Args, present
-from ..runtime.calls import from_context, set_preview
-from ..runtime.errors import RuleError
-from ..runtime.functions import length_of
-from ..runtime.handlers import Handler
-from ..runtime.limits import Limits
-from ..runtime.sending import fetch
-from ..runtime.texts import show
-from ..runtime.values import get
+from ..runtime.call.previews import preview_value, set_preview
+from ..runtime.call.state import from_context
+from ..runtime.data.arguments import Args, present
+from ..runtime.data.errors import RuleError
+from ..runtime.functions.lists import length_of
+from ..runtime.functions.showing import show
+from ..runtime.functions.values import get
+from ..runtime.http.sending import fetch
+from ..runtime.store.limits import Limits
+from ..runtime.toolset.handlers import Handler
 from ..services import DESK
 
 
@@ -40,8 +41,9 @@ async def create_ticket(args: CreateTicketArgs) -> str:
     if length_of(open_tickets, "open_tickets") >= 5:
         raise RuleError("The customer already has five open tickets.")
     set_preview(
-        f"Create the ticket \"{args.subject}\" with {args.priority or 'normal'} priority: "
-        f"{args.details or 'no details'}"
+        f"Create the ticket \"{preview_value(args.subject)}\" with "
+        f"{preview_value(args.priority or 'normal')} priority: "
+        f"{preview_value(args.details or 'no details')}"
     )
     request = DESK.request(
         "POST",

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.arguments import Args
-from ..runtime.handlers import Handler
-from ..runtime.sending import fetch
-from ..runtime.texts import show, show_as
-from ..runtime.values import get
+from ..runtime.data.arguments import Args
+from ..runtime.functions.showing import show, show_as
+from ..runtime.functions.values import get
+from ..runtime.http.sending import fetch
+from ..runtime.toolset.handlers import Handler
 from ..services import FX
 
 

@@ -3,12 +3,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.arguments import Args
-from ..runtime.calls import from_context
-from ..runtime.handlers import Handler
-from ..runtime.sending import fetch
-from ..runtime.texts import listing, show_inline
-from ..runtime.values import as_items, get
+from ..runtime.call.state import from_context
+from ..runtime.data.arguments import Args
+from ..runtime.functions.showing import listing, show_inline
+from ..runtime.functions.values import as_items, get
+from ..runtime.http.sending import fetch
+from ..runtime.toolset.handlers import Handler
 from ..services import DESK
 
 

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.arguments import Args
-from ..runtime.functions import round_half_up
-from ..runtime.handlers import Handler
-from ..runtime.texts import join_lines, show, show_as
-from ..runtime.values import divide
+from ..runtime.data.arguments import Args
+from ..runtime.functions.numbers import round_half_up
+from ..runtime.functions.showing import join_lines, show, show_as
+from ..runtime.functions.values import divide
+from ..runtime.toolset.handlers import Handler
 from ..tables import VAT_TABLE
 
 

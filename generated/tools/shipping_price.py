@@ -5,12 +5,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.arguments import Args
-from ..runtime.errors import RuleError
-from ..runtime.functions import date_plus_days, date_today, first_of, max_of
-from ..runtime.handlers import Handler
-from ..runtime.texts import show, show_as
-from ..runtime.values import as_list, divide
+from ..runtime.data.arguments import Args
+from ..runtime.data.errors import RuleError
+from ..runtime.functions.dates import date_plus_days, date_today
+from ..runtime.functions.lists import first_of, max_of
+from ..runtime.functions.showing import show, show_as
+from ..runtime.functions.values import as_list, divide
+from ..runtime.toolset.handlers import Handler
 from ..tables import SHIPPING_TABLE
 
 
@@ -19,7 +20,7 @@ class ShippingPriceArgs(Args):
     weight_kg: Decimal = Field(gt=0, description="Weight of the parcel in kg.")
 
 
-@Handler(ShippingPriceArgs)
+@Handler(ShippingPriceArgs, loops=True)
 async def shipping_price(args: ShippingPriceArgs) -> str:
     kg = divide(ceil(args.weight_kg * 2), 2)
     rate = first_of(

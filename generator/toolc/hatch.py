@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.plugin import hookimpl
 
-from toolc.diagnostics import Diagnostic, Problem, Span, has_errors
+from toolc.core.diagnostics import Diagnostic, Problem, Span, has_errors
 
 
 class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -24,10 +24,10 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
             self._stop([problem.diagnostic])
 
     def _build(self, version: str, build_data: dict[str, Any]) -> None:
-        from toolc.build import output, pipeline
         from toolc.cli.reports import report
-        from toolc.settings import load_settings
-        from toolc.sources.text import BEFORE_READING
+        from toolc.core.settings import load_settings
+        from toolc.core.sources.text import BEFORE_READING
+        from toolc.pipeline import output, stages
 
         root, inputs = Path(self.root), set[Path]()
         token = BEFORE_READING.set(inputs.add)
@@ -35,10 +35,10 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
             settings = load_settings(root)
             # Without [tool.toolc] the paths are relative, and a build may start in any folder.
             specs, folder = root / settings.specs, root / settings.output
-            checked = pipeline.check(specs, settings, folder)
+            checked = stages.check(specs, settings, folder)
         finally:
             BEFORE_READING.reset(token)
-        found = pipeline.in_order(pipeline.summarised(checked.diagnostics))
+        found = stages.in_order(stages.summarised(checked.diagnostics))
         if has_errors(found):
             self._stop(found)
         report(found)
@@ -54,7 +54,7 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
             }
             return
         name = self._inside(folder)
-        files = pipeline.generate(checked.project, settings)
+        files = stages.generate(checked.project, settings)
         output.write_package(files, folder)
         package = Path(self.build_config.get_distribution_path(str(Path(name))))
         package = Path(package.as_posix().removeprefix("src/"))

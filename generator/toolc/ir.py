@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
 
-from toolc.code import Code
-from toolc.diagnostics import Place
+from toolc.core.code import Code
+from toolc.core.diagnostics import Place
 from toolc.runtime.data.schemas import map_subschemas
 
 Schema = dict[str, Any]

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from toolc.core.settings import Settings
+from toolc.core.sources import parse
 from toolc.ir import Argument, Origin, Project, Tool
 from toolc.lint import apply_settings, lint
-from toolc.settings import Settings
-from toolc.sources import parse
 
 
 def read_project(node):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from toolc.core.settings import Settings
+from toolc.core.sources import parse
 from toolc.lint import lint
-from toolc.settings import Settings
-from toolc.sources import parse
 from toolc.spec.tool_lists import is_tool_list, read_tool_list
 
 WORDING = {"name": "get_order", "description": "Get an order."}

@@ -7,13 +7,15 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from ..approval import Drafts
-from ..auth import supplied_context
-from ..draft_store import Draft
-from ..errors import StoreError
-from ..execution import Execution, Result
-from ..providers import member_of
-from ..tools import Tool
+from ..call.context import supplied_context
+from ..call.gate import Intent
+from ..data.errors import StoreError
+from ..store.drafts import Draft
+from ..toolset.approval import Drafts
+from ..toolset.execution import Execution
+from ..toolset.providers import member_of
+from ..toolset.results import Result
+from ..toolset.tools import Tool
 
 
 def framework(module: str, requirement: str) -> Any:
@@ -106,6 +108,6 @@ class _Drafting(Execution):
         super().__init__(tool.runnable)
         self._draft_id = draft_id
 
-    async def at_first_write(self, write: str) -> None:
+    async def at_first_write(self, write: Intent) -> None:
         self.call.draft_id = self._draft_id
         await super().at_first_write(write)

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
-from ..tools import Tool
-from ..toolsets import Toolset
+from ..toolset.tools import Tool
+from ..toolset.toolsets import Toolset
 
 FaradayHandler = Callable[..., Awaitable[dict[str, Any]]]
 

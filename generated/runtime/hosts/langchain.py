@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from ..approval import Drafts
-from ..background import run_sync
-from ..calls import context
-from ..execution import Result
-from ..providers import member_of
-from ..tools import Tool
-from ..toolsets import Toolset
+from ..call.background import run_sync
+from ..call.context import context
+from ..toolset.approval import Drafts
+from ..toolset.providers import member_of
+from ..toolset.results import Result
+from ..toolset.tools import Tool
+from ..toolset.toolsets import Toolset
 from .adapting import PausedCall, context_from, framework, stops_at_draft
 
 _REQUIREMENT = "langchain>=1.7"

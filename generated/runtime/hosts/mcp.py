@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from ..auth import supplied_context
-from ..calls import context as with_context
-from ..errors import ArgumentError
-from ..exact import dump_json
-from ..execution import Result
-from ..providers import no_such_tool
-from ..toolsets import Toolset
-from ..validation import checked_arguments
+from ..call.context import context as with_context
+from ..call.context import supplied_context
+from ..data.errors import ArgumentError
+from ..data.exact import dump_json
+from ..data.validation import checked_arguments
+from ..toolset.providers import no_such_tool
+from ..toolset.results import Result
+from ..toolset.toolsets import Toolset
 from .adapting import approve_once, framework
 from .mcp_serving import MCP_REQUIREMENT
 

@@ -4,11 +4,11 @@
 import json
 from typing import Any
 
-from ..calls import context
-from ..draft_store import Draft
-from ..execution import Result
-from ..tools import Tool
-from ..toolsets import Toolset
+from ..call.context import context
+from ..store.drafts import Draft
+from ..toolset.results import Result
+from ..toolset.tools import Tool
+from ..toolset.toolsets import Toolset
 from .adapting import PausedCall, context_from, framework, stops_at_draft
 
 _agents = framework("agents", "openai-agents>=0.28")

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..approval import Drafts
-from ..calls import context
-from ..tools import Tool
-from ..toolsets import Toolset
+from ..call.context import context
+from ..toolset.approval import Drafts
+from ..toolset.tools import Tool
+from ..toolset.toolsets import Toolset
 from .adapting import PausedCall, context_from, framework, stops_at_draft
 
 _pydantic_ai = framework("pydantic_ai", "pydantic-ai-slim>=2.82")

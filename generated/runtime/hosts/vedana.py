@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..calls import context
-from ..execution import Result
-from ..tools import Tool
-from ..toolsets import Toolset
+from ..call.context import context
+from ..toolset.results import Result
+from ..toolset.tools import Tool
+from ..toolset.toolsets import Toolset
 
 try:
     _vedana_llm: Any = importlib.import_module("vedana_core.llm")

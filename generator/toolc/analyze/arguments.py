@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from toolc.analyze.operations import Binding
 from toolc.analyze.schemas import SchemaReader
 from toolc.analyze.workspace import Workspace
-from toolc.code import Text, call
-from toolc.diagnostics import Place, Problem, did_you_mean, listed
+from toolc.core.code import Text, call
+from toolc.core.diagnostics import Place, Problem, did_you_mean, listed
+from toolc.core.naming import field_names
+from toolc.core.sources import Node
 from toolc.expressions import Value
 from toolc.expressions.shapes import ANY
 from toolc.ir import SERVER_DEFAULT, Argument, Schema
-from toolc.naming import field_names
 from toolc.openapi import Input
 from toolc.runtime.data.constraints import comparable
 from toolc.runtime.data.schemas import schema_types, subschemas
-from toolc.sources import Node
 
 _TIGHTER = {
     **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), max),

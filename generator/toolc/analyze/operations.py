@@ -8,8 +8,8 @@ from urllib.parse import parse_qs, quote
 
 from toolc.analyze.services import absolute_url
 from toolc.analyze.workspace import ServiceEntry
-from toolc.code import Code, FString, Text, call, dict_of, list_of, literal
-from toolc.diagnostics import Place, Problem
+from toolc.core.code import Code, FString, Text, call, dict_of, list_of, literal
+from toolc.core.diagnostics import Place, Problem
 from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
 from toolc.expressions.shapes import either
 from toolc.ir import Auth, Request, Schema, Security

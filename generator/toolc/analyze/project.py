@@ -11,15 +11,15 @@ from toolc.analyze.schemas import SchemaReader
 from toolc.analyze.services import read_service
 from toolc.analyze.tools import derived_tool, written_tool
 from toolc.analyze.workspace import ServiceEntry, Workspace
-from toolc.code import Symbol, Text, call
-from toolc.diagnostics import Diagnostic, Place, Problem, Progress
+from toolc.core.code import Symbol, Text, call
+from toolc.core.diagnostics import Diagnostic, Place, Problem, Progress
+from toolc.core.naming import constant_name
+from toolc.core.sources import Node
 from toolc.expressions import Value, shape_of_value
 from toolc.ir import Project, Service, Tool
-from toolc.naming import constant_name
 from toolc.openapi import Operation
 from toolc.openapi.operations import fitted_name
 from toolc.openapi.selection import select
-from toolc.sources import Node
 from toolc.spec.csv_tables import is_csv, read_csv
 from toolc.spec.loading import Specs, requests_of
 

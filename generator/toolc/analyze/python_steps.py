@@ -7,11 +7,11 @@ import warnings
 from pathlib import Path
 
 from toolc.analyze.workspace import Workspace
-from toolc.code import identifier, snake_case
-from toolc.diagnostics import Problem, Span, did_you_mean, listed
+from toolc.core.code import identifier, snake_case
+from toolc.core.diagnostics import Problem, Span, did_you_mean, listed
+from toolc.core.sources import Node, read_text
 from toolc.expressions import Scope
 from toolc.ir import PythonCall, PythonFile
-from toolc.sources import Node, read_text
 
 _OWN_PACKAGES = ("toolc", "generated")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

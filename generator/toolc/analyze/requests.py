@@ -6,13 +6,13 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from toolc.analyze.workspace import AlreadyReported, ServiceEntry, Workspace
-from toolc.code import Code, Text, call, dict_of, list_of
-from toolc.diagnostics import Problem, did_you_mean, listed
+from toolc.core.code import Code, Text, call, dict_of, list_of
+from toolc.core.diagnostics import Problem, did_you_mean, listed
+from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
 from toolc.expressions.shapes import INTEGER, list_shape
 from toolc.ir import Pagination, Request
 from toolc.runtime.http.methods import READ_METHODS
-from toolc.sources import Node
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _BODIES = ("json", "form", "multipart", "text", "graphql")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from toolc.analyze.workspace import Workspace
-from toolc.code import Code
+from toolc.core.code import Code
+from toolc.core.sources import Node
 from toolc.expressions import Scope, Shape
 from toolc.expressions.operands import field_shape
 from toolc.ir import Line, Listing
-from toolc.sources import Node
 
 
 def read_result(workspace: Workspace, node: Node, scope: Scope) -> tuple[Line | Listing, ...]:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from toolc.analyze.workspace import AlreadyReported, Workspace
-from toolc.diagnostics import Place, Problem, did_you_mean, listed
+from toolc.core.diagnostics import Place, Problem, did_you_mean, listed
+from toolc.core.sources import Node
 from toolc.expressions import Shape, shape_of_schema
 from toolc.ir import Schema
 from toolc.runtime.data.constraints import json_type
@@ -11,7 +12,6 @@ from toolc.runtime.data.errors import ArgumentError
 from toolc.runtime.data.patterns import matcher
 from toolc.runtime.data.schemas import SUBSCHEMA_KEYWORDS, reference_name, schema_types
 from toolc.runtime.data.validation import check_value
-from toolc.sources import Node
 
 MAX_WRITTEN_SCHEMAS = 20_000
 _JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from toolc.analyze.workspace import ServiceEntry, Workspace
-from toolc.diagnostics import Problem, did_you_mean, listed
+from toolc.core.diagnostics import Problem, did_you_mean, listed
+from toolc.core.naming import variable_name
+from toolc.core.sources import Node, read
 from toolc.ir import Auth, Limits, OAuth2, Secret, Service
-from toolc.naming import variable_name
 from toolc.openapi import Document
-from toolc.sources import Node, read
 
 _SOURCES = ("env", "file", "context")
 _AUTH_KINDS = ("bearer", "basic", "api_key", "oauth2")

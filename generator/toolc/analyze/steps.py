@@ -11,8 +11,9 @@ from toolc.analyze.requests import find_service, paginated, with_common_keys, wr
 from toolc.analyze.results import read_result
 from toolc.analyze.schemas import SchemaReader
 from toolc.analyze.workspace import Workspace
-from toolc.code import Group
-from toolc.diagnostics import Place, Problem
+from toolc.core.code import Group
+from toolc.core.diagnostics import Place, Problem
+from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Value
 from toolc.expressions.compiler import CONSTANTS
 from toolc.expressions.scope import Binds
@@ -30,7 +31,6 @@ from toolc.ir import (
     Step,
     step_writes,
 )
-from toolc.sources import Node
 
 _GRAPHQL_REPLY = replace(
     record_shape(dict.fromkeys(("data", "errors", "extensions"), ANY)), trusted=False, nullable=True

@@ -12,11 +12,11 @@ from toolc.analyze.schemas import SchemaReader
 from toolc.analyze.services import read_limits
 from toolc.analyze.steps import Curated, StepReader
 from toolc.analyze.workspace import ServiceEntry, Workspace
-from toolc.diagnostics import Problem, did_you_mean, has_errors, listed
+from toolc.core.diagnostics import Problem, did_you_mean, has_errors, listed
+from toolc.core.sources import Node
 from toolc.expressions import Scope
 from toolc.ir import Fetch, Layout, Origin, PythonCall, Result, Tool, step_writes
 from toolc.openapi import Operation
-from toolc.sources import Node
 
 _USE_WHEN = re.compile(r"(?i)^(?:use(?: this(?: tool)?| it)? )?when ")
 _AVOID_WHEN = re.compile(

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolc.diagnostics import Diagnostic, Place, Problem
+from toolc.core.diagnostics import Diagnostic, Place, Problem
+from toolc.core.sources import Node
 from toolc.expressions import Templates, Value
 from toolc.ir import PythonFile, Schema, Service
 from toolc.openapi import Document
-from toolc.sources import Node
 from toolc.spec.loading import Specs
 
 

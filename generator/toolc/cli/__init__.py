@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from toolc.diagnostics import Problem
+from toolc.core.diagnostics import Problem
 
 INTERNAL_ERROR = 3
 _COMMANDS = (

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from toolc.cli.common import format_option, locate, progress_bar, specs_argument
-from toolc.diagnostics import Diagnostic, Problem, Span, counted, has_errors
+from toolc.core.diagnostics import Diagnostic, Problem, Span, counted, has_errors
 
 if TYPE_CHECKING:
-    from toolc.build.output import Change
-    from toolc.build.pipeline import Checked
-    from toolc.diagnostics import Progress
-    from toolc.settings import Settings
+    from toolc.core.diagnostics import Progress
+    from toolc.core.settings import Settings
+    from toolc.pipeline.output import Change
+    from toolc.pipeline.stages import Checked
 
 _DIFF_LINES = 200
 
@@ -70,16 +70,16 @@ class _Build:
     format: str
 
     def run(self) -> bool:
-        from toolc.build import pipeline
         from toolc.cli.reports import echo, report, tally
+        from toolc.pipeline import stages
 
         path, settings = locate(self.specs)
         target = self.single_file or self.output or settings.output
         changes: list[Change] | None = None
         with progress_bar() as progress:
             folder = target.parent if self.single_file else target
-            checked = pipeline.check(path, settings, folder, progress)
-            found = pipeline.in_order(pipeline.summarised(checked.diagnostics))
+            checked = stages.check(path, settings, folder, progress)
+            found = stages.in_order(stages.summarised(checked.diagnostics))
             if checked.ok and not (self.strict and any(d.severity == "warning" for d in found)):
                 try:
                     changes = self._generate(checked, settings, target, progress)
@@ -105,18 +105,18 @@ class _Build:
     def _generate(
         self, checked: "Checked", settings: "Settings", target: Path, progress: "Progress"
     ) -> list["Change"]:
-        from toolc.build import output, pipeline
+        from toolc.pipeline import output, stages
 
         if self.single_file:
-            text = pipeline.generate_single_file(checked.project, settings, progress)
+            text = stages.generate_single_file(checked.project, settings, progress)
             return (output.file_changes if self.check else output.write_file)(text, target)
-        files = pipeline.generate(checked.project, settings, progress)
+        files = stages.generate(checked.project, settings, progress)
         return (output.package_changes if self.check else output.write_package)(files, target)
 
 
 def _watch(build: _Build) -> None:
-    from toolc.build.watching import changes_to_inputs
     from toolc.cli.reports import report
+    from toolc.pipeline.watching import changes_to_inputs
 
     for _ in changes_to_inputs(*locate(build.specs)):
         try:

@@ -9,7 +9,7 @@ import click
 from toolc.cli.common import find_tool, live_package, named_values, specs_option
 
 if TYPE_CHECKING:
-    from toolc.build.pipeline import Checked
+    from toolc.pipeline.stages import Checked
 
 
 @click.command("call")
@@ -41,8 +41,8 @@ def command(
     toolc call fx_convert from_currency=USD to_currency=EUR amount=10
     toolc call fx_convert '{"from_currency": "USD", "to_currency": "EUR"}'
     """
-    from toolc.build.recording import recording
     from toolc.cli.reports import echo
+    from toolc.commands.recording import recording
 
     is_json = len(arguments) == 1 and (arguments[0] == "-" or arguments[0].lstrip().startswith("{"))
     given = (
@@ -75,9 +75,9 @@ def _record(
     first: Any,
     result: Any,
 ) -> None:
-    from toolc.build.recording import recorded_test, save_test
-    from toolc.build.spec_writing import to_yaml
     from toolc.cli.reports import echo
+    from toolc.commands.recording import recorded_test, save_test
+    from toolc.commands.spec_writing import to_yaml
 
     if {} in replies:
         raise click.ClickException("Nothing was recorded, because a request got no reply.")

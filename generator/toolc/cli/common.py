@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolc.diagnostics import Progress, did_you_mean
+from toolc.core.diagnostics import Progress, did_you_mean
 
 if TYPE_CHECKING:
-    from toolc.build.pipeline import Checked
-    from toolc.settings import Settings
+    from toolc.core.settings import Settings
+    from toolc.pipeline.stages import Checked
 
 _QUIET_SECONDS = 1.5
 
@@ -38,7 +38,7 @@ format_option = click.option(
 
 
 def locate(specs: Path | None) -> tuple[Path, "Settings"]:
-    from toolc.settings import load_settings
+    from toolc.core.settings import load_settings
 
     settings = load_settings()
     if specs is None and not settings.specs.exists():
@@ -71,8 +71,8 @@ def progress_bar() -> Iterator[Progress]:
 
 def checked_or_exit(path: Path, settings: "Settings", output: Path) -> "Checked":
     """Check the specs for a command that only needs them to be free of errors."""
-    from toolc.build.pipeline import check, in_order, summarised
     from toolc.cli.reports import report
+    from toolc.pipeline.stages import check, in_order, summarised
 
     with progress_bar() as progress:
         checked = check(path, settings, output, progress)
@@ -85,8 +85,8 @@ def checked_or_exit(path: Path, settings: "Settings", output: Path) -> "Checked"
 @contextmanager
 def live_package(specs: Path | None) -> Iterator[tuple[Any, "Checked"]]:
     """Build the specs as they are now into a scratch folder, and import the result."""
-    from toolc.build.importing import imported, scratch_folder, write_plainly
-    from toolc.build.pipeline import generate
+    from toolc.pipeline.importing import imported, scratch_folder, write_plainly
+    from toolc.pipeline.stages import generate
 
     path, settings = locate(specs)
     with scratch_folder() as folder:

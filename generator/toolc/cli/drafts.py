@@ -106,8 +106,8 @@ def reject(id: str, package: Path | None, user: str | None) -> None:
 @contextmanager
 def _opened(package: Path | None) -> Iterator[Any]:
     """Open the code that hosts run, or failing that the specs."""
-    from toolc.build.importing import imported
-    from toolc.settings import load_settings
+    from toolc.core.settings import load_settings
+    from toolc.pipeline.importing import imported
 
     path = package or load_settings().output
     if (path / "catalog.py").exists() or (path.is_file() and path.suffix == ".py"):

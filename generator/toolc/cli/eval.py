@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toolc.cli.common import checked_or_exit, locate, specs_argument
-from toolc.diagnostics import counted, has_errors
+from toolc.core.diagnostics import counted, has_errors
 
 if TYPE_CHECKING:
-    from toolc.evaluation.questions import Suite
-    from toolc.evaluation.runs import Measured, Run
-    from toolc.evaluation.scoring import Attempt
+    from toolc.commands.evaluation.questions import Suite
+    from toolc.commands.evaluation.runs import Measured, Run
+    from toolc.commands.evaluation.scoring import Attempt
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -72,8 +72,8 @@ def command(
     import json
 
     from toolc.cli.reports import echo
-    from toolc.evaluation.runs import difference
-    from toolc.evaluation.summary import summary
+    from toolc.commands.evaluation.runs import difference
+    from toolc.commands.evaluation.summary import summary
 
     asker = _Asker(**options)
     before = _earlier_run(against, asker.measured) if against else None
@@ -112,9 +112,9 @@ class _Asker:
         return "model" if self.model else "agent" if self.agent else "retrieval"
 
     def run(self, package: Any, suite: "Suite") -> "Run":
-        from toolc.evaluation.retrieval import Ranking, can_be_ranked
-        from toolc.evaluation.runs import make_run
-        from toolc.evaluation.scoring import judge
+        from toolc.commands.evaluation.retrieval import Ranking, can_be_ranked
+        from toolc.commands.evaluation.runs import make_run
+        from toolc.commands.evaluation.scoring import judge
 
         asked = [q for q in suite.questions if can_be_ranked(q) or not self.offline]
         if not asked:
@@ -132,7 +132,7 @@ class _Asker:
 
     def _ask_agent(self, suite: "Suite") -> list["Attempt"]:
         from toolc.cli.reports import printable
-        from toolc.evaluation.agent import NoAgent, ask_agent
+        from toolc.commands.evaluation.agent import NoAgent, ask_agent
 
         if any(question.args for question in suite.questions):
             click.echo("An agent's arguments cannot be seen, so `args` is not checked.", err=True)
@@ -146,11 +146,11 @@ class _Asker:
         import asyncio
 
         from toolc.cli.reports import printable
-        from toolc.evaluation.isolation import writes_drafted
+        from toolc.commands.evaluation.isolation import writes_drafted
 
         try:
-            from toolc.evaluation.conversation import Conversations
-            from toolc.evaluation.endpoint import Endpoint, Unusable
+            from toolc.commands.evaluation.conversation import Conversations
+            from toolc.commands.evaluation.endpoint import Endpoint, Unusable
         except ImportError:
             raise click.UsageError(
                 "--model needs the OpenAI client, which is toolc's `eval` extra. Run"
@@ -176,7 +176,7 @@ class _Asker:
 
 
 def _earlier_run(path: Path, measured: "Measured") -> "Run":
-    from toolc.evaluation.runs import load_run
+    from toolc.commands.evaluation.runs import load_run
 
     run = load_run(path)
     if run is None:
@@ -188,10 +188,10 @@ def _earlier_run(path: Path, measured: "Measured") -> "Run":
 
 @contextmanager
 def _project(specs: Path | None, file: Path | None) -> Iterator[tuple[Any, "Suite"]]:
-    from toolc.build.importing import imported, scratch_folder, write_plainly
-    from toolc.build.pipeline import generate, in_order
     from toolc.cli.reports import report
-    from toolc.evaluation.questions import SettingsWithQuestions, load_suite
+    from toolc.commands.evaluation.questions import SettingsWithQuestions, load_suite
+    from toolc.pipeline.importing import imported, scratch_folder, write_plainly
+    from toolc.pipeline.stages import generate, in_order
 
     path, settings = locate(specs)
     with scratch_folder() as folder:

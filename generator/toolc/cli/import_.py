@@ -8,11 +8,11 @@ from urllib.parse import urljoin
 import click
 
 from toolc.cli.common import tokens
-from toolc.diagnostics import Problem, counted, has_errors
+from toolc.core.diagnostics import Problem, counted, has_errors
 
 if TYPE_CHECKING:
-    from toolc.build.starter import Candidate
-    from toolc.sources import Node
+    from toolc.commands.starter import Candidate
+    from toolc.core.sources import Node
 
 _LISTED_ONE_BY_ONE = 100
 
@@ -55,10 +55,10 @@ def command(
     toolc import github.json --tag issues --list
     toolc import github.json issues/get issues/create
     """
-    from toolc.build.starter import add_to_specs, candidates
     from toolc.cli.reports import echo, report
-    from toolc.settings import load_settings
-    from toolc.sources import read
+    from toolc.commands.starter import add_to_specs, candidates
+    from toolc.core.settings import load_settings
+    from toolc.core.sources import read
     from toolc.spec.loading import document_name
 
     if name and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
@@ -97,8 +97,8 @@ def command(
 
 
 def _download(url: str, specs: Path, name: str | None) -> Path:
-    from toolc.build.download import download
     from toolc.cli.reports import echo
+    from toolc.commands.download import download
     from toolc.spec.loading import document_name
 
     root, files = download(url)

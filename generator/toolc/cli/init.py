@@ -18,10 +18,10 @@ _SETTINGS = '[tool.toolc]\nspecs = "specs"\noutput = "generated"\n'
 )
 def command(folder: Path, name: str | None) -> None:
     """Start a project, with a first spec. No file is overwritten."""
-    from toolc.build.spec_writing import to_yaml
     from toolc.cli.reports import echo
-    from toolc.settings import load_settings
-    from toolc.sources import read_text
+    from toolc.commands.spec_writing import to_yaml
+    from toolc.core.settings import load_settings
+    from toolc.core.sources import read_text
     from toolc.spec.discovery import find_specs
     from toolc.spec.validation import schema_text
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from toolc.cli.common import format_option, locate, progress_bar, specs_argument
-from toolc.diagnostics import counted, did_you_mean
+from toolc.core.diagnostics import counted, did_you_mean
 
 _FIX_ROUNDS = 5
 
@@ -27,8 +27,8 @@ def command(specs: Path | None, fix: bool, every: bool, explain: str | None, for
     OpenAI's, Anthropic's or MCP's shape. Exits with 1 on a warning or an error.
     """
     from toolc import lint
-    from toolc.build.pipeline import check_for_lint, in_order, summarised
     from toolc.cli.reports import echo, report, tally
+    from toolc.pipeline.stages import check_for_lint, in_order, summarised
 
     if explain is not None:
         if explain not in lint.RULES:

@@ -7,7 +7,7 @@ from collections import Counter
 
 import click
 
-from toolc.diagnostics import Diagnostic, Span, counted
+from toolc.core.diagnostics import Diagnostic, Span, counted
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 _LINE_WIDTH = 140

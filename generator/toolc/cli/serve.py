@@ -30,8 +30,8 @@ def command(specs: Path | None, server_options: tuple[str, ...]) -> None:
 
     Beyond loopback, HTTP needs a bearer token in TOOLC_MCP_TOKEN.
     """
-    from toolc.build.importing import imported, scratch_folder, write_plainly
-    from toolc.build.pipeline import generate
+    from toolc.pipeline.importing import imported, scratch_folder, write_plainly
+    from toolc.pipeline.stages import generate
 
     path, settings = locate(specs)
     with scratch_folder() as folder:

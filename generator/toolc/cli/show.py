@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from toolc.cli.common import find_tool, live_package, specs_option, tokens
-from toolc.diagnostics import counted
+from toolc.core.diagnostics import counted
 
 _PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "mcp")
 

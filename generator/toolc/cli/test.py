@@ -8,7 +8,7 @@ import click
 from toolc.cli.common import live_package, specs_argument
 
 if TYPE_CHECKING:
-    from toolc.build.spec_tests import Verdict
+    from toolc.commands.spec_tests import Verdict
 
 
 @click.command("test")
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 )
 def command(specs: Path | None, wanted: str | None, junit: Path | None) -> None:
     """Run the specs' tests, with scripted replies and no network."""
-    from toolc.build.spec_tests import find_tests, run_tests
     from toolc.cli.reports import report
+    from toolc.commands.spec_tests import find_tests, run_tests
 
     with live_package(specs) as (package, checked):
         tests = [

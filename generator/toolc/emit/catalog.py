@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from toolc.code import escape_unsafe
+from toolc.core.code import escape_unsafe
 from toolc.ir import Project, PythonCall, Tool
 
 # Down to each argument, every entry has a line of its own.

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Protocol
 
-from toolc.code import Code, Group, Symbol, Text, literal
+from toolc.core.code import Code, Group, Symbol, Text, literal
 
 # Stands for the field's nested model, whose name differs from tool to tool.
 NESTED = "Nested"

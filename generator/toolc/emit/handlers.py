@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from toolc import ir
-from toolc.code import Code, Group, Symbol, Text, call, dict_of, list_of, literal
+from toolc.core.code import Code, Group, Symbol, Text, call, dict_of, list_of, literal
+from toolc.core.naming import local_name, step_module_alias
 from toolc.emit.services import limits_code
 from toolc.emit.source import Source
-from toolc.naming import local_name, step_module_alias
 from toolc.runtime.http.methods import READ_METHODS
 
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from toolc.code import Code, Symbol, Text, call, flat, literal, symbols
+from toolc.core.code import Code, Symbol, Text, call, flat, literal, symbols
+from toolc.core.naming import class_name, field_names
 from toolc.emit.field_types import NESTED, FieldTypes
 from toolc.emit.source import Source
 from toolc.ir import Schema, Tool
-from toolc.naming import class_name, field_names
 from toolc.runtime.data.schemas import reference_name, schema_types
 
 _LONGEST_LITERAL = 100

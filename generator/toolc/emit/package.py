@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 
-from toolc.diagnostics import Progress
+from toolc.core.diagnostics import Progress
+from toolc.core.naming import step_module_alias
 from toolc.emit.field_types import Cache
 from toolc.emit.layouts import HEADER, Layouts
 from toolc.emit.parts import Parts, build_parts
 from toolc.emit.runtime_files import imported_modules, runtime_files
 from toolc.emit.source import Source, import_lines, modules_of
 from toolc.ir import Project
-from toolc.naming import step_module_alias
 
 # Lists the files of a package, so that the next build knows which it may remove.
 MANIFEST = ".toolc-files"

@@ -3,8 +3,9 @@
 import hashlib
 from dataclasses import dataclass
 
-from toolc.code import Symbol, literal
-from toolc.diagnostics import Progress
+from toolc.core.code import Symbol, literal
+from toolc.core.diagnostics import Progress
+from toolc.core.naming import constant_name, local_name, step_module_alias
 from toolc.emit.catalog import catalog_json
 from toolc.emit.field_types import Cache, FieldTypes
 from toolc.emit.handlers import function_name, write_handler
@@ -12,7 +13,6 @@ from toolc.emit.models import Models
 from toolc.emit.services import write_service
 from toolc.emit.source import Source
 from toolc.ir import Project, Tool
-from toolc.naming import constant_name, local_name, step_module_alias
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterable
 
-from toolc.naming import runtime_names, runtime_sources
+from toolc.core.naming import runtime_names, runtime_sources
 
 _IMPORT = re.compile(
     r"^( *)from (\.+|\w+\.)runtime\.([\w.]+) import (\([^)]*\)|[^\n#]+)", re.MULTILINE

@@ -1,7 +1,7 @@
 """Services, with the places of their secrets and never the secrets."""
 
 from toolc import ir
-from toolc.code import Code, Text, call, dict_of, literal
+from toolc.core.code import Code, Text, call, dict_of, literal
 from toolc.emit.source import Source
 
 

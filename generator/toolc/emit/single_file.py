@@ -3,15 +3,15 @@
 import ast
 import re
 
-from toolc.code import Text, call, flat, render
-from toolc.diagnostics import Problem, Progress
+from toolc.core.code import Text, call, flat, render
+from toolc.core.diagnostics import Problem, Progress
+from toolc.core.naming import LIBRARY_NAMES, runtime_names, runtime_sources, step_module_alias
 from toolc.emit.field_types import Cache
 from toolc.emit.layouts import Layouts
 from toolc.emit.parts import build_parts
 from toolc.emit.runtime_files import runtime_files
 from toolc.emit.source import import_lines
 from toolc.ir import Project, PythonFile
-from toolc.naming import LIBRARY_NAMES, runtime_names, runtime_sources, step_module_alias
 
 _ERROR_IMPORT = re.compile(
     r"from \.\.runtime\.data\.errors import \(?\s*ToolError(?: as (\w+))?(?:,?\s*\))?"

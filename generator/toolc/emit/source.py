@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from toolc.code import Code, Group, render, symbols
-from toolc.naming import LIBRARY_NAMES, runtime_names
+from toolc.core.code import Code, Group, render, symbols
+from toolc.core.naming import LIBRARY_NAMES, runtime_names
 
 
 class Source:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 
-from toolc.code import Code, Group, Text, call, list_of, literal
-from toolc.diagnostics import Problem, did_you_mean, listed
+from toolc.core.code import Code, Group, Text, call, list_of, literal
+from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.expressions.functions import FUNCTIONS, usage
 from toolc.expressions.operands import Operand, field_shape
 from toolc.expressions.operators import ARITHMETIC, arithmetic, comparison

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import replace
 
-from toolc.code import Code, Text, call, list_of
+from toolc.core.code import Code, Text, call, list_of
 from toolc.expressions.operands import Operand, field_shape
 from toolc.expressions.scope import Binds, Value
 from toolc.expressions.shapes import (

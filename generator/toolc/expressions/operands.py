@@ -3,8 +3,8 @@
 import ast
 from dataclasses import dataclass
 
-from toolc.code import Code, Text, call
-from toolc.diagnostics import Problem, did_you_mean, listed
+from toolc.core.code import Code, Text, call
+from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.expressions.parsing import Source
 from toolc.expressions.scope import Value
 from toolc.expressions.shapes import ANY, INTEGER, NUMBER, TEXT, Shape, list_shape

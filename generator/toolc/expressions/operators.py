@@ -2,8 +2,8 @@
 
 import ast
 
-from toolc.code import Text, call
-from toolc.diagnostics import did_you_mean, listed
+from toolc.core.code import Text, call
+from toolc.core.diagnostics import did_you_mean, listed
 from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Binds, Value
 from toolc.expressions.shapes import ANY, BOOLEAN, INTEGER, NUMBER, TEXT, Shape, either

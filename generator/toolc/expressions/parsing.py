@@ -6,7 +6,7 @@ import re
 import warnings
 from dataclasses import dataclass, replace
 
-from toolc.diagnostics import Place, Problem
+from toolc.core.diagnostics import Place, Problem
 
 MAX_EXPRESSION_CHARS = 2000
 MAX_EXPRESSION_DEPTH = 40

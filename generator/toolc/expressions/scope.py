@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from toolc.code import Code
+from toolc.core.code import Code
+from toolc.core.naming import local_name
 from toolc.expressions.shapes import ANY, Shape
-from toolc.naming import local_name
 
 
 class Binds(IntEnum):

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import Literal
 from urllib.parse import quote
 
-from toolc.code import Code, FString, Group, Symbol, Text, call, dict_of, list_of, literal
-from toolc.diagnostics import Diagnostic, Problem
+from toolc.core.code import Code, FString, Group, Symbol, Text, call, dict_of, list_of, literal
+from toolc.core.diagnostics import Diagnostic, Problem
+from toolc.core.sources import Node
 from toolc.expressions.compiler import compile_expression
 from toolc.expressions.operands import Operand
 from toolc.expressions.parsing import Placeholder, Source, parse_template
 from toolc.expressions.scope import Binds, Scope, Value
 from toolc.expressions.shapes import TEXT, Shape, shape_of_value
-from toolc.sources import Node
 
 # Stands in after an error, so that the rest of the tool is still checked.
 _UNKNOWN = Value("None")

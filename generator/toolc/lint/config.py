@@ -4,11 +4,11 @@ from dataclasses import asdict
 from fnmatch import fnmatchcase
 from typing import Any, get_args
 
-from toolc.diagnostics import Diagnostic, Place, Severity, did_you_mean, listed
+from toolc.core.diagnostics import Diagnostic, Place, Severity, did_you_mean, listed
+from toolc.core.settings import Settings
 from toolc.ir import Tool
 from toolc.lint.budgets import Budgets
 from toolc.lint.rules import RULES
-from toolc.settings import Settings
 
 _KEYS = ("select", "ignore", "severity", "per-tool-ignores", "budgets")
 

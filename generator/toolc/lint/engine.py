@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from toolc.diagnostics import Diagnostic
+from toolc.core.diagnostics import Diagnostic
+from toolc.core.settings import Settings
 from toolc.ir import Project, Tool
 from toolc.lint.catalog import Catalog
 from toolc.lint.config import Config, unknown_rule
 from toolc.lint.rule import Finding, Rule
 from toolc.lint.rules import RULES
 from toolc.lint.subject import Subject
-from toolc.settings import Settings
 
 
 def lint(project: Project, settings: Settings) -> list[Diagnostic]:

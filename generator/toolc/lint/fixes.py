@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from toolc.diagnostics import Diagnostic, Fix, Problem, Span
-from toolc.sources import TextFile, parse, read_text
+from toolc.core.diagnostics import Diagnostic, Fix, Problem, Span
+from toolc.core.sources import TextFile, parse, read_text
 
 _WORDING = ("description", "use_when", "avoid_when")
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolc.diagnostics import Fix, Place, Span
+from toolc.core.diagnostics import Fix, Place, Span
+from toolc.core.sources import Node
 from toolc.ir import Argument, Schema, Tool
 from toolc.lint.catalog import Catalog
 from toolc.lint.english.language import is_english
 from toolc.lint.english.opening import Opening, read_opening
 from toolc.lint.english.text import Sentence, is_placeholder, plain, sentences
-from toolc.sources import Node
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ import re
 from functools import cached_property
 from typing import Any
 
-from toolc.diagnostics import Diagnostic, Place, Problem
+from toolc.core.diagnostics import Diagnostic, Place, Problem
+from toolc.core.naming import variable_name
+from toolc.core.sources import Node
 from toolc.ir import Auth, Schema, Secret, Security
-from toolc.naming import variable_name
 from toolc.openapi.expansion import Expanded, expand
 from toolc.openapi.inputs import HEADER_NAME, Inputs, find_inputs
 from toolc.openapi.operations import Operation, find_operations
 from toolc.openapi.references import References
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import Parameter, Versions
-from toolc.sources import Node
 
 # The scheme of a document that declares its `Authorization` header as a mere parameter.
 _PLAIN_AUTHORIZATION = "Authorization"

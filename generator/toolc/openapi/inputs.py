@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from toolc.core.sources import Node
 from toolc.ir import Schema
 from toolc.openapi.expansion import writable
 from toolc.openapi.keywords import Warn
@@ -13,7 +14,6 @@ from toolc.openapi.operations import MAX_NAME, Operation
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import FORM, Body, Parameter, Style
-from toolc.sources import Node
 
 BodyKind = Literal["json", "lines", "form", "multipart", "xml", "text", "binary"]
 

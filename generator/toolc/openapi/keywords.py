@@ -7,7 +7,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from toolc.diagnostics import Place
+from toolc.core.diagnostics import Place
+from toolc.core.sources import Node, Padded
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
 from toolc.runtime.data.constraints import comparable, json_type
@@ -15,7 +16,6 @@ from toolc.runtime.data.exact import brief, dump_json, is_number, read_number
 from toolc.runtime.data.formats import INTEGER_FORMATS
 from toolc.runtime.data.patterns import matcher
 from toolc.runtime.data.validation import check_value
-from toolc.sources import Node, Padded
 
 Warn = Callable[[Place, str], None]
 

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from toolc.code import snake_case
-from toolc.diagnostics import Problem
+from toolc.core.code import snake_case
+from toolc.core.diagnostics import Problem
+from toolc.core.sources import Node
 from toolc.openapi.prose import operation_prose
 from toolc.openapi.references import References
-from toolc.sources import Node
 
 MAX_NAME = 64
 _METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace", "query")

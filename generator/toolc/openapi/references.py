@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from toolc.diagnostics import Problem, did_you_mean
-from toolc.sources import URL_INDEX, Node, read
+from toolc.core.diagnostics import Problem, did_you_mean
+from toolc.core.sources import URL_INDEX, Node, read
 
 
 class References:

@@ -9,14 +9,14 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
-from toolc.diagnostics import Problem
+from toolc.core.diagnostics import Problem
+from toolc.core.sources import Node
 from toolc.ir import Schema
 from toolc.openapi.keywords import Warn, annotations, as_type, is_of, own_keywords
 from toolc.openapi.merging import ANNOTATIONS, merged
 from toolc.openapi.references import References
 from toolc.runtime.data.patterns import matcher
 from toolc.runtime.data.schemas import subschemas
-from toolc.sources import Node
 
 _UNIONS = ("oneOf", "anyOf")
 _SHAPING = frozenset(("type", "properties", "$ref", "enum", "items", "anyOf"))

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from toolc.diagnostics import Diagnostic, did_you_mean
+from toolc.core.diagnostics import Diagnostic, did_you_mean
+from toolc.core.sources import Node
 from toolc.openapi.document import Document
 from toolc.openapi.operations import Operation
-from toolc.sources import Node
 
 _USUAL_METHODS = ("get", "put", "post", "delete", "patch", "head", "options")
 _SPELLINGS: dict[str, Callable[[Operation], list[str]]] = {

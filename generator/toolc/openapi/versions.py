@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolc.diagnostics import Problem
+from toolc.core.diagnostics import Problem
+from toolc.core.sources import Node
 from toolc.openapi.keywords import Warn
 from toolc.openapi.operations import Operation
 from toolc.openapi.references import References
-from toolc.sources import Node
 
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}

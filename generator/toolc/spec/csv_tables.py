@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from toolc.diagnostics import Problem, Span, did_you_mean
-from toolc.sources import Node, UnknownEncoding, read_text
+from toolc.core.diagnostics import Problem, Span, did_you_mean
+from toolc.core.sources import Node, UnknownEncoding, read_text
 
 _DELIMITERS = ",;\t|"
 _GROUPING = "' \u00a0\u202f\u2019"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from toolc.diagnostics import Diagnostic, Problem
-from toolc.sources import URL_INDEX, Node, parse, read, read_text
+from toolc.core.diagnostics import Diagnostic, Problem
+from toolc.core.sources import URL_INDEX, Node, parse, read, read_text
 from toolc.spec.inputs import named_paths
 
 _DOCUMENT_HEAD = re.compile(

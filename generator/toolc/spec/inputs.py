@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from toolc.sources import Node
+from toolc.core.sources import Node
 from toolc.spec.csv_tables import is_csv
 
 # A `secret` is read when a tool is called. Every other kind is an input of the build.

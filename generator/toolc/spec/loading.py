@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolc.code import snake_case
-from toolc.diagnostics import Diagnostic, Span
-from toolc.sources import Node
+from toolc.core.code import snake_case
+from toolc.core.diagnostics import Diagnostic, Span
+from toolc.core.sources import Node
 from toolc.spec.discovery import find_specs, read_spec
 from toolc.spec.inputs import named_paths
 from toolc.spec.validation import validate

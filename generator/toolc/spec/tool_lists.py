@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from toolc.diagnostics import Diagnostic
+from toolc.core.diagnostics import Diagnostic
+from toolc.core.sources import Node
 from toolc.ir import Argument, Origin, Project, Schema, Tool
 from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
-from toolc.sources import Node
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _SCHEMA_MAPS = (*HOLDS_NAMED, "definitions")

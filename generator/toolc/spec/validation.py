@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator
 from importlib import resources
 
-from toolc.diagnostics import Diagnostic, did_you_mean, listed
-from toolc.sources import Node
-from toolc.sources.checking import FileFormat
+from toolc.core.diagnostics import Diagnostic, did_you_mean, listed
+from toolc.core.sources import Node
+from toolc.core.sources.checking import FileFormat
 
 # What people write out of habit, where spelling alone would not lead to the right key.
 _HABITS = {

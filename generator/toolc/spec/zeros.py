@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolc.diagnostics import Diagnostic
-from toolc.sources import Node, Padded
+from toolc.core.diagnostics import Diagnostic
+from toolc.core.sources import Node, Padded
 
 _NUMERIC_KEYS = frozenset(
     [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from toolc.diagnostics import Span, listed
+from toolc.core.diagnostics import Span, listed
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.lint.english.text import is_placeholder
 from toolc.lint.rule import Finding, rule

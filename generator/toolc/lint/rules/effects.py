@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from toolc.diagnostics import listed
+from toolc.core.diagnostics import listed
 from toolc.ir import Preview
 from toolc.lint.english.text import word_set
 from toolc.lint.english.verbs import plain_form

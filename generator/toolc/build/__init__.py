@@ -1,1 +1,0 @@
-"""The pipeline from files to files: load, analyse, lint, generate, write."""

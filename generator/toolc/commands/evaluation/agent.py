@@ -1,0 +1,108 @@
+"""Puts the questions to a function of the user's, which runs its own model and tools."""
+
+import asyncio
+import importlib
+import inspect
+import logging
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from toolc.commands.evaluation.isolation import environment, writes_drafted
+from toolc.commands.evaluation.questions import Question
+from toolc.commands.evaluation.scoring import Attempt, Call
+from toolc.runtime.call.context import context_variable
+from toolc.runtime.call.monitoring import report_call
+from toolc.runtime.call.state import LOG
+from toolc.runtime.data.exact import dump_json, shorten
+
+
+class NoAgent(Exception):
+    pass
+
+
+def ask_agent(name: str, questions: list[Question], on_done: Callable[[], None]) -> list[Attempt]:
+    """Ask one question at a time, so that a call in any thread belongs to a known question."""
+    attempts = []
+    with (
+        writes_drafted() as safeguards,
+        redirect_stdout(sys.stderr),
+        _loaded(name) as function,
+        asyncio.Runner() as runner,
+    ):
+        for question in questions:
+            attempt = Attempt()
+            context = {
+                context_variable(key): value if isinstance(value, str) else dump_json(value)
+                for key, value in question.context.items()
+            }
+            try:
+                # The safeguards are set anew, because the agent may have loaded a .env file.
+                with environment(context | safeguards), _calls_noted(attempt.calls):
+                    answer = function(question.ask)
+                    if inspect.isawaitable(answer):
+                        answer = runner.run(_awaited(answer))
+            except (Exception, SystemExit, asyncio.CancelledError) as error:
+                attempt.error = f"the agent raised {shorten(repr(error), 300)}"
+            else:
+                if isinstance(answer, str):
+                    attempt.answer = answer
+                else:
+                    attempt.error = f"the agent returned {type(answer).__name__}, not text"
+            attempts.append(attempt)
+            on_done()
+    return attempts
+
+
+async def _awaited(answer: Awaitable[Any]) -> Any:
+    return await answer
+
+
+@contextmanager
+def _loaded(name: str) -> Iterator[Callable[[str], Any]]:
+    source, _, attribute = name.rpartition(":")
+    if not (source and attribute):
+        raise NoAgent(f"`{name}` is not of the form file.py:function or module:function.")
+    file = Path(source).resolve() if source.endswith(".py") else None
+    if file and not file.is_file():
+        raise NoAgent(f"There is no file `{source}`.")
+    before = list(sys.path)
+    sys.path[:0] = [*([str(file.parent)] if file else []), str(Path.cwd())]
+    try:
+        try:
+            module = importlib.import_module(file.stem if file else source)
+        except (Exception, SystemExit) as error:
+            raise NoAgent(f"Importing `{source}` raised {error!r}.") from None
+        if file and Path(getattr(module, "__file__", None) or "").resolve() != file:
+            raise NoAgent(f"Another module is already named `{file.stem}`. Rename `{source}`.")
+        if not callable(function := getattr(module, attribute, None)):
+            raise NoAgent(f"`{source}` has no function `{attribute}`.")
+        yield function
+    finally:
+        sys.path[:] = before
+
+
+@contextmanager
+def _calls_noted(calls: list[Call]) -> Iterator[None]:
+    """Listen to the log, the one thing that all packages share, whenever they are imported."""
+    level, disabled, shown_from = LOG.level, LOG.disabled, LOG.getEffectiveLevel()
+    silenced = logging.root.manager.disable
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.funcName == report_call.__name__ and isinstance(record.args, tuple):
+            calls.append(Call(str(record.args[0]), invalid=record.args[1] == "invalid"))
+        return not disabled and record.levelno >= max(shown_from, silenced + 1)
+
+    LOG.addFilter(note)
+    LOG.setLevel(min(shown_from, logging.INFO))
+    LOG.disabled = False
+    logging.disable(min(silenced, logging.DEBUG))
+    try:
+        yield
+    finally:
+        LOG.removeFilter(note)
+        LOG.setLevel(level)
+        LOG.disabled = disabled
+        logging.disable(silenced)

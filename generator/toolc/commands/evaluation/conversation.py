@@ -1,0 +1,81 @@
+"""Puts the questions to a model, several at a time."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from toolc.commands.evaluation.endpoint import Endpoint, NoReply
+from toolc.commands.evaluation.questions import Question
+from toolc.commands.evaluation.retrieval import Ranking
+from toolc.commands.evaluation.scoring import Attempt, Call
+
+_MAX_TURNS = 8
+
+
+@dataclass
+class Conversations:
+    package: Any
+    endpoint: Endpoint
+    system: str
+    # With this, a question is offered only that many of the best-fitting tools.
+    top: int | None
+
+    def __post_init__(self) -> None:
+        tools = self.package.TOOLS
+        self._definitions = {name: tool.definition("openai-chat") for name, tool in tools.items()}
+        self._ranking = Ranking(tools) if self.top else None
+
+    async def ask_all(
+        self, questions: list[Question], jobs: int, on_done: Callable[[], None]
+    ) -> list[Attempt]:
+        attempts = [Attempt() for _ in questions]
+        waiting = zip(questions, attempts, strict=True)
+
+        async def work() -> None:
+            for question, attempt in waiting:
+                try:
+                    await self._ask(question, attempt)
+                except NoReply as error:
+                    attempt.error = str(error)
+                on_done()
+
+        workers = [asyncio.create_task(work()) for _ in questions[:jobs]]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+            await self.endpoint.close()
+        return attempts
+
+    async def _ask(self, question: Question, attempt: Attempt) -> None:
+        offered = list(self._definitions)
+        if self._ranking and self.top:
+            offered = self._ranking.first(question, self.top)
+        tools = [self._definitions[name] for name in offered]
+        messages: list[dict[str, Any]] = [{"role": "user", "content": question.ask}]
+        if self.system:
+            messages.insert(0, {"role": "system", "content": self.system})
+        for _ in range(_MAX_TURNS):
+            reply = await self.endpoint.reply(messages, tools)
+            attempt.calls += reply.calls
+            if not reply.calls:
+                attempt.answer = reply.text
+            # Only a question about the final answer has any tool run.
+            if not (reply.calls and question.answer_contains):
+                return
+            messages.append(reply.message)
+            for call, sent in zip(reply.calls, reply.message["tool_calls"], strict=True):
+                text = await self._run(call, question, offered)
+                messages.append({"role": "tool", "tool_call_id": sent["id"], "content": text})
+        raise NoReply(f"the model gave no answer in {_MAX_TURNS} turns")
+
+    async def _run(self, call: Call, question: Question, offered: list[str]) -> str:
+        if call.tool not in offered:
+            return f"There is no tool named {call.tool}."
+        if call.tool in question.forbidden:
+            return f"{call.tool} is not allowed here."
+        with self.package.context(**question.context):
+            return str(await self.package.TOOLS[call.tool].call(call.arguments))

@@ -1,0 +1,202 @@
+"""The questions to ask: each tool's own, and those in a file."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from toolc.core.diagnostics import Diagnostic, Place, did_you_mean, listed
+from toolc.core.settings import Settings
+from toolc.core.sources import Node, read
+from toolc.ir import Project, Schema, Tool
+from toolc.runtime.data.errors import ArgumentError
+from toolc.runtime.data.exact import dump_json, is_number, number_text
+from toolc.runtime.data.validation import check_value
+
+VERSION = 1
+# No tool can have this name, so it can stand for "no tool" in results.
+NO_TOOL = "(none)"
+_FILE_KEYS = ("version", "system", "context", "questions")
+_EXPECTATIONS = ("tool", "args", "forbidden", "answer_contains")
+
+
+@dataclass(frozen=True)
+class Question:
+    ask: str
+    place: Place
+    # None when any tool will do.
+    tool: str | None = None
+    args: Mapping[str, Any] = field(default_factory=dict)
+    forbidden: tuple[str, ...] = ()
+    answer_contains: tuple[str, ...] = ()
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        """What a saved run knows it by. A context value may be a secret, so this is a digest."""
+        facts = dump_json([self.ask, self.tool, sorted(self.context.items())])
+        return hashlib.sha256(facts.encode(errors="replace")).hexdigest()[:16]
+
+
+@dataclass
+class Suite:
+    questions: list[Question] = field(default_factory=list)
+    system: str = ""
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SettingsWithQuestions(Settings):
+    """Keeps a file of questions from being read as a spec, as the settings' own file is."""
+
+    given: Path | None = None
+
+    @property
+    def named_files(self) -> list[Path]:
+        return [*super().named_files, *filter(None, [self.given])]
+
+
+def load_suite(project: Project, file: Path | None, named_at: Place | None = None) -> Suite:
+    reader = _Reader(project)
+    if file:
+        reader.read(read(file, named_at, reader.suite.diagnostics))
+    # The file may repeat a tool's own question, to say more about it.
+    refined = {(question.ask, question.tool) for question in reader.suite.questions}
+    own = {
+        (ask, tool.name): Question(ask, place, tool.name, context=reader.context)
+        for tool in project.tools
+        for ask, place in zip(tool.questions, tool.origin.questions, strict=True)
+    }
+    reader.suite.questions[:0] = [question for key, question in own.items() if key not in refined]
+    return reader.suite
+
+
+class _Reader:
+    def __init__(self, project: Project) -> None:
+        self.suite = Suite()
+        self.context: dict[str, Any] = {}
+        self._tools = {tool.name: tool for tool in project.tools}
+        self._context_schemas = project.context
+
+    def read(self, root: Node) -> None:
+        if not isinstance(root.value, dict):
+            help = "Begin with `questions:`, and list entries such as `- {ask: ..., tool: ...}`."
+            self._error("invalid-question", "A file of questions is a mapping.", root, help)
+            return
+        misspelt = self._unknown_keys(root, _FILE_KEYS)
+        if root.get("version", VERSION) != VERSION:
+            message = f"This toolc reads version {VERSION} of the file of questions."
+            self._error("invalid-question", message, root["version"])
+            return
+        if not root.value.keys() & {"questions", "system", "context"} and not misspelt:
+            self._error("missing-key", "This file has no `questions`.", root)
+        self.suite.system = self._text(root["system"]) if "system" in root else ""
+        self.context = self._values(root["context"], self._context_schemas, "context value")
+        if not isinstance(root.get("questions", []), list):
+            self._error("invalid-question", "`questions` must be a list.", root["questions"])
+        seen: dict[str, Question] = {}
+        for node in root["questions"]:
+            question = self._question(node)
+            if question and (first := seen.setdefault(question.id, question)) is not question:
+                message = f"This question is already asked at line {first.place.span.line}."
+                self._error("repeated-question", message, question.place, "Merge the two.")
+        self.suite.questions = list(seen.values())
+
+    def _question(self, node: Node) -> Question | None:
+        if not isinstance(node.value, dict):
+            help = "Write `- {ask: ..., tool: ...}`."
+            self._error("invalid-question", "A question is a mapping.", node, help)
+            return None
+        misspelt = self._unknown_keys(node, ("ask", *_EXPECTATIONS, "context"))
+        if not misspelt and "ask" not in node:
+            self._error("missing-key", "A question needs `ask`, the user's words.", node)
+        elif not misspelt and "tool" not in node and not any(map(node.get, _EXPECTATIONS)):
+            help = f"Add one of {listed(_EXPECTATIONS)}. `tool: none` expects no call."
+            self._error("missing-key", "This question expects nothing.", node["ask"], help)
+        tool = self._expected_tool(node["tool"]) if "tool" in node else None
+        forbidden = tuple(self._tool_name(item) for item in _one_or_many(node["forbidden"]))
+        if tool and tool in forbidden:
+            message = f"`{tool}` is both expected and forbidden."
+            self._error("invalid-question", message, node["forbidden"])
+        if "args" in node and tool in (None, NO_TOOL) and not misspelt:
+            self._error("missing-key", "`args` needs a `tool` that takes them.", node["args"].key)
+        args = self._arguments(node["args"], self._tools[tool]) if tool in self._tools else {}
+        contains = tuple(self._text(item) for item in _one_or_many(node["answer_contains"]))
+        context = self._values(node["context"], self._context_schemas, "context value")
+        if "ask" not in node:
+            return None
+        ask = self._text(node["ask"])
+        return Question(ask, node["ask"], tool, args, forbidden, contains, self.context | context)
+
+    def _expected_tool(self, node: Node) -> str:
+        if node.value is None or (node.value == "none" and "none" not in self._tools):
+            return NO_TOOL
+        return self._tool_name(node)
+
+    def _tool_name(self, node: Node) -> str:
+        name = self._text(node)
+        if name and name not in self._tools:
+            message = f"There is no tool `{name}`.{did_you_mean(name, self._tools)}"
+            self._error("unknown-name", message, node, f"The tools: {listed(self._tools)}.")
+        return name
+
+    def _arguments(self, node: Node, tool: Tool) -> dict[str, Any]:
+        schema = tool.parameters
+        definitions = {"$defs": schema.get("$defs", {})}
+        rules = {name: rule | definitions for name, rule in schema["properties"].items()}
+        optional = [name for name in rules if name not in schema.get("required", ())]
+        return self._values(node, rules, "argument", optional)
+
+    def _values(
+        self, node: Node, rules: Mapping[str, Schema], noun: str, optional: list[str] | None = None
+    ) -> dict[str, Any]:
+        if node.value is not None and not isinstance(node.value, dict):
+            self._error("invalid-question", f"`{node.path[-1]}` must be a mapping.", node)
+        values: dict[str, Any] = {}
+        for name, child in node.items():
+            if name not in rules:
+                message = f"There is no {noun} `{name}`.{did_you_mean(name, rules)}"
+                self._error("unknown-name", message, child.key, f"Known: {listed(rules)}.")
+            elif child.value is None and name in (optional or ()):
+                values[name] = None
+            else:
+                values[name] = self._fitted(child, rules[name])
+        return values
+
+    def _fitted(self, node: Node, schema: Schema) -> Any:
+        """Refuse an expectation that no valid call could meet. It may leave keys out, though."""
+        try:
+            value, faults = check_value(node.value, schema)
+        except ArgumentError as error:
+            value, faults = None, [("", f"cannot be used: {error}")]
+        for path, reason in faults:
+            if "is required" not in reason:
+                message = f"`{path or node.path[-1]}` {reason.rstrip('.')}."
+                self._error("invalid-question", message, node)
+        return value
+
+    def _text(self, node: Node) -> str:
+        text = number_text(node.value) if is_number(node.value) else node.value
+        if isinstance(text, str) and text.strip():
+            return str(text)
+        self._error("invalid-question", "This must be text, and not empty.", node)
+        return ""
+
+    def _unknown_keys(self, node: Node, known: tuple[str, ...]) -> bool:
+        unknown = [(key, child) for key, child in node.items() if key not in known]
+        for key, child in unknown:
+            meant = "ask" if key == "question" and "ask" in known else key
+            message = f"Unknown key `{key}`.{did_you_mean(meant, known)}"
+            self._error("unknown-key", message, child.key, f"Keys allowed here: {listed(known)}.")
+        return bool(unknown)
+
+    def _error(self, rule: str, message: str, place: Place, help: str = "") -> None:
+        self.suite.diagnostics.append(Diagnostic(rule, message, place, help))
+
+
+def _one_or_many(node: Node) -> Iterator[Node]:
+    if isinstance(node.value, list):
+        yield from node
+    elif node.value is not None:
+        yield node

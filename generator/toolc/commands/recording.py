@@ -1,0 +1,89 @@
+"""Turns a real call into a test in its spec."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from toolc.commands.spec_tests import TEST_BASE_URL
+from toolc.commands.spec_writing import append_entries
+from toolc.core.sources import Node
+from toolc.ir import Tool
+from toolc.pipeline.importing import runtime_module
+from toolc.runtime.call.context import context_variable
+from toolc.runtime.call.world import World
+from toolc.runtime.data.errors import ArgumentError
+from toolc.runtime.data.exact import load_json
+from toolc.runtime.data.validation import checked_arguments
+
+
+class _Recorder(World):
+    def __init__(self, scrub: Callable[[str], str]) -> None:
+        self.replies: list[dict[str, Any]] = []
+        self._scrub = scrub
+
+    def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
+        if kind != "request":
+            return super().watch(kind, subject)
+        # Its place is taken now, since requests for a list's items end in any order.
+        self.replies.append(recorded := {})
+        return lambda reply: recorded.update(self._scripted(reply, subject.service.url()))
+
+    def _scripted(self, reply: Any, base_url: str) -> dict[str, Any]:
+        text = self._scrub(reply.text or "")
+        recorded: dict[str, Any] = {"status": reply.status} if reply.status != 200 else {}
+        if "link" in reply.headers:
+            link = self._scrub(reply.headers["link"]).replace(base_url, TEST_BASE_URL)
+            recorded["headers"] = {"Link": link}
+        try:
+            return recorded | {"json": load_json(text)}
+        except ValueError:
+            return recorded | {"text": text, "content_type": reply.content_type.partition(";")[0]}
+
+
+@contextmanager
+def recording(package: Any) -> Iterator[list[dict[str, Any]]]:
+    """Collect the replies that tools get. A token service's reply takes another path."""
+    current_call = runtime_module(package, "call.state").current_call
+    recorder = _Recorder(lambda text: current_call().secrets.scrub(text))
+    with runtime_module(package, "call.world").using_world(recorder):
+        yield recorder.replies
+
+
+def recorded_test(
+    tool: Tool,
+    given: Any,
+    context: dict[str, str],
+    replies: list[dict[str, Any]],
+    first: Any,
+    last: Any,
+) -> dict[str, Any]:
+    """Write the test. `first` is the call's result, and `last` that of its approval, if any."""
+    with suppress(ArgumentError):
+        given = checked_arguments(given, tool.parameters)
+    test = {
+        "args": given if isinstance(given, dict) else {},
+        # A context value that is a secret is not among those that a tool lists.
+        "context": {
+            name: value
+            for name in tool.context
+            if (value := context.get(name) or os.environ.get(context_variable(name)))
+        },
+        "today": datetime.now(UTC).date().isoformat()
+        if "date_today" in repr((tool.steps, tool.result))
+        else None,
+        "replies": replies,
+        "draft": first.preview,
+        "approve": last is not first,
+        "error": last.is_error,
+        "result": None if last.draft_id else last.text,
+    }
+    return {key: value for key, value in test.items() if value}
+
+
+def save_test(tool: Node, test: dict[str, Any]) -> bool:
+    """Add a test to a tool's spec, and tell whether its layout allowed that."""
+    if "tests" in tool:
+        return append_entries(tool["tests"], [test])
+    return append_entries(tool, {"tests": [test]})

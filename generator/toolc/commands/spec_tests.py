@@ -1,0 +1,200 @@
+"""Runs the `tests` of specs against generated code, with scripted replies and no network."""
+
+import asyncio
+import difflib
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import parse_qs
+
+import httpx
+
+from toolc.core.diagnostics import Diagnostic, counted
+from toolc.core.sources import Node
+from toolc.pipeline.importing import runtime_module, scratch_folder
+from toolc.pipeline.stages import Checked
+from toolc.runtime.call.world import Network, World
+from toolc.runtime.data.constraints import comparable
+from toolc.runtime.data.exact import dump_json, load_json
+from toolc.runtime.data.layout import scalar_text
+
+TEST_BASE_URL = "http://service.test"
+
+
+@dataclass(frozen=True)
+class SpecTest:
+    tool: str
+    name: str
+    node: Node
+
+    @property
+    def title(self) -> str:
+        return f"{self.tool}: {self.name}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    test: SpecTest
+    failures: list[Diagnostic]
+    seconds: float
+
+
+def find_tests(checked: Checked) -> list[SpecTest]:
+    return [
+        SpecTest(name, test.text("name") or f"test {number}", test)
+        for name, tool in checked.specs.sections["tools"].items()
+        for number, test in enumerate(tool["tests"], 1)
+    ]
+
+
+class _TestWorld(World):
+    """A test must give the same answer whatever is set where it runs."""
+
+    signs_in = False
+
+    def __init__(self, test: Node, script: "_Script", variables: Mapping[str, str]) -> None:
+        self.network = Network(httpx.MockTransport(script.answer))
+        self._variables = variables
+        today = test.get("today")
+        self._now = datetime.fromisoformat(f"{today}T12:00Z").timestamp() if today else time.time()
+
+    def now(self) -> float:
+        return self._now
+
+    async def sleep(self, seconds: float) -> None:
+        self._now += seconds
+
+    def variable(self, name: str) -> str | None:
+        return self._variables.get(name)
+
+    def secret(self, find: Callable[[], str]) -> str:
+        return "test-secret"
+
+
+def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator[Verdict]:
+    using_world = runtime_module(package, "call.world").using_world
+    addresses = {service.variable: TEST_BASE_URL for service in checked.project.services}
+    with scratch_folder() as folder:
+        for number, test in enumerate(tests):
+            started, script = time.perf_counter(), _Script(test.node["replies"])
+            variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
+            with using_world(_TestWorld(test.node, script, variables)):
+                result = asyncio.run(_call(package, test))
+            failures = [
+                Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
+                for place, message, help in _faults(test.node, result, script)
+            ]
+            yield Verdict(test, failures, time.perf_counter() - started)
+
+
+async def _call(package: Any, test: SpecTest) -> Any:
+    with package.context(**test.node.get("context", {})):
+        result = await package.TOOLS[test.tool].call(test.node.get("args", {}))
+        if test.node.get("approve") and result.draft_id:
+            return result, await package.drafts.approve(result.draft_id)
+    return result, result
+
+
+class _Script:
+    def __init__(self, replies: Node) -> None:
+        self.replies = list(replies)
+        self.seen: list[httpx.Request] = []
+        self.unanswered: httpx.Request | None = None
+
+    def answer(self, request: httpx.Request) -> httpx.Response:
+        # A retry sends the same object again, and gets the last reply again if none is left.
+        is_retry = bool(self.seen) and request is self.seen[-1] and not self.unanswered
+        if len(self.seen) >= len(self.replies) and not is_retry:
+            self.unanswered = self.unanswered or request
+            raise httpx.ConnectError("no reply is scripted")
+        reply = self.replies[min(len(self.seen), len(self.replies) - 1)]
+        self.seen.append(request)
+        is_json = "json" in reply
+        headers = {
+            "content-type": reply.get(
+                "content_type", "application/json" if is_json else "text/plain"
+            )
+        }
+        headers |= {name: str(value.value) for name, value in reply["headers"].items()}
+        body = dump_json(reply.value["json"]) if is_json else reply.text("text")
+        return httpx.Response(reply.get("status", 200), headers=headers, content=body.encode())
+
+
+_Fault = tuple[Node, str, str]
+
+
+def _faults(test: Node, results: tuple[Any, Any], script: _Script) -> Iterator[_Fault]:
+    first, result = results
+    said = f"It said: {result.text}"
+    if request := script.unanswered:
+        yield (
+            test,
+            f"no reply is scripted for {request.method} {request.url.path}.",
+            "Add one to `replies`.",
+        )
+        return
+    if result.is_error != bool(test.get("error")):
+        yield test["error"], f"the call {'failed' if result.is_error else 'did not fail'}.", said
+        return
+    if bool(first.draft_id) != bool(test.get("draft", test.get("approve"))):
+        yield test["draft"], f"the call made {'a' if first.draft_id else 'no'} draft.", said
+        return
+    if test.text("draft"):
+        yield from _differences(test["draft"], "the preview", test.text("draft"), first.preview)
+    if "result" in test:
+        yield from _differences(
+            test["result"], "the result", scalar_text(test.value["result"]), result.text
+        )
+    for wanted in (test["error"], test["contains"], *test["contains"]):
+        if isinstance(wanted.value, str) and wanted.value.rstrip("\n") not in result.text:
+            yield wanted, "the result does not hold this text.", said
+    if len(script.seen) < len(script.replies):
+        yield script.replies[len(script.seen)], "this reply was never asked for.", said
+    if "requests" in test and len(test.value["requests"]) != len(script.seen):
+        made = ", ".join(f"{request.method} {request.url.path}" for request in script.seen)
+        yield test["requests"], f"the call made {counted(len(script.seen), 'request')}.", made
+        return
+    for wanted, request in zip(test["requests"], script.seen, strict=False):
+        for key, node in wanted.items():
+            yield from _differences(node, f"the request's {key}", *_compared(key, node, request))
+
+
+def _compared(key: str, node: Node, request: httpx.Request) -> tuple[str, str]:
+    """Return what is expected and what was sent, as texts that are equal if the two are."""
+    body = request.content.decode(errors="replace")
+    if key == "json":
+        try:
+            sent = load_json(body)
+        except ValueError:
+            return dump_json(node.value), body
+        expected = dump_json(node.value)
+        return expected, expected if comparable(sent) == comparable(node.value) else dump_json(sent)
+    if key not in ("query", "form", "headers"):
+        path = request.url.raw_path.decode().partition("?")[0]
+        texts = {"method": request.method, "path": path, "text": body}
+        return node.value.upper() if key == "method" else node.value, texts[key]
+    wanted = {
+        k: [scalar_text(v.value) for v in list(child) or [child]] for k, child in node.items()
+    }
+    if key == "headers":
+        found = {name: request.headers.get_list(name) for name in wanted}
+    else:
+        found = parse_qs(
+            body if key == "form" else request.url.query.decode(), keep_blank_values=True
+        )
+    return _pairs(wanted), _pairs(found)
+
+
+def _pairs(fields: dict[str, list[str]]) -> str:
+    return "\n".join(f"{name}={value}" for name in sorted(fields) for value in fields[name])
+
+
+def _differences(node: Node, what: str, expected: str, actual: str) -> Iterator[_Fault]:
+    expected, actual = expected.rstrip("\n"), actual.rstrip("\n")
+    if expected != actual:
+        lines = [
+            line.rstrip("\n") for line in difflib.ndiff(expected.split("\n"), actual.split("\n"))
+        ]
+        yield node, f"{what} differs.", "\n".join(["`-` is expected, `+` is what came:", *lines])

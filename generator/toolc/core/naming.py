@@ -1,0 +1,137 @@
+"""Python names for things in generated code, kept clear of every name that is already there."""
+
+import functools
+import re
+from collections.abc import Collection, Iterable, Iterator
+from importlib import resources
+from pathlib import Path
+
+from toolc.core.code import identifier, snake_case
+
+_DEFINITION = re.compile(r"^(?:(?:async )?def |class )(\w+)|^(\w+)(?::[^=\n]+)? = ", re.M)
+# Spelt out because `dir(builtins)` differs between Python versions, and the output must not.
+_BUILTINS = frozenset(
+    [
+        "abs",
+        "all",
+        "any",
+        "bool",
+        "dict",
+        "float",
+        "id",
+        "int",
+        "len",
+        "list",
+        "math",
+        "max",
+        "min",
+        "object",
+        "range",
+        "set",
+        "str",
+        "sum",
+        "type",
+    ]
+)
+_MODEL_ATTRIBUTES = frozenset(
+    [
+        "bool",
+        "construct",
+        "copy",
+        "dict",
+        "from_orm",
+        "int",
+        "json",
+        "list",
+        "parse_file",
+        "parse_obj",
+        "parse_raw",
+        "schema",
+        "schema_json",
+        "str",
+        "update_forward_refs",
+        "validate",
+    ]
+)
+LIBRARY_NAMES = {
+    "Any": "typing",
+    "Decimal": "decimal",
+    "Field": "pydantic",
+    "Literal": "typing",
+    "Path": "pathlib",
+    "ceil": "math",
+    "floor": "math",
+}
+
+
+@functools.cache
+def runtime_sources() -> dict[str, str]:
+    """The run-time modules' source, by path within their package."""
+    root = Path(str(resources.files("toolc.runtime")))
+    files = {file.relative_to(root).as_posix(): file for file in root.rglob("*.py")}
+    return {name: files[name].read_text("utf-8") for name in sorted(files)}
+
+
+def runtime_definitions() -> Iterator[tuple[str, str]]:
+    """Yield each public name that generated code could use, with the module that defines it."""
+    for path, source in runtime_sources().items():
+        for match in () if path.startswith("hosts/") else _DEFINITION.finditer(source):
+            if not (name := match[1] or match[2]).startswith("_"):
+                yield name, path.removesuffix(".py").replace("/", ".")
+
+
+@functools.cache
+def runtime_names() -> dict[str, str]:
+    return dict(runtime_definitions())
+
+
+@functools.cache
+def _reserved() -> frozenset[str]:
+    return frozenset(
+        (*runtime_names(), *LIBRARY_NAMES, *_BUILTINS, "args", "broken", "request", "requests")
+    )
+
+
+def local_name(text: str, taken: Collection[str] = ()) -> str:
+    name = re.sub(r"_py$", "_py_value", snake_case(text))
+    if name in ("item", "page", "response", "status") and name != text:
+        name += "_value"
+    # Linters object to `l`, which reads as a digit.
+    return identifier(
+        "el" if name == "l" else name, _reserved().union(taken) if taken else _reserved()
+    )
+
+
+def constant_name(text: str, taken: Collection[str] = ()) -> str:
+    return identifier(snake_case(text).upper() or "VALUE", {*_reserved(), *taken, "I", "O"})
+
+
+def class_name(text: str, taken: Collection[str]) -> str:
+    base = "".join(word.capitalize() for word in snake_case(text).split("_"))[:80]
+    # A name in capitals alone could be a service's constant.
+    base = base if re.fullmatch("[A-Z].*[a-z].*", base) else f"Item{base}"
+    name, number = base, 1
+    while name in taken or name in _reserved() or name in ("None", "True", "False"):
+        number += 1
+        name = f"{base}{number}"
+    return name
+
+
+def field_names(keys: Iterable[str]) -> dict[str, str]:
+    """Name a model's attributes. A key that is fit to be one keeps its name."""
+    names: dict[str, str] = {}
+    taken = {*_MODEL_ATTRIBUTES, "l"}
+    for key in sorted(keys, key=lambda key: snake_case(key) != key):
+        name = snake_case(key)
+        names[key] = identifier(f"field_{name}" if name.startswith("model_") else name, taken)
+        taken.add(names[key])
+    return names
+
+
+def variable_name(*words: str) -> str:
+    """Name an environment variable."""
+    return "_".join(snake_case(word).upper() for word in words)
+
+
+def step_module_alias(module: str) -> str:
+    return f"{module}_py"

@@ -1,0 +1,1 @@
+"""From specs to files on disk: check, generate, write and watch."""

@@ -1,0 +1,124 @@
+"""Runs the stages in order, and gathers what they find."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from toolc.analyze import analyze
+from toolc.core.diagnostics import (
+    Diagnostic,
+    Problem,
+    Progress,
+    counted,
+    did_you_mean,
+    has_errors,
+    listed,
+)
+from toolc.core.settings import Settings
+from toolc.core.sources import read
+from toolc.core.sources.reading import collector_paused
+from toolc.emit import Layouts, package_files, single_file
+from toolc.ir import Project
+from toolc.lint import apply_settings, lint
+from toolc.pipeline.cache import FieldCache
+from toolc.spec.loading import Specs, load_specs
+from toolc.spec.tool_lists import is_tool_list, read_tool_list
+
+_SHOWN_ONE_BY_ONE = 3
+
+
+@dataclass(frozen=True)
+class Checked:
+    project: Project
+    diagnostics: list[Diagnostic]
+    specs: Specs
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.diagnostics)
+
+
+def _silent(stage: str, done: int, total: int) -> None:
+    pass
+
+
+@collector_paused()
+def check(path: Path, settings: Settings, output: Path, progress: Progress = _silent) -> Checked:
+    """Check and lint a spec, a folder of specs or an OpenAPI document."""
+    specs = load_specs(path, [output, *settings.named_files])
+    project, found = analyze(specs, output, progress)
+    if not specs.complete:
+        # What seems to be missing may be in the file that could not be read.
+        found = [diagnostic for diagnostic in found if diagnostic.rule != "unknown-name"]
+    found = [*specs.diagnostics, *found, *lint(project, settings)]
+    return Checked(project, apply_settings(found, project, settings), specs)
+
+
+def check_for_lint(path: Path, settings: Settings, progress: Progress = _silent) -> Checked:
+    """Like `check`, but a JSON list of tool definitions written elsewhere is taken too."""
+    if path.suffix.lower() == ".json" and is_tool_list(root := read(path)):
+        project, found = read_tool_list(root)
+        found = apply_settings([*found, *lint(project, settings)], project, settings)
+        return Checked(project, found, Specs())
+    return check(path, settings, settings.output, progress)
+
+
+@collector_paused()
+def generate(project: Project, settings: Settings, progress: Progress = _silent) -> dict[str, str]:
+    layouts = _layouts(settings)
+    for host in settings.hosts or ():
+        if host not in layouts.hosts:
+            message = f"Unknown host `{host}`.{did_you_mean(host, layouts.hosts)}"
+            raise Problem(
+                "settings", message, settings.place(host), f"Hosts: {listed(layouts.hosts)}."
+            )
+    hosts = layouts.hosts if settings.hosts is None else settings.hosts
+    with closing(FieldCache()) as cache:
+        return package_files(project, layouts, hosts, cache, progress)
+
+
+@collector_paused()
+def generate_single_file(project: Project, settings: Settings, progress: Progress = _silent) -> str:
+    with closing(FieldCache()) as cache:
+        return single_file(project, _layouts(settings), cache, progress)
+
+
+def _layouts(settings: Settings) -> Layouts:
+    if settings.templates and not settings.templates.is_dir():
+        message = f"There is no folder `{settings.templates}`."
+        raise Problem("settings", message, settings.place("templates"))
+    return Layouts(settings.templates)
+
+
+def summarised(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Fold each rule's findings on operations that were selected in bulk into one."""
+    groups: dict[object, list[Diagnostic]] = {}
+    for index, diagnostic in enumerate(diagnostics):
+        # Whoever misses a tool needs its own reason, so skipped operations are folded by reason.
+        reason = diagnostic.message.partition("skipped: ")[2][:30]
+        key = (diagnostic.bulk.span, diagnostic.rule, reason) if diagnostic.bulk else index
+        groups.setdefault(key, []).append(diagnostic)
+    kept = []
+    for group in groups.values():
+        first = group[0]
+        if len(group) <= _SHOWN_ONE_BY_ONE or first.bulk is None:
+            kept += group
+            continue
+        tools = dict.fromkeys(diagnostic.tool or "" for diagnostic in group)
+        message = (
+            f"{counted(len(group), 'finding')} in {counted(len(tools), 'operation')}"
+            f" ({listed(tools, 3)}). The first: {first.message}"
+        )
+        help = f"{first.help} `toolc lint --all` lists each one.".lstrip()
+        kept.append(
+            replace(first, message=message, help=help, place=first.bulk, tool=None, fix=None)
+        )
+    return kept
+
+
+def in_order(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Sort by place, saying only once what several tools found in a part that they share."""
+    placed = [replace(diagnostic, place=diagnostic.place.span) for diagnostic in diagnostics]
+    unique = {(d.place, d.rule, d.message, d.tool if d.bulk else None): d for d in reversed(placed)}
+    ordered = reversed(unique.values())
+    return sorted(ordered, key=lambda d: (d.place.span.file.as_posix(), d.place.span.start))
