@@ -112,6 +112,8 @@ class Execution:
             context=self.call.context,
             revision=self.tool.revision,
             write=fingerprint(write),
+            # Replicas that still run the first release cannot read a draft that has this key.
+            **({"kept": self.call.kept} if self.call.kept else {}),
         )
         text = (
             "Nothing has been done yet. The user must confirm this, and you cannot do it for them"

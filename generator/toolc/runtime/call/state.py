@@ -24,6 +24,9 @@ class Call:
     gate: Gate = field(default_factory=Gate)
     secrets: Blanker = field(default_factory=Blanker)
     notes: list[str] = field(default_factory=list)
+    # What a draft keeps for its approval, and how many values of each kind have been asked for.
+    kept: dict[str, Any] = field(default_factory=dict)
+    turns: dict[str, int] = field(default_factory=dict)
     work: int = 0
     # Whether its own work may take long enough to keep the event loop from other calls.
     is_heavy: bool = False

@@ -4,7 +4,7 @@ import datetime
 import json
 import time
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..call.state import LOG
@@ -39,6 +39,8 @@ class Draft:
     # Digests of the tool's code and of the first write, to tell whether either has changed.
     revision: str
     write: str
+    # What `freeze`, `now()` and `uuid()` gave when it was made.
+    kept: dict[str, Any] = field(default_factory=dict)
 
 
 def _draft_from(row: Any) -> Draft:

@@ -112,6 +112,7 @@ class _Approval(Execution):
     def __init__(self, tool: Runnable, store: DraftStore, draft: Draft, user: str | None) -> None:
         super().__init__(tool)
         self.call.draft_id = draft.id
+        self.call.kept = dict(draft.kept)
         self._store = store
         self._draft = draft
         self._user = user
