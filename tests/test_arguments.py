@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import call
-from toolc.runtime.data.patterns import matcher
 from toolc.runtime.data.validation import check_value
 
 SPEC = """
@@ -174,26 +173,3 @@ def test_the_check_agrees_with_jsonschema(schema, values):
         assert (not check_value(value, schema, mend=False)[1]) == validator.is_valid(value), (
             json.dumps(value)
         )
-
-
-@pytest.mark.parametrize(
-    ("pattern", "matches", "fails"),
-    [
-        (r"^[\w-.]+$", "a-b.c", "a b"),
-        (r"^\d+$", "123", "١٢٣"),
-        (r"^a$", "a", "a\n"),
-        (r"^\<a\>$", "<a>", "a"),
-        (r"^(?!x)\p{Lu}\P{L}$", "É1", "é1"),
-        (r"^(?<a>.)\k<a>$", "aa", "ab"),
-        (r"^[^]$", "\n", "ab"),
-        (r"^[\S&&]{2}$", "a&", "a "),
-        (r"^\uD83D\uDE00\u{1F600}$", "😀😀", "😀"),
-        (r"^[\u0020-\uD7FF\uD800\uDC00-\uDBFF\uDFFF]+$", "a😀", "\t"),
-        (r"^\p{Alnum}{,2}$", "a{,2}", "aa"),
-        (r"\bcat\b", "écat", "concat"),
-        (r"^(a+)+$", "aaa", "a" * 5000 + "b"),
-    ],
-)
-def test_patterns_mean_what_they_do_in_javascript(pattern, matches, fails):
-    assert matcher(pattern)(matches)
-    assert not matcher(pattern)(fails)

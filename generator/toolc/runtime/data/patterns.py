@@ -1,19 +1,28 @@
-"""JSON Schema's ECMA-262 patterns, run by engines that speak other dialects.
+"""JSON Schema's ECMA-262 patterns, matched in bounded time.
 
-pydantic's engine takes linear time on any text, so it is tried first. Python's takes over for
-look-around and back-references, which only it has.
+pydantic's engine takes linear time, so it answers whenever it can. What it lacks (look-around,
+back-references, large counts, the places of matches) is done in counted steps.
 """
 
 import functools
 import re
-import unicodedata
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from pydantic_core import SchemaError, SchemaValidator
 
+from .errors import ToolError
+from .exact import shorten
+from .matching import PatternProgram, Spend
+
 _Ranges = list[tuple[int, int]]
 
+# The steps that one text may take: some for any text, more for each character, and the most.
+_BASE_STEPS, _STEPS_PER_CHAR, _MOST_STEPS = 100_000, 10, 3_000_000
+# pydantic's engine cannot be interrupted. At worst it takes the pattern's size times the text's.
+_MOST_UNINTERRUPTED = 20_000_000
+# It writes a Unicode property out for each count, and is slow to find that it has no room.
+_MOST_WITH_PROPERTIES = 200
 _LAST_POINT = 0x10FFFF
 _CLASS_ESCAPES = {
     "d": "09",
@@ -49,24 +58,79 @@ _PATTERN_TOKEN = re.compile(
 _CLASS_TOKEN = re.compile(rf"{_PATTERN_ESCAPE}|.", re.DOTALL)
 
 
+class PatternMatch(NamedTuple):
+    start: int
+    end: int
+    # The first group if the pattern has one, which is None if it took no part; else the match.
+    value: str | None
+
+
 @functools.lru_cache(maxsize=1024)
-def matcher(pattern: str) -> Callable[[str], bool]:
-    """Return a test for whether a text holds a match. Raises ValueError for a bad pattern."""
+def matcher(pattern: str) -> Callable[..., bool]:
+    """Return a test for whether a text holds a match. Raises ValueError for a bad pattern.
+
+    The test raises ToolError for a text that takes too many steps. To count the steps of many
+    texts together, give it a second argument: a function that is told of them, and may raise.
+    """
+    program, translated = _program(pattern), "".join(_translate(pattern, for_python=False))
+    is_too_large = program.size > _MOST_WITH_PROPERTIES and "\\p{" in translated.lower()
+    linear = None if is_too_large else _linear(translated)
+
+    def test(text: str, spend: Spend | None = None) -> bool:
+        spend = spend or _allowance(pattern, text)
+        if linear and program.size * len(text) <= _MOST_UNINTERRUPTED:
+            spend(min(program.size, len(text)) * len(text) // 200)
+            return linear(text)
+        return any(program.search(text, spend))
+
+    return test
+
+
+def match_finder(pattern: str) -> Callable[..., Iterator[PatternMatch]]:
+    """Return a function that yields a text's successive matches, as JavaScript's `matchAll` does.
+
+    It takes every pattern that `matcher` takes, and is bounded in the same way.
+    """
+    program = _program(pattern)
+
+    def each(text: str, spend: Spend | None = None) -> Iterator[PatternMatch]:
+        for start, end, groups in program.search(text, spend or _allowance(pattern, text)):
+            yield PatternMatch(start, end, groups[0] if groups else text[start:end])
+
+    return each
+
+
+def _allowance(pattern: str, text: str) -> Spend:
+    left = min(_BASE_STEPS + _STEPS_PER_CHAR * len(text), _MOST_STEPS)
+
+    def spend(steps: int) -> None:
+        nonlocal left
+        left -= steps
+        if left < 0:
+            raise ToolError(
+                f"The pattern {shorten(pattern, 100)} takes too many steps on a text of"
+                f" {len(text):,} characters."
+            )
+
+    return spend
+
+
+@functools.lru_cache(maxsize=1024)
+def _program(pattern: str) -> PatternProgram:
     try:
-        linear = SchemaValidator({"type": "str", "pattern": _translate(pattern, for_python=False)})
+        return PatternProgram(_translate(pattern, for_python=True), re.ASCII * pattern.isascii())
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _linear(translated: str) -> Callable[[str], bool] | None:
+    try:
+        return SchemaValidator({"type": "str", "pattern": translated}).isinstance_python
     except SchemaError:
-        pass
-    else:
-        return linear.isinstance_python
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compiled = re.compile(_translate(pattern, for_python=True), re.ASCII)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(getattr(error, "msg", "it is too large")) from None
-    return lambda text: compiled.search(text) is not None
+        return None
 
 
-def _translate(pattern: str, for_python: bool) -> str:
+def _translate(pattern: str, for_python: bool) -> list[str]:
     end = r"\Z" if for_python else r"\z"
     fixed = {"$": end, r"\z": end, r"\Z": end, r"\A": r"\A"}
     fixed["."] = "." if "(?s" in pattern else r"[^\n\r\u2028\u2029]"
@@ -86,7 +150,7 @@ def _translate(pattern: str, for_python: bool) -> str:
             parts.append(token)
         else:
             parts.append(_translate_class(token, for_python))
-    return "".join(parts)
+    return parts
 
 
 def _translate_class(body: str, for_python: bool) -> str:
@@ -133,10 +197,10 @@ def _bounds(pairs: str) -> _Ranges:
 
 @functools.cache
 def _category(name: str) -> _Ranges:
-    name = {"Letter": "L", "Number": "N"}.get(name, name.rpartition("=")[2])
-    if not re.fullmatch("[LMNPSZC][a-z]?", name):
-        raise ValueError(f"the Unicode property `{name}` is not supported here")
-    marks = bytes(unicodedata.category(chr(point)).startswith(name) for point in range(0x32400))
+    if not (has := _linear(f"\\p{{{name}}}")):
+        raise ValueError(f"the Unicode property `{name}` is unknown")
+    blocks = ("".join(map(chr, range(first, first + 256))) for first in range(0, 0x32400, 256))
+    marks = b"".join(bytes(map(has, block)) if has(block) else bytes(256) for block in blocks)
     return [(run.start(), run.end() - 1) for run in re.finditer(b"\x01+", marks)]
 
 
