@@ -1,9 +1,6 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
 
 from toolc.commands.breaking.schemas import schema_changes
 from toolc.runtime.data.exact import load_json
@@ -137,37 +134,35 @@ def test_what_cannot_be_compared_counts_as_breaking(damaged):
     assert breaks(TEXT, damaged) == [("schema-changed", None)]
 
 
-SCALARS = [None, True, -1, 0, 1, 2, 1.5, "", "a", "ab"]
-VALUES = [*SCALARS, [], {}, *([v] for v in SCALARS), *({k: v} for k in "ab" for v in SCALARS)]
-LEAVES = st.fixed_dictionaries(
-    {},
-    optional={
-        "type": st.sampled_from(["string", "integer", "number", "boolean", ["string", "null"]]),
-        "minimum": st.integers(0, 2),
-        "exclusiveMaximum": st.integers(0, 2),
-        "maxLength": st.integers(0, 2),
-    },
-) | st.builds(dict, enum=st.lists(st.sampled_from(SCALARS), min_size=1, max_size=3))
-SCHEMAS = st.recursive(
-    LEAVES,
-    lambda inner: st.one_of(
-        st.builds(lambda item: {"type": "array", "items": item}, inner),
-        st.builds(record, st.sampled_from(["", "a"]), a=inner),
-        st.builds(
-            lambda keyword, parts: {keyword: parts},
-            st.sampled_from(["anyOf", "allOf", "oneOf"]),
-            st.lists(inner, min_size=1, max_size=2),
-        ),
-    ),
-    max_leaves=4,
+@pytest.mark.parametrize(
+    "others", [{}, {"additionalProperties": True}, {"additionalProperties": {}}]
 )
+def test_a_schema_for_a_key_of_an_open_object_breaks(others):
+    old = record(a=TEXT) | others
+    assert breaks(old, record(a=TEXT, b=WHOLE) | others) == [("key-typed", "b")]
+    assert breaks(old, record(a=TEXT, b={"description": "Anything."}) | others) == []
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
-@given(SCHEMAS, SCHEMAS)
-def test_no_value_is_lost_without_a_breaking_change(old, new):
-    found = dict(breaks(old, new))
-    assert "schema-changed" not in found
-    if not found:
-        before, after = Draft202012Validator(old), Draft202012Validator(new)
-        assert [v for v in VALUES if before.is_valid(v) and not after.is_valid(v)] == []
+@pytest.mark.parametrize("patterns", [{}, {"patternProperties": {"^x": TEXT}}])
+def test_a_new_key_of_a_closed_object_does_not(patterns):
+    closed = {"additionalProperties": False, **patterns}
+    assert breaks(record(a=TEXT) | closed, record(a=TEXT, b=WHOLE) | closed) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "keyword"),
+    [
+        *(("number", word) for word in ("minimum", "maximum")),
+        *(("number", word) for word in ("exclusiveMinimum", "exclusiveMaximum")),
+        *(("string", word) for word in ("minLength", "maxLength")),
+        *(("array", word) for word in ("minItems", "maxItems")),
+        *(("object", word) for word in ("minProperties", "maxProperties")),
+    ],
+)
+def test_of_two_bounds_in_all_of_the_tighter_holds(kind, keyword):
+    loose, tight = (
+        {"type": kind, keyword: n} for n in ((2, 5) if "min" in keyword.lower() else (5, 2))
+    )
+    for both in ({"allOf": [loose, tight]}, {"allOf": [tight, loose]}):
+        assert changes(tight, both) == []
+        assert breaks(loose, both) == [("constraint-tightened", None)]

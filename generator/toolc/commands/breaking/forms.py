@@ -1,6 +1,7 @@
 """Rewrites a schema as a list of plain alternatives, so that its layout makes no difference."""
 
 from collections.abc import Iterable
+from functools import reduce
 from itertools import combinations
 from typing import Any
 
@@ -25,6 +26,13 @@ _FINITE_TYPES: dict[str, list[Any]] = {"null": [None], "boolean": [True, False]}
 _COMBINERS = ("$ref", "$defs", "allOf", "anyOf", "oneOf")
 _FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _CEILINGS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
+# The first keyword of each changes what the others mean, so two schemas' cannot be mixed.
+_READ_TOGETHER = (
+    ("prefixItems", "items"),
+    ("patternProperties", "additionalProperties"),
+    ("contains", "minContains", "maxContains"),
+    ("if", "then", "else"),
+)
 _MAX_FORMS = 2000
 
 
@@ -88,9 +96,9 @@ class Side:
         if isinstance(rule, bool):
             return [{}] * rule
         own = {key: value for key, value in rule.items() if key not in _COMBINERS}
-        if "const" in own:
-            own["enum"] = [own.pop("const")]
         factors = [self._flat(part) for part in self._parts(rule)]
+        if "const" in own:
+            factors.append([{"enum": [own.pop("const")]}])
         for keyword in ("anyOf", "oneOf"):
             if keyword in rule:
                 factors.append([form for branch in rule[keyword] for form in self._flat(branch)])
@@ -120,9 +128,15 @@ class Side:
 
 def member(form: Schema, name: str) -> Rule:
     """Return the rule for one key of an object."""
-    others = True if "patternProperties" in form else form.get("additionalProperties", True)
-    rule: Rule = form.get("properties", {}).get(name, others)
+    patterns: dict[str, Rule] = form.get("patternProperties", {})
+    rules = [form["properties"][name]] if name in form.get("properties", {}) else []
+    rules += [rule for pattern, rule in patterns.items() if _matches(pattern, name)]
+    rule: Rule = reduce(_all_of, rules) if rules else form.get("additionalProperties", True)
     return rule
+
+
+def _matches(pattern: str, name: str) -> bool:
+    return not check_value(name, {"pattern": pattern}, mend=False)[1]
 
 
 def _bare(schema: Schema) -> Schema:
@@ -146,6 +160,13 @@ def _all_of(one: Rule, other: Rule) -> Rule:
 
 def _both(one: Schema, other: Schema) -> Schema | None:
     """Make the form that means both, or None if no value could fit it."""
+    for group in _READ_TOGETHER:
+        mine, theirs = ({key: form[key] for key in group if key in form} for form in (one, other))
+        if mine and theirs and mine != theirs and group[0] in mine | theirs:
+            # Which keys are the additional ones depends on the properties beside the keyword.
+            beside = {key: other[key] for key in ("properties",) if key in other}
+            rest = {key: value for key, value in other.items() if key not in group}
+            other = rest | {FURTHER: [*other.get(FURTHER, ()), theirs | beside]}
     both = other | one
     for key in [key for key in one if key in other and key not in (*ANNOTATIONS, "properties")]:
         first, second = one[key], other[key]

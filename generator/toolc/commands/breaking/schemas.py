@@ -158,14 +158,21 @@ class _Comparison:
                 yield Change("breaking", "argument-required", message, at)
             elif name in needed and name not in needs:
                 yield Change("compatible", "argument-optional", "is now optional", at)
+            elif is_new and was in (True, {}) and self._refuses_some(now):
+                message = "has a schema now, where the open object took any value"
+                yield Change("breaking", "key-typed", message, at)
             elif is_new:
                 yield Change("compatible", "argument-added", "is new and optional", at)
-            if is_new and (isinstance(was, bool) or not was) and name not in needed:
+            if is_new and was in (True, False, {}) and name not in needed:
                 continue
             found = self.rules(was, now, at)
             if name not in needed and name not in needs:
                 found = [*self._omission(was, now, at), *(self._null(c, at) for c in found)]
             yield from found
+
+    def _refuses_some(self, new: Rule) -> bool:
+        apart = _Comparison(self._old, self._new, self._writes)
+        return count_breaking(apart.rules(True, new, "")) > 0
 
     def _omission(self, old: Rule, new: Rule, path: str) -> Iterator[Change]:
         was, now = _default(self._old.forms(old)), _default(self._new.forms(new))
@@ -191,8 +198,9 @@ class _Comparison:
             yield from self.rules(was, now, at)
         had, has = (form.get("patternProperties", {}) for form in (old, new))
         for pattern in had | has:
-            before, after = had.get(pattern, True if had else was), has.get(pattern, now)
-            yield from self.rules(before, after, f"{path}./{pattern}/")
+            # A key that fits a new pattern may have fitted any of the old ones.
+            before = had.get(pattern, {"anyOf": [was, *had.values()]} if had else was)
+            yield from self.rules(before, has.get(pattern, now), f"{path}./{pattern}/")
         if "propertyNames" in old or "propertyNames" in new:
             old_names, new_names = (
                 {"type": "string", "allOf": [form.get("propertyNames", True)]}
