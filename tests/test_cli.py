@@ -88,7 +88,7 @@ def test_settings_apply_from_a_subfolder_and_are_checked(project, monkeypatch):
     assert (project.folder / "src/tools/catalog.py").exists()
     settings.write_text('[tool.toolc]\nouput = "x"\n')
     assert (
-        "pyproject.toml:2:1: error[settings] Unknown setting `ouput`. Did you mean `output`?"
+        "pyproject.toml:2:1: error[settings] Unknown key `ouput`. Did you mean `output`?"
         in project.toolc("build").stderr
     )
 

@@ -48,14 +48,16 @@ def test_compiler_warnings_can_be_ignored_but_errors_cannot(project):
         ({"ignor": []}, "Did you mean `ignore`?"),
         ({"ignore": ["verb_first"]}, "Did you mean `verb-first`?"),
         ({"select": "verb-first"}, "must be a list"),
-        ({"ignore": [{}]}, "must be a list"),
+        ({"ignore": [{}]}, "Item 1 of `ignore` must be text, not a table."),
         ({"severity": []}, "must be a table"),
         ({"severity": {"verb-first": "warn"}}, "Did you mean `warning`?"),
-        ({"severity": {"verb-first": []}}, "not a severity"),
+        ({"severity": {"verb-first": []}}, "must be one of `error`, `warning`, `info`"),
         ({"severity": {"verb-frist": "info"}}, "Did you mean `verb-first`?"),
         ({"per-tool-ignores": {"*": ["when-to"]}}, "Did you mean `when-to-use`?"),
         ({"budgets": {"tool_tokens": 5}}, "Did you mean `tool-tokens`?"),
         ({"budgets": {"tools": True}}, "whole number"),
+        ({"budgets": {"tools": 0}}, "`tools` must be at least 1."),
+        ({"budgets": {"tools": 1.5}}, "not the number 1.5."),
     ],
 )
 def test_a_wrong_setting_is_an_error(project, table, said):

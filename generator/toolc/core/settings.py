@@ -1,23 +1,26 @@
 """`[tool.toolc]` in the nearest pyproject.toml."""
 
-import re
-import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from toolc.core.diagnostics import Problem, Span, did_you_mean, listed
-from toolc.core.sources import read_text
+from toolc.core.diagnostics import Diagnostic, Problem, Span
+from toolc.core.sources import Node, read_text
+from toolc.core.sources.checking import FileFormat, with_keys
+from toolc.core.sources.node import Key
+from toolc.core.sources.toml_reader import parse_toml
 
-_KINDS: dict[str, tuple[type, str]] = {
-    "specs": (str, "a path"),
-    "output": (str, "a path"),
-    "templates": (str, "a path"),
-    "questions": (str, "a path"),
-    "hosts": (list, "a list of names"),
-    "lint": (dict, "a table"),
-}
+_SCHEMA = with_keys(
+    {
+        "specs": {"type": "string", "description": "The path of a spec, or of a folder of them."},
+        "output": {"type": "string", "description": "The path of the package to generate."},
+        "templates": {"type": "string", "description": "The path of a folder of templates."},
+        "questions": {"type": "string", "description": "The path of a file of questions."},
+        "hosts": {"type": "array", "description": 'The hosts\' names, such as `["vedana"]`.'},
+        "lint": {"type": "object", "description": "Write it as `[tool.toolc.lint]`."},
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,17 @@ class Settings:
     # `[tool.toolc.lint]` as written. The linter checks it.
     lint: Mapping[str, Any] = field(default_factory=dict)
     file: Span = field(default_factory=lambda: Span(Path("pyproject.toml")))
+    # Where the table is written, if it is.
+    written: Node | None = field(default=None, compare=False, repr=False)
 
-    def place(self, word: str) -> Span:
-        """Point at a key or value in the settings."""
-        return _find(self.file, word)
+    def place(self, *keys: Key) -> Span:
+        """Point at a setting, or at a part of one."""
+        return self.node(None, *keys).span
+
+    def node(self, value: Any, *keys: Key) -> Node:
+        """Place a value under these keys of the table."""
+        table = self.written if self.written is not None else parse_toml(self.file.file, "")
+        return Node(value, table.source, (*table.path, *keys))
 
     @property
     def named_files(self) -> list[Path]:
@@ -53,32 +63,24 @@ def load_settings(folder: Path | None = None) -> Settings:
     return Settings()
 
 
+def setting_problems(
+    schema: dict[str, Any], table: Node
+) -> Iterator[tuple[tuple[Key, ...], Diagnostic]]:
+    """Yield each problem of a table, with the path of the value that has it."""
+    for path, problem in FileFormat(schema, "The table", "settings", syntax="toml").problems(table):
+        yield path, replace(problem, rule="settings")
+
+
 def _read(path: Path) -> Settings:
-    file = Span(path, read_text(path).text)
-    try:
-        tools = tomllib.loads(file.text).get("tool")
-    except tomllib.TOMLDecodeError as error:
-        at = re.search(r"line (\d+)", str(error))
-        place = file.whole_line(int(at[1]) if at else 1)
-        raise Problem("settings", f"Invalid TOML: {error}.", place) from None
-    table = tools.get("toolc") if isinstance(tools, dict) else None
-    if not isinstance(table, dict):
+    text = read_text(path).text
+    table = parse_toml(path, text)["tool"]["toolc"]
+    if not isinstance(table.value, dict):
         return Settings()
+    for _, problem in setting_problems(_SCHEMA, table):
+        raise Problem(problem.rule, problem.message, problem.place, problem.help)
     values: dict[str, Any] = {}
-    for key, value in {"specs": "specs", "output": "generated", **table}.items():
-        if key not in _KINDS:
-            message = f"Unknown setting `{key}`.{did_you_mean(key, _KINDS)}"
-            raise Problem("settings", message, _find(file, key), f"Settings: {listed(_KINDS)}.")
-        kind, wanted = _KINDS[key]
-        if not isinstance(value, kind):
-            raise Problem("settings", f"The setting `{key}` must be {wanted}.", _find(file, key))
+    for key, value in {"specs": "specs", "output": "generated", **table.value}.items():
         if isinstance(value, str):
             value = path.parent / value
         values[key] = tuple(map(str, value)) if isinstance(value, list) else value
-    return Settings(**values, file=file)
-
-
-def _find(file: Span, word: str) -> Span:
-    table = max(file.text.find("[tool.toolc"), 0)
-    found = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(file.text, table)
-    return file.within(*found.span()) if found else file.within(table, table + 1)
+    return Settings(**values, file=Span(path, text), written=table)

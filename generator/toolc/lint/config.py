@@ -2,40 +2,57 @@
 
 from dataclasses import asdict
 from fnmatch import fnmatchcase
-from typing import Any, get_args
+from typing import get_args
 
-from toolc.core.diagnostics import Diagnostic, Place, Severity, did_you_mean, listed
-from toolc.core.settings import Settings
+from toolc.core.diagnostics import Diagnostic, Place, Severity, did_you_mean
+from toolc.core.settings import Settings, setting_problems
+from toolc.core.sources import Node
+from toolc.core.sources.checking import with_keys
 from toolc.ir import Tool
 from toolc.lint.budgets import Budgets
 from toolc.lint.rules import RULES
 
-_KEYS = ("select", "ignore", "severity", "per-tool-ignores", "budgets")
+_NAMES = {
+    "type": "array",
+    "items": {"type": "string"},
+    "description": 'The names of rules, such as `["verb-first"]`.',
+}
+_BUDGETS = [name.replace("_", "-") for name in asdict(Budgets())]
+_SCHEMA = with_keys(
+    {
+        "select": _NAMES,
+        "ignore": _NAMES,
+        "severity": {"type": "object", "additionalProperties": {"enum": [*get_args(Severity)]}},
+        "per-tool-ignores": {"type": "object", "additionalProperties": _NAMES},
+        "budgets": with_keys({name: {"type": "integer", "minimum": 1} for name in _BUDGETS}),
+    }
+)
 
 
 class Config:
     """What is wrong in the table goes to `problems`, and the rest still applies."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self.problems: list[Diagnostic] = []
-        table = settings.lint
-        for key in table:
-            if key not in _KEYS:
-                message = f"Unknown lint setting `{key}`.{did_you_mean(key, _KEYS)}"
-                self._refuse(key, message, f"Settings: {listed(_KEYS)}.")
+        table = settings.node(dict(settings.lint), "lint")
+        found = list(setting_problems(_SCHEMA, table))
+        self.problems = [problem for _, problem in found]
+        self._wrong = {path for path, _ in found}
         self.enabled = set(RULES)
         if "select" in table:
             # The compiler's warnings mean that something was left out, so only `ignore` hides them.
             self.enabled = {name for name, rule in RULES.items() if rule.check is None}
-            self.enabled |= self._rules("select", table["select"])
-        self.enabled -= self._rules("ignore", table.get("ignore", []))
-        self.severities = self._severities()
-        self._patterns = {
-            pattern: self._rules(pattern, names)
-            for pattern, names in self._table("per-tool-ignores").items()
+            self.enabled |= self._rules(table["select"])
+        self.enabled -= self._rules(table["ignore"])
+        self.severities: dict[str, Severity] = {
+            name: level.value
+            for name, level in self._sound(table["severity"])
+            if self._is_rule(name, level)
         }
-        self.budgets = self._budgets()
+        self._patterns = {
+            key: self._rules(names) for key, names in table["per-tool-ignores"].items()
+        }
+        budgets = [(key, node) for key, node in self._sound(table["budgets"]) if key in _BUDGETS]
+        self.budgets = Budgets(**{key.replace("-", "_"): int(node.value) for key, node in budgets})
 
     def ignored_for(self, name: str, tool: Tool | None) -> set[str]:
         ignored = set(tool.ignored_rules if tool else ())
@@ -44,50 +61,16 @@ class Config:
                 ignored |= rules
         return ignored
 
-    def _table(self, key: str) -> dict[str, Any]:
-        table = self._settings.lint.get(key, {})
-        if isinstance(table, dict):
-            return table
-        self._refuse(key, f"The lint setting `{key}` must be a table.")
-        return {}
+    def _sound(self, table: Node) -> list[tuple[str, Node]]:
+        return [(key, node) for key, node in table.items() if node.path not in self._wrong]
 
-    def _rules(self, key: str, names: Any) -> set[str]:
-        if isinstance(names, list) and all(isinstance(name, str) for name in names):
-            return {name for name in names if self._is_rule(name)}
-        self._refuse(key, f"The lint setting `{key}` must be a list of rule names.")
-        return set()
+    def _rules(self, names: Node) -> set[str]:
+        return {n.value for n in names if n.path not in self._wrong and self._is_rule(n.value, n)}
 
-    def _is_rule(self, name: str) -> bool:
+    def _is_rule(self, name: str, place: Place) -> bool:
         if name not in RULES:
-            self.problems.append(unknown_rule(name, self._settings.place(name)))
+            self.problems.append(unknown_rule(name, place))
         return name in RULES
-
-    def _severities(self) -> dict[str, Severity]:
-        severities = {}
-        levels = get_args(Severity)
-        for name, level in self._table("severity").items():
-            if level not in levels:
-                message = f"`{level}` is not a severity.{did_you_mean(str(level), levels)}"
-                self._refuse(name, message, f"Severities: {listed(levels)}.")
-            elif self._is_rule(name):
-                severities[name] = level
-        return severities
-
-    def _budgets(self) -> Budgets:
-        keys = [name.replace("_", "-") for name in asdict(Budgets())]
-        budgets = {}
-        for key, value in self._table("budgets").items():
-            if key not in keys:
-                message = f"Unknown budget `{key}`.{did_you_mean(key, keys)}"
-                self._refuse(key, message, f"Budgets: {listed(keys)}.")
-            elif type(value) is not int or value < 1:
-                self._refuse(key, f"The budget `{key}` must be a whole number above zero.")
-            else:
-                budgets[key.replace("-", "_")] = value
-        return Budgets(**budgets)
-
-    def _refuse(self, word: str, message: str, help: str = "") -> None:
-        self.problems.append(Diagnostic("settings", message, self._settings.place(word), help))
 
 
 def unknown_rule(name: str, place: Place, tool: str | None = None) -> Diagnostic:

@@ -66,11 +66,14 @@ def check_for_lint(path: Path, settings: Settings, progress: Progress = _silent)
 @collector_paused()
 def generate(project: Project, settings: Settings, progress: Progress = _silent) -> dict[str, str]:
     layouts = _layouts(settings)
-    for host in settings.hosts or ():
+    for index, host in enumerate(settings.hosts or ()):
         if host not in layouts.hosts:
             message = f"Unknown host `{host}`.{did_you_mean(host, layouts.hosts)}"
             raise Problem(
-                "settings", message, settings.place(host), f"Hosts: {listed(layouts.hosts)}."
+                "settings",
+                message,
+                settings.place("hosts", index),
+                f"Hosts: {listed(layouts.hosts)}.",
             )
     hosts = layouts.hosts if settings.hosts is None else settings.hosts
     with closing(FieldCache()) as cache:

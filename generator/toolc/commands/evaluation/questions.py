@@ -9,16 +9,47 @@ from typing import Any
 from toolc.core.diagnostics import Diagnostic, Place, did_you_mean, listed
 from toolc.core.settings import Settings
 from toolc.core.sources import Node, read
+from toolc.core.sources.checking import NOT_BLANK, FileFormat, with_keys
 from toolc.ir import Project, Schema, Tool
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.exact import dump_json, is_number, number_text
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.exact import dump_json, is_number, number_text
+from toolc.runtime.validation import check_value
 
 VERSION = 1
 # No tool can have this name, so it can stand for "no tool" in results.
 NO_TOOL = "(none)"
-_FILE_KEYS = ("version", "system", "context", "questions")
 _EXPECTATIONS = ("tool", "args", "forbidden", "answer_contains")
+# An order's number, say, is taken as text.
+_TEXT = {"type": ["string", "number"], "pattern": NOT_BLANK}
+_TEXTS = _TEXT | {"type": ["string", "number", "array", "null"], "items": _TEXT}
+_VALUES = {"type": ["object", "null"], "description": "Write `{name: value}`."}
+_QUESTION = with_keys(
+    {
+        "ask": _TEXT | {"description": "The user's words."},
+        "tool": _TEXT
+        | {"type": ["string", "number", "null"], "description": "One tool, or `none`."},
+        "args": _VALUES,
+        "forbidden": _TEXTS,
+        "answer_contains": _TEXTS,
+        "context": _VALUES,
+    },
+    required=["ask"],
+    description="Write `- {ask: ..., tool: ...}`.",
+)
+_FORMAT = FileFormat(
+    with_keys(
+        {
+            "version": True,
+            "system": _TEXT | {"description": "The system prompt."},
+            "context": _VALUES,
+            "questions": {"type": ["array", "null"], "items": _QUESTION},
+        },
+        description="Begin with `questions:`, and list entries such as `- {ask: ..., tool: ...}`.",
+    ),
+    "A file of questions",
+    "invalid-question",
+    habits={"question": "ask"},
+)
 
 
 @dataclass(frozen=True)
@@ -80,38 +111,28 @@ class _Reader:
         self._context_schemas = project.context
 
     def read(self, root: Node) -> None:
-        if not isinstance(root.value, dict):
-            help = "Begin with `questions:`, and list entries such as `- {ask: ..., tool: ...}`."
-            self._error("invalid-question", "A file of questions is a mapping.", root, help)
-            return
-        misspelt = self._unknown_keys(root, _FILE_KEYS)
+        # A newer format would only give a list of unknown keys.
         if root.get("version", VERSION) != VERSION:
             message = f"This toolc reads version {VERSION} of the file of questions."
             self._error("invalid-question", message, root["version"])
             return
-        if not root.value.keys() & {"questions", "system", "context"} and not misspelt:
+        problems = list(_FORMAT.problems(root))
+        self.suite.diagnostics += [problem for _, problem in problems]
+        if not problems and not root.value.keys() - {"version"}:
             self._error("missing-key", "This file has no `questions`.", root)
-        self.suite.system = self._text(root["system"]) if "system" in root else ""
+        malformed = {path[:2] for path, _ in problems}
+        self.suite.system = _text(root["system"])
         self.context = self._values(root["context"], self._context_schemas, "context value")
-        if not isinstance(root.get("questions", []), list):
-            self._error("invalid-question", "`questions` must be a list.", root["questions"])
         seen: dict[str, Question] = {}
-        for node in root["questions"]:
+        for node in (node for node in root["questions"] if node.path not in malformed):
             question = self._question(node)
-            if question and (first := seen.setdefault(question.id, question)) is not question:
+            if (first := seen.setdefault(question.id, question)) is not question:
                 message = f"This question is already asked at line {first.place.span.line}."
                 self._error("repeated-question", message, question.place, "Merge the two.")
         self.suite.questions = list(seen.values())
 
-    def _question(self, node: Node) -> Question | None:
-        if not isinstance(node.value, dict):
-            help = "Write `- {ask: ..., tool: ...}`."
-            self._error("invalid-question", "A question is a mapping.", node, help)
-            return None
-        misspelt = self._unknown_keys(node, ("ask", *_EXPECTATIONS, "context"))
-        if not misspelt and "ask" not in node:
-            self._error("missing-key", "A question needs `ask`, the user's words.", node)
-        elif not misspelt and "tool" not in node and not any(map(node.get, _EXPECTATIONS)):
+    def _question(self, node: Node) -> Question:
+        if "tool" not in node and not any(map(node.get, _EXPECTATIONS)):
             help = f"Add one of {listed(_EXPECTATIONS)}. `tool: none` expects no call."
             self._error("missing-key", "This question expects nothing.", node["ask"], help)
         tool = self._expected_tool(node["tool"]) if "tool" in node else None
@@ -119,14 +140,12 @@ class _Reader:
         if tool and tool in forbidden:
             message = f"`{tool}` is both expected and forbidden."
             self._error("invalid-question", message, node["forbidden"])
-        if "args" in node and tool in (None, NO_TOOL) and not misspelt:
+        if "args" in node and tool in (None, NO_TOOL):
             self._error("missing-key", "`args` needs a `tool` that takes them.", node["args"].key)
         args = self._arguments(node["args"], self._tools[tool]) if tool in self._tools else {}
-        contains = tuple(self._text(item) for item in _one_or_many(node["answer_contains"]))
+        contains = tuple(map(_text, _one_or_many(node["answer_contains"])))
         context = self._values(node["context"], self._context_schemas, "context value")
-        if "ask" not in node:
-            return None
-        ask = self._text(node["ask"])
+        ask = _text(node["ask"])
         return Question(ask, node["ask"], tool, args, forbidden, contains, self.context | context)
 
     def _expected_tool(self, node: Node) -> str:
@@ -135,8 +154,8 @@ class _Reader:
         return self._tool_name(node)
 
     def _tool_name(self, node: Node) -> str:
-        name = self._text(node)
-        if name and name not in self._tools:
+        name = _text(node)
+        if name not in self._tools:
             message = f"There is no tool `{name}`.{did_you_mean(name, self._tools)}"
             self._error("unknown-name", message, node, f"The tools: {listed(self._tools)}.")
         return name
@@ -151,8 +170,6 @@ class _Reader:
     def _values(
         self, node: Node, rules: Mapping[str, Schema], noun: str, optional: list[str] | None = None
     ) -> dict[str, Any]:
-        if node.value is not None and not isinstance(node.value, dict):
-            self._error("invalid-question", f"`{node.path[-1]}` must be a mapping.", node)
         values: dict[str, Any] = {}
         for name, child in node.items():
             if name not in rules:
@@ -176,23 +193,12 @@ class _Reader:
                 self._error("invalid-question", message, node)
         return value
 
-    def _text(self, node: Node) -> str:
-        text = number_text(node.value) if is_number(node.value) else node.value
-        if isinstance(text, str) and text.strip():
-            return str(text)
-        self._error("invalid-question", "This must be text, and not empty.", node)
-        return ""
-
-    def _unknown_keys(self, node: Node, known: tuple[str, ...]) -> bool:
-        unknown = [(key, child) for key, child in node.items() if key not in known]
-        for key, child in unknown:
-            meant = "ask" if key == "question" and "ask" in known else key
-            message = f"Unknown key `{key}`.{did_you_mean(meant, known)}"
-            self._error("unknown-key", message, child.key, f"Keys allowed here: {listed(known)}.")
-        return bool(unknown)
-
     def _error(self, rule: str, message: str, place: Place, help: str = "") -> None:
         self.suite.diagnostics.append(Diagnostic(rule, message, place, help))
+
+
+def _text(node: Node) -> str:
+    return number_text(node.value) if is_number(node.value) else str(node.value or "")
 
 
 def _one_or_many(node: Node) -> Iterator[Node]:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date, time
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from jsonschema import Draft202012Validator, ValidationError
 
 from toolc.core.diagnostics import Diagnostic, did_you_mean, listed
 from toolc.core.sources.node import Key, Node
+
+NOT_BLANK = r"\S"
 
 _TYPE_WORDS = {
     "string": "text",
@@ -18,7 +21,6 @@ _TYPE_WORDS = {
     "boolean": "`true` or `false`",
     "array": "a list",
     "object": "a mapping",
-    "null": "empty",
 }
 _BOUND_WORDS = {
     "minimum": "be at least {}",
@@ -29,6 +31,11 @@ _BOUND_WORDS = {
     "maxLength": "be a single character",
     "pattern": "match the pattern `{}`",
 }
+
+
+def with_keys(properties: dict[str, Any], **keywords: Any) -> dict[str, Any]:
+    """Give the schema of a mapping that may hold these keys and no others."""
+    return {"type": "object", "properties": properties, "additionalProperties": False, **keywords}
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,7 @@ class FileFormat:
     advice: Mapping[str, str] = field(default_factory=dict)
     # Help for a value of the wrong type, or nothing to get the usual help.
     type_advice: Callable[[Node], str] = lambda node: ""
+    syntax: Literal["yaml", "toml"] = "yaml"
 
     def problems(self, root: Node) -> Iterator[tuple[tuple[Key, ...], Diagnostic]]:
         """Yield each problem with the path of the value that has it."""
@@ -72,6 +80,7 @@ class FileFormat:
             )
         elif keyword == "required":
             unknown = [key for key in node.value if key not in schema["properties"]]
+            unknown += [self.habits[key] for key in unknown if key in self.habits]
             for key in schema["required"]:
                 # A misspelt key is reported once, as that.
                 if repr(key) in error.message and not any(did_you_mean(k, [key]) for k in unknown):
@@ -79,10 +88,13 @@ class FileFormat:
                     yield Diagnostic("missing-key", f"{label} needs `{key}`.", node.key, help)
         elif keyword == "type":
             types = [expected] if isinstance(expected, str) else list(schema["type"])
-            wanted = " or ".join(_TYPE_WORDS[name] for name in types)
-            message = f"{label} must be {wanted}, not {_found(node.value)}."
-            help = self.type_advice(node) or _type_advice(node, types) or about
-            yield Diagnostic(self.rule, message, node, help)
+            wanted = " or ".join(_TYPE_WORDS[name] for name in types if name != "null") or "empty"
+            contrast, help = f"{wanted}, not {_found(node.value)}", self.type_advice(node)
+            if self.syntax == "toml":
+                contrast = contrast.replace("a mapping", "a table")
+            else:
+                help = help or _yaml_advice(node, types)
+            yield Diagnostic(self.rule, f"{label} must be {contrast}.", node, help or about)
         elif keyword == "enum":
             values = [str(value) for value in schema["enum"]]
             hint = did_you_mean(str(node.value), values)
@@ -90,6 +102,8 @@ class FileFormat:
             yield Diagnostic(self.rule, message, node, about)
         else:
             words = _BOUND_WORDS.get(keyword, "be written differently").format(expected)
+            if (keyword, expected) == ("pattern", NOT_BLANK):
+                words = _BOUND_WORDS["minLength"]
             yield Diagnostic(self.rule, f"{label} must {words}.", node, about)
 
     def _unknown_key(self, key: str, node: Node, known: dict[str, Any]) -> Diagnostic:
@@ -116,11 +130,13 @@ def _found(value: Any) -> str:
         return "a mapping" if isinstance(value, dict) else "a list"
     if isinstance(value, bool):
         return f"`{str(value).lower()}`"
+    if isinstance(value, date | time):
+        return "a date or a time"
     # What stands where a secret's source belongs is probably the secret.
-    return f"the number {value}" if isinstance(value, int | Decimal) else "text"
+    return f"the number {value}" if isinstance(value, int | float | Decimal) else "text"
 
 
-def _type_advice(node: Node, types: list[str]) -> str:
+def _yaml_advice(node: Node, types: list[str]) -> str:
     value = node.value
     if "boolean" in types and str(value).lower() in ("yes", "no", "on", "off"):
         return f"YAML 1.2 reads `{value}` as text. Write `true` or `false`."
