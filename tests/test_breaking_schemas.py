@@ -166,3 +166,8 @@ def test_of_two_bounds_in_all_of_the_tighter_holds(kind, keyword):
     for both in ({"allOf": [loose, tight]}, {"allOf": [tight, loose]}):
         assert changes(tight, both) == []
         assert breaks(loose, both) == [("constraint-tightened", None)]
+
+
+def test_a_branch_is_not_made_up_for_by_forms_that_exclude_each_other():
+    fractions = {"oneOf": [NUMBER, WHOLE]}
+    assert breaks({"anyOf": [WHOLE, fractions]}, fractions) == [("forms-overlap", None)]

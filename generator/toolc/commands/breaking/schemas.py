@@ -15,6 +15,7 @@ from toolc.runtime.data.exact import dump_json
 from toolc.runtime.data.schemas import Schema
 
 _MAX_STEPS = 50_000
+_OVERLAP = "must fit exactly one of its forms, and some that overlap have changed"
 _NOTES = ("examples", "deprecated", "contentEncoding", "contentMediaType")
 # A catalog that was edited by hand can hold anything where a schema belongs.
 _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
@@ -56,8 +57,7 @@ class _Comparison:
             *self._types(new, olds, news, path),
         ]
         if self._new.overlaps(new) - self._old.overlaps(old):
-            message = "must fit exactly one of its forms, and some that overlap have changed"
-            found.append(Change("breaking", "forms-overlap", message, path))
+            found.append(Change("breaking", "forms-overlap", _OVERLAP, path))
         return found
 
     def _values(
@@ -80,11 +80,16 @@ class _Comparison:
         """Find, for each old form that is no closed set, a new form that takes its values."""
         open_forms = [form for form in news if "enum" not in form]
         paired, lost = set[int](), list[str]()
-        for form in (form for form in olds if "enum" not in form):
+        old_open_forms = [form for form in olds if "enum" not in form]
+        for form in old_open_forms:
             kinds = {form["type"], *["number"] * (form["type"] == "integer")}
             candidates = [other for other in open_forms if other["type"] in kinds]
             if candidates:
                 chosen, found = self._best(form, candidates, path)
+                # Values that move to another form may fit two branches of its `oneOf`.
+                is_moved = id(chosen) in paired and len(open_forms) < len(old_open_forms)
+                if is_moved and not count_breaking(found) and self._new.overlaps(new):
+                    yield Change("breaking", "forms-overlap", _OVERLAP, path)
                 paired.add(id(chosen))
                 yield from found
                 if form["type"] != chosen["type"]:
