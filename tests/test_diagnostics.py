@@ -135,6 +135,11 @@ def test_warnings_stop_only_a_strict_build(project):
             + "".join(f"b{n}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
             "Aliases expand",
         ),
+        (f"a: &a {'x' * 100_000}\nb: [{'*a,' * 400}]", "32,000,000 characters"),
+        (
+            f"a: &a [{'x' * 100_000}]\nb: &b [{'*a,' * 20}]\nc: [{'*b,' * 20}]",
+            "32,000,000 characters",
+        ),
         ("a: &a [*a]", "no anchor"),
         (TOOL + "    result: '{" + "1+" * 1500 + "1}'", "2,000 characters"),
         (TOOL + "    result: '{" + "-" * 500 + "1}'", "40 levels"),
@@ -148,7 +153,17 @@ def test_warnings_stop_only_a_strict_build(project):
         ),
         ("description: caf\xe9".encode("latin-1"), "not valid UTF-8"),
     ],
-    ids=["nesting", "aliases", "cycle", "long expression", "deep expression", "types", "encoding"],
+    ids=[
+        "nesting",
+        "aliases",
+        "aliased text",
+        "aliased text in a list",
+        "cycle",
+        "long expression",
+        "deep expression",
+        "types",
+        "encoding",
+    ],
 )
 def test_input_past_a_limit_is_refused(project, text, words):
     assert words in project.findings(text)[0]["message"]

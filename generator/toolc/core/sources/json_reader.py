@@ -13,7 +13,7 @@ MAX_CONTAINERS = 5_000_000
 
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
-_STRING_OR_SPACE = re.compile(r'("(?:[^"\\]|\\.)*")|[\u00a0\u202f]')
+_STRING_OR_SPACE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|[\u00a0\u202f]')
 
 Position = tuple[int, int, int, int]
 

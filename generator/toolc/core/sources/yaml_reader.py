@@ -7,7 +7,7 @@ is always the text that was written.
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -19,11 +19,15 @@ from toolc.core.sources.scalars import plain_scalar
 MAX_ALIASED_VALUES = 1_000_000
 # All of a spec is validated, whereas most of a document is never read.
 MAX_ALIASED_IN_A_SPEC = 200_000
+# An alias costs nothing until its text is written out, once for each use.
+MAX_ALIASED_CHARACTERS = 32_000_000
 MAX_VALUES = 2_000_000
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Text pasted from a web page has non-breaking spaces where YAML needs real ones.
-_LAYOUT_SPACES = re.compile(r"^[ \u00a0\u202f-]+|(?<=[:,{])[ \u00a0\u202f]+|[\u00a0\u202f]+$", re.M)
+_LAYOUT_SPACES = re.compile(
+    r"^[ \u00a0\u202f-]+|(?<=[:,{])[ \u00a0\u202f]+|(?<![\u00a0\u202f])[\u00a0\u202f]++$", re.M
+)
 
 Position = tuple[int, int, int, int]
 
@@ -44,6 +48,13 @@ def parse_yaml(path: Path, text: str, slips: list[Diagnostic] | None) -> Node:
     return Node(builder.root, Source(path, text, builder))
 
 
+class _Anchored(NamedTuple):
+    value: Any
+    size: int
+    characters: int
+    depth: int
+
+
 @dataclass(slots=True)
 class _Open:
     """A mapping or list whose end has not been read yet."""
@@ -53,6 +64,7 @@ class _Open:
     flow: bool
     anchor: str | None
     size_before: int
+    characters_before: int
     positions: dict[Key, Position] = field(default_factory=dict)
     key: tuple[str, int, int] | None = None
     depth: int = 1
@@ -65,8 +77,9 @@ class _Builder:
         self._slips = slips
         self._open: list[_Open] = []
         self._positions: dict[int, dict[Key, Position]] = {}
-        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._anchors: dict[str, _Anchored] = {}
         self._size = self._aliased = 0
+        self._characters = self._aliased_characters = 0
 
     def locate(self, path: tuple[Key, ...]) -> Position:
         value, position = self.root, (0, 1, 0, 1)
@@ -84,12 +97,15 @@ class _Builder:
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             self._check_depth(1, start)
             value: Any = {} if kind is yaml.MappingStartEvent else []
-            self._open.append(_Open(value, start, event.flow_style, event.anchor, self._size))
+            before = self._size, self._characters
+            self._open.append(_Open(value, start, event.flow_style, event.anchor, *before))
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             done = self._open.pop()
             self._positions[id(done.value)] = done.positions
             if done.anchor:
-                self._anchors[done.anchor] = (done.value, self._size - done.size_before, done.depth)
+                size = self._size - done.size_before
+                characters = self._characters - done.characters_before
+                self._anchors[done.anchor] = _Anchored(done.value, size, characters, done.depth)
             self._add(done.value, done.start, end, done.depth)
         elif kind is yaml.AliasEvent:
             self._alias(event.anchor, start, end)
@@ -99,8 +115,9 @@ class _Builder:
         is_key = parent is not None and parent.key is None and isinstance(parent.value, dict)
         plain = not event.style and not (event.tag or "").endswith(":str")
         value = plain_scalar(event.value) if plain and not is_key else event.value
+        self._characters += len(event.value)
         if event.anchor:
-            self._anchors[event.anchor] = (value, 1, 0)
+            self._anchors[event.anchor] = _Anchored(value, 1, len(event.value), 0)
         if self._slips is not None and plain:
             span = self._file.within(start, end)
             if not is_key:
@@ -114,7 +131,12 @@ class _Builder:
         if name not in self._anchors:
             message = f"`*{name}` refers to no anchor that ends above it."
             raise Problem("syntax", message, span, "If this is text, put it in quotes.")
-        value, size, depth = self._anchors[name]
+        value, size, characters, depth = self._anchors[name]
+        self._characters += characters
+        self._aliased_characters += characters
+        if self._aliased_characters > MAX_ALIASED_CHARACTERS:
+            message = f"Aliases expand to more than {MAX_ALIASED_CHARACTERS:,} characters."
+            raise Problem("too-large", message, span, "Shorten the text, or use it less often.")
         self._size += size
         self._aliased += size
         most = MAX_ALIASED_VALUES if self._slips is None else MAX_ALIASED_IN_A_SPEC
