@@ -63,8 +63,31 @@ def test_an_ambiguous_table_names_the_setting_that_settles_it(tmp_path, data, li
         ("a,b\n", "at least one row"),
         ("a,b\nx,1\nTotal,1\n", "a total"),
         ("x,1\ny,2\n", "no line of column names"),
+        pytest.param(
+            ",".join(f"c{n}x" for n in range(3000)) + "\na,b" * 3000, "5,000,000 cells", id="sparse"
+        ),
     ],
 )
 def test_a_broken_table_is_refused(tmp_path, data, words):
     with pytest.raises(Problem, match=words):
         read(tmp_path, data)
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["town", "город", "都市"])
+def test_unicode_needs_no_setting(tmp_path, mark, encoding, name):
+    data = f"{mark}{name},kg\r\nKöln,2\r\n".encode(encoding)
+    assert read(tmp_path, data) == [{name: "Köln", "kg": 2}]
+
+
+def test_a_mark_overrules_the_setting(tmp_path):
+    assert read(tmp_path, CLEAN.encode("utf-8-sig"), "encoding: cp1251") == ROWS
+
+
+def test_an_assumed_encoding_is_said_aloud(project):
+    project.write("specs/t.csv", "town,kg\nBrno,1\nPlzeň,2\n".encode("cp1250"))
+    [note] = project.findings("tables: {t: t.csv}", "info")
+    assert (note["rule"], note["line"]) == ("assumed-encoding", 3)
+    assert "`Plzeò`" in note["message"]
+    assert project.findings("tables: {t: {csv: t.csv, encoding: cp1250}}", "info") == []

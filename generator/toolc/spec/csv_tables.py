@@ -9,9 +9,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from toolc.core.diagnostics import Problem, Span, did_you_mean
+from toolc.core.diagnostics import Diagnostic, Problem, Span, did_you_mean, listed
 from toolc.core.sources import Node, UnknownEncoding, read_text
+from toolc.core.sources.text import decode
 
+MAX_MISSING_CELLS = 5_000_000
+
+# Western text has the odd accent. Whole words of them are another script misread.
+_NOT_WESTERN = r"[^\x00-\x7f]{3}|[\ufffd\u0160\u0161\u017d\u017e\xb3\xb9]"
 _DELIMITERS = ",;\t|"
 _GROUPING = "' \u00a0\u202f\u2019"
 _SETTING = "Name the table as `{{csv: {file}, {setting}}}`."
@@ -33,14 +38,14 @@ def is_csv(node: Node) -> bool:
     )
 
 
-def read_csv(node: Node) -> list[dict[str, Any]]:
+def read_csv(node: Node, notes: list[Diagnostic] | None = None) -> list[dict[str, Any]]:
     """Read the table that `node` names, as a file's name or as `{csv: ...}` with settings."""
-    return _Table(node).rows()
+    return _Table(node, [] if notes is None else notes).rows()
 
 
 class _Table:
-    def __init__(self, node: Node) -> None:
-        self._settings = node
+    def __init__(self, node: Node, notes: list[Diagnostic]) -> None:
+        self._settings, self._notes = node, notes
         self._named = node if isinstance(node.value, str) else node["csv"]
         self._path = node.beside(self._named.value)
         self._text = self._read()
@@ -64,6 +69,9 @@ class _Table:
                 raise self._problem(
                     row.line, f"The cell `{stray[0]}` is under no column name.", help
                 )
+        if len(rows) * len(names) - sum(len(row.cells) for row in rows) > MAX_MISSING_CELLS:
+            message = f"Rows that are shorter than this line lack over {MAX_MISSING_CELLS:,} cells."
+            raise self._problem(header.line, message, "Remove the columns that are not in use.")
         columns = {
             name: [row.cells[index] if index < len(row.cells) else "" for row in rows]
             for index, name in enumerate(header.cells)
@@ -83,23 +91,39 @@ class _Table:
         try:
             if encoding:
                 "".encode(codecs.lookup(encoding).name)
-            return read_text(self._path, self._named, encoding).text
-        except LookupError:
+            text = read_text(self._path, self._named, encoding).text
+        except (LookupError, ValueError):
             raise Problem(
                 "table", f"Unknown encoding `{encoding}`.", self._settings["encoding"]
             ) from None
         except UnknownEncoding as unknown:
-            text = self._path.read_bytes().decode("cp1252", "replace")
-            # Western text has the odd accent. Whole words of them are another script misread.
-            if not encoding and not re.search(
-                r"[^\x00-\x7f]{3}|[\ufffd\u0160\u0161\u017d\u017e\xb3\xb9]", text
-            ):
-                return read_text(self._path, self._named, "cp1252").text
-            message, place = unknown.diagnostic.message, unknown.diagnostic.place
-            help = (
-                f"Save it as CSV UTF-8, or give its encoding. {self._setting('encoding: cp1251')}"
-            )
-            raise Problem("table", message, place, help) from None
+            if encoding or not (text := self._undeclared()):
+                help = "Save it as CSV UTF-8, or give its encoding. "
+                found = unknown.diagnostic
+                raise Problem(
+                    "table", found.message, found.place, help + self._setting("encoding: cp1251")
+                ) from None
+        return text if encoding or "\0" not in text else self._undeclared() or text
+
+    def _undeclared(self) -> str:
+        """Read what a spreadsheet saves without naming its encoding, if it looks like that."""
+        data = self._path.read_bytes()
+        # Unlike YAML, a table may begin in any script, which hides UTF-16 that has no mark.
+        if b"\0" in data:
+            texts = {name: data.decode(name, "replace") for name in ("utf-16-le", "utf-16-be")}
+            fitting = [n for n, text in texts.items() if "\n" in text and "\ufffd" not in text]
+            return decode(self._path, data, fitting[0]).text if len(fitting) == 1 else ""
+        if re.search(_NOT_WESTERN, data.decode("cp1252", "replace")):
+            return ""
+        text = decode(self._path, data, "cp1252").text
+        # No program can tell `Plzeň` in one code page from `Plzeò` in another, but a reader can.
+        words = list(re.finditer(r"[A-Za-z]{0,20}[^\x00-\x7f]\w{0,20}", text))
+        shown = listed(dict.fromkeys(word[0] for word in words), 5)
+        message = f"This file is not UTF-8, so it was read as Western Windows text: {shown}."
+        help = f"If these are wrong, give its encoding. {self._setting('encoding: cp1250')}"
+        place = Span(self._path, text, *words[0].span())
+        self._notes.append(Diagnostic("assumed-encoding", message, place, help, "info"))
+        return text
 
     def _split(self) -> tuple[str, list[_Row]]:
         text, chosen = self._text, self._settings.get("delimiter")

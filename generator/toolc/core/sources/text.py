@@ -1,6 +1,6 @@
-"""Bytes to text: byte-order marks, UTF-16, legacy encodings and line endings."""
+"""Bytes to text, and back in the way that the file was saved."""
 
-import codecs
+import json
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -12,13 +12,11 @@ MAX_FILE_BYTES = 64 * 2**20
 # Whoever sets this learns which files a build depends on, missing ones included.
 BEFORE_READING: ContextVar[Callable[[Path], object]] = ContextVar("before_reading")
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+# To write a file back, its byte order has to be named.
+_MARKED = {
+    "\ufeff".encode(name): name
+    for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+}
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,10 @@ def read_text(path: Path, named_at: Place | None = None, encoding: str | None = 
 
 
 def decode(path: Path, data: bytes, encoding: str | None = None) -> TextFile:
-    mark, marked = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", None))
-    encoding = marked or encoding or _unmarked_encoding(data)
+    """Decode by the rule that JSON and YAML share. A byte-order mark overrules `encoding`."""
+    declared = json.detect_encoding(data)
+    mark = data[: len("".encode(declared))]
+    encoding = _MARKED.get(mark) or encoding or declared
     data = data[len(mark) :]
     try:
         text = data.decode(encoding)
@@ -77,13 +77,6 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> TextFile:
     return TextFile(
         path, _line_feeds(text).lstrip("\ufeff").rstrip("\x1a"), encoding, mark, newline
     )
-
-
-def _unmarked_encoding(data: bytes) -> str:
-    head = data[:200]
-    if head[1::2].count(0) > len(head) / 4:
-        return "utf-16-le"
-    return "utf-16-be" if head[::2].count(0) > len(head) / 4 else "utf-8"
 
 
 def _line_feeds(text: str) -> str:

@@ -31,6 +31,16 @@ WARNINGS = (
         """,
     ),
     Rule(
+        "assumed-encoding",
+        "info",
+        """A CSV file is not UTF-8 and its table names no encoding, so it was read as cp1252.
+
+        That is how Excel saves in Western Europe and the Americas. Other code pages use the same
+        bytes for other letters, so look at the words in the message. Saving the file as CSV UTF-8,
+        or giving the table an `encoding`, settles it.
+        """,
+    ),
+    Rule(
         "builtin-name",
         "warning",
         """A tool takes the name of one that is built into Vedana or Faraday.
