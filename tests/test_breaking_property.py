@@ -7,9 +7,9 @@ from collections import Counter
 
 from jsonschema import Draft202012Validator
 
-from toolc.breaking.changes import count_breaking
-from toolc.breaking.schemas import schema_changes
-from toolc.runtime.exact import load_json
+from toolc.commands.breaking.changes import count_breaking
+from toolc.commands.breaking.schemas import schema_changes
+from toolc.runtime.data.exact import load_json
 
 SCALARS = [None, True, -1, 0, 1, 2, 3, 1.5, "", "a", "b", "ab", "abc"]
 FEW = [None, 1, 2, "a"]

@@ -151,6 +151,14 @@ def test_warnings_stop_only_a_strict_build(project):
             ),
             "too large",
         ),
+        (
+            f"types:\n  T0: {{type: string, description: {'x' * 100_000}}}\n"
+            + "".join(
+                f"  T{n + 1}: {{properties: {{a: {{type: T{n}}}, b: {{type: T{n}}}}}}}\n"
+                for n in range(9)
+            ),
+            "too large",
+        ),
         ("description: caf\xe9".encode("latin-1"), "not valid UTF-8"),
     ],
     ids=[
@@ -162,6 +170,7 @@ def test_warnings_stop_only_a_strict_build(project):
         "long expression",
         "deep expression",
         "types",
+        "text in types",
         "encoding",
     ],
 )

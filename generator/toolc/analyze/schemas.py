@@ -14,6 +14,7 @@ from toolc.runtime.data.schemas import SUBSCHEMA_KEYWORDS, reference_name, schem
 from toolc.runtime.data.validation import check_value
 
 MAX_WRITTEN_SCHEMAS = 20_000
+MAX_WRITTEN_CHARACTERS = 32_000_000
 _JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _PYTHON_TYPES = {
     "str": "string",
@@ -50,7 +51,7 @@ class SchemaReader:
         self._types = workspace.specs.sections["types"]
         # The types being read, each with the nesting depth at which it began.
         self._open: dict[str, int] = {}
-        self._depth = self._count = 0
+        self._depth = self._count = self._characters = 0
         self._values: list[tuple[Node, Schema]] = []
 
     def read(self, node: Node) -> Schema:
@@ -83,7 +84,9 @@ class SchemaReader:
 
     def _read(self, node: Node) -> Schema:
         self._count += 1
-        if self._count > MAX_WRITTEN_SCHEMAS or self._depth + len(self._open) > 60:
+        self._characters += _own_characters(node)
+        is_large = self._count > MAX_WRITTEN_SCHEMAS or self._characters > MAX_WRITTEN_CHARACTERS
+        if is_large or self._depth + len(self._open) > 60:
             raise Problem(
                 "too-large", "With its `types` written out, this schema is too large.", node
             )
@@ -219,3 +222,9 @@ def _or_null(schema: Schema) -> Schema:
     outside: Schema = {key: schema[key] for key in ("description", "default") if key in schema}
     inside = {key: value for key, value in schema.items() if key not in outside}
     return {"anyOf": [inside, {"type": "null"}], **outside}
+
+
+def _own_characters(node: Node) -> int:
+    """Measure a schema's text, without that of the schemas inside it."""
+    plain = [v for k, v in node.items() if k not in SUBSCHEMA_KEYWORDS]
+    return sum(len(str(v.value)) for v in plain) + sum(map(len, node.get("properties", ())))

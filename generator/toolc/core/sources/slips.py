@@ -17,22 +17,25 @@ def repeated_key(key: str, first: Span, again: Span) -> Diagnostic:
     return Diagnostic("repeated-key", message, again, "Keep one of the two.")
 
 
-def in_value(value: Span) -> list[Diagnostic]:
-    written = value.text[value.start : value.end]
-    if written[:1] in ("\u201c", "\u201e") and written[-1] in "\u201d\u201c":
+def in_value(file: Span, start: int, end: int) -> list[Diagnostic]:
+    if (
+        file.text[start : start + 1] in ("\u201c", "\u201e")
+        and file.text[end - 1] in "\u201d\u201c"
+    ):
         message = "These are typographic quotes, which YAML takes as part of the text."
-        return [Diagnostic("yaml-slip", message, value, 'Use straight quotes: "like this".')]
-    cut = _CUT_AT_HASH.match(value.text, value.end)
+        help = 'Use straight quotes: "like this".'
+        return [Diagnostic("yaml-slip", message, file.within(start, end), help)]
+    cut = _CUT_AT_HASH.match(file.text, end)
     if not cut:
         return []
     message = "YAML takes this `#` as the start of a comment, so the text is cut off here."
-    return [Diagnostic("yaml-slip", message, Span(value.file, value.text, *cut.span(1)), _QUOTE_IT)]
+    return [Diagnostic("yaml-slip", message, file.within(*cut.span(1)), _QUOTE_IT)]
 
 
-def in_flow_key(key: Span, is_first: bool) -> list[Diagnostic]:
-    if _COLON.match(key.text, key.end):
+def in_flow_key(file: Span, start: int, end: int, is_first: bool) -> list[Diagnostic]:
+    if _COLON.match(file.text, end):
         return []
-    written = key.text[key.start : key.end]
+    key, written = file.within(start, end), file.text[start:end]
     if is_first:
         message = f"Without quotes, YAML reads `{{{written}}}` as a mapping, not as a placeholder."
         return [Diagnostic("yaml-slip", message, key, f'Put it in quotes: "{{{written}}}".')]

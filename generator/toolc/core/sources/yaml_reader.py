@@ -119,11 +119,10 @@ class _Builder:
         if event.anchor:
             self._anchors[event.anchor] = _Anchored(value, 1, len(event.value), 0)
         if self._slips is not None and plain:
-            span = self._file.within(start, end)
             if not is_key:
-                self._slips += slip.in_value(span)
+                self._slips += slip.in_value(self._file, start, end)
             elif parent and parent.flow:
-                self._slips += slip.in_flow_key(span, is_first=not parent.value)
+                self._slips += slip.in_flow_key(self._file, start, end, is_first=not parent.value)
         self._add(value, start, end, 0)
 
     def _alias(self, name: str, start: int, end: int) -> None:
