@@ -56,6 +56,8 @@ FUNCTIONS = {
     "drafts.pending": "async (user=None)",
     "drafts.history": "async (user=None)",
     "drafts.get": "async (id, user=None)",
+    "drafts.matching": "async (prefix, user=None, limit=10)",
+    "drafts.close": "()",
     "drafts.approve": "async (id, user=None)",
     "drafts.reject": "async (id, user=None)",
     "drafts.pending_sync": "(user=None)",

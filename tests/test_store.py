@@ -207,7 +207,7 @@ def test_a_store_is_migrated_forwards_and_never_backwards(project, store, monkey
     old = project.build(SPEC)
     id = call(old, "order", {"n": 1}).draft_id
     new = project.build(SPEC)
-    module = importlib.import_module(f"{new.__name__}.runtime.store.database")
+    module = importlib.import_module(f"{new.__name__}.runtime.store.connection")
     monkeypatch.setattr(
         module, "MIGRATIONS", (*module.MIGRATIONS, ("ALTER TABLE toolc_drafts ADD more TEXT",))
     )

@@ -128,9 +128,12 @@ def _run(generated: Any, work: Coroutine[Any, Any, Any]) -> Any:
 
 
 def _find(generated: Any, id: str, user: str | None) -> Any:
-    found = [
-        d for d in _run(generated, generated.drafts.history(user)) if id and d.id.startswith(id)
-    ]
+    drafts = generated.drafts
+    if draft := _run(generated, drafts.get(id, user)):
+        return draft
+    # A package of the first release can only list them all.
+    search = drafts.matching(id, user) if hasattr(drafts, "matching") else drafts.history(user)
+    found = [draft for draft in _run(generated, search) if id and draft.id.startswith(id)]
     if len(found) != 1:
         problem = "Several drafts begin with" if found else "There is no draft"
         raise click.ClickException(f"{problem} {id!r} in the project {generated.TOOLS.name!r}.")

@@ -4,6 +4,7 @@ import asyncio
 import difflib
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -80,7 +81,7 @@ def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator
         for number, test in enumerate(tests):
             started, script = time.perf_counter(), _Script(test.node["replies"])
             variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
-            with using_world(_TestWorld(test.node, script, variables)):
+            with using_world(_TestWorld(test.node, script, variables)), closing(package.drafts):
                 result = asyncio.run(_call(package, test))
             failures = [
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)

@@ -1,4 +1,4 @@
-"""The database that drafts and budgets live in: a SQLite file, or PostgreSQL."""
+"""Runs transactions on a pool of threads, which outlive any caller and any event loop."""
 
 import asyncio
 import atexit
@@ -6,161 +6,165 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, InvalidStateError
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar
 
 from ..call.state import LOG
 from ..call.world import world
 from ..data.errors import StoreError, ToolError
+from .connection import POSTGRES, SILENCE_SECONDS, Connection, is_busy
 
 _Outcome = TypeVar("_Outcome")
 
-_STORE_WAIT_SECONDS = 10
-# Entry N takes a store from version N to N + 1. Entries are only ever added.
-MIGRATIONS = (
-    (
-        """CREATE TABLE toolc_drafts (
-            id TEXT PRIMARY KEY, project TEXT NOT NULL, tool TEXT NOT NULL, owner TEXT NOT NULL,
-            status TEXT NOT NULL, content TEXT NOT NULL, outcome TEXT NOT NULL,
-            created DOUBLE PRECISION NOT NULL, expires DOUBLE PRECISION NOT NULL,
-            decided DOUBLE PRECISION, decided_by TEXT NOT NULL)""",
-        "CREATE INDEX toolc_drafts_by_owner ON toolc_drafts (project, owner, status)",
-        "CREATE INDEX toolc_drafts_by_age ON toolc_drafts (expires)",
-        """CREATE TABLE toolc_counters (
-            project TEXT NOT NULL, name TEXT NOT NULL, ends BIGINT NOT NULL, used BIGINT NOT NULL,
-            PRIMARY KEY (project, name, ends))""",
-        "CREATE INDEX toolc_counters_by_age ON toolc_counters (ends)",
-    ),
-)
+POOL_SIZE = 10
+PATIENCE_SECONDS = 15
+CLOSING_SECONDS = 3
+# A child forked during a SQLite transaction would believe for ever that the file is locked. So a
+# fork stops new ones from beginning, and waits for the one that is running.
+_IN_SQLITE, _FORKING = threading.Lock(), threading.Lock()
+for _lock in (_IN_SQLITE, _FORKING) if hasattr(os, "register_at_fork") else ():
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
+
+def _between_forks() -> "threading.Lock":
+    with _FORKING:
+        return _IN_SQLITE
+
+
+class _Stale(Exception):
+    """A connection died while it was idle, so nothing has run."""
+
+
+@dataclass(eq=False)
+class _Job(Generic[_Outcome]):
+    work: Callable[[Connection], _Outcome]
+    writes: bool
+    fact: str
+    answer: Future[_Outcome] = field(default_factory=Future)
 
 
 class Database:
-    """One connection, used by one thread of its own so that the event loop never waits."""
-
     def __init__(self, address: str) -> None:
-        self._address = address
-        self._is_postgres = address.startswith(("postgresql://", "postgres://"))
-        self._connection: Any = None
-        self._thread = ThreadPoolExecutor(1, "toolc-store")
-        # By then the thread has ended. A forked child must not close its parent's connection.
-        owner = os.getpid()
-        atexit.register(lambda: os.getpid() == owner and self._disconnect())
+        self._address, self._owner = address, os.getpid()
+        self._is_postgres = bool(POSTGRES.search(address))
+        self._jobs: set[_Job[Any]] = set()
+        self._ready: SimpleQueue[_Job[Any] | None] = SimpleQueue()
+        self._postponed: list[_Job[Any]] = []
+        self._idle: list[Connection] = []
+        self._in_use: set[Connection] = set()
+        self._threads: list[threading.Thread] = []
+        self._changed, self._closing = threading.Condition(), threading.Event()
+        atexit.register(self.close)
 
-    def execute(self, sql: str, *values: Any) -> Any:
-        return self._connection.execute(
-            sql.replace("?", "%s") if self._is_postgres else sql, values
-        )
-
-    async def transact(self, work: Callable[["Database"], _Outcome]) -> _Outcome:
+    async def transact(
+        self, work: Callable[[Connection], _Outcome], *, writes: bool = True, fact: str = ""
+    ) -> _Outcome:
+        """Work that records a `fact` is tried until it is stored, even if its caller has left."""
+        if os.getpid() != self._owner:
+            raise StoreError("This call began in another process.")
+        job = _Job(work, writes, fact)
+        with self._changed:
+            self._jobs.add(job)
+            self._ready.put(job)
+            while len(self._threads) <= min(len(self._jobs), POOL_SIZE if self._is_postgres else 1):
+                target = self._serve if self._threads else self._watch
+                self._threads.append(threading.Thread(None, target, "toolc-store", daemon=True))
+                self._threads[-1].start()
         try:
-            async with asyncio.timeout(2 * _STORE_WAIT_SECONDS):
-                return await asyncio.wrap_future(self._thread.submit(self._transact, work))
+            async with asyncio.timeout(SILENCE_SECONDS if fact else PATIENCE_SECONDS):
+                return await asyncio.wrap_future(job.answer)
         except ToolError:
             raise
         except Exception as error:
-            LOG.error("The store cannot be used: %s", self._without_password(repr(error)))
+            LOG.error("The store cannot be used: %s", str(error) or "it is locked or too slow")
             message = "The store of drafts and budgets cannot be reached; see the host's log."
             raise StoreError(message) from None
 
-    def _without_password(self, text: str) -> str:
-        password = self._address.rpartition("@")[0].partition("://")[2].partition(":")[2]
-        return text.replace(password, "[secret]") if password else text
+    def close(self) -> None:
+        """Wait briefly for what is not yet stored, and let go. A later use opens it again."""
+        if os.getpid() != self._owner:
+            return
+        with self._changed:
+            if self._changed.wait_for(lambda: not self._jobs, CLOSING_SECONDS):
+                self._closing.set()
+                for _ in self._threads[1:]:
+                    self._ready.put(None)
+                while self._threads:
+                    self._threads.pop().join()
+                self._closing.clear()
+            for fact in filter(None, [job.fact for job in self._jobs]):
+                LOG.error("The store was closed before it could record that %s", fact)
+        self._close_idle()
 
-    def _transact(self, work: Callable[["Database"], _Outcome]) -> _Outcome:
-        try:
-            self._begin()
-        except Exception:
-            # The server may have dropped an idle connection. Nothing has run, so try a new one.
-            was_connected = self._disconnect()
-            if not was_connected:
-                raise
-            self._begin()
-        try:
-            outcome = work(self)
-            self.execute("COMMIT")
-        except ToolError:
-            self.execute("ROLLBACK")
-            raise
-        except Exception:
-            self._disconnect()
-            raise
-        return outcome
+    def _watch(self) -> None:
+        while not self._closing.wait(0.2):
+            for connection in self._in_use.copy():
+                connection.cut_if_silent()
+            for _ in range(len(self._postponed)):
+                self._ready.put(self._postponed.pop(0))
 
-    def _begin(self) -> None:
-        begin = "BEGIN" if self._is_postgres else "BEGIN IMMEDIATE"
-        if self._connection is None:
-            self._connection = self._open_postgres() if self._is_postgres else self._open_sqlite()
+    def _serve(self) -> None:
+        while job := self._ready.get():
             try:
-                self.execute(begin)
-                self._migrate()
-                self.execute("COMMIT")
-            except Exception:
-                self._disconnect()
-                raise
-        self.execute(begin)
+                if job.fact or not job.answer.cancelled():
+                    with nullcontext() if self._is_postgres else _between_forks():
+                        self._attempt(job)
+            except Exception as error:
+                if not (is_passing := is_busy(error) or isinstance(error, _Stale)):
+                    with suppress(InvalidStateError):
+                        job.answer.set_exception(error)
+                # It waits without a thread, so that a locked row cannot take up the whole pool.
+                if is_passing or job.fact:
+                    self._postponed.append(job)
+                    continue
+            with self._changed:
+                self._jobs.remove(job)
+                self._changed.notify_all()
 
-    def _disconnect(self) -> bool:
-        connection, self._connection = self._connection, None
-        with suppress(Exception):
-            connection.close()
-        return connection is not None
-
-    def _open_postgres(self) -> Any:
+    def _attempt(self, job: _Job[Any]) -> None:
         try:
-            import psycopg  # type: ignore[import-not-found, unused-ignore]
-        except ImportError:
-            raise StoreError("A PostgreSQL store needs `pip install 'psycopg[binary]'`.") from None
-        # Without prepared statements, a pooler such as PgBouncer may stand in between.
-        return psycopg.connect(
-            self._address, autocommit=True, connect_timeout=5, prepare_threshold=None
-        )
+            connection, may_be_stale = self._idle.pop(), True
+        except IndexError:
+            connection, may_be_stale = Connection(self._address), False
+        self._in_use.add(connection)
+        try:
+            connection.begin(job.writes)
+            may_be_stale = False
+            outcome = job.work(connection)
+            connection.end(commit=bool(job.fact) or not job.answer.cancelled())
+        finally:
+            is_sound = connection.reset()
+            self._in_use.remove(connection)
+            if is_sound:
+                self._idle.append(connection)
+            else:
+                # Whatever broke this one, such as a failover, has probably broken the others.
+                self._close_idle()
+                if may_be_stale:
+                    raise _Stale
+        with suppress(InvalidStateError):
+            job.answer.set_result(outcome)
 
-    def _open_sqlite(self) -> Any:
-        import sqlite3
-
-        if "://" in self._address:
-            raise StoreError("TOOLC_STORE must be a file's path or a postgresql:// URL.")
-        path = Path(self._address).expanduser()
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            path.touch(mode=0o600, exist_ok=False)
-        return sqlite3.connect(
-            path, timeout=_STORE_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
-
-    def _migrate(self) -> None:
-        if self._is_postgres:
-            # Replicas that start together would otherwise race to create the tables.
-            self.execute("SELECT pg_advisory_xact_lock(hashtext('toolc_schema'))")
-            exists = self.execute("SELECT to_regclass('toolc_schema')").fetchone()[0]
-        else:
-            exists = self.execute("PRAGMA table_info(toolc_schema)").fetchall()
-        if not exists:
-            self.execute("CREATE TABLE toolc_schema (version INTEGER NOT NULL)")
-            self.execute("INSERT INTO toolc_schema VALUES (0)")
-        [[version]] = self.execute("SELECT version FROM toolc_schema").fetchall()
-        if version > len(MIGRATIONS):
-            raise StoreError(f"The store has version {version}. Rebuild with a newer toolc.")
-        for number, statements in enumerate(MIGRATIONS[version:], version + 1):
-            for statement in statements:
-                self.execute(statement)
-            self.execute("UPDATE toolc_schema SET version = ?", number)
+    def _close_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
 
 _DATABASES: dict[tuple[int, str], Database] = {}
-_DATABASES_LOCK = threading.Lock()
 
 
 def open_store() -> Database:
     address = world().variable("TOOLC_STORE") or str(_state_folder() / "toolc" / "store.db")
-    # A forked process has neither its parent's thread nor a right to its connection.
+    # A forked process has neither its parent's threads nor a right to its connections.
     key = (os.getpid(), address)
-    with _DATABASES_LOCK:
-        if key not in _DATABASES:
-            _DATABASES[key] = Database(address)
-        return _DATABASES[key]
+    return _DATABASES.get(key) or _DATABASES.setdefault(key, Database(address))
 
 
 def _state_folder() -> Path:

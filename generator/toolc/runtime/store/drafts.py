@@ -2,18 +2,23 @@
 
 import datetime
 import json
-import time
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..call.state import LOG
+from ..call.world import world
 from ..data.errors import StoreError
 from ..data.exact import dump_json, load_json
-from .database import Database, open_store
+from .connection import Connection
+from .database import open_store
 
 AUDIT_DAYS = 30
 _DRAFT_COLUMNS = "id, tool, owner, status, content, outcome, created, expires, decided, decided_by"
+_CONTENT = ("preview", "arguments", "context", "revision", "write")
+# A claimed draft has this, and the claim's own id, in place of its outcome.
+_CLAIMED = "Not yet recorded by claim "
 
 
 @dataclass(frozen=True)
@@ -49,13 +54,13 @@ def _draft_from(row: Any) -> Draft:
         id=id,
         tool=tool,
         owner=json.loads(owner),
-        status="expired" if status == "pending" and expires <= time.time() else status,
-        outcome=json.loads(outcome),
+        status="expired" if status == "pending" and expires <= world().now() else status,
+        outcome=None if outcome.startswith(f'"{_CLAIMED}') else json.loads(outcome),
         created=datetime.datetime.fromtimestamp(created, datetime.UTC),
         expires=datetime.datetime.fromtimestamp(expires, datetime.UTC),
         decided=decided and datetime.datetime.fromtimestamp(decided, datetime.UTC),
         decided_by=json.loads(decided_by),
-        **load_json(content),
+        **{key: value for key, value in load_json(content).items() if key in _CONTENT},
     )
 
 
@@ -68,12 +73,12 @@ class DraftStore:
     async def add(
         self, tool: str, owner: str | None, seconds: float, id: str | None = None, **content: Any
     ) -> str:
-        id, now = id or str(uuid.uuid4()), time.time()
+        id, now = id or str(uuid.uuid4()), world().now()
         row = (id, self._project, tool, json.dumps(owner), dump_json(content), now, now + seconds)
 
-        def insert(database: Database) -> None:
-            database.execute("DELETE FROM toolc_drafts WHERE expires < ?", now - AUDIT_DAYS * 86400)
-            database.execute(
+        def insert(connection: Connection) -> None:
+            connection.prune("toolc_drafts", "expires", now - AUDIT_DAYS * 86400)
+            connection.execute(
                 "INSERT INTO toolc_drafts (id, project, tool, owner, content, created, expires,"
                 " status, outcome, decided_by)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?, 'pending', 'null', 'null')",
@@ -86,57 +91,84 @@ class DraftStore:
     async def find(
         self, *, id: str | None = None, owner: str | None = None, pending: bool = False
     ) -> list[Draft]:
-        tests: dict[str, Any] = {"project = ?": self._project}
-        if id is not None:
-            tests["id = ?"] = id if id.isascii() and id.isprintable() else ""
-        if owner is not None:
-            tests["owner = ?"] = json.dumps(owner)
+        tests: dict[str, Any] = {} if id is None else {"id = ?": _as_id(id)}
         if pending:
-            tests["status = 'pending' AND expires > ?"] = time.time()
-        where = " AND ".join(tests)
-        sql = f"SELECT {_DRAFT_COLUMNS} FROM toolc_drafts WHERE {where} ORDER BY created"
-        rows = await open_store().transact(lambda db: db.execute(sql, *tests.values()).fetchall())
-        return [_draft_from(row) for row in rows]
+            tests["status = 'pending' AND expires > ?"] = world().now()
+        return await self._select(tests, owner)
+
+    async def matching(self, prefix: str, owner: str | None, limit: int) -> list[Draft]:
+        tests = {f"substr(id, 1, {len(prefix)}) = ?": _as_id(prefix)}
+        return await self._select(tests, owner, f"LIMIT {limit:d}")
 
     async def decide(
         self, id: str, status: str, user: str | None, outcome: str | None = None
     ) -> bool:
         """Move a draft out of pending. Of any number of callers, one is told that it did."""
-        return await self._update(
-            "status = ?, decided = ?, decided_by = ?, outcome = ?"
-            " WHERE id = ? AND status = 'pending' AND expires > ?",
-            *(status, time.time(), json.dumps(user), json.dumps(outcome), id, time.time()),
-        )
+        return await open_store().transact(_decision(id, status, user, outcome))
 
     def claim(self, id: str, user: str | None) -> "Claim":
-        return Claim(self, id, user)
+        return Claim(id, user)
 
-    async def _update(self, clause: str, *values: Any) -> bool:
-        sql = f"UPDATE toolc_drafts SET {clause}"
-        return await open_store().transact(lambda db: bool(db.execute(sql, *values).rowcount))
+    async def _select(self, tests: dict[str, Any], owner: str | None, end: str = "") -> list[Draft]:
+        tests["project = ?"] = self._project
+        if owner is not None:
+            tests["owner = ?"] = json.dumps(owner)
+        where = " AND ".join(tests)
+        sql = f"SELECT {_DRAFT_COLUMNS} FROM toolc_drafts WHERE {where} ORDER BY created {end}"
+        rows = await open_store().transact(
+            lambda connection: connection.execute(sql, *tests.values()).fetchall(), writes=False
+        )
+        return [_draft_from(row) for row in rows]
+
+
+def _as_id(text: str) -> str:
+    return text if text.isascii() and text.isprintable() else ""
+
+
+def _decision(
+    id: str, status: str, user: str | None, outcome: str | None
+) -> Callable[[Connection], bool]:
+    sql = """UPDATE toolc_drafts SET status = ?, decided_by = ?, outcome = ?, decided = ?
+        WHERE id = ? AND status = 'pending' AND expires > ?"""
+    values, now = (status, json.dumps(user), json.dumps(outcome)), world().now
+    return lambda connection: bool(connection.execute(sql, *values, now(), id, now()).rowcount)
 
 
 class Claim:
     """One caller's right to carry a draft out."""
 
-    def __init__(self, store: DraftStore, id: str, user: str | None) -> None:
-        self._store = store
-        self._id = id
-        self._user = user
-        self._taken = False
+    def __init__(self, id: str, user: str | None) -> None:
+        self._database, self._id, self._mark = open_store(), id, f"{_CLAIMED}{uuid.uuid4()}"
+        self._decide = _decision(id, "outcome unknown", user, self._mark)
+        self._may_hold = self._is_settled = False
 
     async def take(self) -> bool:
         """Mark the draft "outcome unknown". Of any number of callers, one is told that it did."""
-        self._taken = await self._store.decide(self._id, "outcome unknown", self._user)
-        return self._taken
+
+        def mark(connection: Connection) -> bool:
+            self._may_hold |= (taken := self._decide(connection))
+            # Each side sets its flag before it reads the other's, so one of them undoes the claim.
+            if self._is_settled:
+                connection.end(commit=False)
+            return taken
+
+        return await self._database.transact(mark)
 
     async def settle(self, status: str, outcome: str | None) -> None:
         """Record how it ended, or give it back as "pending". It follows every `take`."""
-        if self._taken:
-            outcome = None if status == "pending" else outcome
+        undo = ", decided = NULL, decided_by = 'null'" if status == "pending" else ""
+        sql = f"UPDATE toolc_drafts SET status = ?, outcome = ?{undo} WHERE id = ? AND outcome = ?"
+        values = (status, json.dumps(None if undo else outcome), self._id, json.dumps(self._mark))
+
+        def record(connection: Connection) -> None:
+            if undo:
+                # This waits for the row, which the claim holds if its COMMIT is still on its way.
+                connection.execute("UPDATE toolc_drafts SET tool = tool WHERE id = ?", self._id)
+            connection.execute(sql, *values)
+
+        self._is_settled = True
+        if self._may_hold:
             try:
-                await self._store._update(
-                    "status = ?, outcome = ? WHERE id = ?", status, json.dumps(outcome), self._id
-                )
+                await self._database.transact(record, fact=f"draft {self._id} is {status}")
             except StoreError:
-                LOG.error("The outcome of draft %s could not be recorded", self._id)
+                LOG.error("Draft %s is %s, which will be stored when it can be", self._id, status)

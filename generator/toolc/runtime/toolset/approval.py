@@ -13,6 +13,7 @@ from ..call.gate import Fate, Intent
 from ..call.previews import quoted
 from ..data.errors import RuleError, StoreError, ToolError
 from ..data.exact import shorten
+from ..store.database import open_store
 from ..store.drafts import Claim, Draft, DraftStore
 from .execution import Execution, Runnable, fingerprint
 from .results import Result
@@ -52,6 +53,13 @@ class Drafts:
 
     async def get(self, id: str, user: object = None) -> Draft | None:
         return next(iter(await self._store.find(id=str(id), owner=_user_text(user))), None)
+
+    async def matching(self, prefix: str, user: object = None, limit: int = 10) -> list[Draft]:
+        return await self._store.matching(prefix, _user_text(user), limit)
+
+    def close(self) -> None:
+        """Close the store's connections. A later use opens them again."""
+        open_store().close()
 
     async def approve(self, id: str | None, user: object = None) -> Result:
         """Run the draft's tool again from the top, and let its write through if it is unchanged."""
