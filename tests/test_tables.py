@@ -81,6 +81,17 @@ def test_unicode_needs_no_setting(tmp_path, mark, encoding, name):
     assert read(tmp_path, data) == [{name: "Köln", "kg": 2}]
 
 
+def test_a_stray_zero_byte_does_not_make_utf_16(tmp_path):
+    for encoding in ("utf-8", "cp1252"):
+        data = "town,kg\nKöln,2\n\0Bonn,3\n".encode(encoding)
+        assert read(tmp_path, data)[0] == {"town": "Köln", "kg": 2}
+
+
+def test_utf_16_that_was_cut_off_is_refused(tmp_path):
+    with pytest.raises(Problem, match="not valid UTF-16"):
+        read(tmp_path, "a,b\nx,1\n".encode("utf-16-le")[:-1])
+
+
 def test_a_mark_overrules_the_setting(tmp_path):
     assert read(tmp_path, CLEAN.encode("utf-8-sig"), "encoding: cp1251") == ROWS
 

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -16,7 +17,7 @@ from toolc.core.sources.text import decode
 MAX_MISSING_CELLS = 5_000_000
 
 # Western text has the odd accent. Whole words of them are another script misread.
-_NOT_WESTERN = r"[^\x00-\x7f]{3}|[\ufffd\u0160\u0161\u017d\u017e\xb3\xb9]"
+_NOT_WESTERN = r"[^\x00-\x7f]{3}|\x00[^\x00]\x00|[\ufffd\u0160\u0161\u017d\u017e\xb3\xb9]"
 _DELIMITERS = ",;\t|"
 _GROUPING = "' \u00a0\u202f\u2019"
 _SETTING = "Name the table as `{{csv: {file}, {setting}}}`."
@@ -97,22 +98,27 @@ class _Table:
                 "table", f"Unknown encoding `{encoding}`.", self._settings["encoding"]
             ) from None
         except UnknownEncoding as unknown:
-            if encoding or not (text := self._undeclared()):
+            if encoding or not (text := self._as_utf_16() or self._as_western()):
                 help = "Save it as CSV UTF-8, or give its encoding. "
                 found = unknown.diagnostic
                 raise Problem(
                     "table", found.message, found.place, help + self._setting("encoding: cp1251")
                 ) from None
-        return text if encoding or "\0" not in text else self._undeclared() or text
+        return text if encoding or "\0" not in text else self._as_utf_16() or text
 
-    def _undeclared(self) -> str:
-        """Read what a spreadsheet saves without naming its encoding, if it looks like that."""
+    def _as_utf_16(self) -> str:
+        """Unlike YAML, a table may begin in any script, which hides UTF-16 that has no mark."""
         data = self._path.read_bytes()
-        # Unlike YAML, a table may begin in any script, which hides UTF-16 that has no mark.
-        if b"\0" in data:
-            texts = {name: data.decode(name, "replace") for name in ("utf-16-le", "utf-16-be")}
-            fitting = [n for n, text in texts.items() if "\n" in text and "\ufffd" not in text]
-            return decode(self._path, data, fitting[0]).text if len(fitting) == 1 else ""
+        for encoding in ("utf-16-le", "utf-16-be"):
+            if 2 * data.count("\n".encode(encoding)) > data.count(b"\n"):
+                with suppress(UnknownEncoding):
+                    if "\n" in (text := decode(self._path, data, encoding).text):
+                        return text
+        return ""
+
+    def _as_western(self) -> str:
+        """Excel's plain CSV is in the system's code page, and does not say which."""
+        data = self._path.read_bytes()
         if re.search(_NOT_WESTERN, data.decode("cp1252", "replace")):
             return ""
         text = decode(self._path, data, "cp1252").text

@@ -114,7 +114,8 @@ class _Reader:
         # A newer format would only give a list of unknown keys.
         if root.get("version", VERSION) != VERSION:
             message = f"This toolc reads version {VERSION} of the file of questions."
-            self._error("invalid-question", message, root["version"])
+            help = f"If the file is of that version, write `version: {VERSION}` without quotes."
+            self._error("invalid-question", message, root["version"], help)
             return
         problems = list(_FORMAT.problems(root))
         self.suite.diagnostics += [problem for _, problem in problems]

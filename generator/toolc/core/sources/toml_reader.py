@@ -31,6 +31,8 @@ def parse_toml(path: Path, text: str) -> Node:
 
 
 def _hint(place: Span) -> str:
+    if place.source_line.lstrip().startswith("```"):
+        return "This is a Markdown code fence. Remove it, and the one at the end."
     if re.search("[\u201c\u201d\u2018\u2019]", place.source_line):
         return 'Use straight quotes: "like this".'
     if "\u00a0" in place.source_line:
