@@ -186,3 +186,12 @@ def test_a_preview_that_hides_an_argument_gets_a_note(project):
         assert [
             n["message"].split("`")[1] for n in notes if n["rule"] == "incomplete-preview"
         ] == omitted
+
+
+def test_only_values_count_towards_their_limit(project, monkeypatch):
+    monkeypatch.setattr("toolc.core.sources.yaml_reader.MAX_VALUES", 100)
+    assert project.findings(f"tables: {{t: [{'1,' * 95}]}}" + "\n" * 200) == []
+    assert (
+        "more than 100 keys"
+        in project.findings(f"tables: {{t: [{'1,' * 96}]}}" + "\n" * 200)[0]["message"]
+    )

@@ -5,6 +5,7 @@ is always the text that was written.
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,11 +42,34 @@ def parse_yaml(path: Path, text: str, slips: list[Diagnostic] | None) -> Node:
         spaced = re.sub("[\x80-\x84\x86-\x9f]", "\ufffd", spaced)
     builder = _Builder(Span(path, text), slips)
     try:
+        if _has_too_many_values(spaced):
+            raise _too_many_values(Span(path, text))
         for event in yaml.parse(spaced, _LOADER):
             builder.take(event)
     except yaml.YAMLError as error:
         raise slip.syntax_problem(error, Span(path, text)) from None
     return Node(builder.root, Source(path, text, builder))
+
+
+def _has_too_many_values(text: str) -> bool:
+    """Count a text that may be past the limit, which is far quicker than building it."""
+    if sum(map(text.count, ",:\n")) < MAX_VALUES:
+        return False
+    count = depth = 0
+    # The builder says what else is wrong, at its place.
+    with suppress(yaml.YAMLError):
+        for event in yaml.parse(text, _LOADER):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            count += isinstance(event, yaml.NodeEvent)
+            if count > MAX_VALUES or depth > MAX_DEPTH:
+                break
+    return count > MAX_VALUES
+
+
+def _too_many_values(file: Span) -> Problem:
+    message = f"This file holds more than {MAX_VALUES:,} keys and values."
+    return Problem("too-large", message, file, "Convert it to JSON, or split it.")
 
 
 class _Anchored(NamedTuple):
@@ -152,8 +176,7 @@ class _Builder:
     def _add(self, value: Any, start: int, end: int, depth: int) -> None:
         self._size += 1
         if self._size > MAX_VALUES:
-            message = f"This file holds more than {MAX_VALUES:,} keys and values."
-            raise Problem("too-large", message, self._file, "Convert it to JSON, or split it.")
+            raise _too_many_values(self._file)
         if not self._open:
             if self.root is None:
                 self.root = value
