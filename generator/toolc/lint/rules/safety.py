@@ -50,8 +50,9 @@ _INSTRUCTIONS = {
 _KEY_WORDS = [(word, pattern) for words, pattern in _INSTRUCTIONS.items() for word in words]
 _JSON_ESCAPE = r'\\(?:u[0-9a-f]{4}|[bfnrt"\\])'
 _UNSEEN = r"[\u00ad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
-_INLINE_TAG = r"(?i)</?(?:a|b|code|em|i|mark|span|strong|u)(?:\s[^<>,]{0,200})?>"
-_BREAK = r"(?i)</?(?:br|div|li|p)\s?/?>|\\[nrt]|[\r\n][ \t]{0,20}[>#-]+"
+_INLINE_TAG = r"</?(?i:a|b|code|em|i|mark|span|strong|u)(?:\s[^<>,]{0,200})?>"
+# Apart, each begins with a fixed character, which `re` finds quickly.
+_BREAKS = (r"<(?i:/?(?:br|div|li|p)\s?/?)>", r"\\[nrt]", r"\n[ \t]{0,20}[>#-]+")
 
 
 @rule("hidden-characters")
@@ -131,9 +132,13 @@ def _may_hide(text: str) -> bool:
 @lru_cache(maxsize=8192)
 def _may_instruct(text: str) -> bool:
     """The text may be JSON, whose escapes would part or join words."""
-    if "\\" in text and _instruction(re.sub(_JSON_ESCAPE, lambda e: json.loads(f'"{e[0]}"'), text)):
-        return True
+    if "\\" in text:
+        text = re.sub(_JSON_ESCAPE, _unescaped, text)
     return _instruction(text) is not None
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return "\n" if escape[0] == "\\n" else str(json.loads(f'"{escape[0]}"'))
 
 
 def _instruction(text: str) -> re.Match[str] | None:
@@ -153,8 +158,9 @@ def _folded(text: str) -> str:
     if not text.isascii():
         text = re.sub(_UNSEEN, "", unicodedata.normalize("NFKC", text))
         text = re.sub("[\u2018\u2019\u02bc]", "'", text)
-    if any(mark in text for mark in "<\\\r\n"):
-        text = re.sub(_BREAK, " ", re.sub(_INLINE_TAG, "", text))
+    text = re.sub(_INLINE_TAG, "", text)
+    for pattern in _BREAKS:
+        text = re.sub(pattern, " ", text)
     text = re.sub(r"_(?:(?<!\w_)_?|_?(?!\w))", "", text).replace("*", "").replace("`", "")
     return " ".join(text.split())
 
