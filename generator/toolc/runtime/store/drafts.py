@@ -16,7 +16,8 @@ from .database import open_store
 
 AUDIT_DAYS = 30
 _DRAFT_COLUMNS = "id, tool, owner, status, content, outcome, created, expires, decided, decided_by"
-_CONTENT = ("preview", "arguments", "context", "revision", "write")
+# The first release fails on content that it does not know, so `kept` travels in the context.
+_KEPT = "toolc:kept"
 # A claimed draft has this, and the claim's own id, in place of its outcome.
 _CLAIMED = "Not yet recorded by claim "
 
@@ -50,6 +51,8 @@ class Draft:
 
 def _draft_from(row: Any) -> Draft:
     id, tool, owner, status, content, outcome, created, expires, decided, decided_by = row
+    known = {k: v for k, v in load_json(content).items() if k in Draft.__dataclass_fields__}
+    known.setdefault("kept", known["context"].pop(_KEPT, {}))
     return Draft(
         id=id,
         tool=tool,
@@ -60,7 +63,7 @@ def _draft_from(row: Any) -> Draft:
         expires=datetime.datetime.fromtimestamp(expires, datetime.UTC),
         decided=decided and datetime.datetime.fromtimestamp(decided, datetime.UTC),
         decided_by=json.loads(decided_by),
-        **{key: value for key, value in load_json(content).items() if key in _CONTENT},
+        **known,
     )
 
 
@@ -74,6 +77,8 @@ class DraftStore:
         self, tool: str, owner: str | None, seconds: float, id: str | None = None, **content: Any
     ) -> str:
         id, now = id or str(uuid.uuid4()), world().now()
+        if kept := content.pop("kept", None):
+            content["context"] = {**content["context"], _KEPT: kept}
         row = (id, self._project, tool, json.dumps(owner), dump_json(content), now, now + seconds)
 
         def insert(connection: Connection) -> None:
