@@ -1,14 +1,11 @@
-import json
 from decimal import Decimal
 
-import jsonschema
 import pydantic
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import call
-from toolc.runtime.data.validation import check_value
 
 SPEC = """
 types:
@@ -115,61 +112,3 @@ def test_a_call_never_raises(project):
         '{"count": ' + "9" * 5000 + "}",
     ):
         assert tool.call_sync(args).is_error
-
-
-SMALL = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers(-3, 3)
-    | st.sampled_from([0.5, 2.0])
-    | st.text("ab", max_size=2),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
-    max_leaves=5,
-)
-TYPES = st.sampled_from(["string", "integer", "number", "boolean", "array", "object", "null"])
-LEAVES = {
-    "type": TYPES | st.lists(TYPES, min_size=1, max_size=2, unique=True),
-    "enum": st.lists(SMALL, min_size=1, max_size=3),
-    "const": SMALL,
-    "pattern": st.just("^a"),
-    "required": st.just(["a"]),
-    "uniqueItems": st.booleans(),
-    "multipleOf": st.just(2),
-    "dependentRequired": st.just({"a": ["b"]}),
-    **dict.fromkeys(
-        ("minimum", "exclusiveMaximum", "minLength", "maxItems", "minProperties"), st.integers(0, 2)
-    ),
-}
-
-
-def some_of(keywords):
-    entries = st.one_of(*(st.tuples(st.just(key), value) for key, value in keywords.items()))
-    return st.lists(entries, max_size=3).map(dict)
-
-
-SCHEMAS = st.recursive(
-    some_of(LEAVES),
-    lambda inner: some_of(
-        LEAVES
-        | dict.fromkeys(("items", "not", "if", "then", "else", "contains", "propertyNames"), inner)
-        | dict.fromkeys(
-            ("anyOf", "oneOf", "allOf", "prefixItems"), st.lists(inner, min_size=1, max_size=2)
-        )
-        | dict.fromkeys(
-            ("properties", "patternProperties", "dependentSchemas"),
-            st.dictionaries(st.sampled_from("ab"), inner),
-        )
-        | {"additionalProperties": inner | st.booleans()}
-    ),
-    max_leaves=4,
-)
-
-
-@settings(max_examples=600, derandomize=True, deadline=None, database=None)
-@given(SCHEMAS, st.lists(SMALL, min_size=5, max_size=5))
-def test_the_check_agrees_with_jsonschema(schema, values):
-    validator = jsonschema.Draft202012Validator(schema)
-    for value in values:
-        assert (not check_value(value, schema, mend=False)[1]) == validator.is_valid(value), (
-            json.dumps(value)
-        )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pydantic_core import SchemaError, SchemaValidator
 
-from .errors import ToolError
+from .errors import ArgumentError, ToolError
 from .exact import shorten
 from .matching import PatternProgram, Spend
 
@@ -71,14 +71,14 @@ def matcher(pattern: str) -> Callable[..., bool]:
     """Return a test for whether a text holds a match. Raises ValueError for a bad pattern.
 
     The test raises ToolError for a text that takes too many steps. To count the steps of many
-    texts together, give it a second argument: a function that is told of them, and may raise.
+    texts together, give it a second argument: a function that is also told of them, and may raise.
     """
     program, translated = _program(pattern), "".join(_translate(pattern, for_python=False))
     is_too_large = program.size > _MOST_WITH_PROPERTIES and "\\p{" in translated.lower()
     linear = None if is_too_large else _linear(translated)
 
     def test(text: str, spend: Spend | None = None) -> bool:
-        spend = spend or _allowance(pattern, text)
+        spend = _allowance(pattern, text, spend)
         if linear and program.size * len(text) <= _MOST_UNINTERRUPTED:
             spend(min(program.size, len(text)) * len(text) // 200)
             return linear(text)
@@ -95,18 +95,29 @@ def match_finder(pattern: str) -> Callable[..., Iterator[PatternMatch]]:
     program = _program(pattern)
 
     def each(text: str, spend: Spend | None = None) -> Iterator[PatternMatch]:
-        for start, end, groups in program.search(text, spend or _allowance(pattern, text)):
+        for start, end, groups in program.search(text, _allowance(pattern, text, spend)):
             yield PatternMatch(start, end, groups[0] if groups else text[start:end])
 
     return each
 
 
-def _allowance(pattern: str, text: str) -> Spend:
+def argument_matches(path: str, pattern: str, text: str, spend: Spend) -> bool:
+    try:
+        return matcher(pattern)(text, spend)
+    except ArgumentError:
+        raise
+    except ToolError as error:
+        raise ArgumentError(f"{path or 'An argument'} cannot be checked. {error}") from None
+
+
+def _allowance(pattern: str, text: str, shared: Spend | None) -> Spend:
     left = min(_BASE_STEPS + _STEPS_PER_CHAR * len(text), _MOST_STEPS)
 
     def spend(steps: int) -> None:
         nonlocal left
         left -= steps
+        if shared:
+            shared(steps)
         if left < 0:
             raise ToolError(
                 f"The pattern {shorten(pattern, 100)} takes too many steps on a text of"

@@ -22,7 +22,7 @@ from ..data.arguments import ALREADY_CHECKED, plain
 from ..data.errors import ArgumentError, LimitError, RuleError, ToolError
 from ..data.exact import ARITHMETIC, is_number
 from ..data.schemas import Schema, schema_types
-from ..data.validation import check_value, checked_arguments
+from ..data.validation import OutOfSteps, check_value, checked_arguments
 from ..store.drafts import DraftStore
 from ..store.limits import duration_text, spend
 from .handlers import Handler
@@ -162,7 +162,13 @@ class Execution:
         call.max_chars, call.gate.allows_writes = handler.max_chars, self.tool.writes
         given = plain(arguments) if isinstance(arguments, handler.args_model) else arguments
         weigh(given)
-        await computed(self._check_arguments, given, strict)
+        try:
+            await computed(self._check_arguments, given, strict)
+        except OutOfSteps:
+            if call.is_heavy:
+                raise
+            call.is_heavy = True
+            await computed(self._check_arguments, given, strict)
         call.is_heavy |= handler.loops
         call.context = {name: self._checked_context(name) for name in handler.context}
         for service in handler.services:
@@ -178,7 +184,8 @@ class Execution:
         return text
 
     def _check_arguments(self, given: Any, strict: bool) -> None:
-        self.arguments = checked_arguments(given, self.tool.parameters, strict)
+        quick = not self.call.is_heavy
+        self.arguments = checked_arguments(given, self.tool.parameters, strict, quick)
         model = self.tool.handler().args_model
         self._args = model.model_validate(self.arguments, context=ALREADY_CHECKED)
 

@@ -13,6 +13,13 @@ from toolc.emit.models import Models
 from toolc.emit.services import write_service
 from toolc.emit.source import Source
 from toolc.ir import Project, Tool
+from toolc.runtime.data.schemas import subschemas
+
+_KEYWORD_MODULES = {
+    "pattern": "data.patterns",
+    "patternProperties": "data.patterns",
+    "format": "data.formats",
+}
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,13 @@ def build_parts(
         if tool.writes:
             revisions[tool.name] = _revision(tool, source, meanings)
     catalog = catalog_json(project, modules, revisions)
-    return Parts(tools, services, tables, catalog, homes, set())
+    return Parts(tools, services, tables, catalog, homes, _schema_modules(project))
+
+
+def _schema_modules(project: Project) -> set[str]:
+    schemas = [*(tool.parameters for tool in project.tools), *project.context.values()]
+    keywords = {keyword for schema in schemas for part in subschemas(schema) for keyword in part}
+    return {module for keyword, module in _KEYWORD_MODULES.items() if keyword in keywords}
 
 
 def _revision(tool: Tool, source: Source, meanings: dict[str, str]) -> str:

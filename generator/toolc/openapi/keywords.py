@@ -12,6 +12,7 @@ from toolc.core.sources import Node, Padded
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
 from toolc.runtime.data.constraints import comparable, json_type
+from toolc.runtime.data.errors import ArgumentError
 from toolc.runtime.data.exact import brief, dump_json, is_number, read_number
 from toolc.runtime.data.formats import INTEGER_FORMATS
 from toolc.runtime.data.patterns import matcher
@@ -204,7 +205,11 @@ def _pattern(node: Node, schema: Schema, warn: Warn) -> None:
 
 def _default(node: Node, schema: Schema, warn: Warn) -> None:
     value = as_type(node.value, schema.get("type", []))
-    if check_value(value, schema, mend=False)[1]:
+    try:
+        fits = not check_value(value, schema, mend=False)[1]
+    except ArgumentError:
+        fits = False
+    if not fits:
         warn(node, f"the default {brief(node.value)} does not fit its schema, so it is not shown")
         return
     if value != node.value and not isinstance(node.value, Padded):

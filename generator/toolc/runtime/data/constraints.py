@@ -1,16 +1,21 @@
 """The JSON Schema keywords that judge one value, and how each is put into words."""
 
+import importlib
 from collections.abc import Callable, Iterator
-from decimal import Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
 from .exact import dump_json, is_number, shorten
-from .formats import INTEGER_FORMATS, format_wanted
-from .patterns import matcher
 from .schemas import Schema
 
 _VALUES_LISTED = 50
+_UNROUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
+
+
+def optional_module(name: str) -> Any:
+    """Load `patterns` or `formats`, which a package holds only if one of its schemas needs it."""
+    return importlib.import_module(f".{name}", __package__)
 
 
 def json_type(value: Any) -> str:
@@ -31,7 +36,10 @@ def comparable(value: Any) -> Any:
         return frozenset((key, comparable(item)) for key, item in value.items())
     if isinstance(value, list):
         return tuple(map(comparable, value))
-    return (bool, value) if isinstance(value, bool) else _exactly(value)
+    if is_number(value := _exactly(value)):
+        # Numbers can be chosen to share one hash, which makes a set of them slow. Texts cannot.
+        return (Decimal, str(_UNROUNDED.normalize(value or 0)))
+    return value
 
 
 def _exactly(value: Any) -> Any:
@@ -55,7 +63,6 @@ _CONSTRAINTS: dict[str, tuple[str, Callable[[Any, Any], bool], str]] = {
     "multipleOf": ("number", _is_multiple, "be a multiple of {}"),
     "minLength": ("string", lambda text, n: len(text) >= n, "have at least {} characters"),
     "maxLength": ("string", lambda text, n: len(text) <= n, "have at most {} characters"),
-    "pattern": ("string", lambda text, pattern: matcher(pattern)(text), "match the pattern {}"),
     "minItems": ("array", lambda items, n: len(items) >= n, "have at least {} items"),
     "maxItems": ("array", lambda items, n: len(items) <= n, "have at most {} items"),
     "uniqueItems": ("array", _all_different, "not repeat an item"),
@@ -68,6 +75,8 @@ def in_words(keyword: str, value: Any) -> str | None:
     """Complete the sentence "It must ...", for the keywords that have a plain wording."""
     if keyword in ("enum", "const"):
         return f"be {allowed_values(value if keyword == 'enum' else [value])}"
+    if keyword == "pattern":
+        return f"match the pattern {value}"
     if keyword not in _CONSTRAINTS:
         return None
     bound = value if isinstance(value, str) else dump_json(_exactly(value))
@@ -82,17 +91,14 @@ def allowed_values(values: list[Any]) -> str:
     return text if len(values) == 1 else f"one of {text}"
 
 
-def unmet(value: Any, schema: Schema) -> Iterator[str]:
+def unmet(value: Any, schema: Schema, matches: Callable[[str], bool]) -> Iterator[str]:
     """Yield what `value` must do and does not."""
     kind = json_type(value)
     for keyword, bound in schema.items():
         rule = _CONSTRAINTS.get(keyword)
-        if rule and rule[0] == kind and not rule[1](value, _exactly(bound)):
+        mismatch = keyword == "pattern" and kind == "string" and not matches(bound)
+        if mismatch or (rule and rule[0] == kind and not rule[1](value, _exactly(bound))):
             yield str(in_words(keyword, bound))
-    name = schema.get("format", "")
-    if kind == "string" and (wanted := format_wanted(name, value)):
+    name = schema.get("format")
+    if name and (wanted := optional_module("formats").format_wanted(name, value)):
         yield f"be {wanted}"
-    if is_number(value) and name in INTEGER_FORMATS:
-        lowest, highest = INTEGER_FORMATS[name]
-        if not lowest <= value <= highest:
-            yield f"be from {lowest} to {highest}"

@@ -4,6 +4,9 @@ import datetime
 import ipaddress
 import re
 from collections.abc import Callable
+from typing import Any
+
+from .exact import is_number
 
 INTEGER_FORMATS = {
     **{f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
@@ -38,12 +41,15 @@ _TEXT_FORMATS: dict[str, tuple[Callable[[str], object], str]] = {
 }
 
 
-def format_wanted(name: str, text: str) -> str | None:
-    """Describe the format if `text` is not in it."""
-    if name not in _TEXT_FORMATS:
+def format_wanted(name: str, value: Any) -> str | None:
+    """Describe the format if `value` is not in it."""
+    if is_number(value) and name in INTEGER_FORMATS:
+        lowest, highest = INTEGER_FORMATS[name]
+        return None if lowest <= value <= highest else f"from {lowest} to {highest}"
+    if not isinstance(value, str) or name not in _TEXT_FORMATS:
         return None
     test, wanted = _TEXT_FORMATS[name]
     try:
-        return None if test(text) else wanted
+        return None if test(value) else wanted
     except ValueError:
         return wanted

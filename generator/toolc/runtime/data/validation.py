@@ -5,20 +5,21 @@ optional argument.
 """
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from operator import is_
 from typing import Any
 
-from .constraints import allowed_values, comparable, in_words, json_type, unmet
+from .constraints import allowed_values, comparable, in_words, json_type, optional_module, unmet
 from .errors import ArgumentError
 from .exact import MAX_DIGITS, brief, dump_json, in_range, load_json, shorten
-from .patterns import matcher
 from .schemas import Schema, reference_name, schema_types
 
 MAX_ARGUMENT_CHARS = 2_000_000
 MAX_ARGUMENT_DEPTH = 40
-_MAX_CHECKS = 500_000
+# Work is counted in steps of about a microsecond. A quick check may run on the event loop.
+_QUICK_STEPS, _HINT_STEPS, _MAX_STEPS = 30_000, 500_000, 8_000_000
 _FAULTS_LISTED = 20
 _TYPE_WORDS = {
     "string": "a string",
@@ -34,7 +35,13 @@ _TYPE_WORDS = {
 _Fault = tuple[str, str]
 
 
-def checked_arguments(given: Any, schema: Schema, strict: bool = False) -> dict[str, Any]:
+class OutOfSteps(ArgumentError):
+    """The check needs more work than it was allowed."""
+
+
+def checked_arguments(
+    given: Any, schema: Schema, strict: bool = False, quick: bool = False
+) -> dict[str, Any]:
     """Return the arguments as plain JSON data, or raise an error that names each bad one."""
     if isinstance(given, bytes | bytearray):
         given = given.decode(errors="replace")
@@ -45,7 +52,7 @@ def checked_arguments(given: Any, schema: Schema, strict: bool = False) -> dict[
             given = load_json(given.strip() or "{}")
         except ValueError as error:
             raise ArgumentError(f"The arguments are not valid JSON: {error}.") from None
-    value, faults = check_value({} if given is None else given, schema, strict=strict)
+    value, faults = check_value({} if given is None else given, schema, strict=strict, quick=quick)
     if not faults:
         return dict(value)
     lines = [f"- {path or 'the arguments'}: {reason}" for path, reason in faults[:_FAULTS_LISTED]]
@@ -55,9 +62,9 @@ def checked_arguments(given: Any, schema: Schema, strict: bool = False) -> dict[
 
 
 def check_value(
-    value: Any, schema: Schema, *, strict: bool = False, mend: bool = True
+    value: Any, schema: Schema, *, strict: bool = False, mend: bool = True, quick: bool = False
 ) -> tuple[Any, list[_Fault]]:
-    checker = _Checker(schema, strict, mend)
+    checker = _Checker(schema, strict, mend, _QUICK_STEPS if quick else _MAX_STEPS)
     return checker.check(checker.as_json(value, "", 0), schema, "")
 
 
@@ -71,18 +78,32 @@ def _inside(path: str, key: str) -> str:
     return f"{path}.{shorten(key, 80)}" if path else shorten(key, 80)
 
 
-def _suggestion(text: str, known: Iterable[Any]) -> str:
-    names = {name.lower(): name for name in known if isinstance(name, str)}
-    near = difflib.get_close_matches(text[:100].lower(), names, n=1)
-    return f"; did you mean {dump_json(names[near[0]])}?" if near else ""
-
-
 class _Checker:
-    def __init__(self, root: Schema, strict: bool, mend: bool) -> None:
+    def __init__(self, root: Schema, strict: bool, mend: bool, steps: int) -> None:
         self._root = root
         self._strict = self._expects_text = strict
         self._mend = mend
-        self._chars = self._checks = 0
+        self._chars, self._steps, self._hint_steps = 0, steps, _HINT_STEPS
+        # What was worked out for a part of the schema, by that part's identity.
+        self._known: dict[Any, Any] = {}
+
+    def _spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise OutOfSteps("The arguments are too large to check. Send fewer at a time.")
+
+    def _matches(self, path: str, pattern: str, text: str) -> bool:
+        return bool(optional_module("patterns").argument_matches(path, pattern, text, self._spend))
+
+    def _suggestion(self, text: Any, known: Collection[Any]) -> str:
+        steps = len(known) * (10 + min(len(text), 100) ** 2 // 5) if isinstance(text, str) else 0
+        if not 0 < steps <= self._hint_steps:
+            return ""
+        self._hint_steps -= steps
+        self._spend(steps)
+        names = {name.lower(): name for name in known if isinstance(name, str)}
+        near = difflib.get_close_matches(text[:100].lower(), names, n=1)
+        return f"; did you mean {dump_json(names[near[0]])}?" if near else ""
 
     def as_json(self, value: Any, path: str, depth: int) -> Any:
         """Copy a Python value as JSON data, within the limits on size."""
@@ -130,38 +151,37 @@ class _Checker:
     def _already_decoded(self) -> Iterator[None]:
         """Keep a string inside a decoded value, such as "12", from being read as JSON again."""
         before, self._expects_text = self._expects_text, False
-        try:
-            yield
-        finally:
-            self._expects_text = before
+        yield
+        self._expects_text = before
 
     def _check(self, value: Any, schema: Schema | bool, path: str) -> tuple[Any, list[_Fault]]:
-        if isinstance(schema, bool):
-            if not schema:
-                return value, [(path, "is not allowed")]
-            schema = {}
-        self._checks += 1
-        if self._checks > _MAX_CHECKS:
-            raise ArgumentError("The arguments are too large to check. Send fewer at a time.")
+        self._spend(10 + (len(value) // 100 if isinstance(value, str) else 0))
+        if isinstance(schema, bool) or schema.get("not") == {}:
+            return value, [] if schema is True else [(path, "is not allowed")]
         if not self._is_typed_right(value, schema):
             return value, [(path, f"must be {self._wanted(schema)}, not {brief(value)}")]
         types = schema_types(schema)
         if isinstance(value, Decimal) and "integer" in types and "number" not in types:
             value = int(value)
-        for values in ([schema["const"]] if "const" in schema else None, schema.get("enum")):
-            if values is not None and comparable(value) not in map(comparable, values):
-                hint = _suggestion(value, values) if isinstance(value, str) else ""
-                return value, [
-                    (path, f"must be {allowed_values(values)}, not {brief(value)}{hint}")
-                ]
+        if isinstance(value, dict | list) and schema.keys() & {"const", "enum", "uniqueItems"}:
+            self._spend(len(repr(value)) // 2)
+        for keyword in filter(schema.__contains__, ("const", "enum")):
+            values = schema[keyword] if keyword == "enum" else [schema[keyword]]
+            if (key := (keyword, id(schema))) not in self._known:
+                self._spend(len(values))
+                self._known[key] = set(map(comparable, values)), allowed_values(values)
+            if comparable(value) not in self._known[key][0]:
+                hint = self._suggestion(value, values)
+                return value, [(path, f"must be {self._known[key][1]}, not {brief(value)}{hint}")]
         faults: list[_Fault] = []
         # An untyped value is taken whole, so nothing inside it is mended.
         if isinstance(value, dict) and (types or len(schema) > ("description" in schema)):
             value = self._object(value, schema, path, faults)
         elif isinstance(value, list) and (types or len(schema) > ("description" in schema)):
             value = self._array(value, schema, path, faults)
-        scalar = "" if isinstance(value, dict | list) else f", not {brief(value)}"
-        faults += [(path, f"must {words}{scalar}") for words in unmet(value, schema)]
+        for words in unmet(value, schema, lambda pattern: self._matches(path, pattern, value)):
+            scalar = "" if isinstance(value, dict | list) else f", not {brief(value)}"
+            faults.append((path, f"must {words}{scalar}"))
         if self._expects_text and ("properties" in schema or "items" in schema):
             with self._already_decoded():
                 return self._combined(value, schema, path, faults), faults
@@ -172,10 +192,11 @@ class _Checker:
     ) -> dict[str, Any]:
         properties, required = schema.get("properties", {}), schema.get("required", ())
         patterns, others = schema.get("patternProperties", {}), schema.get("additionalProperties")
+        self._spend(2 * len(given) * (1 + len(patterns)) + len(required))
         value = {}
         for key, item in given.items():
             at = _inside(path, key)
-            rules = [rule for pattern, rule in patterns.items() if matcher(pattern)(key)]
+            rules = [rule for pattern, rule in patterns.items() if self._matches(at, pattern, key)]
             if key in properties:
                 optional = item is None and self._mend and key not in required
                 if optional and (self._strict or not self._fits(None, properties[key])):
@@ -200,12 +221,15 @@ class _Checker:
             if key not in value:
                 wanted = self._wanted(properties.get(key, {}))
                 faults.append((_inside(path, key), f"is required{when} ({wanted})"))
-        return value
+        # A value that is unchanged stays the same object, by which its verdict is remembered.
+        is_same = len(value) == len(given) and all(map(is_, value.values(), given.values()))
+        return given if is_same else value
 
-    def _unknown(self, key: str, known: Iterable[str], path: str, faults_so_far: int) -> str:
+    def _unknown(self, key: str, known: Collection[str], path: str, faults_so_far: int) -> str:
         noun = "key" if path else "argument"
-        if faults_so_far < _FAULTS_LISTED and (hint := _suggestion(key, known)):
+        if faults_so_far < _FAULTS_LISTED and (hint := self._suggestion(key, known)):
             return f"unknown {noun}{hint}"
+        self._spend(len(known) // 20)
         return f"unknown {noun}; the known ones are: {shorten(', '.join(known), 400) or 'none'}"
 
     def _array(self, given: list[Any], schema: Schema, path: str, faults: list[_Fault]) -> Any:
@@ -220,9 +244,13 @@ class _Checker:
         if "contains" in schema:
             count = sum(self._fits(item, schema["contains"]) for item in value)
             if not schema.get("minContains", 1) <= count <= schema.get("maxContains", count):
-                rule = shorten(dump_json(schema["contains"]), 200)
+                rule = self._shown(schema["contains"])
                 faults.append((path, f"has the wrong number of items ({count}) that fit {rule}"))
-        return value
+        return given if all(map(is_, value, given)) else value
+
+    def _shown(self, schema: Schema) -> str:
+        self._spend(len(text := dump_json(schema)) // 2)
+        return shorten(text, 200)
 
     def _combined(self, value: Any, schema: Schema, path: str, faults: list[_Fault]) -> Any:
         parts = list(schema.get("allOf", ()))
@@ -233,8 +261,14 @@ class _Checker:
         if isinstance(value, dict):
             parts += [part for k, part in schema.get("dependentSchemas", {}).items() if k in value]
         for part in parts:
-            value, found = self._check(value, part, path)
-            faults += found
+            # Each branch of a recursive union would check all that lies below it again.
+            key = (id(value), id(part), path, self._mend, self._expects_text)
+            done = self._known.get(key) or (*self._check(value, part, path), value)
+            if isinstance(value, dict | list):
+                self._known[key] = done
+            self._spend(len(done[1]))
+            value = done[0]
+            faults += done[1]
         for keyword in ("anyOf", "oneOf"):
             if keyword in schema:
                 value, found = self._union(value, schema[keyword], path)
@@ -242,15 +276,14 @@ class _Checker:
         if sum(self._fits(value, branch) for branch in schema.get("oneOf", ())) > 1:
             faults.append((path, "fits more than one of its forms, and must fit exactly one"))
         if "not" in schema and self._fits(value, schema["not"]):
-            faults.append((path, f"must not fit {shorten(dump_json(schema['not']), 200)}"))
+            faults.append((path, f"must not fit {self._shown(schema['not'])}"))
         return value
 
     def _union(self, value: Any, branches: list[Any], path: str) -> tuple[Any, list[_Fault]]:
         candidates = [branch for branch in branches if self._admits(branch, value)]
         if not candidates:
-            return value, [
-                (path, f"must be {self._wanted({'anyOf': branches})}, not {brief(value)}")
-            ]
+            wanted = self._wanted({"anyOf": branches})
+            return value, [(path, f"must be {wanted}, not {brief(value)}")]
         if isinstance(value, dict):
             # An open branch would take another's keys as extras, and so send their nulls.
             candidates.sort(key=lambda branch: len(value.keys() - self._names(branch)))
@@ -270,10 +303,9 @@ class _Checker:
 
     def _fits(self, value: Any, schema: Schema | bool) -> bool:
         mend, self._mend = self._mend, False
-        try:
-            return not self._check(value, schema, "")[1]
-        finally:
-            self._mend = mend
+        faults = self._check(value, schema, "")[1]
+        self._mend = mend
+        return not faults
 
     def _target(self, schema: Schema) -> Schema:
         target: Schema = self._root["$defs"][reference_name(schema)]
@@ -283,6 +315,7 @@ class _Checker:
         """Flatten references and unions into the plain schemas that a value could follow."""
         if isinstance(schema, bool):
             return [{}] * schema
+        self._spend(1 + len(schema.get("properties", ())) // 10)
         if "$ref" in schema:
             return self._forms(self._target(schema))
         branches = schema.get("anyOf") or schema.get("oneOf")
@@ -315,8 +348,8 @@ class _Checker:
     def _wanted(self, schema: Schema | bool) -> str:
         words: list[str | None] = []
         for form in self._forms(schema):
-            fixed = next((key for key in ("const", "enum") if key in form), None)
-            if fixed:
+            if fixed := next((key for key in ("const", "enum") if key in form), None):
+                self._spend(100)
                 words.append(str(in_words(fixed, form[fixed])).removeprefix("be "))
             else:
                 words += [_TYPE_WORDS.get(name) for name in schema_types(form)]
