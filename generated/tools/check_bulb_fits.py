@@ -4,6 +4,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.functions.comparisons import same_text
 from ..runtime.functions.showing import broken_rules, show
 from ..runtime.toolset.handlers import Handler
 from ..tables import BULBS_TABLE, LAMPS_TABLE
@@ -19,7 +20,7 @@ async def check_bulb_fits(args: CheckBulbFitsArgs) -> str:
     lamp = LAMPS_TABLE[args.lamp_model]
     bulb = BULBS_TABLE[args.bulb_model]
     broken = list[str]()
-    if bulb["socket"] != lamp["socket"]:
+    if not same_text(bulb["socket"], lamp["socket"]):
         broken.append(f"It has an {bulb['socket']} base, and the lamp takes {lamp['socket']}.")
     if bulb["watts"] > lamp["max_watts"]:
         broken.append(

@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.functions.arithmetic import divide, multiply
 from ..runtime.functions.numbers import round_half_up
 from ..runtime.functions.showing import join_lines, show, show_as
-from ..runtime.functions.values import divide
 from ..runtime.toolset.handlers import Handler
 from ..tables import VAT_TABLE
 
@@ -21,8 +21,11 @@ class PriceWithVatArgs(Args):
 
 @Handler(PriceWithVatArgs)
 async def price_with_vat(args: PriceWithVatArgs) -> str:
-    net = round_half_up(args.unit_net * args.quantity * (1 - divide(args.discount_pct, 100)), 2)
-    vat = round_half_up(net * VAT_TABLE[args.country], 2)
+    net = round_half_up(
+        multiply(args.unit_net * args.quantity, 1 - divide(args.discount_pct, 100)),
+        2,
+    )
+    vat = round_half_up(multiply(net, VAT_TABLE[args.country]), 2)
     return join_lines(
         (
             f"Net {show_as(net, '.2f')} EUR + VAT {show_as(vat, '.2f')} EUR = "

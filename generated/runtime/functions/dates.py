@@ -3,50 +3,60 @@
 
 import datetime
 import re
-from typing import Any
+from typing import Annotated, Any
 
+from ..call.state import charge
 from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import brief, is_number
+from .declaring import Takes, Written, expression_function
 from .values import as_number, wrong_value
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-def date_today() -> str:
-    return datetime.datetime.fromtimestamp(world().now(), datetime.UTC).date().isoformat()
-
-
-def _read_date(value: Any, name: str, pattern: str = "") -> datetime.date:
+@expression_function("date", steps=2)
+def to_date(value: Any, name: Written, pattern: str = "") -> str:
     try:
-        if pattern:
-            return datetime.datetime.strptime(str(value)[:200], pattern).date()
+        if pattern and not isinstance(value, dict | list):
+            charge(10 + len(pattern))
+            return datetime.datetime.strptime(str(value)[:200], pattern).date().isoformat()
         if is_number(value):
             seconds = int(as_number(value, name))
-            return datetime.datetime.fromtimestamp(seconds, datetime.UTC).date()
-        return datetime.date.fromisoformat(re.split("[T ]", value[:30])[0])
+            return datetime.datetime.fromtimestamp(seconds, datetime.UTC).date().isoformat()
+        return datetime.date.fromisoformat(re.split("[Tt ]", value[:30])[0]).isoformat()
     except (ValueError, TypeError, KeyError, OverflowError, OSError, re.error):
         raise wrong_value(value, name, f"a date ({pattern or 'YYYY-MM-DD'})") from None
 
 
-def to_date(value: Any, name: str, pattern: str = "") -> str:
-    return _read_date(value, name, pattern).isoformat()
+_Date = Annotated[str, Takes("a date", to_date)]
 
 
-def date_plus_days(date: str, days: int) -> str:
+@expression_function("today")
+def date_today() -> _Date:
+    return datetime.datetime.fromtimestamp(world().now(), datetime.UTC).date().isoformat()
+
+
+@expression_function("add_days")
+def date_plus_days(date: _Date, days: int) -> _Date:
     try:
         return (datetime.date.fromisoformat(date) + datetime.timedelta(days)).isoformat()
     except OverflowError:
         raise ToolError(f"{date} plus {brief(days)} days is beyond the calendar.") from None
 
 
-def date_difference(start: str, end: str) -> int:
+@expression_function("days_between")
+def date_difference(start: _Date, end: _Date) -> int:
     return (datetime.date.fromisoformat(end) - datetime.date.fromisoformat(start)).days
 
 
-def date_weekday(date: str) -> str:
+@expression_function("weekday")
+def date_weekday(date: _Date) -> str:
     return _WEEKDAYS[datetime.date.fromisoformat(date).weekday()]
 
 
-def date_formatted(date: str, pattern: str) -> str:
+@expression_function("format_date", steps=3, chars=10)
+def date_formatted(
+    date: _Date, pattern: Annotated[str, Takes("a pattern", only_literal=True)]
+) -> str:
     return datetime.date.fromisoformat(date).strftime(pattern)

@@ -59,8 +59,6 @@ LIBRARY_NAMES = {
     "Field": "pydantic",
     "Literal": "typing",
     "Path": "pathlib",
-    "ceil": "math",
-    "floor": "math",
 }
 
 

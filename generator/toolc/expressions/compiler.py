@@ -1,7 +1,6 @@
 """Checks an expression's syntax tree and turns it into Python."""
 
 import ast
-import inspect
 import re
 from dataclasses import replace
 from decimal import Decimal
@@ -9,7 +8,7 @@ from itertools import pairwise
 
 from toolc.core.code import Code, Group, Text, call, list_of, literal
 from toolc.core.diagnostics import Problem, did_you_mean, listed
-from toolc.expressions.functions import FUNCTIONS, usage
+from toolc.expressions.functions import FUNCTIONS
 from toolc.expressions.operands import Operand, field_shape
 from toolc.expressions.operators import ARITHMETIC, arithmetic, comparison
 from toolc.expressions.parsing import Source
@@ -28,8 +27,6 @@ from toolc.runtime.data.exact import in_range, read_number
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 _SPACE_NOUNS = {"args": "argument", "context": "context value", "tables": "table"}
-# These stop early or need no list, so a generator reaches them as it is.
-_TAKE_GENERATORS = ("first", "any", "all", "sum", "min", "max", "join")
 _NOT_FUNCTIONS = {
     "contains": " Write `part in whole`.",
     **dict.fromkeys(
@@ -63,7 +60,8 @@ def compile_expression(source: Source, scope: Scope) -> Operand:
 
 
 class _Compiler:
-    def __init__(self, source: Source, scope: Scope) -> None:
+    def __init__(self, source: Source, scope: Scope, in_loop: bool = False) -> None:
+        self._in_loop = in_loop
         self._source = source
         self._scope = scope
 
@@ -255,10 +253,10 @@ class _Compiler:
             # A list that is written out is short, but inside another loop it multiplies the work.
             code = (
                 call("as_list", items.code, source.name)
-                if clauses and items is source.value
+                if inner._in_loop and items is source.value
                 else items.code
             )
-            inner = _Compiler(self._source, inner._scope.binding(name, items.shape.item))
+            inner = _Compiler(self._source, inner._scope.binding(name, items.shape.item), True)
             clauses.append((f"for {inner._scope.variable(name)} in ", code))
             clauses += [("if ", inner._value(test).at_least(Binds.OR)) for test in loop.ifs]
         if isinstance(node, ast.DictComp):
@@ -272,7 +270,7 @@ class _Compiler:
         if isinstance(node.func, ast.Attribute):
             method = self._source.attribute(node.func)
             like = _OTHER_NAMES.get(method, method)
-            help = f"Use the function `{usage(like)}`." if like in FUNCTIONS else ""
+            help = f"Use the function `{FUNCTIONS[like].usage}`." if like in FUNCTIONS else ""
             message = f"`.{method}()` is not allowed: there are no method calls."
             raise self._source.problem(node.func, "not-allowed", message, help)
         name = self._source.written(node.func)
@@ -282,21 +280,22 @@ class _Compiler:
             raise self._source.problem(
                 node.func, "unknown-name", f"Unknown function `{name}`.{hint}", help
             )
+        function = FUNCTIONS[name]
         args = [
             Operand(self._comprehension(arg, "()"), arg, self._source)
             if isinstance(arg, ast.GeneratorExp)
-            and name in _TAKE_GENERATORS
+            and function.takes_generator
             and arg is node.args[0]
             else self.operand(arg)
             for arg in node.args
         ]
         keywords = {str(keyword.arg): self.operand(keyword.value) for keyword in node.keywords}
         try:
-            inspect.signature(FUNCTIONS[name]).bind(*args, **keywords)
+            function.signature.bind(*args, **keywords)
         except TypeError as error:
-            message, help = f"Wrong call of `{name}`: {error}.", f"Write `{usage(name)}`."
+            message, help = f"Wrong call of `{name}`: {error}.", f"Write `{function.usage}`."
             raise self._source.problem(node, "wrong-call", message, help) from None
-        return FUNCTIONS[name](*args, **keywords)
+        return function.compile(*args, **keywords)
 
 
 def _step(owner: Value, key: Code, shape: Shape) -> Value:

@@ -45,6 +45,11 @@ class Operand:
             self.source.string(self.node) if isinstance(self.node.value, str) else self.node.value
         )
 
+    @property
+    def is_text(self) -> bool:
+        """Whether it is text for certain, unless it is null."""
+        return self.shape.kind == "text" and self.shape.trusted
+
     def mistake(self, wanted: str, help: str = "") -> Problem:
         message = f"`{self.written}` is {self.shape.words}, but {wanted} is needed."
         return self.source.problem(self.node, "wrong-type", message, help)
@@ -53,7 +58,7 @@ class Operand:
         if self.shape.surely("integer", "number"):
             return self.value
         # Servers often send amounts as text.
-        if self.shape.kind == "text" and self.shape.trusted:
+        if self.is_text:
             help = f"For digits write `number({self.written})`; for dates see `days_between`."
             raise self.mistake("a number", help)
         if self.shape.kind in ("null", "boolean", "list", "record"):
@@ -69,16 +74,9 @@ class Operand:
     def text(self) -> Value:
         if self.shape.kind in ("null", "list", "record"):
             raise self.mistake("text")
-        if isinstance(self.constant, str):
+        if self.shape.surely("text"):
             return self.value
         return Value(call("as_text", self.code, self.name), TEXT)
-
-    def date(self) -> Code:
-        if self.shape.kind in ("null", "boolean", "list", "record"):
-            raise self.mistake("a date")
-        if self.written == "today()":
-            return self.code
-        return call("to_date", self.code, self.name)
 
     def items(self, reader: str = "as_list") -> Value:
         """Return a list to go through. A mapping gives its keys."""

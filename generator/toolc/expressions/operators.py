@@ -1,12 +1,14 @@
 """Arithmetic and comparisons."""
 
 import ast
+import re
 
-from toolc.core.code import Text, call
+from toolc.core.code import Group, Symbol, Text, call, flat
 from toolc.core.diagnostics import did_you_mean, listed
 from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Binds, Value
 from toolc.expressions.shapes import ANY, BOOLEAN, INTEGER, NUMBER, TEXT, Shape, either
+from toolc.runtime.functions.comparisons import instant_key
 
 _SIGNS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -38,14 +40,29 @@ def _infix(left: Value, sign: str, right: Value, binds: Binds, shape: Shape) -> 
     return Value((before, f" {sign} ", after), shape, binds, opposite=opposite)
 
 
-def _is_text(operand: Operand) -> bool:
-    return operand.shape.kind == "text" and operand.shape.trusted
+def _concatenated(left: Operand, right: Operand) -> Value:
+    match first := left.text().code:
+        case (Symbol("concatenate"), Group(items=texts)):
+            return Value(call("concatenate", *texts, right.text().code), TEXT)
+    return Value(call("concatenate", first, right.text().code), TEXT)
+
+
+def _is_bounded(operand: Operand) -> bool:
+    """Tell whether a number is known to have few digits, so that a product with it grows slowly."""
+    is_checked = not operand.shape.surely("integer", "number")
+    is_argument = re.fullmatch(r"args\.\w+", flat(operand.code)) is not None
+    return is_checked or is_argument or operand.constant is not None
+
+
+def _may_be_time(operand: Operand) -> bool:
+    known = (operand.constant,) if operand.constant is not None else operand.shape.values
+    return operand.shape.kind in ("any", "text") and (not known or any(map(instant_key, known)))
 
 
 def arithmetic(left: Operand, operator: ast.operator, right: Operand) -> Value:
     if isinstance(operator, ast.Add) and not (left.shape.is_numeric or right.shape.is_numeric):
-        if _is_text(left) or _is_text(right):
-            return _infix(left.text(), "+", right.text(), Binds.SUM, TEXT)
+        if left.is_text or right.is_text:
+            return _concatenated(left, right)
         for operand in (left, right):
             if operand.shape.kind in ("null", "boolean", "record"):
                 raise operand.mistake("a number, text or a list")
@@ -61,6 +78,8 @@ def arithmetic(left: Operand, operator: ast.operator, right: Operand) -> Value:
             raise right.source.problem(right.node, "wrong-type", "This divides by zero.")
         code = call(helper, first.code, second.code, *([] if right.constant else [right.name]))
         return Value(code, {"divide": NUMBER, "floor_divide": INTEGER}.get(helper, shape))
+    if isinstance(operator, ast.Mult) and not (_is_bounded(left) or _is_bounded(right)):
+        return Value(call("multiply", first.code, second.code), shape)
     binds = Binds.PRODUCT if isinstance(operator, ast.Mult) else Binds.SUM
     return _infix(first, _SIGNS[type(operator)], second, binds, shape)
 
@@ -73,8 +92,11 @@ def comparison(left: Operand, operator: ast.cmpop, right: Operand) -> Value:
         return _equality(left, sign, right)
     if left.shape.is_numeric or right.shape.is_numeric:
         return _infix(left.number(), sign, right.number(), Binds.COMPARISON, BOOLEAN)
-    if _is_text(left) and _is_text(right):
-        return _infix(left.text(), sign, right.text(), Binds.COMPARISON, BOOLEAN)
+    if left.is_text and right.is_text:
+        if not (_may_be_time(left) and _may_be_time(right)):
+            return _infix(left.text(), sign, right.text(), Binds.COMPARISON, BOOLEAN)
+        code = call("compare_texts", left.text().code, Text(sign), right.text().code)
+        return Value(code, BOOLEAN)
     for operand in (left, right):
         if operand.shape.kind not in ("any", "text"):
             raise operand.mistake("a number or text")
@@ -98,9 +120,10 @@ def _equality(left: Operand, sign: str, right: Operand) -> Value:
         raise right.mistake(left.shape.words, f"It can never equal `{left.written}`.")
     shapes = (left.shape, right.shape)
     is_plain = any(shape.trusted and shape.kind in ("text", "boolean", "null") for shape in shapes)
-    if not (is_plain or (known and left.shape.is_numeric)):
-        # A server may send a number as text, and two lists may be long.
-        same = Value(call("equals", left.code, right.code), BOOLEAN)
+    may_be_times = _may_be_time(left) and _may_be_time(right)
+    if may_be_times or not (is_plain or (known and left.shape.is_numeric)):
+        # A server may send a number as text, a time has many spellings, and lists may be long.
+        same = Value(call("same_text" if is_plain else "equals", left.code, right.code), BOOLEAN)
         return (
             same if sign == "==" else Value(same.negated(), BOOLEAN, Binds.NOT, opposite=same.code)
         )
@@ -122,7 +145,10 @@ def _membership(item: Operand, container: Operand, negated: bool) -> Value:
     if isinstance(container.node, ast.List | ast.Tuple):
         for element in container.node.elts:
             _check_choice(item, getattr(element, "value", None), container)
-        sign = "not in" if negated else "in"
-        return _infix(item.value, sign, container.value, Binds.COMPARISON, BOOLEAN)
+        choices = [getattr(element, "value", None) for element in container.node.elts]
+        is_written_out = all(isinstance(element, ast.Constant) for element in container.node.elts)
+        if is_written_out and not any(map(instant_key, choices)):
+            sign = "not in" if negated else "in"
+            return _infix(item.value, sign, container.value, Binds.COMPARISON, BOOLEAN)
     found = Value(call("is_in", item.code, container.code, container.name), BOOLEAN)
     return Value(found.negated(), BOOLEAN, Binds.NOT, opposite=found.code) if negated else found

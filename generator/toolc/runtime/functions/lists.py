@@ -1,75 +1,108 @@
-"""The functions of expressions that work on lists and objects."""
+"""The functions of expressions that work on lists and objects.
+
+Generated code has counted each list's length before it gets here.
+"""
 
 from collections.abc import Iterable
 from typing import Any
 
 from ..call.state import charge
-from ..data.exact import is_number, read_number
+from ..data.exact import ARITHMETIC, in_range, is_number, read_number
 from ..data.marked import stands_for_list
-from .values import as_number, get, wrong_value
+from .comparisons import instant_key
+from .declaring import Written, expression_function
+from .values import as_number, charge_whole, get, wrong_value
 
 
-def length_of(value: Any, name: str) -> int:
+@expression_function("len", chars=None)
+def length_of(value: Any, name: Written) -> int:
     if value is not None and not isinstance(value, str | list | dict):
         raise wrong_value(value, name, "a list or text")
     return 1 if stands_for_list(value) else len(value or ())
 
 
+@expression_function("first")
 def first_of(items: Iterable[Any]) -> Any:
     return next(iter(items), None)
 
 
-def last_of(items: Iterable[Any]) -> Any:
-    return first_of(reversed(list(items)))
+@expression_function("last")
+def last_of(items: list[Any]) -> Any:
+    return items[-1] if items else None
 
 
-def sum_of(items: Iterable[Any], name: str) -> Any:
+@expression_function("sum")
+def sum_of(numbers: Iterable[Any], name: Written) -> Any:
     # True counts as one, so that `sum(x > 1 for x in items)` counts.
-    return sum(x if isinstance(x, bool) else as_number(x, f"an item of {name}") for x in items)
+    return sum(x if isinstance(x, bool) else as_number(x, f"an item of {name}") for x in numbers)
 
 
-def sort_items(items: Iterable[Any], name: str, by: str = "", reverse: bool = False) -> list[Any]:
+@expression_function("sorted")
+def sort_items(items: list[Any], name: Written, by: str = "", *, reverse: bool = False) -> Any:
     """Sort by the items themselves or by a dotted field. Nulls come last either way."""
-    keyed = [(get(item, *by.split(".")) if by else item, item) for item in items]
-    known = [pair for pair in keyed if pair[0] is not None]
-    words = [pair for pair in known if isinstance(pair[0], str) and read_number(pair[0]) is None]
-    numbers = [
-        (as_number(key, by or f"an item of {name}"), item)
-        for key, item in known
-        if not isinstance(key, str) or read_number(key) is not None
-    ]
+    numbers, words, nulls = [], [], []
+    for key, item in zip(pluck_field(items, by) if by else items, items, strict=True):
+        if key is None:
+            nulls.append(item)
+        elif isinstance(key, str) and read_number(key) is None:
+            charge(1 + len(key) // 100)
+            words.append((instant_key(key) or key, item))
+        else:
+            charge(1)
+            numbers.append((as_number(key, by or f"an item of {name}"), item))
     # Words follow numbers, so that "on request" is never the lowest or the highest price.
     groups = (
         sorted(group, key=lambda pair: pair[0], reverse=reverse) for group in (numbers, words)
     )
-    return [item for group in groups for _, item in group] + [i for key, i in keyed if key is None]
+    return [item for group in groups for _, item in group] + nulls
 
 
-def min_of(items: Iterable[Any], name: str = "", by: str = "") -> Any:
-    return first_of(sort_items(items, name, by))
+@expression_function("min")
+def min_of(items: Iterable[Any], name: Written = "", *, by: str = "") -> Any:
+    return first_of(sort_items(list(items), name, by))
 
 
-def max_of(items: Iterable[Any], name: str = "", by: str = "") -> Any:
-    return first_of(sort_items(items, name, by, reverse=True))
+@expression_function("max")
+def max_of(items: Iterable[Any], name: Written = "", *, by: str = "") -> Any:
+    return first_of(sort_items(list(items), name, by, reverse=True))
 
 
-def unique_items(items: Iterable[Any]) -> list[Any]:
-    seen: dict[Any, Any] = {}
+def _identity(item: Any) -> str:
+    """Return what equal items share. It is text, as numbers can be chosen to have one hash."""
+    charge_whole(item)
+    if not is_number(item):
+        return instant_key(item) or repr(item)
+    return str(ARITHMETIC.normalize(item or 0)) if in_range(item) else str(item)
+
+
+@expression_function("unique")
+def unique_items(items: list[Any]) -> Any:
+    charge(len(items))
+    seen: dict[str, Any] = {}
     for item in items:
-        seen.setdefault(item if is_number(item) else (repr(item),), item)
+        seen.setdefault(_identity(item), item)
     return list(seen.values())
 
 
-def pluck_field(items: Iterable[Any], path: str) -> list[Any]:
-    return [get(item, *path.split(".")) for item in items]
+@expression_function("pluck")
+def pluck_field(items: list[Any], field: str) -> Any:
+    keys = field.split(".")
+    charge(len(items) * len(keys) // 2)
+    return [get(item, *keys) for item in items]
 
 
-def entries_of(record: Any, name: str) -> list[Any]:
+def _as_record(record: Any, name: str) -> dict[str, Any]:
     if record is not None and not isinstance(record, dict):
         raise wrong_value(record, name, "an object")
     charge(len(record or ()))
-    return [{"key": key, "value": value} for key, value in (record or {}).items()]
+    return record or {}
 
 
-def first_known(*values: Any) -> Any:
-    return first_of(value for value in values if value is not None)
+@expression_function("entries", heavy=True)
+def entries_of(record: Any, name: Written) -> Any:
+    return [{"key": key, "value": value} for key, value in _as_record(record, name).items()]
+
+
+@expression_function("default", chars=None)
+def first_known(value: Any, fallback: Any) -> Any:
+    return fallback if value is None else value

@@ -24,7 +24,9 @@ def show(value: Any) -> str:
         charge(len(value))
         return ", ".join(map(show, value))
     text = show_data(value) if isinstance(value, dict | list) else scalar_text(value)
-    charge(len(text) // 100)
+    # Laying data out is dearer than copying text, and cutting it to fit takes many attempts.
+    is_data, is_cut = isinstance(value, dict | list), text.endswith("left out.]")
+    charge(len(text) * (1 if not is_data else 200 if is_cut else 10) // 100)
     return text
 
 

@@ -5,48 +5,67 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..call.state import charge
+from ..call.state import MAX_WORK, charge
 from ..data.exact import shorten
+from .declaring import TextOrNull, expression_function
 from .showing import show
 
 
-def _changed_text(value: Any, change: Callable[[str], str]) -> Any:
-    # Null stays null, so that it can still print as `n/a`.
+def changed_text(value: Any, change: Callable[[str], str]) -> Any:
     return None if value is None else change(show(value))
 
 
+@expression_function("text", chars=None)
 def to_text(value: Any) -> Any:
-    return _changed_text(value, str)
+    return changed_text(value, str)
 
 
-def lower_text(value: Any) -> Any:
-    return _changed_text(value, str.lower)
+@expression_function("lower", chars=None)
+def lower_text(text: TextOrNull) -> TextOrNull:
+    return changed_text(text, str.lower)
 
 
-def upper_text(value: Any) -> Any:
-    return _changed_text(value, str.upper)
+@expression_function("upper", chars=None)
+def upper_text(text: TextOrNull) -> TextOrNull:
+    return changed_text(text, str.upper)
 
 
-def trim_text(value: Any) -> Any:
-    return _changed_text(value, str.strip)
+@expression_function("trim", chars=None)
+def trim_text(text: TextOrNull) -> TextOrNull:
+    return changed_text(text, str.strip)
 
 
-def truncate_text(value: Any, limit: int) -> Any:
-    return _changed_text(value, lambda text: shorten(text, max(limit, 1)))
+@expression_function("truncate", chars=None)
+def truncate_text(text: TextOrNull, length: int) -> TextOrNull:
+    return changed_text(text, lambda whole: shorten(whole, max(length, 1)))
 
 
+@expression_function("starts_with")
+def text_starts_with(text: str, start: str) -> bool:
+    return text.startswith(start)
+
+
+@expression_function("ends_with")
+def text_ends_with(text: str, end: str) -> bool:
+    return text.endswith(end)
+
+
+@expression_function("split", heavy=True)
 def split_text(text: str, separator: str = "") -> list[str]:
-    charge(text.count(separator or " "))
-    return text.split(separator or None)
+    parts = text.split(separator or None, MAX_WORK)
+    charge(len(parts))
+    return parts
 
 
-def replace_text(value: Any, old: str, new: str) -> Any:
-    charge(show(value).count(old) * (len(new) + 1) // 10)
-    return _changed_text(value, lambda text: text.replace(old, new) if old else text)
+@expression_function("replace", heavy=True)
+def replace_text(text: TextOrNull, old: str, new: str) -> TextOrNull:
+    charge(show(text).count(old) * (len(new) + 1) // 10)
+    return changed_text(text, lambda whole: whole.replace(old, new) if old else whole)
 
 
-def untagged_text(value: Any) -> Any:
-    return _changed_text(value, strip_tags)
+@expression_function("strip_tags", steps=3, chars=20)
+def untagged_text(text: TextOrNull) -> TextOrNull:
+    return changed_text(text, strip_tags)
 
 
 def strip_tags(text: str) -> str:

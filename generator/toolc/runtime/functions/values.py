@@ -1,12 +1,8 @@
-"""Reading and combining values in compiled expressions.
+"""Reading values in compiled expressions.
 
 `name` is the expression as it is written in the spec, so that an error can say which it was.
 """
 
-import math
-import operator
-from collections.abc import Callable
-from decimal import Decimal
 from typing import Any
 
 from ..call.state import charge
@@ -14,14 +10,6 @@ from ..data.errors import ToolError
 from ..data.exact import MAX_DIGITS, brief, in_range, is_number, read_number
 from ..data.layout import scalar_text
 from ..data.marked import XmlRecord, XmlText, stands_for_list
-from ..data.quotients import exact_value, quotient_of
-
-_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def wrong_value(value: Any, name: str, wanted: str) -> ToolError:
@@ -37,7 +25,7 @@ def get(value: Any, *keys: Any) -> Any:
         if isinstance(value, XmlRecord | XmlText) and is_number(key):
             value = [value]
         if isinstance(value, dict):
-            value = value.get(key if isinstance(key, str) else _key_for(key, value))
+            value = value.get(key if isinstance(key, str) else key_for(key, value))
         elif isinstance(value, XmlText):
             value = value.attributes.get(key)
         elif isinstance(value, list | str) and is_number(key):
@@ -48,7 +36,7 @@ def get(value: Any, *keys: Any) -> Any:
     return value
 
 
-def _key_for(key: Any, record: dict[str, Any]) -> str:
+def key_for(key: Any, record: dict[str, Any]) -> str:
     """Keys are text, and a number finds the one that equals it however that is spelt."""
     text = scalar_text(key)
     if text in record or not is_number(key):
@@ -63,7 +51,7 @@ def sliced(value: Any, name: str, start: int | None, stop: int | None, step: int
     if step == 0:
         raise ToolError(f"`{name}` cannot be sliced with a step of 0.")
     is_text = isinstance(value, str) and not stands_for_list(value)
-    part = (value if is_text else _listed(value, name))[start:stop:step]
+    part = (value if is_text else listed_items(value, name))[start:stop:step]
     charge(len(part) // 100)
     return part
 
@@ -74,6 +62,8 @@ def as_number(value: Any, name: str) -> Any:
         raise wrong_value(value, name, "a number")
     if not in_range(number):
         raise wrong_value(value, name, f"a number of under {MAX_DIGITS} digits")
+    if (digits := len(str(number))) > 50:
+        charge(digits // 20)
     return number
 
 
@@ -94,12 +84,12 @@ def as_text(value: Any, name: str) -> str:
 
 def as_list(value: Any, name: str) -> list[Any]:
     """Return what a loop goes through: a list's items, a mapping's keys, nothing for null."""
-    items = _listed(value, name)
+    items = listed_items(value, name)
     charge(len(items))
     return items
 
 
-def _listed(value: Any, name: str) -> list[Any]:
+def listed_items(value: Any, name: str) -> list[Any]:
     if isinstance(value, list):
         return value
     if isinstance(value, XmlRecord | XmlText):
@@ -113,71 +103,28 @@ def as_items(value: Any, name: str) -> list[Any]:
     """Return the items of a result or a page, where an object in a list's place is a mistake."""
     if isinstance(value, dict) and not isinstance(value, XmlRecord):
         raise wrong_value(value, name, "a list")
-    return _listed(value, name)
+    return listed_items(value, name)
 
 
-def _are_words(*values: Any) -> bool:
+def are_words(*values: Any) -> bool:
     """Tell whether these are texts to be taken as such, and not numbers sent as text."""
     are_texts = all(isinstance(value, str) for value in values)
     return are_texts and any(read_number(value) is None for value in values)
 
 
-def equals(left: Any, right: Any) -> bool:
-    if isinstance(left, str) and is_number(right):
-        left = read_number(left)
-    elif isinstance(right, str) and is_number(left):
-        right = read_number(right)
-    elif isinstance(left, str | list | dict):
-        charge(len(left) // 20)
-    return bool(left == right)
+def charge_digits(*numbers: Any) -> None:
+    charge(sum([len(str(number)) for number in numbers]) // 20)
 
 
-def add(left: Any, right: Any, left_name: str, right_name: str) -> Any:
-    if isinstance(left, list) and isinstance(right, list):
-        charge(len(left) + len(right))
-        return left + right
-    if _are_words(left, right):
-        return as_text(left, left_name) + as_text(right, right_name)
-    if type(left) is type(right) is str:
-        raise ToolError(
-            f"`{left_name}` and `{right_name}` are texts that hold numbers, so it is not clear"
-            " whether to add or join them. The spec needs `number()` or `join()` here."
-        )
-    return as_number(left, left_name) + as_number(right, right_name)
-
-
-def divide(left: Any, right: Any, name: str = "") -> Decimal:
-    _check_divisor(right, name)
-    charge(10)
-    return quotient_of(left, right)
-
-
-def floor_divide(left: Any, right: Any, name: str = "") -> int:
-    # A decimal's own `//` rounds towards zero, and an integer's rounds down.
-    _check_divisor(right, name)
-    return math.floor(exact_value(left) / exact_value(right))
-
-
-def remainder(left: Any, right: Any, name: str = "") -> Any:
-    return left - right * floor_divide(left, right, name)
-
-
-def _check_divisor(divisor: Any, name: str) -> None:
-    if divisor == 0:
-        raise ToolError(f"Cannot divide by `{name}`, which is 0.")
-
-
-def compare(left: Any, sign: str, right: Any, left_name: str, right_name: str) -> bool:
-    if _are_words(left, right):
-        return _ORDERINGS[sign](left, right)
-    return _ORDERINGS[sign](as_number(left, left_name), as_number(right, right_name))
-
-
-def is_in(item: Any, container: Any, name: str) -> bool:
-    if isinstance(container, dict):
-        return item is not None and _key_for(item, container) in container
-    if isinstance(container, str) and not stands_for_list(container):
-        return item is not None and scalar_text(item) in as_text(container, name)
-    items = _listed(container, name)
-    charge(len(items) // 20)
-    return item in items
+def charge_whole(value: Any) -> int:
+    """Count work that goes through all of a value, in which one part may occur many times."""
+    steps, waiting = 0, [value]
+    for item in waiting:
+        if isinstance(item, dict | list):
+            charge(cost := 1 + len(item) // 2)
+            waiting += [*item, *item.values()] if isinstance(item, dict) else item
+            steps += cost
+        elif cost := len(str(item)) // 100:
+            charge(cost)
+            steps += cost
+    return steps

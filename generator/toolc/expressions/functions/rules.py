@@ -1,0 +1,221 @@
+"""The functions whose result or check depends on their operands, and those that Python has."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+
+from toolc.core.code import Code, call, list_of
+from toolc.expressions.functions.declared import DECLARED, Function
+from toolc.expressions.operands import Operand, field_shape
+from toolc.expressions.scope import Value
+from toolc.expressions.shapes import (
+    ANY,
+    BOOLEAN,
+    INTEGER,
+    NUMBER,
+    TEXT,
+    Shape,
+    either,
+    list_shape,
+    record_shape,
+)
+
+RULES: dict[str, Function] = {}
+_Rule = Callable[..., Value]
+
+
+def _result_shape(rule: Callable[..., Shape]) -> Callable[..., Shape]:
+    """Give a declared function the shape that this returns. It gets the same operands."""
+    declared = DECLARED[rule.__name__.strip("_")]
+
+    def compile_call(*args: Operand, **keywords: Operand) -> Value:
+        shape = rule(*args, **keywords)
+        return Value(declared.compile(*args, **keywords).code, shape)
+
+    RULES[declared.name] = replace(declared, compile=compile_call)
+    return rule
+
+
+def _own_code(takes_generator: bool = False) -> Callable[[_Rule], _Rule]:
+    """Let a rule write the whole call."""
+
+    def register(rule: _Rule) -> _Rule:
+        name = rule.__name__.strip("_")
+        RULES[name] = Function(name, inspect.signature(rule), rule, takes_generator)
+        return rule
+
+    return register
+
+
+def _builtin(name: str, *args: Code) -> Code:
+    return call((name,), *args)
+
+
+def _item(items: Operand) -> Shape:
+    return items.items().shape.item
+
+
+def _field(items: Operand, field: Operand) -> Shape:
+    """Check the dotted name of a field of each item."""
+    shape = _item(items)
+    if not isinstance(field.constant, str):
+        return ANY
+    try:
+        for name in field.constant.split("."):
+            shape = field_shape(shape, name, "an item")
+    except ValueError as error:
+        raise field.source.problem(field.node, "unknown-field", *error.args) from None
+    return shape
+
+
+def _check_numbers(numbers: Operand, function: str) -> None:
+    if _item(numbers).kind in ("list", "record"):
+        help = f"Write `{function}(row.amount for row in rows)`."
+        raise numbers.mistake("a list of numbers", help)
+
+
+def _check_record(record: Operand) -> None:
+    if record.shape.kind not in ("any", "record"):
+        raise record.mistake("an object")
+
+
+@_own_code()
+def _len(value: Operand) -> Value:
+    if value.shape.surely("list", "text", "record"):
+        return Value(_builtin("len", value.code), INTEGER)
+    if value.shape.kind in ("boolean", "integer", "number"):
+        raise value.mistake("a list or text")
+    return DECLARED["len"].compile(value)
+
+
+@_own_code()
+def _count(items: Operand) -> Value:
+    return Value(_builtin("len", items.items().code), INTEGER)
+
+
+@_own_code()
+def _abs(number: Operand) -> Value:
+    value = number.number()
+    return Value(_builtin("abs", value.code), value.shape)
+
+
+@_own_code(takes_generator=True)
+def _any(conditions: Operand) -> Value:
+    return Value(_builtin("any", conditions.items().code), BOOLEAN)
+
+
+@_own_code(takes_generator=True)
+def _all(conditions: Operand) -> Value:
+    return Value(_builtin("all", conditions.items().code), BOOLEAN)
+
+
+def _extreme(name: str, first: Operand, others: tuple[Operand, ...], by: Operand | None) -> Value:
+    if not others:
+        if by:
+            _field(first, by)
+        return Value(DECLARED[name].compile(first, by=by).code, _item(first).or_null())
+    operands = (first, *others)
+    if by:
+        raise by.source.problem(by.node, "wrong-call", "`by` goes with a single list.")
+    are_texts = any(operand.is_text for operand in operands)
+    if not are_texts and all(operand.shape.kind in ("any", "text") for operand in operands):
+        # Only the call can tell whether these are numbers or times.
+        codes = [call("as_ordered", operand.code, operand.name) for operand in operands]
+        return Value(call(DECLARED[name].run.__name__, list_of(codes)), ANY)
+    are_texts = are_texts and not any(operand.shape.is_numeric for operand in operands)
+    values = [operand.text() if are_texts else operand.number() for operand in operands]
+    code = call(DECLARED[name].run.__name__, list_of(value.code for value in values))
+    return Value(code, either(value.shape for value in values))
+
+
+@_own_code(takes_generator=True)
+def _min(items: Operand, *others: Operand, by: Operand | None = None) -> Value:
+    return _extreme("min", items, others, by)
+
+
+@_own_code(takes_generator=True)
+def _max(items: Operand, *others: Operand, by: Operand | None = None) -> Value:
+    return _extreme("max", items, others, by)
+
+
+@_own_code(takes_generator=True)
+def _join(items: Operand, separator: Operand | None = None) -> Value:
+    if items.shape.kind == "text" and separator and separator.shape.kind != "text":
+        raise items.mistake("a list", "The list comes first: `join(items, ', ')`.")
+    args = [items.items().code, *([separator.text().code] if separator else [])]
+    name = items.name if items.source.in_request else None
+    return Value(call("join_items", *args, needed=name), TEXT)
+
+
+@_result_shape
+def _sum(numbers: Operand) -> Shape:
+    _check_numbers(numbers, "sum")
+    return NUMBER
+
+
+@_result_shape
+def _round(number: Operand, places: Operand | None = None) -> Shape:
+    return NUMBER if places else INTEGER
+
+
+@_result_shape
+def _sorted(items: Operand, by: Operand | None = None, *, reverse: Operand | None = None) -> Shape:
+    if by:
+        _field(items, by)
+    elif _item(items).kind == "record":
+        raise items.mistake("a field to sort by", "Write `sorted(items, by='price')`.")
+    return items.items().shape
+
+
+@_result_shape
+def _first(items: Operand) -> Shape:
+    return _item(items).or_null()
+
+
+@_result_shape
+def _last(items: Operand) -> Shape:
+    return _item(items).or_null()
+
+
+@_result_shape
+def _unique(items: Operand) -> Shape:
+    return items.items().shape
+
+
+@_result_shape
+def _pluck(items: Operand, field: Operand) -> Shape:
+    return list_shape(_field(items, field))
+
+
+@_result_shape
+def _entries(record: Operand) -> Shape:
+    _check_record(record)
+    shape = record.shape
+    value = either(get() for get in shape.fields.values()) if shape.closed else ANY
+    return list_shape(record_shape({"key": TEXT, "value": value if shape.trusted else ANY}))
+
+
+@_result_shape
+def _default(value: Operand, fallback: Operand) -> Shape:
+    shape = either([value.shape, fallback.shape])
+    is_known = not fallback.shape.nullable and shape.trusted
+    return replace(shape, nullable=False) if is_known else shape
+
+
+@_result_shape
+def _number(value: Operand) -> Shape:
+    if value.shape.kind in ("boolean", "list", "record"):
+        raise value.mistake("a number or text")
+    return NUMBER.or_null() if value.shape.nullable else NUMBER
+
+
+@_result_shape
+def _text(value: Operand) -> Shape:
+    return TEXT.or_null() if value.shape.nullable else TEXT
+
+
+@_result_shape
+def _date(value: Operand, pattern: Operand | None = None) -> Shape:
+    if not pattern and value.shape.kind in ("null", "boolean", "list", "record"):
+        raise value.mistake("a date")
+    return TEXT

@@ -1,0 +1,95 @@
+"""The operators that compare. Numbers sent as text are numbers, and times are instants."""
+
+import datetime
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..call.state import charge
+from ..data.exact import is_number, read_number
+from ..data.layout import scalar_text
+from ..data.marked import stands_for_list
+from .values import are_words, as_number, as_text, charge_whole, key_for, listed_items
+
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+# RFC 3339, of which servers often leave out the seconds, the offset or the offset's colon.
+TIME_TEXT = re.compile(
+    r"(?P<minute>\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d)"
+    r"(?::(?P<second>[0-5]\d|60)(?:\.(?P<fraction>\d{1,30}))?)?"
+    r"(?P<offset>Z|[+-]\d\d(?::?[0-5]\d)?)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def instant_key(value: Any) -> str | None:
+    """Rewrite a time so that its order as text is its order in time. Anything else gives None."""
+    if not (isinstance(value, str) and (parts := TIME_TEXT.fullmatch(value))):
+        return None
+    try:
+        minute = datetime.datetime.fromisoformat(parts["minute"] + (parts["offset"] or "Z").upper())
+        in_utc = minute.astimezone(datetime.UTC).isoformat()[:16]
+    except (ValueError, OverflowError):
+        return None
+    return f"{in_utc}:{parts['second'] or '00'}.{(parts['fraction'] or '').rstrip('0')}"
+
+
+def _comparable(left: str, right: str) -> tuple[str, str]:
+    charge(min(len(left), len(right)) // 100)
+    if (first := instant_key(left)) and (second := instant_key(right)):
+        charge(2)
+        return first, second
+    return left, right
+
+
+def same_text(left: Any, right: Any) -> bool:
+    """Compare where one side is text by its declaration, and so equals no number."""
+    return (
+        equals(left, right) if isinstance(left, str) and isinstance(right, str) else left is right
+    )
+
+
+def equals(left: Any, right: Any) -> bool:
+    if isinstance(left, str) and isinstance(right, str):
+        left, right = _comparable(left, right)
+    elif isinstance(left, str) and is_number(right):
+        left = read_number(left)
+    elif isinstance(right, str) and is_number(left):
+        right = read_number(right)
+    elif isinstance(left, list | dict) and isinstance(right, list | dict):
+        charge_whole(min(left, right, key=len))
+    return bool(left == right)
+
+
+def compare_texts(left: Any, sign: str, right: Any) -> bool:
+    return _ORDERINGS[sign](*_comparable(left, right))
+
+
+def compare(left: Any, sign: str, right: Any, left_name: str, right_name: str) -> bool:
+    if are_words(left, right):
+        return compare_texts(left, sign, right)
+    return _ORDERINGS[sign](as_number(left, left_name), as_number(right, right_name))
+
+
+def is_in(item: Any, container: Any, name: str) -> bool:
+    if isinstance(container, dict):
+        charge_whole(item)
+        return item is not None and key_for(item, container) in container
+    if isinstance(container, str) and not stands_for_list(container):
+        charge_whole(item)
+        return item is not None and scalar_text(item) in as_text(container, name)
+    items = listed_items(container, name)
+    if instant := instant_key(item):
+        charge(2 * len(items))
+        return instant in map(instant_key, items)
+    charge(len(items) * (1 + charge_whole(item)) // 20)
+    return item in items
+
+
+def as_ordered(value: Any, name: str) -> Any:
+    return value if instant_key(value) else as_number(value, name)

@@ -1,0 +1,48 @@
+"""How a function of expressions is declared. The compiler reads all else from its annotations."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from ..call.state import charge
+
+_Result = TypeVar("_Result")
+# The operand before this one as the spec writes it, so that an error can say which it was.
+Written = Annotated[str, "written"]
+# Null goes in and comes out as null, so that it can still print as `n/a`.
+TextOrNull = Annotated[Any, "text or null"]
+
+
+@dataclass(frozen=True)
+class Takes:
+    """Annotates a parameter that takes a certain kind of text."""
+
+    noun: str
+    # Generated code passes the operand and its name through this. Then a number will do too.
+    convert: Callable[[Any, str], Any] | None = None
+    # Tried on a literal at build time, where its ToolError becomes the diagnostic.
+    check: Callable[[Any], object] | None = None
+    only_literal: bool = False
+
+
+def expression_function(
+    name: str, *, steps: int = 1, chars: int | None = 100, heavy: bool = False
+) -> Callable[[Callable[..., _Result]], Callable[..., _Result]]:
+    """Offer a function as `name`. A call costs `steps`, and one more for every `chars` of text.
+
+    `chars` is None if it does not go through text.
+    It is `heavy` if small operands can lead to much work, which must then be done in a thread.
+    """
+
+    def declare(function: Callable[..., _Result]) -> Callable[..., _Result]:
+        @functools.wraps(function)
+        def counted(*args: Any, **keywords: Any) -> _Result:
+            texts = [len(arg) for arg in args if isinstance(arg, str)]
+            charge(steps + (sum(texts) // chars if chars else 0))
+            return function(*args, **keywords)
+
+        vars(counted).update(offered_as=name, is_heavy=heavy)
+        return counted
+
+    return declare

@@ -1,0 +1,101 @@
+"""A function is declared in one place, and nothing about it can be left out."""
+
+from collections import Counter
+from typing import Any
+
+import pytest
+import yaml
+
+from support import call
+from toolc.core.naming import local_name, runtime_definitions
+from toolc.expressions import HEAVY_NAMES
+from toolc.expressions.functions import FUNCTIONS
+from toolc.expressions.functions.declared import DECLARED, declarations
+from toolc.expressions.functions.rules import RULES
+
+
+def repeated(names):
+    return [name for name, times in Counter(names).items() if times > 1]
+
+
+def test_a_name_has_one_home():
+    assert repeated(name for name, _ in runtime_definitions()) == []
+    assert repeated(function.name for function in declarations()) == []
+
+
+def test_a_step_may_be_named_as_a_function_is():
+    pythons_own = {"abs", "all", "any", "len", "max", "min", "range", "sum"}
+    taken = {name for name in FUNCTIONS if local_name(name) != name}
+    assert taken <= pythons_own | {"is_number", "strip_tags"}
+
+
+def test_a_function_with_no_known_result_has_a_rule():
+    unknown = {name for name, f in DECLARED.items() if f.signature.return_annotation is Any}
+    assert unknown - RULES.keys() <= {"parse_json"}
+
+
+def handlers_of(project, result, **args):
+    tool = {"description": "Try it.", "args": args, "result": result}
+    project.build(yaml.safe_dump({"tools": {"t": tool}}))
+    files = (project.folder / "generated").rglob("*.py")
+    return "".join(file.read_text() for file in files if "runtime" not in file.parts)
+
+
+def test_a_checked_argument_is_not_converted(project):
+    code = handlers_of(project, "{starts_with(name, 'a')} {name + '!'}", name={"type": "string"})
+    assert "text_starts_with(args.name" in code
+    assert "as_text" not in code
+
+
+def test_a_package_holds_only_the_families_that_it_uses(project):
+    handlers_of(project, "{ceil(n)}", n={"type": "number"})
+    held = {file.stem for file in (project.folder / "generated/runtime/functions").glob("*.py")}
+    assert held == {"__init__", "declaring", "numbers", "showing", "values"}
+
+
+def test_what_makes_a_list_is_heavy():
+    makers = {
+        f.run.__name__ for f in DECLARED.values() if "list" in str(f.signature.return_annotation)
+    }
+    assert {"as_list", *makers} <= HEAVY_NAMES
+
+
+# Each is done once for each of 3,000 items, which alone is far below the limit.
+COSTLY = [
+    "strip_tags(page)",
+    "page + page",
+    "page == page",
+    "page < page",
+    "starts_with(page, page)",
+    "split(blank)",
+    "sorted([page, page])",
+    "unique([response.deep])",
+    "response.deep == response.deep",
+    "response.deep in [response.deep]",
+    "text(response.deep)",
+    "[response.big // response.big for y in response.many[:20]]",
+    "[response.big / 7 for y in response.many[:20]]",
+    "[[[1 for a in [1, 2, 3, 4, 5, 6, 7, 8]] for b in [1, 2, 3, 4, 5, 6, 7, 8]] for c in [1, 2, 3, 4, 5, 6, 7, 8]]",
+]
+
+
+@pytest.mark.parametrize("expression", COSTLY)
+def test_work_is_counted(project, server, expression):
+    tool = {
+        "description": "Try it.",
+        "args": {"page": {"type": "string"}, "blank": {"type": "string"}},
+        "request": {"service": "api", "get": "/"},
+        "result": f"{{len([{expression} for x in response.many])}}",
+    }
+    package = project.build(yaml.safe_dump({"services": {"api": {}}, "tools": {"t": tool}}))
+    server.script({"json": {"many": [0] * 3000, "deep": {"a": [[1] * 9] * 300}, "big": 10**399}})
+    result = call(package, "t", {"page": "<b>a</b> " * 9000, "blank": "a\n" * 2000})
+    assert "too much data" in result.text
+
+
+def test_a_number_cannot_double_its_digits_without_end(project):
+    steps = [{"let": {f"n{k + 1}": f"n{k} * n{k}"}} for k in range(40)]
+    tool = {"description": "Square it.", "args": {"n0": {"type": "integer"}}, "steps": steps}
+    package = project.build(yaml.safe_dump({"tools": {"t": {**tool, "result": "{n40}"}}}))
+    assert call(package, "t", {"n0": 1}).text == "1"
+    assert "a number grew too large" in call(package, "t", {"n0": 2}).text
