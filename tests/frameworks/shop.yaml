@@ -2,6 +2,7 @@ name: shop
 
 context:
   user_id: {type: string}
+  account: {type: string, default: main}
 
 services:
   api:
@@ -28,7 +29,7 @@ tools:
         else: At most {allowance.most} can be refunded.
       - request:
           service: api
-          post: /refunds
+          post: "/accounts/{context.account}/refunds"
           json: {amount: "{amount}", note: "{note}", user: "{context.user_id}"}
         as: done
     confirm: Refund {amount} of at most {allowance.most}?
@@ -48,6 +49,14 @@ tools:
       - python: noisy.py:chatter
         as: said
     result: "{config}{run_manager}{runtime}{self}{ctx}{labels.a}"
+
+  set_motto:
+    description: Set the motto of the shop.
+    args:
+      text: {type: string}
+    request: {service: api, put: /motto, json: {text: "{text}"}}
+    confirm: "Set the motto to {text}"
+    result: Set.
 
 types:
   Tree:

@@ -2,7 +2,17 @@ import asyncio
 import sys
 
 import pytest
-from harness import PLAIN_CALLS, PREVIEW, REFUND, User, statuses
+from harness import (
+    LONG,
+    PLAIN_CALLS,
+    PREVIEW,
+    REFUND,
+    User,
+    cancel_at_the_write,
+    on_account,
+    shop_down,
+    statuses,
+)
 from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
@@ -36,10 +46,10 @@ def agent_for(*messages, approval=True):
 
 @pytest.fixture(params=["sync", "async"])
 def run(request):
-    def invoke(agent, given, config=THREAD):
+    def invoke(agent, given, config=THREAD, under=None):
         if request.param == "sync":
-            return agent.invoke(given, config, context=User())
-        return asyncio.run(agent.ainvoke(given, config, context=User()))
+            return agent.invoke(given, config, context=under or User())
+        return asyncio.run(agent.ainvoke(given, config, context=under or User()))
 
     return invoke
 
@@ -114,3 +124,46 @@ def test_without_the_middleware_a_write_ends_at_its_draft(run, shop):
     [answer] = answers(run(agent_for(calling(("refund", {"amount": 5})), approval=False), ASK))
     assert answer.content.startswith("Nothing has been done yet")
     assert (answer.artifact["preview"], shop.writes) == (PREVIEW, [])
+
+
+@pytest.mark.parametrize(
+    ("other", "why"), [(on_account("B"), "context.account"), (User("bob"), "cannot be found")]
+)
+def test_a_pause_resumed_under_another_context_writes_nothing(run, other, why, shop):
+    agent = agent_for(calling(("refund", {"amount": 5})))
+    paused = run(agent, ASK, under=on_account("A"))
+    checkpoint = agent.get_state(THREAD).config
+    for config in (THREAD, checkpoint):
+        [answer] = answers(run(agent, decide(paused, "approve"), config, under=other))
+        assert (answer.status, shop.writes) == ("error", [])
+        assert why in answer.content or config is checkpoint
+
+
+def test_an_answer_is_not_applied_to_a_draft_made_after_it(run, shop, monkeypatch, tmp_path):
+    agent = agent_for(calling(("refund", {"amount": 5})))
+    paused = run(agent, ASK)
+    monkeypatch.setenv("TOOLC_STORE", str(tmp_path / "another.db"))
+    shop.most = 40
+    [answer] = answers(run(agent, decide(paused, "approve")))
+    assert "cannot be found" in answer.content and shop.writes == []
+
+
+def test_an_approval_that_sent_nothing_can_be_given_again(run, shop):
+    agent = agent_for(calling(("set_motto", {"text": LONG})))
+    paused = run(agent, ASK)
+    assert paused["__interrupt__"][0].value["description"].endswith(LONG)
+    checkpoint = agent.get_state(THREAD).config
+    with shop_down(shop):
+        [answer] = answers(run(agent, decide(paused, "approve")))
+    assert (answer.status, "still pending" in answer.content) == ("error", True)
+    again = run(agent, None, checkpoint)
+    [answer] = answers(run(agent, decide(again, "approve")) if "__interrupt__" in again else again)
+    assert (answer.content, len(shop.writes)) == ("Set.", 1)
+
+
+async def test_a_write_that_was_cut_off_is_not_sent_again(shop):
+    agent = agent_for(calling(("refund", {"amount": 5})))
+    yes = decide(await agent.ainvoke(ASK, THREAD, context=User()), "approve")
+    await cancel_at_the_write(shop, agent.ainvoke(yes, THREAD, context=User()))
+    [answer] = answers(await agent.ainvoke(yes, THREAD, context=User()))
+    assert ("outcome unknown" in answer.content, shop.writes) == (True, [REFUND])

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
 import pytest
-from harness import ECHO, PLAIN_CALLS, PREVIEW, REFUND, User, statuses
+from harness import ECHO, LONG, PLAIN_CALLS, PREVIEW, REFUND, User, on_account, shop_down, statuses
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ElicitResult, ErrorData
@@ -65,7 +65,7 @@ async def use_everything(target, mode, shop):
         assert client.protocol_version == REVISIONS[mode]
         listed = (await client.list_tools()).tools
         assert listed == TOOLS
-        assert [tool.annotations.read_only_hint for tool in listed] == [True, False, True]
+        assert [tool.annotations.read_only_hint for tool in listed] == [True, False, True, False]
         for name, args, ending, failed in PLAIN_CALLS:
             result = await client.call_tool(name, args)
             assert text_of(result).endswith(ending) and result.is_error == failed
@@ -82,11 +82,11 @@ async def sender(server):
     """Send single rounds of a call on 2026-07-28, as a client with its own ideas might."""
     async with Client(server, elicitation_callback=Person()) as client:
 
-        async def send(args=FIVE, state=None):
+        async def send(args=FIVE, state=None, answer=YES, name="refund"):
             return await client.session.call_tool(
-                "refund",
+                name,
                 args,
-                input_responses={"confirm": YES},
+                input_responses=answer and {"confirm": answer},
                 request_state=state,
                 allow_input_required=True,
             )
@@ -243,6 +243,7 @@ async def test_search_and_call(mode, shop):
             "search_tools",
             "call_tool",
         ]
+        assert (await client.list_tools()).tools[1].annotations.destructive_hint
         found = await client.call_tool("search_tools", {"query": "refund my order", "limit": 1})
         assert json.loads(text_of(found))["inputSchema"] == TOOLS[1].input_schema
         done = await client.call_tool("call_tool", {"name": "refund", "arguments": FIVE})
@@ -252,3 +253,65 @@ async def test_search_and_call(mode, shop):
             ("search_tools", {}),
         ]:
             assert (await client.call_tool(name, args)).is_error
+
+
+async def test_a_retry_without_an_answer_is_asked_again(shop):
+    async with sender(server_for()) as send:
+        again = await send(state=(await send()).request_state, answer=None)
+        assert again.input_requests["confirm"].params.message == PREVIEW
+        assert await statuses() == ["pending"]
+        for answer in (YES, None):
+            assert text_of(await send(state=again.request_state, answer=answer)) == "Refunded 5."
+    assert shop.writes == [REFUND]
+
+
+async def test_a_call_resent_from_the_start_makes_a_new_draft(shop):
+    async with sender(server_for()) as send:
+        await send(state=(await send()).request_state)
+        assert (await send()).input_requests
+    assert (await statuses(), shop.writes) == (["done", "pending"], [REFUND])
+
+
+async def test_an_answer_under_another_context_writes_nothing(shop):
+    values = on_account("A")
+    async with sender(create_server(context=lambda ctx: values)) as send:
+        state = (await send()).request_state
+        values["account"] = "B"
+        assert "context.account" in text_of(await send(state=state))
+    assert shop.writes == []
+
+
+async def test_an_approval_that_sent_nothing_can_be_given_again(shop):
+    call = {"name": "set_motto", "args": {"text": "Hi"}}
+    async with sender(server_for()) as send:
+        state = (await send(**call)).request_state
+        with shop_down(shop):
+            result = await send(state=state, **call)
+        assert result.is_error and "still pending" in text_of(result)
+        assert (text_of(await send(state=state, **call)), len(shop.writes)) == ("Set.", 1)
+
+
+@pytest.mark.parametrize("mode", REVISIONS)
+async def test_the_form_has_the_whole_preview_and_no_live_markup(mode):
+    person, link = Person(YES, YES), "[home](http://a.example) ```"
+    async with Client(server_for(), mode=mode, elicitation_callback=person) as client:
+        for text in (LONG, link):
+            await client.call_tool("set_motto", {"text": text})
+    assert person.asked == [f"Set the motto to {LONG}", f"````\nSet the motto to {link}\n````"]
+
+
+def test_a_short_state_key_is_refused(monkeypatch):
+    monkeypatch.setenv("TOOLC_MCP_STATE_KEY", "k" * 31)
+    with pytest.raises(ValueError, match="at least 32"):
+        create_server()
+
+
+async def test_a_proxys_header_can_name_the_user():
+    server = create_server(context=lambda ctx: vars(User(ctx.request.headers["x-verified-user"])))
+    app = http_app(server, token="s3cret", allowed_hosts=["tools.example"])
+    headers = {"Authorization": "Bearer s3cret", "Host": "tools.example", "x-verified-user": "bob"}
+    http = httpx2.AsyncClient(transport=httpx2.ASGITransport(app), headers=headers)
+    transport = streamable_http_client("http://127.0.0.1/mcp", http_client=http)
+    async with server.session_manager.run(), http, Client(transport) as client:
+        result = await client.call_tool("order_status", {"number": 7})
+    assert text_of(result) == "Order 7 of bob is packed."

@@ -1,7 +1,19 @@
 import sys
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
-from harness import PLAIN_CALLS, PREVIEW, REFUND, User
+from harness import (
+    LONG,
+    PLAIN_CALLS,
+    PREVIEW,
+    REFUND,
+    User,
+    cancel_at_the_write,
+    on_account,
+    shop_down,
+    statuses,
+)
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, ToolApproved
 from pydantic_ai.messages import ModelMessagesTypeAdapter, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
@@ -24,10 +36,11 @@ def answer_in(result):
     return result.all_messages()[-2].parts[0]
 
 
-async def resume(agent, paused, verdict):
+async def resume(agent, paused, verdict, under=None):
     history = ModelMessagesTypeAdapter.validate_json(paused.all_messages_json())
     decided = DeferredToolResults(approvals={"c0": verdict})
-    return await agent.run(message_history=history, deferred_tool_results=decided, deps=User())
+    deps = under or User()
+    return await agent.run(message_history=history, deferred_tool_results=decided, deps=deps)
 
 
 @pytest.fixture
@@ -63,6 +76,7 @@ async def test_an_approved_write_is_made_once(refunder, shop):
 async def test_a_rejected_write_is_not_made(refunder, shop):
     result = await resume(refunder, await refunder.run("Go.", deps=User()), False)
     assert (answer_in(result).outcome, shop.writes) == ("denied", [])
+    assert await statuses() == ["pending"]
 
 
 async def test_a_reused_call_id_is_asked_about_again(refunder, shop):
@@ -75,8 +89,15 @@ async def test_a_reused_call_id_is_asked_about_again(refunder, shop):
 
 async def test_the_approver_may_change_the_arguments(refunder, shop):
     paused = await refunder.run("Go.", deps=User())
-    await resume(refunder, paused, ToolApproved(override_args={"amount": 3}))
-    assert shop.writes == [REFUND | {"amount": 3}]
+    for _ in range(2):
+        await resume(refunder, paused, ToolApproved(override_args={"amount": 3}))
+    assert (shop.writes, await statuses()) == ([REFUND | {"amount": 3}], ["rejected", "done"])
+
+
+async def test_changed_arguments_still_meet_the_rules(refunder, shop):
+    paused = await refunder.run("Go.", deps=User())
+    result = await resume(refunder, paused, ToolApproved(override_args={"amount": 99}))
+    assert (answer_in(result).content, shop.writes) == ("At most 50 can be refunded.", [])
 
 
 async def test_a_preview_that_no_longer_holds_stops_the_write(refunder, shop):
@@ -84,3 +105,52 @@ async def test_a_preview_that_no_longer_holds_stops_the_write(refunder, shop):
     shop.most = 40
     answer = answer_in(await resume(refunder, paused, True))
     assert "Things have changed" in answer.content and shop.writes == []
+
+
+async def test_an_old_pause_does_not_reach_a_later_draft(refunder, shop):
+    old = await refunder.run("Go.", deps=User())
+    history = (await resume(refunder, old, True)).all_messages()
+    await resume(refunder, await refunder.run("Go.", message_history=history, deps=User()), False)
+    assert answer_in(await resume(refunder, old, True)).content == "Refunded 5."
+    assert shop.writes == [REFUND]
+
+
+async def test_a_denied_draft_is_not_taken_for_a_call_under_another_context(refunder, shop):
+    denied = await resume(refunder, await refunder.run("Go.", deps=on_account("A")), False)
+    paused = await refunder.run("Go.", message_history=denied.all_messages(), deps=on_account("B"))
+    await resume(refunder, paused, True, on_account("B"))
+    assert shop.paths == ["/accounts/B/refunds"]
+
+
+@pytest.mark.parametrize("verdict", [True, ToolApproved(override_args={"amount": 3})])
+async def test_a_pause_resumed_under_another_context_writes_nothing(refunder, verdict, shop):
+    paused = await refunder.run("Go.", deps=on_account("A"))
+    answer = answer_in(await resume(refunder, paused, verdict, on_account("B")))
+    assert "context.account" in answer.content
+    again = await resume(refunder, paused, verdict, User("bob"))
+    assert (again.output.metadata["c0"]["preview"][:6], shop.writes) == ("Refund", [])
+
+
+async def test_a_history_that_a_chat_ui_rebuilt_resumes(refunder, shop):
+    paused = await refunder.run("Go.", deps=User())
+    history = [replace(m, run_id=None, timestamp=datetime.now(UTC)) for m in paused.all_messages()]
+    decided = DeferredToolResults(approvals={"c0": True})
+    await refunder.run(message_history=history, deferred_tool_results=decided, deps=User())
+    assert shop.writes == [REFUND]
+
+
+async def test_an_approval_that_sent_nothing_can_be_given_again(shop):
+    agent = agent_for("set_motto", {"text": LONG})
+    paused = await agent.run("Go.", deps=User())
+    assert paused.output.metadata["c0"]["preview"].endswith(LONG)
+    with shop_down(shop):
+        answer = answer_in(await resume(agent, paused, True))
+    assert (answer.outcome, "still pending" in answer.content) == ("failed", True)
+    assert (answer_in(await resume(agent, paused, True)).content, len(shop.writes)) == ("Set.", 1)
+
+
+async def test_a_write_that_was_cut_off_is_not_sent_again(refunder, shop):
+    paused = await refunder.run("Go.", deps=User())
+    await cancel_at_the_write(shop, resume(refunder, paused, True))
+    assert answer_in(await resume(refunder, paused, True)).outcome == "failed"
+    assert (shop.writes, await statuses()) == ([REFUND], ["outcome unknown"])

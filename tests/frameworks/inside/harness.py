@@ -3,7 +3,9 @@
 import asyncio
 import inspect
 import json
+import socket
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -21,6 +23,7 @@ ECHO = {
 }
 PREVIEW = "Refund 5 of at most 50?"
 REFUND = {"amount": 5, "user": "ann"}
+LONG = "word " * 9000 + "end"
 # Calls that need no approval, and how each one's result ends.
 PLAIN_CALLS = [
     ("order_status", {"number": 7}, "Order 7 of ann is packed.", False),
@@ -46,9 +49,12 @@ class _Shop(BaseHTTPRequestHandler):
         if self.path.startswith("/model"):
             self.server.prompts.append(body)
             return self._send(self.server.replies.pop(0))
+        self.server.paths.append(self.path)
         self.server.writes.append(body)
         self.server.open.wait(60)
         return self._send({})
+
+    do_PUT = do_POST
 
     def _send(self, data):
         body = json.dumps(data).encode()
@@ -66,7 +72,7 @@ class _Shop(BaseHTTPRequestHandler):
 def shop(monkeypatch, tmp_path):
     """Records `writes`, holding each until `open` is set. Under /model it plays `replies`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Shop) as server:
-        vars(server).update(most=50, reads=0, writes=[], prompts=[], replies=[])
+        vars(server).update(most=50, reads=0, writes=[], paths=[], prompts=[], replies=[])
         server.url, server.open = f"http://127.0.0.1:{server.server_port}", threading.Event()
         server.open.set()
         monkeypatch.setenv("API_BASE_URL", server.url)
@@ -87,3 +93,31 @@ def pytest_pyfunc_call(pyfuncitem):
 
 async def statuses():
     return [draft.status for draft in await drafts.history()]
+
+
+def on_account(name):
+    return vars(User()) | {"account": name}
+
+
+@contextmanager
+def shop_down(shop):
+    """Refuse connections at the shop's own address, which a draft's write is bound to."""
+    shop.shutdown()
+    shop.socket.close()
+    shop.socket = socket.socket()
+    shop.server_bind()
+    try:
+        yield
+    finally:
+        shop.server_activate()
+        threading.Thread(target=shop.serve_forever, args=(0.01,), daemon=True).start()
+
+
+async def cancel_at_the_write(shop, running):
+    shop.open.clear()
+    task = asyncio.ensure_future(running)
+    while not shop.writes and not task.done():
+        await asyncio.sleep(0.01)
+    task.cancel()
+    await asyncio.wait([task])
+    shop.open.set()
