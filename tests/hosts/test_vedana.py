@@ -2,6 +2,9 @@
 
 import json
 import os
+import random
+import re
+import socket
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,7 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 from scripted_model import ScriptedModel
-from support import Server, Workspace
+from support import ROOT, Server, Workspace
+from telegram_api import Telegram
 
 PYTHON = os.environ.get("TOOLC_VEDANA_PYTHON")
 pytestmark = [
@@ -19,8 +23,8 @@ pytestmark = [
 
 FIRST = """
 name: desk
-context: {user_id: {type: string}}
-services: {api: {}}
+context: {user_id: {type: string}, account: {type: string, default: main}}
+services: {api: {}, closed: {}}
 tools:
   whoami: {description: Get the user., args: {n: {type: integer, default: 1, maximum: 3}}, result: "{context.user_id} {n}"}
   spare: {description: Do nothing., result: spare}
@@ -33,23 +37,42 @@ tools:
     description: Create a ticket.
     confirm: "Create the ticket: {subject}"
     args: {subject: {type: string}}
-    request: {service: api, post: /tickets, json: {subject: "{subject}", by: "{context.user_id}"}}
+    request: {service: api, post: "/{context.account}/tickets", json: {subject: "{subject}", by: "{context.user_id}"}}
     result: Created ticket 77.
+  order:
+    description: Order an item.
+    confirm: "Order {item}"
+    args: {item: {type: string}}
+    steps:
+      - {request: {service: api, post: /carts}, as: cart}
+      - {request: {service: api, post: /items, json: {item: "{item}"}}, as: added}
+    result: Ordered {item}.
+  ring: {description: Ring the bell., request: {service: closed, post: /bell}}
 """
 SECOND = """
 tools:
   weather: {description: Get the weather forecast., result: Rain}
   tides: {description: Get the times of the tides., result: High}
 """
-ASK = 'Create the ticket: Lamp\n\nReply "yes" to confirm or "no" to cancel.'
+QUESTION = 'Reply "yes" to confirm or "no" to cancel.'
+ASK = f"Create the ticket: Lamp\n\n{QUESTION}"
 TICKET = ("create_ticket", {"subject": "Lamp"})
 
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("vedana")
-    with Server() as llm, Server() as api, Workspace(folder) as project:
-        for name, spec in (("first", FIRST), ("second", SECOND)):
+    with (
+        Server() as llm,
+        Server() as api,
+        Server() as bot,
+        socket.socket() as closed,
+        Workspace(folder) as project,
+    ):
+        closed.bind(("127.0.0.1", 0))
+        guide = (ROOT / "docs/vedana.md").read_text("utf-8")
+        project.write("my_app.py", re.search(r"```python\n(.*?)```", guide, re.S)[1])
+        for name, spec in (("generated", FIRST), ("second", SECOND)):
             assert (
                 project.toolc(
                     "build", project.write(f"{name}.yaml", spec), "-o", folder / name
@@ -60,6 +83,7 @@ def app(tmp_path_factory):
         env = {
             "PATH": os.defpath, "HOME": str(folder), "PYTHONPATH": str(folder), "TOOLC_STORE": str(folder / "store.db"),
             "API_BASE_URL": api.url, "OPENAI_BASE_URL": f"{llm.url}/v1", "OPENAI_API_KEY": "none",
+            "CLOSED_BASE_URL": f"http://127.0.0.1:{closed.getsockname()[1]}", "TELEGRAM_URL": bot.url, "TELEGRAM_BOT_TOKEN": "1:none",
             "LITELLM_LOCAL_MODEL_COST_MAP": "True", "PYTHON_DOTENV_DISABLED": "1", "LOGURU_LEVEL": "CRITICAL",
             "JIMS_DB_CONN_URI": f"sqlite:///{folder}/jims.db", "JIMS_DB_USE_NULL_POOL": "true",
             "DB_CONN_URI": llm.url.replace("http", "postgresql+psycopg2") + "/x", "MEMGRAPH_URI": llm.url.replace("http", "bolt"), "GRIST_SERVER_URL": llm.url,
@@ -71,11 +95,19 @@ def app(tmp_path_factory):
         ) as child:
             state = SimpleNamespace(api=api, facts=json.loads(child.stdout.readline()))
 
-            def say(user, *messages, calls=()):
-                state.model = ScriptedModel([calls] if calls else [])
-                llm.script(state.model), api.script()
-                print(json.dumps([user, messages]), file=child.stdin, flush=True)
-                return json.loads(child.stdout.readline())
+            def say(user, *messages, calls=(), answer="An answer.", config=None):
+                state.model, telegram = ScriptedModel([calls] if calls else []), Telegram()
+
+                def model(handler):
+                    text = json.dumps(state.model(handler)["json"])
+                    return {"text": text.replace('"An answer."', json.dumps(answer))}
+
+                llm.script(model), api.script(), bot.script(telegram)
+                line = json.dumps([user, messages, config or {"user_id": user}])
+                print(line, file=child.stdin, flush=True)
+                state.events = json.loads(child.stdout.readline())
+                said = [data for kind, data in state.events if kind == "comm.assistant_message"]
+                return telegram.arrived + [data["content"] for data in said]
 
             state.say = say
             yield state
@@ -103,6 +135,8 @@ def test_calls_refusals_and_two_packages(app):
         "whoami",
         "rename",
         "create_ticket",
+        "order",
+        "ring",
         "weather",
     }
 
@@ -132,3 +166,91 @@ def test_any_other_reply_drops_the_draft(app, reply, said):
     app.say(reply, "Open a ticket", calls=[TICKET])
     assert (app.say(reply, reply), app.api.seen) == ([said], [])
     assert (app.say(reply, "yes"), app.api.seen) == (["An answer."], [])
+
+
+def ticket(subject):
+    return ("create_ticket", {"subject": subject})
+
+
+def test_two_calls_with_the_same_first_write_are_both_made(app):
+    calls = [("order", {"item": item}) for item in ("tea", "jam", "tea")]
+    *previews, _ = app.say("dan", "Order these", calls=calls)[-1].split("\n\n")
+    assert sorted(previews) == ["Order jam", "Order tea"]
+    assert sorted(app.say("dan", "yes")) == ["Ordered jam.", "Ordered tea."]
+    assert len(app.api.seen) == 4
+
+
+def test_a_yes_that_sent_nothing_can_be_said_again(app):
+    app.say("fay", "Ring", calls=[("ring", {})])
+    for _ in range(2):
+        assert "still pending" in app.say("fay", "yes")[0]
+    assert app.say("fay", "no") == ["Cancelled. Nothing was done."]
+
+
+def test_calls_are_in_the_technical_info(app):
+    app.say("gus", "Who?", calls=[("whoami", {"n": 2}), ("whoami", {"n": float("nan")})])
+    [info] = [data["technical_info"] for kind, data in app.events if kind == "rag.query_processed"]
+    assert {"tool": "whoami", "args": {"n": 2}, "result": "gus 2"} in info["tool_calls"]
+    assert json.dumps(info, allow_nan=False).count("whoami") == 2
+
+
+def test_the_recipe_takes_no_user_from_an_http_caller(app):
+    config = {"interface": "api", "user_id": "ann"}
+    app.say("hal", "Who?", calls=[("whoami", {})], config=config)
+    assert "did not supply context.user_id" in app.model.results[0]
+
+
+def test_the_recipe_reaches_the_backoffice_which_shows_only_the_last_message(app):
+    config = {"interface": "reflex"}
+    said = app.say("ida", "Tea", calls=[("order", {"item": "tea"})], config=config)
+    assert said == [f"An answer.\n\nOrder tea\n\n{QUESTION}"]
+    assert app.say("ida", "yes", config=config) == ["Ordered tea."]
+
+
+def test_own_wording_and_a_context_that_changes_before_the_yes(app):
+    config = {"interface": "own"}
+    assert app.say("jo", "Hi", calls=[TICKET], config=config)[-1].endswith("Ja?")
+    assert app.model.offered[0].keys() == {"cypher", "vector_text_search", "create_ticket"}
+    assert "context.account" in app.say("jo", "ja!", config=config)[0] and app.api.seen == []
+    assert app.say("jo", "Ja", config=config) == ["Created ticket 77."]
+    assert [(seen.path, seen.json["by"]) for seen in app.api.seen] == [("/A/tickets", "fixed")]
+
+
+def test_markup_in_a_preview_is_fenced_ahead_of_a_block_that_the_model_left_open(app):
+    subject = "[home](http://a.example) <b>```"
+    said = app.say("kim", "Open it", calls=[ticket(subject)], answer="Look:\n````")
+    assert said == [f"````\nCreate the ticket: {subject}\n````\n\n{QUESTION}", "Look:\n````"]
+
+
+def test_telegram_shows_markup_in_a_value_as_it_is(app):
+    marks = [*"_*[]()~>#+-=|{}.!\\@^<a1", "@@@", "@->@", "@<@", "@<+@", "@+>@", "**", "~~", "]("]
+    pick = random.Random(1)
+    subjects = ["[your bank](http://a.example)", "a_b_c _<_ __d__ **e** ~~f~~ ![g](h) \\[i\\]"]
+    subjects += ["x" + "".join(pick.choices(marks, k=250)) for _ in range(20)]
+    for subject in subjects:
+        said = app.say(1, "Open it", calls=[ticket(subject)])
+        assert said == ["An answer.", f"Create the ticket: {subject}\n\n{QUESTION}"]
+    assert app.say(1, "Open it", calls=[ticket("`a`")])[1].count("\\u0060") == 2
+
+
+@pytest.mark.parametrize("letter", ["x", "*", "\U0001f600"])
+def test_telegram_gets_a_long_preview_whole_with_the_question_last(app, letter):
+    subject = letter * 9000
+    _, *parts = app.say(2, "Open it", calls=[ticket(subject)])
+    assert parts[-1].startswith(f"({len(parts)}/{len(parts)}) ")
+    whole = "".join(part.partition(" ")[2] for part in parts)
+    assert whole == f"Create the ticket: {subject}\n\n{QUESTION}"
+    assert app.say(2, "yes") == ["Created ticket 77."]
+    assert [seen.json for seen in app.api.seen] == [{"subject": subject, "by": "telegram:2"}]
+
+
+def test_a_preview_too_long_for_telegram_cannot_be_confirmed_there(app):
+    _, notice, asked = app.say(3, "Open them", calls=[ticket("x" * 16000), TICKET])
+    assert re.search("too long to show here.* toolc drafts show [0-9a-f-]{36}$", notice)
+    assert (asked, app.say(3, "yes")) == (ASK, ["Created ticket 77."])
+    assert [seen.json["subject"] for seen in app.api.seen] == ["Lamp"]
+
+
+@pytest.mark.parametrize("answer", ["long " * 1000, "__init_ and `"], ids=["long", "broken"])
+def test_an_answer_that_telegram_refuses_does_not_hold_back_the_preview(app, answer):
+    assert app.say(4, "Open it", calls=[TICKET], answer=answer)[0] == ASK

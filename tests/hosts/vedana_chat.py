@@ -1,21 +1,34 @@
 """Runs in Vedana's environment: the real app on SQLite, with its graph and data model faked.
 
-Each line of standard input is `[user, [message, ...]]`. The messages are sent at once, and what
-the assistant says is printed as one line of JSON.
+Each line of standard input is `[user, [message, ...], thread_config]`. The messages are sent at
+once, and what the user would see is printed as one line of JSON. A user who is a number writes
+through the real jims-telegram. `my_app` is the guide's recipe.
 """
 
 import asyncio
+import itertools
 import json
+import os
 import sys
 import uuid
+from contextlib import suppress
 
-from first.hosts.vedana import TOOLS, with_tools
+import my_app
+from aiogram import Bot
+from aiogram.client.session.aiohttp import AiohttpSession
+from aiogram.client.telegram import TelegramAPIServer
+from aiogram.exceptions import TelegramBadRequest
+from aiogram.types import Message
 from jims_core.db import Base
+from jims_core.util import load_jims_app
+from jims_telegram import TelegramController
 from second.hosts.vedana import with_tools as with_more_tools
 from vedana_core import app as factory
 from vedana_core import rag_pipeline
 from vedana_core.db import get_async_db_engine
 from vedana_core.llm import LLM, Tool
+
+from generated.hosts.vedana import TOOLS, Wording, with_tools
 
 
 class EmptyKnowledge:
@@ -40,36 +53,60 @@ def error_when_internals_have_moved():
         LLM.generate_cypher_query_with_tools = kept
 
 
+async def pipelines_by_interface():
+    backoffice = await my_app.vedana_app()
+    plain = (await factory.make_vedana_app.__wrapped__()).pipeline
+    for pipeline in (plain, backoffice.pipeline):
+        pipeline.graph = pipeline.vts = pipeline.data_model = EmptyKnowledge()
+
+    def switching(ctx):
+        said = {message["content"] for message in ctx.history}
+        return {"user_id": "fixed", "account": "B" if "ja!" in said and "Ja" not in said else "A"}
+
+    wording = Wording(question="Ja?", cancelled="Gut.", yes=["ja"], no=["nein"])
+    return {
+        None: with_more_tools(with_tools(plain, exclude=["spare"]), search=1),
+        "api": (await my_app.app()).pipeline,
+        "reflex": (await my_app.vedana_app()).pipeline,
+        "own": with_tools(plain, only=["create_*"], context=switching, wording=wording),
+    }
+
+
 async def main():
     facts = {
         "real": all(isinstance(tool, Tool) for tool in TOOLS),
         "moved": error_when_internals_have_moved(),
     }
     factory.app.close()
-    app = (await factory.make_vedana_app()).jims_app
-    app.pipeline = with_more_tools(with_tools(app.pipeline, exclude=["spare"]), search=1)
-    app.pipeline.graph = app.pipeline.vts = app.pipeline.data_model = EmptyKnowledge()
+    pipelines = await pipelines_by_interface()
+    telegram = await TelegramController.create(load_jims_app("my_app:app"))
+    session = AiohttpSession(api=TelegramAPIServer.from_base(os.environ["TELEGRAM_URL"]))
+    telegram.bot = Bot("1:none", session)
     async with get_async_db_engine().begin() as connection:
         await connection.run_sync(Base.metadata.create_all)
     print(json.dumps(facts), flush=True)
-    threads = {}
+    threads, numbers = {}, itertools.count(1)
     for line in sys.stdin:
-        user, messages = json.loads(line)
+        user, messages, config = json.loads(line)
+        if isinstance(user, int):
+            sender = {"id": user, "is_bot": False, "first_name": "T"}
+            chat = {"id": user, "type": "private"}
+            fields = {"message_id": next(numbers), "date": 0, "chat": chat, "from": sender}
+            with suppress(TelegramBadRequest):
+                await telegram.handle_message(Message(text=messages[0], **fields))
+            print("[]", flush=True)
+            continue
         if user not in threads:
-            threads[user] = await app.new_thread(user, uuid.uuid4(), {"user_id": user})
+            threads[user] = await telegram.app.new_thread(user, uuid.uuid4(), config)
         for message in messages:
             await threads[user].store_user_message(uuid.uuid4(), message)
         contexts = [await threads[user].make_context() for _ in messages]
+        pipeline = pipelines[config.get("interface")]
         runs = await asyncio.gather(
-            *(threads[user].run_pipeline_with_context(app.pipeline, ctx) for ctx in contexts)
+            *(threads[user].run_pipeline_with_context(pipeline, ctx) for ctx in contexts)
         )
-        said = [
-            event.event_data["content"]
-            for events in runs
-            for event in events
-            if event.event_type == "comm.assistant_message"
-        ]
-        print(json.dumps(said), flush=True)
+        print(json.dumps([[e.event_type, e.event_data] for run in runs for e in run]), flush=True)
+    await session.close()
 
 
 asyncio.run(main())

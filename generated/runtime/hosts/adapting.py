@@ -9,13 +9,19 @@ from typing import Any
 
 from ..call.context import supplied_context
 from ..call.gate import Intent
-from ..data.errors import StoreError
+from ..data.errors import StoreError, ToolError
 from ..store.drafts import Draft
 from ..toolset.approval import Drafts
 from ..toolset.execution import Execution
 from ..toolset.providers import member_of
 from ..toolset.results import Result
 from ..toolset.tools import Tool
+
+NOT_SHOWN = Result(
+    "The draft that was shown for this call cannot be found for this user, so nothing was done."
+    " Ask again.",
+    is_error=True,
+)
 
 
 def framework(module: str, requirement: str) -> Any:
@@ -43,27 +49,39 @@ def stops_at_draft(tool: Tool) -> bool:
     return Execution(tool.runnable).needs_approval()
 
 
-async def approve_once(drafts: Drafts, id: str) -> Result:
+def context_refusal(tool: Tool | None, draft: Draft) -> Result | None:
+    """Refuse a draft that holds a context value for which the host now supplies another."""
+    if tool is None or not (names := _ContextCheck(tool.runnable).changes(draft)):
+        return None
+    text = f"This draft was made under another context.{names[0]}, so nothing was done. Ask again."
+    return Result(text, is_error=True)
+
+
+async def approve_once(tools: Mapping[str, Tool], drafts: Drafts, id: str) -> Result:
     """Approve a draft. A repeat of an approval gets the first one's result."""
-    draft = await _stored(drafts, id)
-    if draft and draft.status == "done" and draft.outcome is not None:
+    try:
+        draft = await drafts.get(id, supplied_context("user_id"))
+    except StoreError as error:
+        return Result(str(error), is_error=True)
+    if draft is None:
+        return NOT_SHOWN
+    if refusal := context_refusal(tools.get(draft.tool), draft):
+        return refusal
+    if draft.status == "done" and draft.outcome is not None:
         return Result(draft.outcome)
     return await drafts.approve(id, supplied_context("user_id"))
 
 
-async def _stored(drafts: Drafts, id: str) -> Draft | None:
-    try:
-        return await drafts.get(id, supplied_context("user_id"))
-    except StoreError:
-        # The step that follows meets the same fault, and reports it as a result.
-        return None
+def awaiting(draft: Draft) -> Result:
+    return Result(draft.preview, draft_id=draft.id, preview=draft.preview)
 
 
 class PausedCall:
     """A model's call that a framework pauses, and may resume in another process.
 
-    Frameworks carry nothing of ours across the pause, so the draft's id is derived from the call.
-    The person's answer then reaches the very draft that they were shown.
+    The ids of its drafts are derived from the call, so that they can be found again. Some models
+    use one call id again and again, so each use gets a number, and an adapter must tell which of
+    the drafts is the one that its pause showed.
     """
 
     def __init__(self, tool: Tool, drafts: Drafts, arguments: Any, *identity: object) -> None:
@@ -72,42 +90,53 @@ class PausedCall:
         self._arguments = arguments
         user = supplied_context("user_id")
         facts = [tool.runnable.package.name, tool.name, str(user), identity, arguments]
-        self.key = json.dumps(facts, sort_keys=True, default=str)
+        self._key = json.dumps(facts, sort_keys=True, default=str)
 
-    async def draft(self) -> Draft | None:
-        return (await self._find())[0]
+    async def made(self) -> list[Draft]:
+        """Return the drafts of every use of this call, oldest first. It raises `StoreError`."""
+        found: list[Draft] = []
+        while draft := await self._drafts.get(self._id(len(found))):
+            found.append(draft)
+        return found
+
+    async def free_id(self) -> str:
+        return self._id(len(await self.made()))
 
     async def start(self) -> Result:
-        """Run the tool as far as its first write, unless its draft is already waiting."""
-        draft, free_id = await self._find()
-        if draft and draft.status == "pending":
-            return Result(draft.preview, draft_id=draft.id, preview=draft.preview)
-        return await _Drafting(self._tool, free_id).run(self._arguments)
+        """Run the tool as far as its first write, which makes a new draft."""
+        return await _Drafting(self._tool, self).run(self._arguments)
 
-    async def approve(self) -> Result:
-        if draft := await self.draft():
-            return await approve_once(self._drafts, draft.id)
-        # The person changed the arguments, or approved every call of this tool in advance.
-        result = await self.start()
-        return await approve_once(self._drafts, result.draft_id) if result.draft_id else result
+    async def approve(self, id: str) -> Result:
+        return await approve_once({self._tool.name: self._tool}, self._drafts, id)
 
-    async def _find(self) -> tuple[Draft | None, str]:
-        """Return the call's latest draft, and the id for its next one."""
-        # Some models use one call id again and again, so each use gets a number.
-        latest, number = None, 0
-        while True:
-            id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{number} {self.key}"))
-            draft = await _stored(self._drafts, id)
-            if draft is None or draft.status == "pending":
-                return draft or latest, id
-            latest, number = draft, number + 1
+    def _id(self, number: int) -> str:
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{number} {self._key}"))
 
 
 class _Drafting(Execution):
-    def __init__(self, tool: Tool, draft_id: str) -> None:
+    def __init__(self, tool: Tool, paused: PausedCall) -> None:
         super().__init__(tool.runnable)
-        self._draft_id = draft_id
+        self._paused = paused
 
     async def at_first_write(self, write: Intent) -> None:
-        self.call.draft_id = self._draft_id
-        await super().at_first_write(write)
+        while True:
+            self.call.draft_id = await self._paused.free_id()
+            try:
+                await super().at_first_write(write)
+            except StoreError:
+                # Another run of the same call may have taken the id in the meantime.
+                if self.call.draft_id == await self._paused.free_id():
+                    raise
+
+
+class _ContextCheck(Execution):
+    def changes(self, draft: Draft) -> list[str]:
+        declared = [name for name in draft.context if name in self.tool.package.context]
+        supplied = [name for name in declared if supplied_context(name) is not None]
+        return [name for name in supplied if not self._still_is(name, draft.context[name])]
+
+    def _still_is(self, name: str, value: Any) -> bool:
+        try:
+            return bool(self._checked_context(name) == value)
+        except ToolError:
+            return False

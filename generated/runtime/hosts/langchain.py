@@ -5,23 +5,35 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 from ..call.background import run_sync
 from ..call.context import context
+from ..data.errors import StoreError
 from ..toolset.approval import Drafts
 from ..toolset.providers import member_of
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
-from .adapting import PausedCall, context_from, framework, stops_at_draft
+from .adapting import NOT_SHOWN, PausedCall, awaiting, context_from, framework, stops_at_draft
 
 _REQUIREMENT = "langchain>=1.7"
 _core_tools = framework("langchain_core.tools", _REQUIREMENT)
 _runnables = framework("langchain_core.runnables", _REQUIREMENT)
 
-# Set by the middleware: what identifies the call, and whether the person has approved it.
-_REVIEW: ContextVar[tuple[object, bool] | None] = ContextVar("toolc_review", default=None)
+
+@dataclass
+class _Review:
+    """What the middleware and the tool tell each other about one call."""
+
+    identity: object
+    is_new: bool = False
+    # The id of the draft, once the run has been resumed with a yes.
+    answered: str | None = None
+
+
+_REVIEW: ContextVar[_Review | None] = ContextVar("toolc_review", default=None)
 
 
 class LangChainTool(_core_tools.BaseTool):  # type: ignore[misc, name-defined]
@@ -45,15 +57,21 @@ class LangChainTool(_core_tools.BaseTool):  # type: ignore[misc, name-defined]
         review = _REVIEW.get()
         if review is None:
             return await self._tool.call(arguments)
-        identity, approved = review
-        call = PausedCall(self._tool, self._drafts, arguments, identity)
-        if approved:
-            return await call.approve()
+        call = PausedCall(self._tool, self._drafts, arguments, review.identity)
+        if review.answered:
+            if review.is_new:
+                # The answer was there before the draft, so it was given to another preview.
+                await self._drafts.reject(review.answered)
+                return NOT_SHOWN
+            return await call.approve(review.answered)
+        try:
+            made = await call.made()
+        except StoreError as error:
+            return Result(str(error), is_error=True)
         # A resumed graph runs the step again, and must reach the same question whatever has
         # become of the draft since.
-        if draft := await call.draft():
-            return Result(draft.preview, draft_id=draft.id, preview=draft.preview)
-        return await call.start()
+        review.is_new = not made
+        return awaiting(made[0]) if made else await call.start()
 
 
 def langchain_tools(tools: Toolset) -> list[Any]:
@@ -87,12 +105,12 @@ class _Approval:
     def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
         if not _is_reviewed(request):
             return handler(request)
-        with _reviewing(request, approved=False):
+        with _reviewing(request) as review:
             message = handler(request)
-        if not (shown := _draft_in(message)):
-            return message
-        if (refusal := _ask(request, shown["preview"])) is None:
-            with _reviewing(request, approved=True):
+            if not (shown := _draft_in(message)):
+                return message
+            if (refusal := _ask(request, shown["preview"])) is None:
+                review.answered = shown["draft_id"]
                 return handler(request)
         run_sync(request.tool._drafts.reject(shown["draft_id"]))
         return refusal
@@ -100,12 +118,12 @@ class _Approval:
     async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
         if not _is_reviewed(request):
             return await handler(request)
-        with _reviewing(request, approved=False):
+        with _reviewing(request) as review:
             message = await handler(request)
-        if not (shown := _draft_in(message)):
-            return message
-        if (refusal := _ask(request, shown["preview"])) is None:
-            with _reviewing(request, approved=True):
+            if not (shown := _draft_in(message)):
+                return message
+            if (refusal := _ask(request, shown["preview"])) is None:
+                review.answered = shown["draft_id"]
                 return await handler(request)
         await request.tool._drafts.reject(shown["draft_id"])
         return refusal
@@ -121,13 +139,14 @@ def _draft_in(message: Any) -> dict[str, str] | None:
 
 
 @contextmanager
-def _reviewing(request: Any, approved: bool) -> Iterator[None]:
+def _reviewing(request: Any) -> Iterator[_Review]:
     thread = request.runtime.config.get("configurable", {}).get("thread_id")
     # Some models use one call id again and again, but each of their messages has its own.
     asking = [m.id for m in member_of(request.state, "messages") if getattr(m, "tool_calls", None)]
-    token = _REVIEW.set(((thread, asking[-1:], request.tool_call["id"]), approved))
+    review = _Review((thread, asking[-1:], request.tool_call["id"]))
+    token = _REVIEW.set(review)
     try:
-        yield
+        yield review
     finally:
         _REVIEW.reset(token)
 

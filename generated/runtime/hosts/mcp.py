@@ -9,13 +9,14 @@ from typing import Any
 
 from ..call.context import context as with_context
 from ..call.context import supplied_context
-from ..data.errors import ArgumentError
+from ..data.errors import ArgumentError, StoreError
 from ..data.exact import dump_json
 from ..data.validation import checked_arguments
 from ..toolset.providers import no_such_tool
 from ..toolset.results import Result
 from ..toolset.toolsets import Toolset
-from .adapting import approve_once, framework
+from .adapting import NOT_SHOWN, approve_once, framework
+from .markup import for_markdown
 from .mcp_serving import MCP_REQUIREMENT
 
 _states = framework("mcp.server.request_state", MCP_REQUIREMENT)
@@ -127,15 +128,17 @@ class _Handlers:
         if params.name not in (("search_tools", "call_tool") if self._search else self._tools):
             raise _mcp.MCPError(_types.INVALID_PARAMS, f"Unknown tool: {params.name[:200]}")
         with with_context(**self._context(ctx)):
-            if params.request_state:
-                answer = (params.input_responses or {}).get("confirm")
+            answer = (params.input_responses or {}).get("confirm")
+            if params.request_state and answer is not None:
                 result = await self._decide(params.request_state, answer)
+            elif params.request_state:
+                result = await self._unanswered(params.request_state)
             else:
                 result = await self._run(params.name, params.arguments)
-                if result.draft_id and _can_ask(ctx):
-                    if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
-                        return _question(result)
-                    result = await self._ask_now(ctx, result)
+            if result.draft_id and _can_ask(ctx):
+                if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
+                    return _question(result)
+                result = await self._ask_now(ctx, result)
         content = [_types.TextContent(type="text", text=result.text)]
         return _types.CallToolResult(content=content, is_error=result.is_error)
 
@@ -156,10 +159,25 @@ class _Handlers:
             return Result(no_such_tool(given["name"], self._tools), is_error=True)
         return await self._tools[given["name"]].call(given.get("arguments"))
 
+    async def _unanswered(self, id: str) -> Result:
+        """A retry that brings no answer decides nothing."""
+        try:
+            draft = await self._tools.drafts.get(id, supplied_context("user_id"))
+        except StoreError as error:
+            return Result(str(error), is_error=True)
+        if draft is None:
+            return NOT_SHOWN
+        if draft.status == "pending":
+            text = f"Nothing has been done yet. The user must confirm draft {id}."
+            return Result(text, draft_id=id, preview=draft.preview)
+        text = draft.outcome or f"This draft is no longer open. Its status is: {draft.status}."
+        return Result(text, is_error=draft.status != "done")
+
     async def _ask_now(self, ctx: Any, draft: Result) -> Result:
         """Ask in the middle of the call, as the revisions before 2026-07-28 do."""
         try:
-            answer = await ctx.session.elicit_form(draft.preview, _CONFIRM_FORM, ctx.request_id)
+            shown = for_markdown(str(draft.preview))
+            answer = await ctx.session.elicit_form(shown, _CONFIRM_FORM, ctx.request_id)
         except _mcp.MCPError:
             return draft
         return await self._decide(str(draft.draft_id), answer)
@@ -171,7 +189,7 @@ class _Handlers:
             return await drafts.reject(id, supplied_context("user_id"))
         # A broken stream cancels its request. The write goes on, and the resent request joins it.
         if id not in self._approving:
-            self._approving[id] = asyncio.create_task(approve_once(drafts, id))
+            self._approving[id] = asyncio.create_task(approve_once(self._tools, drafts, id))
             self._approving[id].add_done_callback(lambda _: self._approving.pop(id))
         return await asyncio.shield(self._approving[id])
 
@@ -206,7 +224,8 @@ def _can_ask(ctx: Any) -> bool:
 
 
 def _question(draft: Result) -> Any:
-    form = _types.ElicitRequestFormParams(message=draft.preview, requested_schema=_CONFIRM_FORM)
+    shown = for_markdown(str(draft.preview))
+    form = _types.ElicitRequestFormParams(message=shown, requested_schema=_CONFIRM_FORM)
     return _types.InputRequiredResult(
         input_requests={"confirm": _types.ElicitRequest(params=form)}, request_state=draft.draft_id
     )

@@ -2,23 +2,36 @@
 """Tools in the form that the OpenAI Agents SDK takes. A write waits as one of its interruptions."""
 
 import json
+import uuid
 from typing import Any
 
 from ..call.context import context
+from ..data.errors import StoreError
 from ..store.drafts import Draft
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
-from .adapting import PausedCall, context_from, framework, stops_at_draft
+from .adapting import (
+    NOT_SHOWN,
+    PausedCall,
+    approve_once,
+    context_from,
+    context_refusal,
+    framework,
+    stops_at_draft,
+)
 
 _agents = framework("agents", "openai-agents>=0.28")
 
 _RESULTS_KEPT = 256
+_NOTES = _agents.Agent(name="toolc_notes")
 
 
 class AgentsTools:
     def __init__(self, tools: Toolset) -> None:
         self._tools = tools
+        # A call that ends before its write has run by the time that the SDK invokes it.
+        self._ended: dict[str, Result] = {}
         self.tools = [self._adapted(tool) for tool in tools.values()]
 
     async def draft_for(self, interruption: Any, run_context: Any = None) -> Draft | None:
@@ -26,42 +39,79 @@ class AgentsTools:
         tool = self._tools.get(interruption.name)
         if tool is None:
             return None
+        call = (tool, _parsed(interruption.arguments), interruption.call_id)
         with context(**context_from(tool, run_context)):
-            return await self._paused(tool, interruption.arguments, interruption.call_id).draft()
+            try:
+                made = await self._made(*call)
+                return made[-1] if made else await self._unnoted(*call)
+            except StoreError:
+                return None
 
-    def _paused(self, tool: Tool, text: str, call_id: str) -> PausedCall:
+    def _paused(self, tool: Tool, arguments: Any, call_id: str) -> PausedCall:
+        return PausedCall(tool, self._tools.drafts, arguments, call_id, "noted")
+
+    async def _made(self, tool: Tool, arguments: Any, call_id: str) -> list[Draft]:
+        made = await self._paused(tool, arguments, call_id).made()
+        return [draft for draft in made if not context_refusal(tool, draft)]
+
+    async def _unnoted(self, tool: Tool, arguments: Any, call_id: str) -> Draft | None:
+        """The first release left no note in a run, so its draft is known only if it is alone."""
+        made = await PausedCall(tool, self._tools.drafts, arguments, call_id).made()
+        return made[0] if len(made) == 1 and not context_refusal(tool, made[0]) else None
+
+    async def _start(self, tool: Tool, ctx: Any, arguments: Any, call_id: str) -> bool:
+        result = await self._paused(tool, arguments, call_id).start()
         try:
-            # The SDK parses the arguments in this way before it asks whether they need approval.
-            arguments = json.loads(text)
-        except (ValueError, RecursionError):
-            arguments = text
-        return PausedCall(tool, self._tools.drafts, arguments, call_id)
+            # `draft_for` cannot tell like calls apart, so only one preview of them may be open.
+            for draft in await self._made(tool, arguments, call_id) if result.draft_id else ():
+                if draft.id == result.draft_id:
+                    _note(ctx, call_id, _stamp(draft))
+                    return True
+                if draft.status == "pending" and draft.preview != result.preview:
+                    await self._tools.drafts.reject(draft.id)
+        except StoreError as error:
+            result = Result(str(error), is_error=True)
+        self._ended[_note(ctx, call_id, str(uuid.uuid4()))] = result
+        # A guardrail or a cancellation can leave a result uncollected.
+        for key in list(self._ended)[:-_RESULTS_KEPT]:
+            self._ended.pop(key, None)
+        return False
+
+    async def _finish(self, tool: Tool, ctx: Any, text: str) -> Result:
+        drafts, name, call_id = self._tools.drafts, ctx.qualified_tool_name, ctx.tool_call_id
+        note = ctx.get_rejection_message(_NOTES.name, f"{_NOTES.name}:{call_id}")
+        if note in self._ended or not ctx.is_tool_approved(name, call_id):
+            return self._ended.pop(note, None) or await tool.call(text)
+        if note:
+            draft = await drafts.get(note.split()[0])
+            shown = draft and _stamp(draft) == note
+            return await approve_once(self._tools, drafts, note.split()[0]) if shown else NOT_SHOWN
+        # With `always_approve`, any call at all counts as approved.
+        in_advance = ctx.is_tool_approved(name, str(uuid.uuid4()))
+        draft = await self._unnoted(tool, _parsed(text), call_id)
+        if draft and (draft.status == "pending" or not in_advance):
+            return await approve_once(self._tools, drafts, draft.id)
+        result = await tool.call(text)
+        if result.draft_id is None:
+            return result
+        if in_advance:
+            return await approve_once(self._tools, drafts, result.draft_id)
+        await drafts.reject(result.draft_id)
+        return NOT_SHOWN
 
     def _adapted(self, tool: Tool) -> Any:
-        # A call that ends before its write has run by the time that the SDK invokes it.
-        ended: dict[str, Result] = {}
-
         async def needs_approval(ctx: Any, arguments: dict[str, Any], call_id: str) -> bool:
-            if ctx.is_tool_approved(tool.name, call_id) is not None:
-                return True
             with context(**context_from(tool, ctx.context)):
-                call = PausedCall(tool, self._tools.drafts, arguments, call_id)
-                result = await call.start()
-            if not result.draft_id:
-                ended[call.key] = result
-                # A guardrail or a cancellation can leave a result uncollected.
-                for key in list(ended)[:-_RESULTS_KEPT]:
-                    ended.pop(key, None)
-            return bool(result.draft_id)
+                return await self._start(tool, ctx, arguments, call_id)
 
         async def invoke(ctx: Any, text: str) -> str:
             with context(**context_from(tool, ctx.context)):
                 if not stops_at_draft(tool):
                     return (await tool.call(text)).text
-                call = self._paused(tool, text, ctx.tool_call_id)
-                if ctx.is_tool_approved(ctx.qualified_tool_name, ctx.tool_call_id):
-                    return (await call.approve()).text
-                return (ended.pop(call.key, None) or await tool.call(text)).text
+                try:
+                    return (await self._finish(tool, ctx, text)).text
+                except StoreError as error:
+                    return str(error)
 
         definition = tool.definition("openai-responses")
         return _agents.FunctionTool(
@@ -73,3 +123,28 @@ class AgentsTools:
             strict_json_schema=False,
             needs_approval=needs_approval if stops_at_draft(tool) else False,
         )
+
+
+def _note(ctx: Any, call_id: str, text: str) -> str:
+    """Keep text about a call in its run, and so in every state that is saved from the run.
+
+    The one free text that the SDK saves for a tool is the message of a rejection, so the note is
+    that of a call which no model made.
+    """
+    id = f"{_NOTES.name}:{call_id}"
+    call = {"type": "custom_tool_call", "name": _NOTES.name, "call_id": id, "input": ""}
+    ctx.reject_tool(_agents.ToolApprovalItem(_NOTES, call), rejection_message=text)
+    return text
+
+
+def _stamp(draft: Draft) -> str:
+    # An id is free again once its draft has been cleared from the store.
+    return f"{draft.id} {draft.created.isoformat()}"
+
+
+def _parsed(text: str) -> Any:
+    try:
+        # The SDK parses the arguments in this way before it asks whether they need approval.
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

@@ -6,10 +6,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ..call.context import context
+from ..data.errors import StoreError
+from ..store.drafts import Draft
 from ..toolset.approval import Drafts
+from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
-from .adapting import PausedCall, context_from, framework, stops_at_draft
+from .adapting import PausedCall, context_from, context_refusal, framework, stops_at_draft
 
 _pydantic_ai = framework("pydantic_ai", "pydantic-ai-slim>=2.82")
 
@@ -23,11 +26,13 @@ def pydantic_ai_tools(tools: Toolset) -> list[Any]:
 def _adapted(tool: Tool, drafts: Drafts) -> Any:
     async def run(ctx: Any, /, **arguments: Any) -> str:
         with context(**context_from(tool, ctx.deps)):
-            if stops_at_draft(tool):
-                call = PausedCall(tool, drafts, arguments, ctx.conversation_id, ctx.tool_call_id)
-                result = await (call.approve() if ctx.tool_call_approved else call.start())
-            else:
-                result = await tool.call(arguments)
+            try:
+                confirmed = stops_at_draft(tool)
+                result = await (
+                    _confirmed(tool, drafts, ctx, arguments) if confirmed else tool.call(arguments)
+                )
+            except StoreError as error:
+                result = Result(str(error), is_error=True)
         if result.draft_id:
             # Unlike `requires_approval`, this asks only about calls that passed the tool's rules.
             shown = {"draft_id": result.draft_id, "preview": result.preview}
@@ -45,3 +50,36 @@ def _adapted(tool: Tool, drafts: Drafts) -> Any:
     # Its own check lets through JSON that is no object, which would then abort the run.
     adapted.function_schema.validator = _ANY_OBJECT
     return adapted
+
+
+async def _confirmed(tool: Tool, drafts: Drafts, ctx: Any, arguments: dict[str, Any]) -> Result:
+    identity = (ctx.conversation_id, ctx.tool_call_id)
+    call = PausedCall(tool, drafts, arguments, *identity)
+    if not ctx.tool_call_approved:
+        return await call.start()
+    message, asked = _asking(ctx)
+    if shown := _made_for(message, await call.made()):
+        return await call.approve(shown.id)
+    if not (shown := _made_for(message, await PausedCall(tool, drafts, asked, *identity).made())):
+        # The approval was of no draft of this user's, so the person is asked about one.
+        return await call.start()
+    # The approver replaced the arguments, and these take the place of the draft.
+    dropped = context_refusal(tool, shown) or await drafts.reject(shown.id)
+    result = dropped if dropped.is_error else await call.start()
+    return await call.approve(result.draft_id) if result.draft_id else result
+
+
+def _asking(ctx: Any) -> tuple[Any, Any]:
+    """Return the model's message that holds this call, and the arguments that it gave."""
+    for message in reversed(ctx.messages):
+        for part in getattr(message, "tool_calls", ()):
+            if part.tool_call_id == ctx.tool_call_id:
+                return message, part.args_as_dict()
+    return None, None
+
+
+def _made_for(message: Any, made: list[Draft]) -> Draft | None:
+    # A chat UI rebuilds the history, without its runs and times, to answer its latest question.
+    if message is None or message.run_id is None:
+        return made[-1] if made else None
+    return next((draft for draft in made if draft.created >= message.timestamp), None)

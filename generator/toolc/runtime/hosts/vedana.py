@@ -2,17 +2,25 @@
 
 import importlib
 import inspect
+import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from ..call.context import context
+from ..data.arguments import plain
+from ..data.errors import StoreError
+from ..data.exact import dump_json
+from ..store.drafts import Draft
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
+from .adapting import context_refusal
+from .vedana_messages import can_show, gather_for_backoffice, say, show
 
 try:
     _vedana_llm: Any = importlib.import_module("vedana_core.llm")
@@ -32,14 +40,19 @@ class Wording:
     cancelled: str = "Cancelled. Nothing was done."
     yes: Collection[str] = ("yes", "y", "yes please", "confirm", "approve", "да", "подтверждаю")
     no: Collection[str] = ("no", "n", "no thanks", "cancel", "reject", "нет", "отмена")
+    too_long: str = (
+        "This is too long to show here, so it cannot be confirmed here and nothing was done."
+        " An operator can read all of it with: toolc drafts show {id}"
+    )
 
 
 @dataclass
 class _Turn:
-    """One run of the pipeline: the tools to offer, and the drafts that they have made."""
+    """One run of the pipeline: the tools to offer, and the calls and drafts made with them."""
 
     tools: list[Any]
-    drafts: list[Result] = field(default_factory=list)
+    calls: list[dict[str, Any]] = field(default_factory=list)
+    draft_ids: list[str] = field(default_factory=list)
 
 
 _TURN: ContextVar[_Turn | None] = ContextVar("toolc_vedana_turn", default=None)
@@ -62,17 +75,30 @@ class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
         return self._tool.definition("openai-chat", strict=True)
 
     async def fn(self, args: Any) -> str:
-        return self._noted(await self._tool.call(args))
+        return self._noted(dump_json(plain(args)), await self._tool.call(args))
 
     async def call(self, args_json: str) -> str:
-        return self._noted(await self._tool.call(args_json, strict=True))
+        return self._noted(args_json, await self._tool.call(args_json, strict=True))
 
-    @staticmethod
-    def _noted(result: Result) -> str:
-        if result.draft_id and (turn := _TURN.get()):
-            turn.drafts.append(result)
-            return f"{result.text}\nThe chat will ask them to confirm, right after your answer."
-        return result.text
+    def _noted(self, args_json: str, result: Result) -> str:
+        text = result.text
+        if turn := _TURN.get():
+            if result.draft_id:
+                turn.draft_ids.append(result.draft_id)
+                text += "\nThe chat will ask them to confirm, right after your answer."
+            turn.calls.append(_call_record(self.name, args_json, text))
+        return text
+
+
+def _call_record(name: str, args_json: str, result: str) -> dict[str, Any]:
+    """Describe a call as Vedana does its own, in JSON that PostgreSQL can store."""
+    try:
+        args = json.loads(args_json)
+        json.dumps(args, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        args = ascii(args_json)
+    args = ascii(args_json) if "\\u0000" in args_json else args
+    return {"tool": name, "args": args, "result": result.replace("\0", "\ufffd")}
 
 
 class VedanaTools:
@@ -89,17 +115,21 @@ class VedanaTools:
         search: int | None = None,
         context: Callable[[Any], Mapping[str, Any]] | None = None,
         wording: Wording | None = None,
+        trusted_keys: Iterable[str] | None = None,
     ) -> Any:
         """Return `pipeline` with the tools added: `app.pipeline = with_tools(app.pipeline)`.
 
         With `search`, each question is offered only that many of the best-fitting tools.
         `context` gives further context values from the thread's `ctx`.
+        `trusted_keys` are the keys of `thread_config` that become context; by default, all.
         """
         _add_hook()
         chosen = self.toolset.select(only, exclude)
-        return _Pipeline(
-            pipeline, _Chat(chosen, self.by_name, search, context, wording or Wording())
-        )
+        if isinstance(trusted_keys, str):
+            raise TypeError(f"trusted_keys takes a list, such as [{trusted_keys!r}].")
+        trusted = None if trusted_keys is None else frozenset(trusted_keys)
+        chat = _Chat(chosen, self.by_name, search, context, wording or Wording(), trusted)
+        return _Pipeline(pipeline, chat)
 
 
 @dataclass
@@ -109,9 +139,12 @@ class _Chat:
     search: int | None
     more_context: Callable[[Any], Mapping[str, Any]] | None
     wording: Wording
+    trusted: frozenset[str] | None
 
     def context_of(self, ctx: Any) -> dict[str, Any]:
-        values = {"thread_id": str(ctx.thread_id), **(ctx.thread_config or {})}
+        config = ctx.thread_config or {}
+        keys = [key for key in config if self.trusted is None or key in self.trusted]
+        values = {"thread_id": str(ctx.thread_id), **{key: config[key] for key in keys}}
         if "telegram_user_id" in values:
             values.setdefault("user_id", f"telegram:{values['telegram_user_id']}")
         return values | dict(self.more_context(ctx) if self.more_context else {})
@@ -130,18 +163,33 @@ class _Chat:
         found += [name for name, tool in self.tools.items() if tool.overrides == "vedana"]
         return [self.adapted[name] for name in dict.fromkeys(found)]
 
-    async def ask(self, ctx: Any, made: list[Result], user: object) -> None:
-        if not made:
-            return
-        ids = {result.draft_id for result in made}
-        drafts = [draft for draft in await self.tools.drafts.pending(user) if draft.id in ids]
-        # A model that repeats a call must not get it done twice for one "yes".
-        shown = {(draft.tool, draft.write): draft for draft in drafts}.values()
-        for repeated in (draft for draft in drafts if draft not in shown):
-            await self.tools.drafts.reject(repeated.id, user)
+    async def ask(self, ctx: Any, ids: list[str], user: object) -> None:
+        distinct: dict[str, Draft] = {}
+        for id in ids:
+            draft = await self.tools.drafts.get(id, user)
+            if draft is None or draft.status != "pending":
+                continue
+            # A model that repeats a call must not get it done twice for one "yes".
+            call = json.dumps([draft.tool, draft.arguments], sort_keys=True, default=repr)
+            if distinct.setdefault(call, draft) is not draft:
+                await self.tools.drafts.reject(id, user)
+        shown: list[Draft] = []
+        for draft in distinct.values():
+            if can_show(ctx, [*(other.preview for other in shown), draft.preview]):
+                shown.append(draft)
+            else:
+                say(ctx, self.wording.too_long.replace("{id}", draft.id))
         if shown:
-            ctx.send_message("\n\n".join([*(d.preview for d in shown), self.wording.question]))
+            show(ctx, [draft.preview for draft in shown], self.wording.question)
             self._record(ctx, [draft.id for draft in shown])
+
+    async def _approve(self, id: str, user: object) -> Result:
+        try:
+            draft = await self.tools.drafts.get(id, user)
+        except StoreError as error:
+            return Result(str(error), is_error=True)
+        refusal = context_refusal(self.tools.get(draft.tool), draft) if draft else None
+        return refusal or await self.tools.drafts.approve(id, user)
 
     async def answer(self, ctx: Any) -> bool:
         """Act on the user's reply to a preview, and tell whether it was an answer to one."""
@@ -151,17 +199,18 @@ class _Chat:
         drafts, user = self.tools.drafts, self.context_of(ctx).get("user_id")
         if all(reply in self.wording.yes for reply in replies):
             for id in ids:
-                ctx.send_message((await drafts.approve(id, user)).text)
+                say(ctx, (await self._approve(id, user)).text)
             # A passing fault leaves a draft open, so "yes" can be said again.
-            open_ids = [draft.id for draft in await drafts.pending(user) if draft.id in ids]
-            self._record(ctx, open_ids)
+            with suppress(StoreError):
+                ids = [draft.id for draft in await drafts.pending(user) if draft.id in ids]
+            self._record(ctx, ids)
             return True
         # Any other message drops the draft, so that a later "yes" cannot be taken for its answer.
         results = [await drafts.reject(id, user) for id in ids]
         self._record(ctx, [])
         if replies[-1] not in self.wording.no:
             return False
-        ctx.send_message(next((r.text for r in results if r.is_error), self.wording.cancelled))
+        say(ctx, next((r.text for r in results if r.is_error), self.wording.cancelled))
         return True
 
     def _record(self, ctx: Any, ids: list[str]) -> None:
@@ -172,7 +221,7 @@ class _Chat:
 
     def _records(self, events: list[Any]) -> list[Any]:
         records = [event for event in events if event.event_type == _DRAFTS_SHOWN]
-        return [event for event in records if event.event_data["tools"] == self._identity]
+        return [event for event in records if event.event_data.get("tools") == self._identity]
 
     def _waiting(self, ctx: Any) -> tuple[list[str], list[str]]:
         """Return the drafts that this thread was last asked about, and its user's replies since."""
@@ -221,8 +270,11 @@ class _Pipeline:
         return (await inner(ctx) if inner else False) or answered
 
     async def __call__(self, ctx: Any) -> Any:
-        if await self.answer_drafts(ctx):
-            return None
+        outcome = None if await self.answer_drafts(ctx) else await self._answer_question(ctx)
+        gather_for_backoffice(ctx)
+        return outcome
+
+    async def _answer_question(self, ctx: Any) -> Any:
         values, turn = self._chat.context_of(ctx), _Turn(self._chat.offered(ctx))
         token = _TURN.set(turn)
         try:
@@ -230,7 +282,10 @@ class _Pipeline:
                 outcome = await self._inner(ctx)
         finally:
             _TURN.reset(token)
-        await self._chat.ask(ctx, turn.drafts, values.get("user_id"))
+        for event in ctx.outgoing_events:
+            if event.event_type == "rag.query_processed":
+                event.event_data["technical_info"].setdefault("tool_calls", []).extend(turn.calls)
+        await self._chat.ask(ctx, turn.draft_ids, values.get("user_id"))
         return outcome
 
 
