@@ -14,6 +14,7 @@ from toolc.expressions import Value
 from toolc.expressions.shapes import ANY
 from toolc.ir import SERVER_DEFAULT, Argument, Schema
 from toolc.openapi import Input
+from toolc.openapi.merging import ANNOTATIONS, both_rules
 from toolc.runtime.data.constraints import comparable
 from toolc.runtime.data.schemas import schema_types, subschemas
 
@@ -21,6 +22,11 @@ _TIGHTER = {
     **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), max),
     **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems"), min),
 }
+# What `args` says with one of these comes on top of what the operation says with it.
+_BOTH_APPLY = (
+    "pattern multipleOf not if contains propertyNames dependentRequired dependentSchemas"
+    " minProperties maxProperties uniqueItems prefixItems anyOf"
+).split()
 
 
 @dataclass
@@ -47,12 +53,23 @@ class Arguments:
             )
         self.reader.definitions |= expanded.definitions
         constraints = binding.constraints(fixed)
+        self.workspace.diagnostics += binding.document.take_warnings()
         needed = constraints.pop("required", ())
         for entry in binding.exposed:
             schema = expanded.schema["properties"].get(entry.name, {})
             required = entry.required or entry.name in needed
-            self.by_name.setdefault(entry.name, Argument(entry.name, schema, required, entry.node))
-        self.constraints |= constraints
+            argument = Argument(entry.name, schema, required, entry.node)
+            shared = self.by_name.setdefault(entry.name, argument).schema
+            asked = schema.keys() - ANNOTATIONS - {"type", "format"}
+            if lost := sorted(key for key in asked if shared.get(key) != schema[key]):
+                self.workspace.warn(
+                    "schema-cut",
+                    f"`{entry.name}` has the schema of an earlier operation, so what"
+                    f" `{binding.operation.route}` says with {listed(lost)} is not enforced.",
+                    at,
+                    "Give this operation an argument of its own through `with`.",
+                )
+        self.constraints = both_rules(self.constraints, constraints)
         self.derived.update(entry.name for entry in binding.exposed)
 
     def declare(self, name: str, node: Node) -> None:
@@ -106,7 +123,7 @@ class Arguments:
             raise Problem("operation-mismatch", message, node["type"] if "type" in node else node)
         for value in node["enum"]:
             self.reader.check(value, derived)
-        schema = {**derived, **written}
+        schema = both_rules(derived, written, _BOTH_APPLY)
         if "enum" in derived and "enum" in written and "enum" not in node:
             known = set(map(comparable, derived["enum"]))
             if extra := [str(v) for v in written["enum"] if comparable(v) not in known]:
@@ -117,8 +134,6 @@ class Arguments:
                 message = f"The operation's own `{keyword}` is {derived[keyword]}."
                 help = "`args` can narrow an input, but not widen it."
                 raise Problem("operation-mismatch", message, node[keyword], help)
-        if derived.get("pattern", schema.get("pattern")) != schema.get("pattern"):
-            schema["allOf"] = [*schema.get("allOf", ()), {"pattern": derived["pattern"]}]
         if "properties" in derived and "properties" in written:
             old, inside = derived["properties"], node["properties"]
             schema["properties"] = old | {

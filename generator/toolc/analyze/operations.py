@@ -14,6 +14,7 @@ from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
 from toolc.expressions.shapes import either
 from toolc.ir import Auth, Request, Schema, Security
 from toolc.openapi import Document, Input, Inputs, Operation
+from toolc.openapi.merging import both_rules
 from toolc.runtime.http.methods import READ_METHODS
 
 _XML_LEVELS = 6
@@ -69,21 +70,8 @@ class Binding:
         possible = [[names[key] for key in keys] for keys in choices if names.keys() >= {*keys}]
         if possible and all(choices):
             constraints["anyOf"] = [{"required": keys} for keys in possible]
-        return constraints | self._own_rules(names, constraints)
-
-    def _own_rules(self, names: dict[str | None, str], constraints: Schema) -> Schema:
-        """Carry over a body's conditions, where its keys are the arguments under the same names."""
-        body = self.found.body_schema
-        keys = [entry.key for entry in self.found.inputs if entry.place == "body"]
-        if (
-            not self.found.body_required
-            or any(names.get(key) != key for key in keys)
-            or None in keys
-        ):
-            return {}
-        kept = ("dependentRequired", "not", "if", "then", "else", "allOf")
-        rules = {key: body[key] for key in kept if key in body and key not in constraints}
-        return self.document.expand(rules).schema if rules else {}
+        rules = self.document.body_rules(self.operation, self.found, names, given)
+        return both_rules(constraints, rules)
 
 
 def bind(entry: ServiceEntry, operation: Operation) -> Binding:

@@ -8,12 +8,14 @@ from toolc.core.diagnostics import Diagnostic, Place, Problem
 from toolc.core.naming import variable_name
 from toolc.core.sources import Node
 from toolc.ir import Auth, Schema, Secret, Security
+from toolc.openapi.body_rules import BodyRules
 from toolc.openapi.expansion import Expanded, expand
 from toolc.openapi.inputs import HEADER_NAME, Inputs, find_inputs
 from toolc.openapi.operations import Operation, find_operations
 from toolc.openapi.references import References
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import Parameter, Versions
+from toolc.runtime.data.validation import check_value
 
 # The scheme of a document that declares its `Authorization` header as a mere parameter.
 _PLAIN_AUTHORIZATION = "Authorization"
@@ -46,6 +48,22 @@ class Document:
 
     def expand(self, schema: Schema) -> Expanded:
         return expand(self.schemas, schema)
+
+    def body_rules(
+        self, operation: Operation, found: Inputs, names: dict[Any, str], fixed: set[Any]
+    ) -> Schema:
+        """Return what the body's schema asks of its arguments together."""
+        body = BodyRules(found, names, fixed)
+        for keyword in body.left_out:
+            self._warn(
+                found.body_node or operation.node,
+                f"the body's `{keyword}` cannot be said of the arguments, so it is not enforced",
+            )
+        rules = self.expand(body.rules).schema if body.rules else {}
+        if not (found.body_required or fixed) and check_value({}, rules)[1]:
+            # An optional body has to fit only if it is sent.
+            return {"if": {"anyOf": [{"required": [n]} for n in names.values()]}, "then": rules}
+        return rules
 
     def reply_schemas(self, operation: Operation) -> list[Schema]:
         try:

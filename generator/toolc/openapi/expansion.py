@@ -76,6 +76,9 @@ def writable(schemas: Schemas, schema: Schema) -> Schema:
             break
         elif branch not in branches:
             branches.append(branch)
+    if len(branches) >= _MAX_UNION and waiting:
+        message = f"an `anyOf` or `oneOf` with over {_MAX_UNION} branches is not enforced"
+        schemas.warn_near(branches[0], message)
     if waiting or not branches:
         # One branch takes anything, or there are too many to list.
         return {key: value for key, value in schema.items() if key != "anyOf"}

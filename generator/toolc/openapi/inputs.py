@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Literal
 
 from toolc.core.sources import Node
@@ -14,6 +15,7 @@ from toolc.openapi.operations import MAX_NAME, Operation
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import FORM, Body, Parameter, Style
+from toolc.runtime.data.patterns import matcher
 
 BodyKind = Literal["json", "lines", "form", "multipart", "xml", "text", "binary"]
 
@@ -65,6 +67,7 @@ class Inputs:
     content_type: str = ""
     body_required: bool = False
     body_schema: Schema = field(default_factory=dict)
+    body_node: Node | None = None
     # Of an optional body: the keys that are required once any is given.
     required_together: tuple[str, ...] = ()
     # Sets of keys, one of which must be given.
@@ -106,7 +109,7 @@ def find_inputs(
             inputs.append(
                 Input(name, name, "path", {"type": ["string"]}, True, operation.node, style)
             )
-    found = _body_inputs(body, schemas) if body else Inputs([])
+    found = _body_inputs(body, schemas, warn) if body else Inputs([])
     ordered = sorted([*inputs, *found.inputs], key=lambda entry: _PLACES.index(entry.place))
     return replace(found, inputs=_named(ordered))
 
@@ -148,14 +151,14 @@ def _body_kind(content_type: str, schema: Schema) -> BodyKind:
     return "text" if name.startswith("text/") or name.endswith(("xml", FORM)) else "binary"
 
 
-def _body_inputs(body: Body, schemas: Schemas) -> Inputs:
+def _body_inputs(body: Body, schemas: Schemas, warn: Warn) -> Inputs:
     reference = schemas.clean(body.schema)
     schema = writable(schemas, schemas.resolve(reference))
     kind = _body_kind(body.content_type, schema)
     content_type = body.content_type
     if "*" in content_type or not re.fullmatch(r"[!-~]+/[ -~]+", content_type):
         content_type = "application/json" if kind == "json" else "application/octet-stream"
-    whole = Inputs([], kind, content_type, body.required, schema)
+    whole = Inputs([], kind, content_type, body.required, schema, body.schema)
     if kind in ("text", "binary"):
         is_scalar = schema.get("type") in (["string"], ["integer"], ["number"], ["boolean"])
         text = schema if is_scalar else {"type": ["string"]}
@@ -164,7 +167,7 @@ def _body_inputs(body: Body, schemas: Schemas) -> Inputs:
             whole = replace(whole, body_kind="json") if "json" in content_type else whole
         if whole.body_kind != "json":
             text = _described(text, body.node)
-            text = _as_file(text) if kind == "binary" else text
+            text = _as_file(text, body.schema, warn) if kind == "binary" else text
             return replace(
                 whole, inputs=[Input("body", None, "body", text, body.required, body.node)]
             )
@@ -178,14 +181,21 @@ def _body_inputs(body: Body, schemas: Schemas) -> Inputs:
         )
     required = schema.get("required", [])
     properties = dict(schema.get("properties", {}))
+    others = schema.get("additionalProperties")
     if not is_closed:
         properties |= {name: {} for name in required if name not in properties}
     inputs = []
     for key, child in properties.items():
+        rules = [r for p, r in schema.get("patternProperties", {}).items() if matcher(p)(key)]
+        if not rules and key not in schema.get("properties", ()) and isinstance(others, dict):
+            rules = [others]
+        child = reduce(schemas.combine, rules, child)
+        if child.get("not") == {} and key not in required:
+            continue
         label = body.styles[key].content_type if key in body.styles else ""
         is_file = kind == "multipart" and _is_file(schemas.resolve(child), label, schemas)
-        child = _as_file(schemas.resolve(child)) if is_file else child
         node = body.schema["properties"][key] if key in body.schema["properties"] else body.node
+        child = _as_file(schemas.resolve(child), node, warn) if is_file else child
         needed = body.required and key in required
         inputs.append(Input(key, key, "body", child, needed, node, body.styles.get(key), is_file))
     if not choices and not required and schema.get("minProperties"):
@@ -207,9 +217,14 @@ def _is_file(schema: Schema, label: str, schemas: Schemas) -> bool:
     )
 
 
-def _as_file(schema: Schema) -> Schema:
-    shape = (
-        {"type": ["array"], "items": {"type": ["string"]}}
+def _as_file(schema: Schema, node: Node, warn: Warn) -> Schema:
+    for part in (schema, schema.get("items", {})):
+        for keyword in sorted(part.keys() & {"minLength", "maxLength", "pattern", "enum", "not"}):
+            warn(node, f"a file may come as a `data:` URL, so its `{keyword}` is not enforced")
+    kept = ("minItems", "maxItems", "uniqueItems")
+    counts: Schema = {key: schema[key] for key in kept if key in schema}
+    shape: Schema = (
+        {"type": ["array"], "items": {"type": ["string"]}, **counts}
         if "items" in schema
         else {"type": ["string"]}
     )

@@ -116,6 +116,8 @@ def _format(node: Node, schema: Schema) -> None:
 def _values(node: Node, schema: Schema, warn: Warn) -> None:
     given = [node.value["const"]] if "const" in node else node.get("enum")
     if not isinstance(given, list) or not given:
+        if given is not None:
+            warn(node["enum"], "`enum` lists no values, so it is ignored")
         return
     types = schema.get("type", [])
     if None in given:
@@ -180,6 +182,8 @@ def _bounds(node: Node, schema: Schema, lowest: str, highest: str, warn: Warn) -
             found[exclusive] = number
     if "multipleOf" in raw and (_number(node["multipleOf"]) or 0) > 0:
         found["multipleOf"] = _number(node["multipleOf"])
+    elif raw.get("multipleOf") is not None:
+        warn(node["multipleOf"], "`multipleOf` is not a positive number, so it is ignored")
     schema |= found
 
 

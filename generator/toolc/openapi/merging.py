@@ -1,6 +1,6 @@
 """Two cleaned schemas as one that asks for both."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from toolc.ir import SERVER_DEFAULT, Schema
@@ -13,8 +13,33 @@ ANNOTATIONS = frozenset(
 _LOWER_BOUNDS = ("exclusiveMinimum", *(lowest for lowest, _ in BOUNDS.values()))
 _UPPER_BOUNDS = ("exclusiveMaximum", *(highest for _, highest in BOUNDS.values()))
 _MOST_BRANCHES = 64
+# Keywords that mean something only together.
+KEYWORD_GROUPS = (("if", "then", "else"), ("contains", "minContains", "maxContains"))
+# Two of these cannot be written as one.
+_UNMERGED = ("not", "pattern", "multipleOf", "propertyNames", "dependentSchemas", "prefixItems")
 
 Combine = Callable[[Schema, Schema], Schema]
+
+
+def set_aside(first: Schema, second: Schema, keywords: Iterable[str]) -> Schema:
+    """Move to `allOf` those of `first`'s keywords that `second` would replace with another rule."""
+    # Each group stays whole, so that one's `else` cannot attach to the other's `if`.
+    groups = {group[0]: group for group in KEYWORD_GROUPS}
+    for keyword in keywords:
+        group = groups.get(keyword, (keyword,))
+        mine, theirs = ({key: s[key] for key in group if key in s} for s in (first, second))
+        if keyword in mine and keyword in theirs and mine != theirs:
+            first = {key: value for key, value in first.items() if key not in group}
+            first["allOf"] = [*first.get("allOf", ()), mine]
+    return first
+
+
+def both_rules(first: Schema, second: Schema, keywords: Iterable[str] | None = None) -> Schema:
+    """Lay `second` over `first`, and keep both rules where they share one of `keywords`."""
+    shared = [key for key in first if key not in ("allOf", "then", "else")]
+    first = set_aside(first, second, shared if keywords is None else keywords)
+    parts = [*first.get("allOf", ()), *second.get("allOf", ())]
+    return first | second | ({"allOf": parts} if parts else {})
 
 
 def merged(first: Schema, second: Schema, combine: Combine) -> Schema:
@@ -22,18 +47,13 @@ def merged(first: Schema, second: Schema, combine: Combine) -> Schema:
 
     Where the two contradict each other the second wins, as that is how authors use `allOf`.
     """
-    for keys in (("if", "then", "else"), ("not",)):
-        # Each condition stays whole, so that one's `else` cannot attach to the other's `if`.
-        if keys[0] in first and keys[0] in second:
-            condition = {key: first[key] for key in keys if key in first}
-            first = {key: value for key, value in first.items() if key not in keys}
-            first["allOf"] = [*first.get("allOf", ()), condition]
+    too_many = len(first.get("anyOf", ())) * len(second.get("anyOf", ())) > _MOST_BRANCHES
+    apart = ["if", "contains", *_UNMERGED, *["anyOf"] * too_many]
+    first = set_aside(first, second, apart)
     result = {**first, **second}
     for key in first.keys() & second.keys():
         if first[key] != second[key]:
             result[key] = _both(key, first[key], second[key], combine)
-    if first.get("pattern", result.get("pattern")) != result.get("pattern"):
-        result["allOf"] = [*result.get("allOf", ()), {"pattern": first["pattern"]}]
     if any("type" in part and not part.get("nullable") for part in (first, second)):
         loosened = any(part.get("nullable") and "type" not in part for part in (first, second))
         if not loosened:
@@ -57,17 +77,22 @@ def _both(key: str, first: Any, second: Any, combine: Combine) -> Any:
         return list(dict.fromkeys([*first, *second]))
     if key == "allOf":
         return [*first, *second]
-    if key == "properties":
+    if key == "dependentRequired":
+        names = first | second
+        return {n: [*dict.fromkeys([*first.get(n, ()), *second.get(n, ())])] for n in names}
+    if key in ("properties", "patternProperties"):
         shared = {name: combine(first[name], second[name]) for name in first if name in second}
         return first | second | shared
     if key == "additionalProperties" and False in (first, second):
         return False
+    if key == "additionalProperties" and second is True:
+        return first
     if (
         key in ("items", "additionalProperties")
         and isinstance(first, dict)
         and isinstance(second, dict)
     ):
         return combine(first, second)
-    if key == "anyOf" and len(first) * len(second) <= _MOST_BRANCHES:
+    if key == "anyOf":
         return [combine(one, other) for one in first for other in second]
     return second

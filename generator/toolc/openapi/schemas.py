@@ -9,14 +9,14 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
-from toolc.core.diagnostics import Problem
+from toolc.core.diagnostics import Place, Problem
 from toolc.core.sources import Node
 from toolc.ir import Schema
+from toolc.openapi.conditions import conditions, rest_of
 from toolc.openapi.keywords import Warn, annotations, as_type, is_of, own_keywords
 from toolc.openapi.merging import ANNOTATIONS, merged
 from toolc.openapi.references import References
 from toolc.runtime.data.patterns import matcher
-from toolc.runtime.data.schemas import subschemas
 
 _UNIONS = ("oneOf", "anyOf")
 _SHAPING = frozenset(("type", "properties", "$ref", "enum", "items", "anyOf"))
@@ -34,7 +34,8 @@ class Schemas:
     def __init__(self, root: Node, references: References, warn: Warn) -> None:
         self._root = root
         self._references = references
-        self._warn = warn
+        self._report = warn
+        self._warnings = 0
         self._siblings_apply = not str(root.get("openapi", "2")).startswith(("2", "3.0"))
         self._names: dict[object, str] = {}
         self._makers: dict[str, Callable[[], Schema]] = {}
@@ -185,8 +186,10 @@ class Schemas:
             )
             if first := [self._child(item) for item in tuple_items]:
                 schema["prefixItems"] = first
-            if isinstance(raw.get("items"), dict | bool):
-                schema["items"] = self._child(node["items"])
+            is_tuple = isinstance(raw.get("items"), list)
+            rest = rest_of(node, "additionalItems" if is_tuple else "items", self._warn)
+            if isinstance(rest.value, dict | bool):
+                schema["items"] = self._child(rest)
             values = raw.get("enum")
             if (
                 "type" in raw
@@ -195,34 +198,26 @@ class Schemas:
             ):
                 items = node.holding({"enum": values, "type": node["items"].get("type", [])})
                 schema["items"] = self.combine(schema.get("items", {}), self._clean(items))
-        for key in ("not", "if", "then", "else", "contains", "propertyNames"):
-            if isinstance(raw.get(key), dict):
-                schema[key] = self._clean(node[key])
-        if "contains" in schema:
-            schema |= {
-                k: raw[k]
-                for k in ("minContains", "maxContains")
-                if type(raw.get(k)) is int and raw[k] >= 0
-            }
-        # A condition that refers elsewhere could loop for ever, or be changed by a cut.
-        for keys in (("not",), ("if", "then", "else")):
-            inside = [part for key in keys if key in schema for part in subschemas(schema[key])]
-            refers = any("$ref" in part for part in inside)
-            if refers:
-                self._warn(
-                    node[keys[0]],
-                    f"this `{keys[0]}` refers to another schema, so it is not enforced",
-                )
-            if refers or schema.get(keys[0]) == {}:
-                schema = {key: value for key, value in schema.items() if key not in keys}
-        return schema
+        return schema | conditions(node, self._condition, self._warn)
+
+    def _condition(self, node: Node) -> tuple[Schema, bool]:
+        """Clean a schema, and tell whether all of it came through."""
+        before = self._warnings
+        return self._clean(node), self._warnings == before
+
+    def _warn(self, place: Place, message: str) -> None:
+        self._warnings += 1
+        self._report(place, message)
+
+    def warn_near(self, schema: Schema, message: str) -> None:
+        self._warn(self._nodes.get(schema.get("$ref", ""), self._root), message)
 
     def _object(self, node: Node) -> Schema:
         schema: Schema = {}
         required = [name.value for name in node["required"] if isinstance(name.value, str)]
         properties = {}
         for name, child in node["properties"].items():
-            if child.value is not False and (isinstance(child.value, dict) or name[:2] != "x-"):
+            if isinstance(child.value, dict) or name[:2] != "x-":
                 properties[name] = self._child(child)
             if child.get("required") is True and name not in required:
                 self._warn(child["required"], "`required: true` belongs in the object's own list")
@@ -231,9 +226,7 @@ class Schemas:
             schema["properties"] = properties
         if required:
             schema["required"] = list(dict.fromkeys(required))
-        others = node["additionalProperties"]
-        if node.get("unevaluatedProperties") is False and not node.value.keys() & {*_UNIONS, "if"}:
-            schema["additionalProperties"] = False
+        others = rest_of(node, "additionalProperties", self._warn)
         if others.value is not None:
             schema["additionalProperties"] = others.value is not False and (
                 self._child(others) or True
@@ -247,11 +240,7 @@ class Schemas:
                     child.key, f"the pattern does not compile ({error}), so any key is accepted"
                 )
                 schema.pop("additionalProperties", None)
-        needs = {
-            key: [name.value for name in names if isinstance(name.value, str)]
-            for key, names in node["dependentRequired"].items()
-        }
-        return schema | ({"dependentRequired": needs} if needs else {})
+        return schema
 
     def _with_union(self, node: Node, schema: Schema) -> Schema:
         # Real documents list overlapping branches under `oneOf`, so it is read as `anyOf`.

@@ -28,6 +28,7 @@ WARNINGS = (
 
         Below some depth the model is shown no structure, and any value is accepted and sent on. To
         get a small, exact schema, write a tool for the operation and `expose` only what it needs.
+        It is also reported when operations share an argument, which has the first one's schema.
         """,
     ),
     Rule(
