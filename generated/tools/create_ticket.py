@@ -18,9 +18,9 @@ from ..services import DESK
 
 class CreateTicketArgs(Args):
     subject: str = Field(max_length=120, description="A one-line summary of the problem.")
-    details: str | None = Field(None, description="What the customer has seen and tried.")
+    details: str | None = Field(default=None, description="What the customer has seen and tried.")
     priority: Literal["low", "normal", "urgent"] | None = Field(
-        None,
+        default=None,
         description="How soon it needs an answer.",
     )
 

@@ -15,7 +15,7 @@ from ..services import FX
 class FxConvertArgs(Args):
     from_currency: Literal["USD", "EUR", "GBP"] = Field(description="Currency to convert from.")
     to_currency: Literal["USD", "EUR", "GBP"] = Field(description="Currency to convert to.")
-    amount: Decimal = Field(Decimal(1), gt=0, description="Amount in the source currency.")
+    amount: Decimal = Field(default=Decimal(1), gt=0, description="Amount in the source currency.")
 
 
 @Handler(FxConvertArgs, services=[FX])

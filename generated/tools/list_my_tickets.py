@@ -14,7 +14,7 @@ from ..services import DESK
 
 class ListMyTicketsArgs(Args):
     status: Literal["open", "solved"] | None = Field(
-        None,
+        default=None,
         description="Only tickets with this status.",
     )
 

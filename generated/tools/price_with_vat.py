@@ -15,8 +15,13 @@ from ..tables import VAT_TABLE
 class PriceWithVatArgs(Args):
     unit_net: Decimal = Field(ge=0, description="Net unit price in EUR.")
     country: Literal["DE", "FR", "NO", "GB"] = Field(description="Country of delivery.")
-    quantity: int = Field(1, ge=1, description="Number of units.")
-    discount_pct: Decimal = Field(Decimal(0), ge=0, le=100, description="Discount in percent.")
+    quantity: int = Field(default=1, ge=1, description="Number of units.")
+    discount_pct: Decimal = Field(
+        default=Decimal(0),
+        ge=0,
+        le=100,
+        description="Discount in percent.",
+    )
 
 
 @Handler(PriceWithVatArgs)

@@ -13,7 +13,7 @@ from ..services import PUBMED
 
 class PubmedSearchArgs(Args):
     term: str = Field(description="A PubMed query, such as `TP53 AND hepatocellular`.")
-    count: int = Field(5, ge=1, le=10, description="Number of papers.")
+    count: int = Field(default=5, ge=1, le=10, description="Number of papers.")
 
 
 @Handler(PubmedSearchArgs, services=[PUBMED], loops=True)

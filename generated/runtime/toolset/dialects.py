@@ -132,6 +132,8 @@ def _sentence(keyword: str, value: Any) -> str:
         return " ".join(
             f"With {' or '.join(by)}, {name} is required." for name, by in triggers.items()
         )
+    if keyword == "not" and value == {}:
+        return "Must be left out."
     if keyword == "enum":
         return f"Must be one of {', '.join(map(dump_json, value))}."
     if keyword in ("anyOf", "oneOf") and all(
@@ -224,7 +226,7 @@ class _StrictDialect:
         given, required = schema.get("properties", {}), schema.get("required", [])
         self._properties += len(given)
         self._chars += sum(map(len, given))
-        properties = {n: self._convert(c, level) for n, c in given.items() if c is not False}
+        properties = {n: self._convert(c, level) for n, c in given.items() if not _is_never(c)}
         optional = _or_null if self._for_openai else _without_null
         properties = {n: c if n in required else optional(c) for n, c in properties.items()}
         required = [name for name in properties if self._for_openai or name in required]
@@ -340,6 +342,10 @@ def _only_type(schema: Schema, name: str) -> Schema:
     if "enum" in schema and name != "null":
         narrowed["enum"] = [value for value in schema["enum"] if json_type(value) == kind]
     return {"type": name, **narrowed}
+
+
+def _is_never(schema: Schema | bool) -> bool:
+    return schema.get("not") == {} if isinstance(schema, dict) else not schema
 
 
 def _admits_null(schema: Schema) -> bool:

@@ -11,11 +11,24 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from toolc.core.code import Code, Symbol, Text, call, flat, literal, symbols
+from toolc.core.code import (
+    Code,
+    Group,
+    Symbol,
+    Text,
+    call,
+    dict_of,
+    flat,
+    list_of,
+    literal,
+    symbols,
+)
 from toolc.core.naming import class_name, field_names
 from toolc.emit.field_types import NESTED, FieldTypes
 from toolc.emit.source import Source
 from toolc.ir import Schema, Tool
+from toolc.runtime.data.constraints import json_type
+from toolc.runtime.data.exact import is_number
 from toolc.runtime.data.schemas import reference_name, schema_types
 
 _LONGEST_LITERAL = 100
@@ -64,16 +77,20 @@ class Models:
 
     def write(self, source: Source, types: FieldTypes) -> None:
         defined, unfinished = set[str](), False
+        # The models that can be made as soon as they are defined.
+        ready: dict[str, _Model] = {}
         for model in self._models:
             source.blank(2)
             with source.block(f"class {model.name}(", Symbol(model.base), ")"):
                 for entry in model.fields:
                     forward = not defined.issuperset(entry.nested)
                     unfinished |= forward
-                    _write_field(source, entry, types, forward)
+                    _write_field(source, entry, types, forward, ready)
                 if not model.fields:
                     source.add("pass")
             defined.add(model.name)
+            if all(name in ready for entry in model.fields for name in entry.nested):
+                ready[model.name] = model
         if unfinished:
             source.blank(2)
             for model in self._models:
@@ -178,21 +195,55 @@ def _bounds(schema: Schema, form: Schema) -> Schema:
     }
 
 
-def _write_field(source: Source, entry: _Field, types: FieldTypes, forward: bool) -> None:
+def _typed(value: Any, form: Schema, nested: list[str], ready: dict[str, _Model]) -> Code | None:
+    """Write a default as a value of its field's type, or return None if pydantic must make it."""
+    options = form.get("anyOf", [form])
+    kinds = [option.get("type", "object" if option else None) for option in options]
+    if is_number(value) and "integer" in kinds and value == int(value) and "number" not in kinds:
+        return repr(int(value))
+    if type(value) is int and "number" in kinds and "integer" not in kinds:
+        return call("Decimal", repr(value))
+    if not isinstance(value, dict | list) or json_type(value) not in kinds:
+        return literal(value)
+    form = options[kinds.index(json_type(value))]
+    if isinstance(value, list):
+        items = [_typed(item, form.get("items", {}), nested, ready) for item in value]
+        return None if None in items else list_of(filter(None, items))
+    if "$ref" in form:
+        return _instance(value, nested[int(form["$ref"].rpartition(NESTED)[2])], ready)
+    inside = form.get("additionalProperties", {})
+    entries = {key: _typed(item, inside, nested, ready) for key, item in value.items()}
+    return None if None in entries.values() else dict_of((k, v) for k, v in entries.items() if v)
+
+
+def _instance(value: dict[str, Any], name: str, ready: dict[str, _Model]) -> Code | None:
+    if name not in ready:
+        return None
+    fields = {entry.key: entry for entry in ready[name].fields if entry.key == entry.attribute}
+    if not fields.keys() >= value.keys():
+        return None
+    given = {
+        key: _typed(item, json.loads(fields[key].form), fields[key].nested, ready)
+        for key, item in value.items()
+    }
+    keywords = tuple((f"{key}=", code) for key, code in given.items() if code)
+    return (name, Group("(", keywords, ")")) if len(keywords) == len(given) else None
+
+
+def _write_field(
+    source: Source, entry: _Field, types: FieldTypes, forward: bool, ready: dict[str, _Model]
+) -> None:
     annotation = types.annotation(entry.form, entry.nested)
     options: dict[str, Code | None] = {
         "alias": Text(entry.key) if entry.key != entry.attribute else None
     }
-    default: list[Code] = [] if entry.required else ["None"]
+    default: Code | None = None if entry.required else "None"
     if "default" in entry.schema and not entry.required:
         value = entry.schema["default"]
-        is_decimal = type(value) is int and entry.form.startswith('{"type": "number"')
-        default = [call("Decimal", repr(value)) if is_decimal else literal(value)]
-        is_converted = isinstance(value, dict | list) or (
-            isinstance(value, Decimal) and "number" not in entry.form
-        )
-        options["validate_default"] = "True" if is_converted and (value or entry.nested) else None
-    if (entry.nullable or default == ["None"]) and entry.form != "{}":
+        typed = _typed(value, json.loads(entry.form), entry.nested, ready)
+        default = typed or literal(value)
+        options["validate_default"] = None if typed else "True"
+    if (entry.nullable or default == "None") and entry.form != "{}":
         annotation = (annotation, " | None")
     options |= types.bounds(entry.form)
     options["description"] = Text(text) if (text := entry.schema.get("description")) else None
@@ -200,5 +251,5 @@ def _write_field(source: Source, entry: _Field, types: FieldTypes, forward: bool
         source.symbols.update(symbols(annotation))
         annotation = Text(flat(annotation, "'"))
     if any(options.values()):
-        default = [call("Field", *default, **options)]
-    source.add(f"{entry.attribute}: ", annotation, *([" = ", *default] if default else []))
+        default = call("Field", default=default, **options)
+    source.add(f"{entry.attribute}: ", annotation, *([" = ", default] if default else []))
