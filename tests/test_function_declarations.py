@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support import call
-from toolc.core.naming import local_name, runtime_definitions
+from toolc.core.naming import runtime_definitions
 from toolc.expressions import HEAVY_NAMES
 from toolc.expressions.functions import FUNCTIONS
 from toolc.expressions.functions.declared import DECLARED, declarations
@@ -24,9 +24,8 @@ def test_a_name_has_one_home():
 
 
 def test_a_step_may_be_named_as_a_function_is():
-    pythons_own = {"abs", "all", "any", "len", "max", "min", "range", "sum"}
-    taken = {name for name in FUNCTIONS if local_name(name) != name}
-    assert taken <= pythons_own | {"is_number", "strip_tags"}
+    ours = {name for name, home in runtime_definitions() if home.startswith("functions.")}
+    assert ours & FUNCTIONS.keys() <= {"strip_tags"}
 
 
 def test_a_function_with_no_known_result_has_a_rule():

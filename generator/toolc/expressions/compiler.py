@@ -27,12 +27,7 @@ from toolc.runtime.data.exact import in_range, read_number
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 _SPACE_NOUNS = {"args": "argument", "context": "context value", "tables": "table"}
-_NOT_FUNCTIONS = {
-    "contains": " Write `part in whole`.",
-    **dict.fromkeys(
-        ("sqrt", "log", "exp", "pow", "enumerate", "zip", "range"), " It takes a `python` step."
-    ),
-}
+_NOT_FUNCTIONS = {"contains": " Write `part in whole`."}
 _OTHER_NAMES = {
     "str": "text",
     "int": "floor",
@@ -42,10 +37,16 @@ _OTHER_NAMES = {
     "endswith": "ends_with",
     "items": "entries",
     "get": "default",
-    "now": "today",
+    "avg": "mean",
+    "average": "mean",
+    "timestamp": "unix",
+    "dumps": "json_text",
+    "loads": "parse_json",
+    "quote": "url_encode",
     "next": "first",
     "length": "len",
-    "strftime": "format_date",
+    "strftime": "format_time",
+    "strptime": "time",
 }
 
 
@@ -118,7 +119,7 @@ class _Compiler:
         help = {
             ast.JoinedStr: "Use a template, or join texts with `+`.",
             ast.Set: "A name needs no braces here, and a list goes in square brackets.",
-            ast.BinOp: "There are no filters or powers. Call a function, as in `upper(name)`.",
+            ast.BinOp: "Call a function, as in `upper(name)` or `pow(x, 2)`.",
             ast.Lambda: "To sort or pick by a field, write `by='field'`.",
         }
         raise self._outside_subset(node, help.get(type(node), ""))
@@ -209,6 +210,8 @@ class _Compiler:
             raise key.mistake("a number or text")
         if shape.kind in ("list", "text"):
             key.number()
+            if isinstance(key.constant, int) and str(key.constant) in shape.fields:
+                return _step(owner.value, key.code, shape.fields[str(key.constant)]().or_null())
             return _step(
                 owner.value, key.code, (TEXT if shape.kind == "text" else shape.item).or_null()
             )
@@ -223,7 +226,7 @@ class _Compiler:
             self.operand(end).integer() if end else "None" for end in (bounds.lower, bounds.upper)
         ]
         step = [self.operand(bounds.step).integer()] if bounds.step else []
-        shape = replace(owner.shape, values=None)
+        shape = replace(owner.shape, values=None, fields={})
         return Value(call("sliced", owner.code, owner.name, *ends, *step), shape)
 
     def _dict(self, node: ast.Dict) -> Value:
@@ -243,11 +246,6 @@ class _Compiler:
     ) -> Value:
         inner, clauses = self, list[Code]()
         for loop in node.generators:
-            if not isinstance(loop.target, ast.Name) or loop.is_async:
-                help = "Loop with one name: `for entry in entries(record)` has `.key` and `.value`."
-                raise self._outside_subset(loop.target, help)
-            name = self._source.written(loop.target)
-            self._refuse_underscore(name, loop.target, "Give it a name.")
             source = inner.operand(loop.iter)
             items = source.items()
             # A list that is written out is short, but inside another loop it multiplies the work.
@@ -256,8 +254,12 @@ class _Compiler:
                 if inner._in_loop and items is source.value
                 else items.code
             )
-            inner = _Compiler(self._source, inner._scope.binding(name, items.shape.item), True)
-            clauses.append((f"for {inner._scope.variable(name)} in ", code))
+            scope, variables = inner._scope, []
+            for name, shape in self._loop_names(loop, items.shape.item).items():
+                scope = scope.binding(name, shape)
+                variables.append(scope.variable(name))
+            inner = _Compiler(self._source, scope, in_loop=True)
+            clauses.append((f"for {', '.join(variables)} in ", code))
             clauses += [("if ", inner._value(test).at_least(Binds.OR)) for test in loop.ifs]
         if isinstance(node, ast.DictComp):
             entry = (inner.operand(node.key).text().code, ": ", inner._value(node.value).code)
@@ -265,6 +267,22 @@ class _Compiler:
         item = inner._value(node.elt)
         code = Group(brackets[0], (item.code, *clauses), brackets[1], separator="")
         return Value(code, list_shape(item.shape))
+
+    def _loop_names(self, loop: ast.comprehension, item: Shape) -> dict[str, Shape]:
+        """Name a loop's item, or each position of a row that `zip` or `enumerate` made."""
+        targets, shapes = [loop.target], [item]
+        if isinstance(loop.target, ast.Tuple) and item.surely("list") and item.fields:
+            targets, shapes = loop.target.elts, [get() for get in item.fields.values()]
+        names = [self._source.written(target) for target in targets if isinstance(target, ast.Name)]
+        if loop.is_async or not len(targets) == len(set(names)) == len(shapes):
+            help = (
+                "Loop with one name, or with one for each position of `zip` or `enumerate`."
+                " `for entry in entries(record)` has `.key` and `.value`."
+            )
+            raise self._outside_subset(loop.target, help)
+        for name, target in zip(names, targets, strict=True):
+            self._refuse_underscore(name, target, "Give it a name.")
+        return dict(zip(names, shapes, strict=True))
 
     def _call(self, node: ast.Call) -> Value:
         if isinstance(node.func, ast.Attribute):

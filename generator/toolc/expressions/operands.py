@@ -78,6 +78,12 @@ class Operand:
             return self.value
         return Value(call("as_text", self.code, self.name), TEXT)
 
+    def record(self) -> Code:
+        """Return an object to go through. Null gives an empty one."""
+        if self.shape.kind not in ("any", "record"):
+            raise self.mistake("an object")
+        return call("as_record", self.code, self.name)
+
     def items(self, reader: str = "as_list") -> Value:
         """Return a list to go through. A mapping gives its keys."""
         if self.shape.kind not in ("any", "list", "record"):

@@ -7,7 +7,7 @@ from toolc.core.code import Group, Symbol, Text, call, flat
 from toolc.core.diagnostics import did_you_mean, listed
 from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Binds, Value
-from toolc.expressions.shapes import ANY, BOOLEAN, INTEGER, NUMBER, TEXT, Shape, either
+from toolc.expressions.shapes import ANY, BOOLEAN, INTEGER, NUMBER, TEXT, Shape, either, list_shape
 from toolc.runtime.functions.comparisons import instant_key
 
 _SIGNS: dict[type[ast.AST], str] = {
@@ -69,7 +69,7 @@ def arithmetic(left: Operand, operator: ast.operator, right: Operand) -> Value:
         if "list" in (left.shape.kind, right.shape.kind):
             lists = left.items(), right.items()
             code = call("add", lists[0].code, lists[1].code, left.name, right.name)
-            return Value(code, either(value.shape for value in lists))
+            return Value(code, list_shape(either(value.shape.item for value in lists)))
         return Value(call("add", left.code, right.code, left.name, right.name), ANY)
     first, second = left.number(), right.number()
     shape = INTEGER if first.shape.kind == second.shape.kind == "integer" else NUMBER

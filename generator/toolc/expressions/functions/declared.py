@@ -64,6 +64,7 @@ _CONVERSIONS: dict[Any, Callable[[Operand], Code]] = {
     int: Operand.integer,
     Number: lambda operand: operand.number().code,
     bool: _truth,
+    dict[str, Any]: Operand.record,
     list[Any]: lambda operand: operand.items().code,
     Iterable[Any]: lambda operand: operand.items().code,
 }

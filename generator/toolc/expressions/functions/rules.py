@@ -3,9 +3,10 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from toolc.core.code import Code, call, list_of
-from toolc.expressions.functions.declared import DECLARED, Function
+from toolc.expressions.functions.declared import DECLARED, Function, tried
 from toolc.expressions.operands import Operand, field_shape
 from toolc.expressions.scope import Value
 from toolc.expressions.shapes import (
@@ -19,6 +20,7 @@ from toolc.expressions.shapes import (
     list_shape,
     record_shape,
 )
+from toolc.runtime.functions.times import check_time
 
 RULES: dict[str, Function] = {}
 _Rule = Callable[..., Value]
@@ -68,15 +70,21 @@ def _field(items: Operand, field: Operand) -> Shape:
     return shape
 
 
+def _check_scalar(value: Operand, wanted: str) -> None:
+    if value.shape.kind in ("null", "boolean", "list", "record"):
+        raise value.mistake(wanted)
+
+
+def _rows(*columns: Shape) -> Shape:
+    """A list of short lists, whose positions are known as their fields."""
+    positions = {str(place): partial(either, [shape]) for place, shape in enumerate(columns)}
+    return list_shape(replace(list_shape(either(columns)), fields=positions))
+
+
 def _check_numbers(numbers: Operand, function: str) -> None:
     if _item(numbers).kind in ("list", "record"):
         help = f"Write `{function}(row.amount for row in rows)`."
         raise numbers.mistake("a list of numbers", help)
-
-
-def _check_record(record: Operand) -> None:
-    if record.shape.kind not in ("any", "record"):
-        raise record.mistake("an object")
 
 
 @_own_code()
@@ -164,7 +172,7 @@ def _sorted(items: Operand, by: Operand | None = None, *, reverse: Operand | Non
         _field(items, by)
     elif _item(items).kind == "record":
         raise items.mistake("a field to sort by", "Write `sorted(items, by='price')`.")
-    return items.items().shape
+    return list_shape(_item(items))
 
 
 @_result_shape
@@ -179,7 +187,7 @@ def _last(items: Operand) -> Shape:
 
 @_result_shape
 def _unique(items: Operand) -> Shape:
-    return items.items().shape
+    return list_shape(_item(items))
 
 
 @_result_shape
@@ -189,9 +197,10 @@ def _pluck(items: Operand, field: Operand) -> Shape:
 
 @_result_shape
 def _entries(record: Operand) -> Shape:
-    _check_record(record)
     shape = record.shape
     value = either(get() for get in shape.fields.values()) if shape.closed else ANY
+    # The groups of `group_by` have no known names, but a known shape.
+    value = shape.item if not shape.fields and shape.item.kind == "list" else value
     return list_shape(record_shape({"key": TEXT, "value": value if shape.trusted else ANY}))
 
 
@@ -216,6 +225,85 @@ def _text(value: Operand) -> Shape:
 
 @_result_shape
 def _date(value: Operand, pattern: Operand | None = None) -> Shape:
-    if not pattern and value.shape.kind in ("null", "boolean", "list", "record"):
-        raise value.mistake("a date")
+    if not pattern:
+        _check_scalar(value, "a date")
     return TEXT
+
+
+@_result_shape
+def _format_date(date: Operand, pattern: Operand) -> Shape:
+    _check_scalar(date, "a date")
+    return TEXT
+
+
+@_result_shape
+def _time(value: Operand, format: Operand | None = None, zone: Operand | None = None) -> Shape:
+    _check_scalar(value, "a time")
+    if not format and value.constant is not None:
+        tried(value, check_time)
+    return TEXT
+
+
+@_result_shape
+def _mean(numbers: Operand) -> Shape:
+    _check_numbers(numbers, "mean")
+    return NUMBER.or_null()
+
+
+@_result_shape
+def _median(numbers: Operand) -> Shape:
+    _check_numbers(numbers, "median")
+    return NUMBER.or_null()
+
+
+@_result_shape
+def _stdev(numbers: Operand) -> Shape:
+    _check_numbers(numbers, "stdev")
+    return NUMBER.or_null()
+
+
+@_result_shape
+def _zip(first: Operand, second: Operand, *others: Operand) -> Shape:
+    return _rows(*map(_item, (first, second, *others)))
+
+
+@_result_shape
+def _enumerate(items: Operand, start: Operand | None = None) -> Shape:
+    return _rows(INTEGER, _item(items))
+
+
+@_result_shape
+def _flatten(lists: Operand) -> Shape:
+    part = _item(lists)
+    return list_shape(part.item if part.kind == "list" else part)
+
+
+@_result_shape
+def _reversed(items: Operand) -> Shape:
+    return list_shape(_item(items))
+
+
+@_result_shape
+def _group_by(items: Operand, by: Operand) -> Shape:
+    if _field(items, by).kind in ("list", "record"):
+        message = (
+            f"{by.written} holds a list or an object, but groups are named by a number or text."
+        )
+        raise by.source.problem(by.node, "wrong-type", message)
+    return Shape("record", inner=lambda: list_shape(_item(items)))
+
+
+@_result_shape
+def _merge(first: Operand, *others: Operand) -> Shape:
+    shapes = [record.shape for record in (first, *others)]
+    is_known = all(shape.surely("record") and shape.closed for shape in shapes)
+    # A field that may be null may also be absent, and then an earlier object's value stays.
+    fields = [(name, get()) for shape in shapes for name, get in shape.fields.items()]
+    if not is_known or any(shape.nullable for _, shape in fields):
+        return Shape("record")
+    return record_shape(dict(fields))
+
+
+@_result_shape
+def _without_nulls(record: Operand) -> Shape:
+    return record.shape if record.shape.surely("record") else Shape("record")

@@ -1,0 +1,90 @@
+"""The functions of expressions that encode, decode and hash. Text is taken in UTF-8."""
+
+import base64
+import hashlib
+import hmac
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from ..call.keeping import kept
+from ..call.state import charge, current_call
+from ..call.world import world
+from ..data.exact import dump_json, load_json
+from .declaring import Takes, Written, expression_function
+from .values import as_text, charge_whole, wrong_value
+
+
+def as_bytes(value: Any, name: str) -> bytes:
+    try:
+        return as_text(value, name).encode()
+    except UnicodeEncodeError:
+        raise wrong_value(value.encode(errors="replace").decode(), name, "valid Unicode") from None
+
+
+_Bytes = Annotated[bytes, Takes("text", as_bytes)]
+
+
+@expression_function("base64")
+def to_base64(data: _Bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+@expression_function("base64_url")
+def to_base64_url(data: _Bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def _decoded(text: str, name: str, last_digits: bytes) -> str:
+    # Servers break long texts into lines, and often leave the padding out.
+    digits = "".join(text.split()).rstrip("=")
+    try:
+        data = base64.b64decode(digits + "=" * (-len(digits) % 4), last_digits, validate=True)
+        # A secret that came encoded amid other text can only now be recognised.
+        return str(current_call().secrets.blanked(data.decode()))
+    except ValueError:
+        raise wrong_value(text, name, "UTF-8 text in base64") from None
+
+
+@expression_function("from_base64")
+def text_from_base64(text: str, name: Written) -> str:
+    return _decoded(text, name, b"+/")
+
+
+@expression_function("from_base64_url")
+def text_from_base64_url(text: str, name: Written) -> str:
+    return _decoded(text, name, b"-_")
+
+
+@expression_function("sha256")
+def sha256_digest(data: _Bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@expression_function("hmac_sha256", steps=2)
+def hmac_sha256_digest(key: _Bytes, data: _Bytes) -> str:
+    return hmac.new(key, data, "sha256").hexdigest()
+
+
+@expression_function("url_encode", steps=2)
+def url_encoded(data: _Bytes) -> str:
+    charge(len(data) // 20)
+    return quote(data, safe="")
+
+
+@expression_function("json_text", heavy=True)
+def to_json_text(value: Any) -> str:
+    charge(3 * charge_whole(value))
+    return dump_json(value)
+
+
+@expression_function("parse_json", steps=2, chars=20)
+def parsed_json(text: str, name: Written) -> Any:
+    try:
+        return load_json(text)
+    except ValueError:
+        raise wrong_value(text, name, "JSON") from None
+
+
+@expression_function("uuid", steps=10)
+def random_uuid() -> str:
+    return str(kept("uuid", world().uuid))

@@ -1,0 +1,146 @@
+"""The functions of expressions that work on times. A time is text in RFC 3339."""
+
+import re
+from datetime import UTC, datetime, timedelta, tzinfo
+from decimal import Decimal
+from typing import Annotated, Any
+
+from ..call.keeping import kept
+from ..call.state import charge
+from ..call.world import world
+from ..data.errors import ToolError
+from ..data.exact import Number, brief, is_number, read_number
+from ..data.layout import scalar_text
+from .comparisons import TIME_TEXT
+from .declaring import Takes, Written, expression_function
+from .time_formats import check_time_format, reading_format, written_time
+from .values import as_number, wrong_value
+from .zones import zone_named
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_BEYOND = "This time is beyond the calendar, which has the years 1 to 9999."
+
+
+class _ZonedTime(str):
+    """A time that remembers its zone, whose offset may be another on another day."""
+
+    moment: datetime
+
+
+def _time_text(moment: datetime, zone: tzinfo | None = None) -> str:
+    try:
+        # By way of UTC, a clock time that a change of offset skipped becomes one that exists.
+        in_utc = moment.astimezone(UTC)
+        moment = in_utc.astimezone(zone or moment.tzinfo)
+    except OverflowError:
+        raise ToolError(_BEYOND) from None
+    # RFC 3339 has no seconds in an offset, as zones had before they were standardised.
+    offset = moment.utcoffset() or timedelta()
+    written = (in_utc if offset.seconds % 60 else moment).isoformat()
+    text = _ZonedTime(re.sub(r"(\.\d*?)0+(?=[-+])", r"\1", written).replace("+00:00", "Z"))
+    text.moment = moment
+    return text
+
+
+def _elapsed(seconds: Number) -> timedelta:
+    return round(seconds * 1_000_000) * _MICROSECOND
+
+
+def _seconds(elapsed: timedelta) -> Number:
+    microseconds = elapsed // _MICROSECOND
+    return Decimal(microseconds) / 1_000_000 if elapsed.microseconds else microseconds // 1_000_000
+
+
+def as_time(value: Any, name: str, zone: tzinfo = UTC) -> datetime:
+    if isinstance(value, _ZonedTime):
+        return value.moment
+    charge(2)
+    try:
+        if is_number(value) or (isinstance(value, str) and read_number(value) is not None):
+            return _EPOCH + _elapsed(as_number(value, name))
+        if parts := TIME_TEXT.fullmatch(value):
+            moment = datetime.fromisoformat(parts["minute"] + (parts["offset"] or "").upper())
+            fraction = (parts["fraction"] or "").ljust(6, "0")[:6]
+            moment += timedelta(seconds=int(parts["second"] or 0), microseconds=int(fraction))
+        else:
+            moment = datetime.strptime(value[:11], "%Y-%m-%d")
+    except (ValueError, TypeError, OverflowError):
+        raise wrong_value(value, name, "a time (2031-03-04T09:30:00Z, or Unix seconds)") from None
+    return moment.replace(tzinfo=moment.tzinfo or zone)
+
+
+def check_time(literal: Any) -> None:
+    try:
+        as_time(literal, "")
+    except ToolError:
+        raise ToolError(
+            f"{brief(literal)} is no time. Write one as 2031-03-04T09:30:00Z."
+        ) from None
+
+
+_Time = Annotated[datetime, Takes("a time", as_time, check_time)]
+_Zone = Annotated[str, Takes("a time zone", check=zone_named)]
+
+
+@expression_function("now")
+def time_now() -> str:
+    return str(
+        kept("now", lambda: str(_time_text(_EPOCH + _elapsed(int(world().now())))), once=True)
+    )
+
+
+@expression_function("time", steps=5)
+def to_time(
+    value: Any,
+    name: Written,
+    format: Annotated[str, Takes("a time format", check=reading_format)] = "",
+    zone: _Zone = "",
+) -> str:
+    place = zone_named(zone) if zone else None
+    if not format:
+        return _time_text(as_time(value, name, place or UTC), place)
+    charge(20 + len(format))
+    try:
+        text = scalar_text(value) if is_number(value) else value
+        moment = datetime.strptime(text[:200], reading_format(format))
+    except (ValueError, TypeError, KeyError):
+        raise wrong_value(value, name, f"a time ({format})") from None
+    return _time_text(moment.replace(tzinfo=moment.tzinfo or place or UTC), place)
+
+
+@expression_function("in_zone", steps=5)
+def time_in_zone(time: _Time, zone: _Zone) -> str:
+    return _time_text(time, zone_named(zone))
+
+
+@expression_function("add_time", steps=5)
+def time_plus(
+    time: _Time, *, days: int = 0, hours: Number = 0, minutes: Number = 0, seconds: Number = 0
+) -> str:
+    try:
+        # Adding no days would forget which of a repeated hour's two turns this is.
+        moved = (time + timedelta(days) if days else time).astimezone(UTC)
+        moved += _elapsed(hours * 3600 + minutes * 60 + seconds)
+    except OverflowError:
+        raise ToolError(_BEYOND) from None
+    return _time_text(moved, time.tzinfo)
+
+
+@expression_function("seconds_between", steps=2)
+def time_difference(start: _Time, end: _Time) -> Number:
+    # Python subtracts two times of one zone by their clocks.
+    return _seconds((end - _EPOCH) - (start - _EPOCH))
+
+
+@expression_function("unix")
+def unix_seconds(time: _Time) -> int:
+    return (time - _EPOCH) // timedelta(seconds=1)
+
+
+@expression_function("format_time", steps=3, chars=1)
+def time_formatted(
+    time: _Time, format: Annotated[str, Takes("a time format", check=check_time_format)]
+) -> str:
+    check_time_format(format)
+    return written_time(time, format)
