@@ -1,6 +1,7 @@
 """The families of functions, each run in a generated package."""
 
 import asyncio
+import base64
 import math
 import random
 import statistics
@@ -15,7 +16,7 @@ from support import call
 
 REPLY = {
     "paris": "2031-03-04T15:30:00+01:00", "utc": "2031-03-04T15:00:00Z", "same": "2031-03-04T14:30:00.000Z",
-    "stamp": "1700000000.25", "word": "soon", "nothing": None, "minus": -4, "zone": "Tokio",
+    "stamp": "1700000000.25", "word": "soon", "nothing": None, "minus": -4, "zone": "Tokio", "price": "$1",
     "rows": [{"k": 1, "v": "a", "tags": ["x"]}, {"k": 1.0, "v": "b"}, {"v": "c", "tags": ["y", "z"]}],
 }  # fmt: skip
 ARGS = {
@@ -85,7 +86,17 @@ ENCODINGS = {
     "uuid() != uuid() and now() == now()": "true",
     "html_text(response.nothing)": "n/a",
 }
-PRINTED = TIMES | NUMBERS | LISTS | ENCODINGS
+PATTERNS = {
+    r"find(find, 'OPS-(\d{3})')": "345",
+    r"find_all(find, r'(?i)\bops-\d+')": "OPS-12, ops-7, OPS-345",
+    "[find(find, 'x'), find(response.nothing, 'x'), find('a', 'x*') == '']": "n/a, n/a, true",
+    "[matches(find, '^OPS'), matches(find, '^ops'), matches(response.nothing, '')]": "true, false, false",
+    r"replace_pattern(log, '(\d+)-(\d+)-(\d+).*', '$3.$2.$1 $$1 $4')": "04.03.2031 $1 $4",
+    "replace_pattern('ab', '(a)', response.price)": "$1b",
+    "replace_pattern('ab', 'x*', '-')": "-a-b-",
+    "find(join(['a' for n in range(200)], ''), '(a+)+b')": "n/a",
+}
+PRINTED = PATTERNS | TIMES | NUMBERS | LISTS | ENCODINGS
 FAILS_WHEN_CALLED = {
     "unix(response.word)": '`response.word` is "soon", but a time',
     "unix(response.nothing)": "`response.nothing` is missing, but a time",
@@ -125,6 +136,10 @@ REFUSED = {
     "mean([[1]])": ("[[1", "a list of numbers"),
     "[a for a, b, c in enumerate([1])]": ("a, b", "not part of"),
     "merge({'a': 1}, {'b': 2}).c": ("c", "no field `c`"),
+    "find(log, '(a')": ("'(a", "left open"),
+    "matches(log, find)": ("find", "must be written out"),
+    r"find(log, '\\ba')": ("'", "Write r'...'"),
+    r"replace_pattern(log, '(a)', '\\1')": ("'\\", "written `$1`"),
     "base64([1])": ("[1", "text is needed"),
 }
 
@@ -212,13 +227,31 @@ def test_a_page_becomes_readable_text(project, server):
 
 
 def test_approval_sends_the_time_and_ids_of_the_preview(project, server, monkeypatch):
-    body = {"at": "{now()}", "ids": "{[uuid() for n in range(2)]}"}
-    tool = {"description": "Note it.", "request": {"service": "api", "post": "/", "json": body}}
+    request = {"service": "api", "post": "/", "json": {"at": "{now()}", "ids": "{ids}"}}
+    steps = [{"let": {"ids": "[uuid() for n in range(2)]"}}, {"request": request}]
+    tool = {
+        "description": "Note it.",
+        "steps": steps,
+        "confirm": "{now()} {ids}",
+        "result": "Noted.",
+    }
     package = project.build(yaml.safe_dump({"services": {"api": {}}, "tools": {"t": tool}}))
-    draft = call(package, "t").draft
+    draft = call(package, "t")
     later = time.time() + 60
     monkeypatch.setattr(time, "time", lambda: later)
-    assert not asyncio.run(package.drafts.approve(draft.id)).is_error
+    assert not asyncio.run(package.drafts.approve(draft.draft_id)).is_error
     sent = server.seen[0].json
     assert len({sent["at"], *sent["ids"]}) == 3
     assert all(value in draft.preview for value in (sent["at"], *sent["ids"]))
+
+
+def test_a_secret_is_neither_shown_nor_sent_on_by_way_of_base64(project, server, monkeypatch):
+    monkeypatch.setenv("KEY", "hunter2hunter2")
+    spec = yaml.safe_load(
+        spec_of(["from_base64(response.file)[:8]", "base64(from_base64(response.file))"])
+    )
+    spec["services"]["api"] = {"auth": {"bearer": {"env": "KEY"}}}
+    package = project.build(yaml.safe_dump(spec))
+    server.script({"json": {"file": base64.b64encode(b"k=hunter2hunter2").decode()}})
+    assert call(package, "t0").text == "<k=[secre>"
+    assert "cannot be encoded" in call(package, "t1").text

@@ -15,6 +15,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import test_functions
 from support import ROOT, call
 from test_cases import CASES, name_of
 from test_expressions import PRINTED
@@ -234,6 +235,8 @@ def test_a_damaged_file_gives_diagnostics_or_code_that_compiles(project, name, r
 def test_it_passes_ruff_and_strict_mypy(project):
     project.write("expressions.yaml", spec_of_expressions(PRINTED))
     assert project.toolc("build", "expressions.yaml", "-o", "out/expressions").exit_code == 0
+    project.write("functions.yaml", test_functions.spec_of(test_functions.PRINTED))
+    assert project.toolc("build", "functions.yaml", "-o", "out/functions").exit_code == 0
     services = {
         name_of(case): {
             "openapi": str(case.with_name(f"{name_of(case)}.openapi.yaml")),
@@ -254,7 +257,7 @@ def test_it_passes_ruff_and_strict_mypy(project):
     assert project.toolc("build", ROOT / "specs", "--single-file", "out/alone.py").exit_code == 0
     for command in (["ruff", "check"], ["mypy", "--strict"]):
         done = subprocess.run(
-            [sys.executable, "-m", *command, "expressions", "documents", "alone.py"],
+            [sys.executable, "-m", *command, "expressions", "functions", "documents", "alone.py"],
             cwd="out",
             capture_output=True,
             text=True,

@@ -76,7 +76,7 @@ def test_a_text_that_takes_too_many_steps_is_refused(pattern, text):
     ],
 )
 def test_successive_matches_come_with_their_first_group(pattern, text, found):
-    assert list(match_finder(pattern)(text)) == found
+    assert [match[:3] for match in match_finder(pattern)(text)] == found
 
 
 @pytest.mark.parametrize(

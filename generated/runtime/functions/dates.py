@@ -10,6 +10,8 @@ from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import brief, is_number
 from .declaring import Takes, Written, expression_function
+from .time_formats import shows_clock, written_time
+from .times import as_time
 from .values import as_number, wrong_value
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -55,8 +57,11 @@ def date_weekday(date: _Date) -> str:
     return _WEEKDAYS[datetime.date.fromisoformat(date).weekday()]
 
 
-@expression_function("format_date", steps=3, chars=10)
+@expression_function("format_date", steps=3, chars=2)
 def date_formatted(
-    date: _Date, pattern: Annotated[str, Takes("a pattern", only_literal=True)]
+    date: Any, name: Written, pattern: Annotated[str, Takes("a pattern", only_literal=True)]
 ) -> str:
-    return datetime.date.fromisoformat(date).strftime(pattern)
+    day = datetime.date.fromisoformat(to_date(date, name))
+    if shows_clock(pattern) and (is_number(date) or len(date) > len("YYYY-MM-DD")):
+        return written_time(as_time(date, name), pattern)
+    return day.strftime(pattern)

@@ -46,8 +46,9 @@ def sort_items(items: list[Any], name: Written, by: str = "", *, reverse: bool =
         if key is None:
             nulls.append(item)
         elif isinstance(key, str) and read_number(key) is None:
-            charge(1 + len(key) // 100)
-            words.append((instant_key(key) or key, item))
+            instant = instant_key(key)
+            charge(3 if instant else 1 + len(key) // 100)
+            words.append((instant or key, item))
         else:
             charge(1)
             numbers.append((as_number(key, by or f"an item of {name}"), item))
@@ -68,7 +69,7 @@ def max_of(items: Iterable[Any], name: Written = "", *, by: str = "") -> Any:
     return first_of(sort_items(list(items), name, by, reverse=True))
 
 
-def _identity(item: Any) -> str:
+def identity_of(item: Any) -> str:
     """Return what equal items share. It is text, as numbers can be chosen to have one hash."""
     charge_whole(item)
     if not is_number(item):
@@ -81,7 +82,7 @@ def unique_items(items: list[Any]) -> Any:
     charge(len(items))
     seen: dict[str, Any] = {}
     for item in items:
-        seen.setdefault(_identity(item), item)
+        seen.setdefault(identity_of(item), item)
     return list(seen.values())
 
 
@@ -92,7 +93,7 @@ def pluck_field(items: list[Any], field: str) -> Any:
     return [get(item, *keys) for item in items]
 
 
-def _as_record(record: Any, name: str) -> dict[str, Any]:
+def as_record(record: Any, name: str) -> dict[str, Any]:
     if record is not None and not isinstance(record, dict):
         raise wrong_value(record, name, "an object")
     charge(len(record or ()))
@@ -100,8 +101,8 @@ def _as_record(record: Any, name: str) -> dict[str, Any]:
 
 
 @expression_function("entries", heavy=True)
-def entries_of(record: Any, name: Written) -> Any:
-    return [{"key": key, "value": value} for key, value in _as_record(record, name).items()]
+def entries_of(record: dict[str, Any]) -> Any:
+    return [{"key": key, "value": value} for key, value in record.items()]
 
 
 @expression_function("default", chars=None)

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..call.state import CURRENT_CALL, charge
 
-_QUOTIENT_DIGITS = 28
+QUOTIENT_DIGITS = 28
 # Adding many unlike quotients makes their exact sum ever dearer, so past this it is let go.
 _MAX_EXACT_BITS = 1000
 
@@ -45,14 +45,14 @@ def quotient_of(left: Any, right: Any) -> Decimal:
         left, right = exact.as_integer_ratio()
     with decimal.localcontext() as precision:
         precision.clear_flags()
-        precision.prec = len(str(left)) + 4 * len(str(right)) + _QUOTIENT_DIGITS
+        precision.prec = len(str(left)) + 4 * len(str(right)) + QUOTIENT_DIGITS
         # A quotient may outlive its call, in a result's data.
         if CURRENT_CALL.get(None):
-            charge(6 + precision.prec // 10)
+            charge(5 + precision.prec // 20)
         ending = Decimal(left) / Decimal(right)
         if not precision.flags[decimal.Inexact]:
             return ending
-        precision.prec = _QUOTIENT_DIGITS + max(ending.adjusted() + 1, 0)
+        precision.prec = QUOTIENT_DIGITS + max(ending.adjusted() + 1, 0)
         rounded = Decimal(left) / Decimal(right)
     if exact.denominator.bit_length() > _MAX_EXACT_BITS:
         return rounded

@@ -9,7 +9,7 @@ from typing import Any
 from ..call.state import charge, current_call
 from ..data.errors import ToolError
 from ..data.exact import dump_json, is_number
-from ..data.layout import cut_text, lay_out, pick_fields, scalar_text
+from ..data.layout import CUT_NOTICE, cut_text, lay_out, pick_fields, scalar_text
 from ..data.marked import unblanked
 from .values import as_integer, as_number, as_text, wrong_value
 
@@ -25,9 +25,10 @@ def show(value: Any) -> str:
         charge(len(value))
         return ", ".join(map(show, value))
     text = show_data(value) if isinstance(value, dict | list) else scalar_text(value)
-    # Laying data out is dearer than copying text, and cutting it to fit takes many attempts.
-    is_data, is_cut = isinstance(value, dict | list), text.endswith("left out.]")
-    charge(len(text) * (1 if not is_data else 200 if is_cut else 10) // 100)
+    charge(len(text) // 100)
+    if isinstance(value, dict | list):
+        # Laying data out is dearer than copying text, and cutting it to fit takes many attempts.
+        charge(len(text) // 10 + (10_000 if text.endswith(CUT_NOTICE) else 0))
     return text
 
 

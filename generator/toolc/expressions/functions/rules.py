@@ -1,6 +1,7 @@
 """The functions whose result or check depends on their operands, and those that Python has."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -153,6 +154,18 @@ def _join(items: Operand, separator: Operand | None = None) -> Value:
     args = [items.items().code, *([separator.text().code] if separator else [])]
     name = items.name if items.source.in_request else None
     return Value(call("join_items", *args, needed=name), TEXT)
+
+
+@_own_code()
+def _replace_pattern(text: Operand, pattern: Operand, by: Operand) -> Value:
+    written = by.constant if isinstance(by.constant, str) else ""
+    if re.search(r"[\x01-\x08]|\\[1-9]", written):
+        raise by.source.problem(
+            by.node, "wrong-call", "A group is written `$1`, with no backslash."
+        )
+    if re.search(r"\$[1-9$]", written):
+        by = replace(by, value=Value(call("WithGroups", by.code), TEXT))
+    return DECLARED["replace_pattern"].compile(text, pattern, by)
 
 
 @_result_shape

@@ -7,7 +7,7 @@ from typing import Any
 
 from .exact import is_number, number_text, shorten
 
-_CUT_NOTICE = "[Cut to fit: … marks what was left out.]"
+CUT_NOTICE = "[Cut to fit: … marks what was left out.]"
 _FEWEST_KEYS = 60
 
 
@@ -31,7 +31,7 @@ def lay_out(value: Any, limit: int) -> str:
         return cut_text(scalar_text(value), limit)
     if whole := _Writer(limit, limit, limit, 100).attempt(value):
         return whole
-    room = limit - len(_CUT_NOTICE) - 1
+    room = limit - len(CUT_NOTICE) - 1
 
     def attempt(items: int, chars: int, depth: int) -> str | None:
         return _Writer(room, items, chars, depth).attempt(value)
@@ -48,7 +48,7 @@ def lay_out(value: Any, limit: int) -> str:
     chars += bisect.bisect(
         range(chars + 1, room), False, key=lambda n: not attempt(items, n, depth)
     )
-    return f"{attempt(items, chars, depth) or attempt(*outline)}\n{_CUT_NOTICE}"
+    return f"{attempt(items, chars, depth) or attempt(*outline)}\n{CUT_NOTICE}"
 
 
 def pick_fields(value: Any, paths: Iterable[str]) -> Any:

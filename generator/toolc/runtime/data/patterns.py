@@ -63,6 +63,7 @@ class PatternMatch(NamedTuple):
     end: int
     # The first group if the pattern has one, which is None if it took no part; else the match.
     value: str | None
+    groups: list[str | None]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -95,7 +96,7 @@ def match_finder(pattern: str) -> Callable[..., Iterator[PatternMatch]]:
 
     def each(text: str, spend: Spend | None = None) -> Iterator[PatternMatch]:
         for start, end, groups in program.search(text, _allowance(pattern, text, spend)):
-            yield PatternMatch(start, end, groups[0] if groups else text[start:end])
+            yield PatternMatch(start, end, groups[0] if groups else text[start:end], groups)
 
     return each
 

@@ -6,17 +6,25 @@ import hmac
 from typing import Annotated, Any
 from urllib.parse import quote
 
+from ..call.blanking import BLANK
 from ..call.keeping import kept
 from ..call.state import charge, current_call
 from ..call.world import world
+from ..data.errors import ToolError
 from ..data.exact import dump_json, load_json
 from .declaring import Takes, Written, expression_function
 from .values import as_text, charge_whole, wrong_value
 
 
 def as_bytes(value: Any, name: str) -> bytes:
+    text = as_text(value, name)
+    # Once it is encoded, a request could no longer tell that it would send the blank.
+    if current_call().secrets.has_blanked and BLANK in text:
+        raise ToolError(
+            f"`{name}` cannot be encoded: it has {BLANK} where a reply held a credential."
+        )
     try:
-        return as_text(value, name).encode()
+        return text.encode()
     except UnicodeEncodeError:
         raise wrong_value(value.encode(errors="replace").decode(), name, "valid Unicode") from None
 

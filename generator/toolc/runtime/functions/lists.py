@@ -45,8 +45,9 @@ def sort_items(items: list[Any], name: Written, by: str = "", *, reverse: bool =
         if key is None:
             nulls.append(item)
         elif isinstance(key, str) and read_number(key) is None:
-            charge(1 + len(key) // 100)
-            words.append((instant_key(key) or key, item))
+            instant = instant_key(key)
+            charge(3 if instant else 1 + len(key) // 100)
+            words.append((instant or key, item))
         else:
             charge(1)
             numbers.append((as_number(key, by or f"an item of {name}"), item))

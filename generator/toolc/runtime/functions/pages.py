@@ -29,7 +29,7 @@ class _PageReader(HTMLParser):
         self._is_preformatted, self._cells = False, 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        charge(3)
+        charge(2 + len(attrs))
         if tag in _UNSEEN and self._unseen[-1:] in ([], [tag]):
             self._unseen.append(tag)
         if self._unseen:
@@ -37,7 +37,7 @@ class _PageReader(HTMLParser):
         given = {name: (value or "").strip() for name, value in attrs}
         self._break_at(tag)
         if tag in _HEADINGS:
-            self._mark += _HEADINGS[tag]
+            self._mark = self._mark.partition("#")[0] + _HEADINGS[tag]
         elif tag in _LISTS:
             start = given.get("start", "")
             first = int(start) if re.fullmatch("[0-9]{1,9}", start) else 1
@@ -73,6 +73,7 @@ class _PageReader(HTMLParser):
         self._break_at(tag)
 
     def handle_data(self, data: str) -> None:
+        charge(1)
         if self._unseen:
             return
         if data[:1].isspace() and not self._is_preformatted:

@@ -20,7 +20,7 @@ def approximated(function: str, compute: Callable[..., Decimal], *numbers: Numbe
 
     def attempt(digits: int) -> Decimal:
         size = digits + _SPARE_DIGITS + max((len(str(n)) for n in numbers), default=0)
-        charge(size * size // 25)
+        charge(size * size // 150)
         with decimal.localcontext(decimal.Context(digits + _SPARE_DIGITS, traps=_TRAPS)):
             return compute(*(_in_full(number, size) for number in numbers))
 

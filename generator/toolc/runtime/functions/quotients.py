@@ -47,7 +47,7 @@ def quotient_of(left: Any, right: Any) -> Decimal:
         precision.prec = len(str(left)) + 4 * len(str(right)) + QUOTIENT_DIGITS
         # A quotient may outlive its call, in a result's data.
         if CURRENT_CALL.get(None):
-            charge(6 + precision.prec // 10)
+            charge(5 + precision.prec // 20)
         ending = Decimal(left) / Decimal(right)
         if not precision.flags[decimal.Inexact]:
             return ending
