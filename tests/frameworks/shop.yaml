@@ -58,6 +58,12 @@ tools:
     confirm: "Set the motto to {text}"
     result: Set.
 
+  ring:
+    description: Ring the bell of the shop.
+    confirm: false
+    request: {service: api, post: /bell, json: {times: 1}}
+    result: Rung.
+
 types:
   Tree:
     type: object

@@ -71,3 +71,23 @@ def test_serve_says_what_to_install(shop, project, monkeypatch):
     done = project.toolc("serve")
     assert (done.exit_code, done.stdout) == (1, "")
     assert "pip install 'mcp>=" in done.stderr
+
+
+def test_the_variable_hides_tools_from_every_adapter(python, shop):
+    code = f"""
+import importlib
+for host in {[*HOSTS]}:
+    tools = importlib.import_module("generated.hosts." + host).TOOLS
+    assert [tool.name for tool in tools] == ["order_status", "echo"], host
+"""
+    run(python, "-c", code, TOOLC_EXCLUDE="r*,set_motto")
+
+
+def test_langchains_tools_need_only_its_core(python, shop):
+    code = """
+import sys
+sys.modules.update(langchain=None, langgraph=None)
+from generated.hosts.langchain import TOOLS
+assert "must be at least 1" in TOOLS[0].invoke({"number": 0})
+"""
+    run(python, "-c", code)

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from scripted_model import ScriptedModel
-from support import Server
+from support import ROOT, Server
 
 PYTHON = os.environ.get("TOOLC_FARADAY_PYTHON")
 pytestmark = pytest.mark.skipif(
@@ -17,6 +18,7 @@ pytestmark = pytest.mark.skipif(
 
 SPEC = """
 name: lab
+context: {user_id: {type: string}}
 services: {api: {}}
 tools:
   echo:
@@ -26,6 +28,7 @@ tools:
       chat_id: {type: string, default: mine}
       box: {type: object, optional: true, properties: {size: {type: number}}}
     result: "{mode} {chat_id} {box.size}"
+  whoami: {description: Get the user., result: "{context.user_id}"}
   spare: {description: Do nothing., result: spare}
   order: {description: Order it., request: {service: api, post: /orders}}
   general_web_search: {overrides: faraday, args: {query: {type: string}}, result: "ours: {query}"}
@@ -121,3 +124,68 @@ def test_a_built_in_is_replaced_and_two_packages_work_together(project):
         EXA_API_KEY="unused",
     )
     assert model.results == ["ours: peat", "Hello"]
+
+
+def test_every_listed_built_in_can_be_replaced_but_is_offered_only_with_an_exa_key(project):
+    rows = re.findall(
+        r"^\| (`.*`) \| (`.*`) \|$", (ROOT / "docs/faraday.md").read_text("utf-8"), re.M
+    )
+    listed = {
+        name: re.findall(r"\w+", args) for names, args in rows for name in re.findall(r"\w+", names)
+    }
+    assert len(listed) == 6
+    text, texts = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
+    tools = {
+        name: {
+            "overrides": "faraday",
+            "args": {a: texts if a == "url_list" else text for a in args},
+            "result": f"our {name}",
+        }
+        for name, args in listed.items()
+    }
+    project.build(json.dumps({"tools": tools}))
+    calls = [
+        (name, {a: ["x"] if a == "url_list" else "x" for a in args})
+        for name, args in listed.items()
+    ]
+    keyed, keyless = ScriptedModel([calls]), ScriptedModel([])
+    run(project, keyless, ["generated/hosts/faraday.py"])
+    assert not listed.keys() & keyless.offered[0].keys()
+    run(project, keyed, ["generated/hosts/faraday.py"], EXA_API_KEY="unused")
+    assert sorted(keyed.results) == sorted(f"our {name}" for name in listed)
+    for name, args in listed.items():
+        assert set(keyed.offered[0][name]["parameters"]["properties"]) == set(args)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "agent = FaradayAgent(chat_id='c', **tools.agent_options(only=['who*', 'echo'], exclude=['echo']))",
+        "tools.register(only=['who*', 'echo'], exclude=['echo']); agent = FaradayAgent(chat_id='c')",
+    ],
+    ids=["options", "register"],
+)
+def test_chosen_tools_get_the_context_around_the_run(project, choice):
+    project.build(SPEC)
+    model = ScriptedModel([[("whoami", {})]])
+    code = (
+        f"from generated import context; held = context(user_id='ann'); held.__enter__(); {choice}"
+    )
+    run(project, model, code=code)
+    assert model.results == ["ann"]
+    assert not {"echo", "spare", "order"} & model.offered[0].keys()
+
+
+def test_a_second_module_sets_the_single_files_variables(project, server, monkeypatch):
+    project.build(SPEC)
+    project.toolc("build", "--single-file", "tools.py")
+    store = str(project.folder / "kept.db")
+    variables = {"TOOLC_STORE": store, "TOOLC_CONTEXT_USER_ID": "bea"}
+    project.write("variables.py", f"import os; os.environ.update({variables!r})")
+    model = ScriptedModel([[("whoami", {})], [("order", {})]])
+    run(project, model, ["tools.py", "variables.py"])
+    user, drafted = model.results
+    monkeypatch.setenv("TOOLC_STORE", store)
+    id = re.search(r"draft (\w{4})", drafted)[1]
+    assert project.toolc("drafts", "approve", id, "-p", "tools.py").exit_code == 0
+    assert (user, len(server.seen)) == ("bea", 1)

@@ -254,3 +254,7 @@ def test_a_preview_too_long_for_telegram_cannot_be_confirmed_there(app):
 @pytest.mark.parametrize("answer", ["long " * 1000, "__init_ and `"], ids=["long", "broken"])
 def test_an_answer_that_telegram_refuses_does_not_hold_back_the_preview(app, answer):
     assert app.say(4, "Open it", calls=[TICKET], answer=answer)[0] == ASK
+
+
+def test_the_tools_serve_a_loop_of_ones_own(app):
+    assert app.facts["own loop"] == ["lee 2", "Create the ticket: Lamp"]

@@ -28,6 +28,7 @@ from vedana_core import rag_pipeline
 from vedana_core.db import get_async_db_engine
 from vedana_core.llm import LLM, Tool
 
+from generated import context, drafts
 from generated.hosts.vedana import TOOLS, Wording, with_tools
 
 
@@ -53,6 +54,14 @@ def error_when_internals_have_moved():
         LLM.generate_cypher_query_with_tools = kept
 
 
+async def outside_a_pipeline():
+    tools = {tool.name: tool for tool in TOOLS}
+    with context(user_id="lee"):
+        who = await tools["whoami"].fn(tools["whoami"].args_cls(n=2))
+        await tools["create_ticket"].call('{"subject": "Lamp"}')
+    return [who, *(draft.preview for draft in await drafts.pending("lee"))]
+
+
 async def pipelines_by_interface():
     backoffice = await my_app.vedana_app()
     plain = (await factory.make_vedana_app.__wrapped__()).pipeline
@@ -76,6 +85,7 @@ async def main():
     facts = {
         "real": all(isinstance(tool, Tool) for tool in TOOLS),
         "moved": error_when_internals_have_moved(),
+        "own loop": await outside_a_pipeline(),
     }
     factory.app.close()
     pipelines = await pipelines_by_interface()

@@ -65,7 +65,13 @@ async def use_everything(target, mode, shop):
         assert client.protocol_version == REVISIONS[mode]
         listed = (await client.list_tools()).tools
         assert listed == TOOLS
-        assert [tool.annotations.read_only_hint for tool in listed] == [True, False, True, False]
+        assert [tool.annotations.read_only_hint for tool in listed] == [
+            True,
+            False,
+            True,
+            False,
+            False,
+        ]
         for name, args, ending, failed in PLAIN_CALLS:
             result = await client.call_tool(name, args)
             assert text_of(result).endswith(ending) and result.is_error == failed
@@ -315,3 +321,11 @@ async def test_a_proxys_header_can_name_the_user():
     async with server.session_manager.run(), http, Client(transport) as client:
         result = await client.call_tool("order_status", {"number": 7})
     assert text_of(result) == "Order 7 of bob is packed."
+
+
+async def test_a_write_without_confirmation_runs_each_time_unless_all_must_ask(shop, monkeypatch):
+    async with sender(server_for()) as send:
+        assert [text_of(await send({}, name="ring")) for _ in range(2)] == ["Rung."] * 2
+        monkeypatch.setenv("TOOLC_DRAFT_WRITES", "1")
+        assert (await send({}, name="ring")).input_requests
+    assert len(shop.writes) == 2

@@ -1,0 +1,80 @@
+"""What docs/hosts.md promises of `respond`, and its table of what each provider is sent."""
+
+import asyncio
+import threading
+
+import pytest
+
+from toolc.runtime.toolset.definitions import tool_definition
+
+SPEC = """
+services: {api: {}}
+tools:
+  read: {description: Read it., args: {n: {type: integer}}, request: {service: api, get: "/{n}"}, result: Read}
+  write: {description: Write it., confirm: false, request: {service: api, post: /w}, result: Written}
+"""
+TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
+LIST = {"type": "array", "items": TEXT}
+
+
+def respond(package, *calls):
+    uses = [
+        {"type": "tool_use", "id": str(n), "name": name, "input": args}
+        for n, (name, args) in enumerate(calls)
+    ]
+    [message] = asyncio.run(package.TOOLS.respond("anthropic", uses))
+    return [block["content"] for block in message["content"]]
+
+
+def test_reads_run_at_once(project, server):
+    both = threading.Barrier(2, timeout=20)
+
+    def reply(_):
+        both.wait()
+        return {"json": {}}
+
+    server.script(reply)
+    assert respond(project.build(SPEC), ("read", {"n": 1}), ("read", {"n": 2})) == ["Read"] * 2
+
+
+def test_with_a_write_each_call_waits_for_the_one_before(project, server):
+    overtaken = threading.Event()
+
+    def first(_):
+        return {"status": 400 if overtaken.wait(0.3) else 200, "json": {}}
+
+    server.script(first, lambda _: overtaken.set() or {"json": {}})
+    calls = [("read", {"n": 1}), ("write", {}), ("read", {"n": 2})]
+    assert respond(project.build(SPEC), *calls) == ["Read", "Written", "Read"]
+    assert [seen.path for seen in server.seen] == ["/1", "/w", "/2"]
+
+
+@pytest.mark.parametrize(
+    ("base", "keyword", "value", "kept_by"),
+    [
+        (INTEGER, "minimum", 2, "openai-responses gemini"),
+        (INTEGER, "exclusiveMinimum", 2, "openai-responses"),
+        (TEXT, "maxLength", 7, "gemini"),
+        (TEXT, "pattern", "^a+$", "openai-responses anthropic gemini"),
+        (TEXT, "pattern", "^(?!a)", "gemini"),
+        (TEXT, "format", "email", "openai-responses anthropic"),
+        (TEXT, "format", "uri", "anthropic"),
+        (LIST, "minItems", 1, "openai-responses anthropic gemini"),
+        (LIST, "minItems", 2, "openai-responses gemini"),
+        (LIST, "maxItems", 3, "openai-responses gemini"),
+        (TEXT, "default", "tea", "anthropic gemini"),
+        (TEXT, "enum", [f"v{n}" for n in range(1001)], "gemini"),
+    ],
+)
+@pytest.mark.parametrize("provider", ["openai-responses", "anthropic", "gemini"])
+def test_a_constraint_is_kept_or_put_in_words(provider, base, keyword, value, kept_by):
+    root = {"type": "object", "properties": {"x": base | {keyword: value}}, "required": ["x"]}
+    entry = {"description": "Do it.", "parameters": root | {"additionalProperties": False}}
+    definition = tool_definition("act", entry, provider, True)
+    schema = next(part for part in definition.values() if isinstance(part, dict))
+    shown = schema["properties"]["x"]
+    if provider in kept_by.split():
+        assert shown[keyword] == value
+    else:
+        assert keyword not in shown
+        assert str(value[0] if keyword == "enum" else value) in shown["description"]
