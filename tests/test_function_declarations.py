@@ -44,6 +44,7 @@ def test_a_checked_argument_is_not_converted(project):
     code = handlers_of(project, "{starts_with(name, 'a')} {name + '!'}", name={"type": "string"})
     assert "text_starts_with(args.name" in code
     assert "as_text" not in code
+    assert "as_time" not in handlers_of(project, "{unix(add_time(now(), days=1))}")
 
 
 def test_a_package_holds_only_the_families_that_it_uses(project):

@@ -63,5 +63,5 @@ def date_formatted(
 ) -> str:
     day = datetime.date.fromisoformat(to_date(date, name))
     if shows_clock(pattern) and (is_number(date) or len(date) > len("YYYY-MM-DD")):
-        return written_time(as_time(date, name), pattern)
+        return written_time(as_time(date, name).moment, pattern)
     return day.strftime(pattern)

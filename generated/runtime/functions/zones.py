@@ -25,5 +25,5 @@ def zone_named(name: str) -> datetime.tzinfo:
         raise ToolError("This system has no time zones. Install them with `pip install tzdata`.")
     cities = {zone.rpartition("/")[2].lower(): zone for zone in sorted(_zone_names(), reverse=True)}
     near = difflib.get_close_matches(name[-40:].rpartition("/")[2].lower(), cities, 1, 0.75)
-    hint = f"Did you mean `{cities[near[0]]}`?" if near else "One is named as `Europe/Paris` is."
+    hint = f"Did you mean `{cities[near[0]]}`?" if near else "Use a name such as `Europe/Paris`."
     raise ToolError(f"There is no time zone {brief(name)}. {hint}")

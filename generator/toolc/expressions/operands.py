@@ -82,6 +82,8 @@ class Operand:
         """Return an object to go through. Null gives an empty one."""
         if self.shape.kind not in ("any", "record"):
             raise self.mistake("an object")
+        if isinstance(self.node, ast.Dict):
+            return self.code
         return call("as_record", self.code, self.name)
 
     def items(self, reader: str = "as_list") -> Value:

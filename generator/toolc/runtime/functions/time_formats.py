@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ..data.errors import ToolError
 
-_DIRECTIVE = re.compile(r"%[-:_0^#EO]?.?", re.DOTALL)
+_DIRECTIVE = re.compile(r"%[-:_^#]?[0-9]{0,2}[EO]?.?", re.DOTALL)
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S"}
 _PLAIN = {f"%{letter}" for letter in "aAbBdfGHIjmMpSuUVwWyYzZ%"}
 _UNPADDED = {f"%-{letter}" for letter in "dHIjmMS"}

@@ -28,7 +28,7 @@ class _ZonedTime(str):
     moment: datetime
 
 
-def _time_text(moment: datetime, zone: tzinfo | None = None) -> str:
+def _time_text(moment: datetime, zone: tzinfo | None = None) -> _ZonedTime:
     try:
         # By way of UTC, a clock time that a change of offset skipped becomes one that exists.
         in_utc = moment.astimezone(UTC)
@@ -52,7 +52,7 @@ def _seconds(elapsed: timedelta) -> Number:
     return Decimal(microseconds) / 1_000_000 if elapsed.microseconds else microseconds // 1_000_000
 
 
-def as_time(value: Any, name: str, zone: tzinfo = UTC) -> datetime:
+def _moment(value: Any, name: str, zone: tzinfo = UTC) -> datetime:
     if isinstance(value, _ZonedTime):
         return value.moment
     charge(2)
@@ -70,6 +70,13 @@ def as_time(value: Any, name: str, zone: tzinfo = UTC) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or zone)
 
 
+def as_time(value: Any, name: str) -> _ZonedTime:
+    moment = _moment(value, name)
+    time = _ZonedTime(value)
+    time.moment = moment
+    return time
+
+
 def check_time(literal: Any) -> None:
     try:
         as_time(literal, "")
@@ -79,15 +86,14 @@ def check_time(literal: Any) -> None:
         ) from None
 
 
-_Time = Annotated[datetime, Takes("a time", as_time, check_time)]
+_Time = Annotated[_ZonedTime, Takes("a time", as_time, check_time)]
 _Zone = Annotated[str, Takes("a time zone", check=zone_named)]
 
 
 @expression_function("now")
-def time_now() -> str:
-    return str(
-        kept("now", lambda: str(_time_text(_EPOCH + _elapsed(int(world().now())))), once=True)
-    )
+def time_now() -> _Time:
+    stored = kept("now", lambda: str(_time_text(_EPOCH + _elapsed(int(world().now())))), once=True)
+    return as_time(stored, "now()")
 
 
 @expression_function("time", steps=5)
@@ -96,10 +102,10 @@ def to_time(
     name: Written,
     format: Annotated[str, Takes("a time format", check=reading_format)] = "",
     zone: _Zone = "",
-) -> str:
+) -> _Time:
     place = zone_named(zone) if zone else None
     if not format:
-        return _time_text(as_time(value, name, place or UTC), place)
+        return _time_text(_moment(value, name, place or UTC), place)
     charge(20 + len(format))
     try:
         text = scalar_text(value) if is_number(value) else value
@@ -110,32 +116,32 @@ def to_time(
 
 
 @expression_function("in_zone", steps=5)
-def time_in_zone(time: _Time, zone: _Zone) -> str:
-    return _time_text(time, zone_named(zone))
+def time_in_zone(time: _Time, zone: _Zone) -> _Time:
+    return _time_text(time.moment, zone_named(zone))
 
 
 @expression_function("add_time", steps=5)
 def time_plus(
     time: _Time, *, days: int = 0, hours: Number = 0, minutes: Number = 0, seconds: Number = 0
-) -> str:
+) -> _Time:
     try:
         # Adding no days would forget which of a repeated hour's two turns this is.
-        moved = (time + timedelta(days) if days else time).astimezone(UTC)
+        moved = (time.moment + timedelta(days) if days else time.moment).astimezone(UTC)
         moved += _elapsed(hours * 3600 + minutes * 60 + seconds)
     except OverflowError:
         raise ToolError(_BEYOND) from None
-    return _time_text(moved, time.tzinfo)
+    return _time_text(moved, time.moment.tzinfo)
 
 
 @expression_function("seconds_between", steps=2)
 def time_difference(start: _Time, end: _Time) -> Number:
     # Python subtracts two times of one zone by their clocks.
-    return _seconds((end - _EPOCH) - (start - _EPOCH))
+    return _seconds((end.moment - _EPOCH) - (start.moment - _EPOCH))
 
 
 @expression_function("unix")
 def unix_seconds(time: _Time) -> int:
-    return (time - _EPOCH) // timedelta(seconds=1)
+    return (time.moment - _EPOCH) // timedelta(seconds=1)
 
 
 @expression_function("format_time", steps=3, chars=1)
@@ -143,4 +149,4 @@ def time_formatted(
     time: _Time, format: Annotated[str, Takes("a time format", check=check_time_format)]
 ) -> str:
     check_time_format(format)
-    return written_time(time, format)
+    return written_time(time.moment, format)
