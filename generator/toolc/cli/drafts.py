@@ -128,12 +128,13 @@ def _run(generated: Any, work: Coroutine[Any, Any, Any]) -> Any:
 
 
 def _find(generated: Any, id: str, user: str | None) -> Any:
-    drafts = generated.drafts
+    drafts, found = generated.drafts, []
     if draft := _run(generated, drafts.get(id, user)):
         return draft
-    # A package of the first release can only list them all.
-    search = drafts.matching(id, user) if hasattr(drafts, "matching") else drafts.history(user)
-    found = [draft for draft in _run(generated, search) if id and draft.id.startswith(id)]
+    if id:
+        # A package of the first release can only list them all.
+        search = drafts.matching(id, user) if hasattr(drafts, "matching") else drafts.history(user)
+        found = [draft for draft in _run(generated, search) if draft.id.startswith(id)]
     if len(found) != 1:
         problem = "Several drafts begin with" if found else "There is no draft"
         raise click.ClickException(f"{problem} {id!r} in the project {generated.TOOLS.name!r}.")
