@@ -14,20 +14,23 @@ from pathlib import Path
 
 sys.path.insert(0, os.getcwd())
 drafts = importlib.import_module("generated").drafts
+database = importlib.import_module("generated.runtime.store.database")
 # So that a short outage outlasts a caller's patience.
-importlib.import_module("generated.runtime.store.database").PATIENCE_SECONDS = 0.5
+database.PATIENCE_SECONDS = 0.5
 
 seed, first, journal = sys.argv[1], int(sys.argv[2]), os.open(sys.argv[3], os.O_WRONLY | os.O_CREAT)
+ended = set()
 
 
 def note(event, id):
     os.write(journal, f"{event} {id}\n".encode())
 
 
-class Unstored(logging.Handler):
-    def emit(self, record):
-        if "will be stored" in record.msg:
-            note("unstored", record.args[0])
+def note_settled():
+    unstored = " ".join(job.fact for job in database.open_store()._jobs.copy())
+    for id in [id for id in ended if id not in unstored]:
+        ended.remove(id)
+        note("settled", id)
 
 
 async def approve(id):
@@ -41,8 +44,10 @@ async def approve(id):
                 note("cancelled", id)
             await asyncio.sleep(0)
     await asyncio.wait([approval])
-    if not approval.cancelled():
-        note("failed" if approval.result().is_error else "succeeded", id)
+    if not approval.cancelled() and not approval.result().is_error:
+        note("succeeded", id)
+    ended.add(id)
+    note_settled()
 
 
 async def main():
@@ -55,5 +60,5 @@ async def main():
     await asyncio.gather(*(work() for _ in range(6)))
 
 
-logging.getLogger("toolc").addHandler(Unstored())
+logging.disable()
 asyncio.run(main())

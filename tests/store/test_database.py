@@ -24,6 +24,7 @@ from stores import (
     status,
 )
 from support import call
+from toolc.pipeline.importing import runtime_module
 
 OTHERS = "datname = current_database() AND pid <> pg_backend_pid()"
 
@@ -125,13 +126,14 @@ def test_content_of_a_later_version_is_ignored(project, store):
     assert package.drafts.approve_sync(id).text == "Ordered 1."
 
 
-def test_version_1_can_read_a_draft_with_frozen_values(project, server, store):
-    package = project.build(SPEC.replace('note: "{note}"', 'key: "{uuid()}"'))
-    id = call(package, "order", {"n": 1}).draft_id
-    [[content]] = sql(store, "SELECT content FROM toolc_drafts")
-    assert {*json.loads(content)} == {"preview", "arguments", "context", "revision", "write"}
-    assert asyncio.run(package.drafts.get(id)).context == {}
-    assert package.drafts.approve_sync(id).text == "Ordered 1."
+def test_version_1_can_read_a_draft_with_frozen_values(project, store):
+    package = project.build(SPEC)
+    known = {"preview": "", "arguments": {}, "context": {"a": 1}, "revision": "", "write": ""}
+    drafts = runtime_module(package, "store.drafts").DraftStore("shop")
+    id = asyncio.run(drafts.add("order", None, 60, **known, kept={"now": 5}))
+    assert {*json.loads(sql(store, "SELECT content FROM toolc_drafts")[0][0])} == {*known}
+    draft = asyncio.run(package.drafts.get(id))
+    assert (draft.context, draft.kept) == ({"a": 1}, {"now": 5})
 
 
 @postgres_only
@@ -231,6 +233,22 @@ def test_a_locked_row_holds_up_only_its_own_user(project, store):
     assert [result.text for result in asyncio.run(scene()) if result.is_error] == []
     assert sql(store, "SELECT max(used) FROM toolc_counters") == [(31,)]
     assert 1 < sql(store, f"SELECT count(*) FROM pg_stat_activity WHERE {OTHERS}")[0][0] <= 11
+
+
+@postgres_only
+def test_a_role_that_may_have_one_connection_serves_many_callers(project, store, monkeypatch):
+    name = urlsplit(store).path[1:]
+    sql(store, f"CREATE ROLE {name} LOGIN CONNECTION LIMIT 1; GRANT ALL ON SCHEMA public TO {name}")
+    monkeypatch.setenv("TOOLC_STORE", f"{store}?user={name}")
+    package = project.build(SPEC)
+    call(package, "ping")
+
+    async def crowd():
+        return await asyncio.gather(*(package.TOOLS["ping"].call({}) for _ in range(12)))
+
+    assert [result.text for result in asyncio.run(crowd()) if result.is_error] == []
+    package.drafts.close()
+    sql(store, f"DROP OWNED BY {name}; DROP ROLE {name}")
 
 
 @postgres_only

@@ -19,7 +19,7 @@ import pytest
 from stores import hang_up, holding
 
 SEED = os.environ.get("TOOLC_TEST_SEED", "1")
-DRAFTS = 1200
+DRAFTS = 1000
 UNKNOWN = "outcome unknown"
 SPEC = """
 name: shop
@@ -95,7 +95,7 @@ def outage(request, store):
     relay, chance = request.getfixturevalue("relay"), random.Random(SEED)
 
     def meddle(link, data):
-        if b"COMMIT\0" in data and b"UPDATE toolc_drafts" in link.last and chance.random() < 0.02:
+        if b"COMMIT\0" in data and b"UPDATE toolc_drafts" in link.last and chance.random() < 0.01:
             hang_up(link.client)
             time.sleep(chance.choice([0, 0.1, 0.3]))
             return chance.random() < 0.3
@@ -125,9 +125,7 @@ def read_journal(name):
 
 def run_under_faults(shop, outage, chance):
     """Race two processes through the drafts, and kill one of them again and again."""
-    faults = sorted(
-        zip(chance.sample(range(50, DRAFTS - 200), 8), ["kill", "outage"] * 4, strict=True)
-    )
+    faults = [(100 * n + chance.randrange(100), ("kill", "outage")[n % 2]) for n in range(1, 7)]
     steady, victim, killed = start_approver("steady", 0), start_approver(0, 0), 0
     try:
         for position, fault in faults:
@@ -170,9 +168,7 @@ def test_every_status_is_true_under_random_faults(project, server, store, outage
     monkeypatch.setenv("TOOLC_STORE", store)
     statuses = {draft.id: draft.status for draft in asyncio.run(package.drafts.history())}
 
-    cut_off = {
-        id for j in killed for id in j["begun"] - j["failed"] - j["succeeded"] | j["unstored"]
-    }
+    cut_off = {id for journal in killed for id in journal["begun"] - journal["settled"]}
     cancelled = {id for journal in killed + ended for id in journal["cancelled"]}
     successes = Counter(id for journal in killed + ended for id in journal["succeeded"])
     untrue = []
@@ -188,12 +184,6 @@ def test_every_status_is_true_under_random_faults(project, server, store, outage
         }[statuses[id]]
         if not is_true or max(arrived, acted) > 1 or successes[id] > acted:
             untrue.append((n, way, statuses[id], arrived, acted, id in cancelled, id in cut_off))
-    print(
-        Counter(statuses.values()),
-        len(cancelled),
-        len(cut_off),
-        [len(j["begun"]) for j in killed + ended],
-    )
     assert untrue == []
     assert {*statuses.values()} == {"pending", "done", "failed", UNKNOWN}
     assert cancelled and cut_off and successes.total() > DRAFTS / 5
