@@ -1,4 +1,4 @@
-"""What more callers get from a distant PostgreSQL: `bash .ci/postgres python -m benchmarks.store`."""
+"""What more callers get from a far PostgreSQL: `bash .ci/postgres python -m benchmarks.store`."""
 
 import asyncio
 import os

@@ -288,7 +288,9 @@ for _ in range(8):
         failed = ask().is_error
         drafts.close()
         os._exit(failed)
-    failures.append(os.waitpid(pid, 0)[1])
+    failures.append(code := os.waitpid(pid, 0)[1])
+    if code:
+        break
 busy = False
 for thread in threads:
     thread.join()
@@ -298,7 +300,7 @@ print(sum(failures), len(failures) + 1)
 
 def test_a_process_may_fork_while_it_uses_the_store(project, store):
     project.build("tools: {ping: {description: Ping it., limits: {per_day: 1000000}, result: ok}}")
-    failures, calls = map(int, start(FORK)[0].communicate(timeout=60)[0].split())
+    failures, calls = map(int, start(FORK)[0].communicate()[0].split())
     assert (failures, sql(store, "SELECT sum(used) FROM toolc_counters")) == (0, [(calls,)])
 
 

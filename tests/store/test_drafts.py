@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import threading
 
 import pytest
@@ -33,7 +34,8 @@ def test_a_kill_during_a_write_never_leads_to_a_second(project, server, store):
     [child] = start(f"drafts.approve_sync({id!r})")
     assert arrived.wait(30)
     child.kill(), child.communicate(), killed.set()
-    assert status(package, id) == "outcome unknown"
+    draft = asyncio.run(package.drafts.get(id))
+    assert (draft.status, draft.outcome) == ("outcome unknown", None)
     assert "outcome unknown" in package.drafts.approve_sync(id).text
     assert (len(server.seen), package.drafts.pending_sync()) == (1, [])
 
@@ -251,3 +253,33 @@ def test_the_command_reads_only_the_draft_that_it_is_asked_for(project, store):
     for id in ("a_", "%", "AB", "\udcff", ""):
         assert "There is no draft" in project.toolc("drafts", "show", id).output
     assert "There is no draft" in project.toolc("drafts", "show", "ab-2", "--user", "bob").output
+
+
+def test_approval_refuses_a_write_whose_method_would_now_differ(project, server):
+    package = project.build(
+        """
+        services: {api: {}}
+        tools:
+          close:
+            description: Close it.
+            steps:
+              - {request: {service: api, get: /order}, as: order}
+              - {if: order.open, request: {service: api, post: /order}}
+              - {if: not order.open, request: {service: api, delete: /order}}
+        """
+    )
+    server.script({"json": {"open": True}}, {"json": {"open": False}})
+    id = call(package, "close").draft_id
+    assert "method would be different" in package.drafts.approve_sync(id).text
+    assert (status(package, id), len(server.seen)) == ("refused", 2)
+
+
+def test_a_write_that_was_never_sent_leaves_the_draft_pending(project, monkeypatch):
+    package = project.build(SPEC)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("API_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        id = call(package, "order", {"n": 1}).draft_id
+        assert "still pending" in package.drafts.approve_sync(id).text
+    [draft] = package.drafts.pending_sync()
+    assert (draft.id, draft.decided, draft.outcome) == (id, None, None)

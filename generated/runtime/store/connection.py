@@ -104,15 +104,15 @@ class Connection:
     def _migrate(self) -> None:
         self._begin(writes=False)
         if self._is_postgres:
-            # Replicas that start together would otherwise race to create the tables.
-            self.execute("SELECT pg_advisory_xact_lock(hashtext('toolc_schema'))")
             exists = self.execute("SELECT to_regclass('toolc_schema')").fetchone()[0]
         else:
             exists = self.execute("PRAGMA table_info(toolc_schema)").fetchall()
         if not exists or self._version() < len(MIGRATIONS):
-            if not self._is_postgres:
-                self.end(commit=False)
-                self._begin(writes=True)
+            self.end(commit=False)
+            self._begin(writes=True)
+            if self._is_postgres:
+                # Replicas that start together would otherwise race to create the tables.
+                self.execute("SELECT pg_advisory_xact_lock(hashtext('toolc_schema'))")
             self.execute("CREATE TABLE IF NOT EXISTS toolc_schema (version INTEGER NOT NULL)")
             for statements in MIGRATIONS[self._version() :]:
                 for statement in statements:
@@ -147,9 +147,7 @@ def _open_sqlite(address: str) -> Any:
     import sqlite3
 
     if re.search(r"://|^postgres(ql)?:|^[^/\\]*:[^/\\]*@|password *=", address, re.I):
-        raise StoreError(
-            "TOOLC_STORE must be a file's path, a postgresql:// URL or a libpq string."
-        )
+        raise StoreError("TOOLC_STORE must be a path, a postgresql:// URL or a libpq string.")
     path = Path(address).expanduser()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(FileExistsError):

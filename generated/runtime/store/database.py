@@ -38,8 +38,8 @@ def _between_forks() -> "threading.Lock":
         return _IN_SQLITE
 
 
-class _Stale(Exception):
-    """A connection died while it was idle, so nothing has run."""
+class _NotBegun(Exception):
+    """Nothing has run, and another connection may well work."""
 
 
 @dataclass(eq=False)
@@ -117,7 +117,7 @@ class Database:
                     with nullcontext() if self._is_postgres else _between_forks():
                         self._attempt(job)
             except Exception as error:
-                if not (is_passing := is_busy(error) or isinstance(error, _Stale)):
+                if not (is_passing := is_busy(error) or isinstance(error, _NotBegun)):
                     with suppress(InvalidStateError):
                         job.answer.set_exception(error)
                 # It waits without a thread, so that a locked row cannot take up the whole pool.
@@ -128,11 +128,19 @@ class Database:
                 self._jobs.remove(job)
                 self._changed.notify_all()
 
-    def _attempt(self, job: _Job[Any]) -> None:
+    def _connect(self) -> tuple[Connection, bool]:
+        with suppress(IndexError):
+            return self._idle.pop(), True
         try:
-            connection, may_be_stale = self._idle.pop(), True
-        except IndexError:
-            connection, may_be_stale = Connection(self._address), False
+            return Connection(self._address), False
+        except ConnectionError:
+            # A server that allows no more connections still serves those that it has.
+            if self._idle or self._in_use:
+                raise _NotBegun from None
+            raise
+
+    def _attempt(self, job: _Job[Any]) -> None:
+        connection, may_be_stale = self._connect()
         self._in_use.add(connection)
         try:
             connection.begin(job.writes)
@@ -148,7 +156,7 @@ class Database:
                 # Whatever broke this one, such as a failover, has probably broken the others.
                 self._close_idle()
                 if may_be_stale:
-                    raise _Stale
+                    raise _NotBegun
         with suppress(InvalidStateError):
             job.answer.set_result(outcome)
 
