@@ -10,6 +10,27 @@ CATALOG = r"""
       "description": "The signed-in customer."
     }
   },
+  "services": {
+    "fx": {
+      "credentials": "api_key (env FX_KEY) or none"
+    },
+    "desk": {
+      "credentials": "bearer (env DESK_TOKEN)"
+    },
+    "pubmed": {
+      "credentials": "api_key (env NCBI_API_KEY) or none",
+      "limits": {
+        "per_second": 1
+      }
+    },
+    "open_targets": {},
+    "brave": {
+      "credentials": "api_key (env BRAVE_API_KEY)"
+    },
+    "shop": {
+      "credentials": "bearer (env SHOP_TOKEN)"
+    }
+  },
   "tools": {
     "fx_convert": {
       "description": "Convert an amount from one currency to another at today's rate. Use when the user asks about exchange rates or wants a price in another currency. Do NOT use when the rate wanted is for a past date.",
@@ -24,7 +45,8 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["How much is 10 dollars in euros?", "What is the exchange rate for the pound?"],
-      "servers": ["https://api.exchangerate.host"]
+      "servers": ["https://api.exchangerate.host"],
+      "effects": [{"does": "GET /convert", "service": "fx"}]
     },
     "search_articles": {
       "description": "Search the help centre's articles. Use when the user asks how to install, clean, repair or return a product. Do NOT use when the question is about their own order or ticket.",
@@ -37,7 +59,8 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["How do I stop my lamp from flickering?"],
-      "servers": ["https://desk.example.com/v1"]
+      "servers": ["https://desk.example.com/v1"],
+      "effects": [{"does": "GET /articles", "service": "desk"}]
     },
     "list_my_tickets": {
       "description": "List the customer's own support tickets. Use when the user asks about a problem that they reported earlier. Do NOT use when they want to report a new problem; use create_ticket.",
@@ -50,7 +73,8 @@ CATALOG = r"""
       },
       "questions": ["Has anyone answered my ticket?"],
       "context": ["user_id"],
-      "servers": ["https://desk.example.com/v1"]
+      "servers": ["https://desk.example.com/v1"],
+      "effects": [{"does": "GET /tickets", "service": "desk", "context": ["user_id"]}]
     },
     "create_ticket": {
       "description": "Create a support ticket for the customer. Use when the user wants a person to look into a problem. Do NOT use when a help article answers it, or they have a ticket about it already.",
@@ -69,7 +93,12 @@ CATALOG = r"""
       "servers": ["https://desk.example.com/v1"],
       "writes": ["POST"],
       "confirm": true,
-      "revision": "2:423fe95fcaf2e708"
+      "revision": "2:07b5e718c964b0ae",
+      "limits": {
+        "per_day": 10,
+        "per": "user_id"
+      },
+      "effects": [{"does": "GET /tickets", "service": "desk", "context": ["user_id"]}, {"does": "require len(open_tickets) < 5", "context": ["user_id"]}, {"does": "POST /tickets", "service": "desk", "writes": true, "context": ["user_id"]}]
     },
     "shipping_price": {
       "description": "Calculate the price and arrival date of shipping one parcel. Use when the user asks what delivery costs or how long it takes. Do NOT use when they ask about an order already placed; use order_status.",
@@ -82,7 +111,8 @@ CATALOG = r"""
         "required": ["country", "weight_kg"],
         "additionalProperties": false
       },
-      "questions": ["What does shipping 3 kg to France cost?"]
+      "questions": ["What does shipping 3 kg to France cost?"],
+      "effects": [{"does": "require rate"}]
     },
     "price_with_vat": {
       "description": "Calculate a line total with discount and VAT. Use when the user asks what a quantity of something costs including tax. Do NOT use when the price that they give already includes tax.",
@@ -111,7 +141,8 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["Find recent papers on TP53 in liver cancer."],
-      "servers": ["https://eutils.ncbi.nlm.nih.gov/entrez/eutils"]
+      "servers": ["https://eutils.ncbi.nlm.nih.gov/entrez/eutils"],
+      "effects": [{"does": "GET /esearch.fcgi", "service": "pubmed"}, {"does": "GET /efetch.fcgi", "service": "pubmed"}]
     },
     "gene_diseases": {
       "description": "List the diseases most strongly associated with a human gene in Open Targets. Use when the user asks which diseases a gene is linked to. Do NOT use when they want the papers themselves; use pubmed_search.",
@@ -124,7 +155,8 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["Which diseases are associated with the gene ENSG00000141510?"],
-      "servers": ["https://api.platform.opentargets.org/api/v4"]
+      "servers": ["https://api.platform.opentargets.org/api/v4"],
+      "effects": [{"does": "POST /graphql", "service": "open_targets"}]
     },
     "molar_mass": {
       "description": "Calculate the molar mass of a chemical formula. Use when the user needs a molecular weight, for example to prepare a solution. Do NOT use when only the compound's name is known, and not its formula.",
@@ -137,7 +169,8 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["What is the molar mass of Ca(OH)2?"],
-      "python": true
+      "python": true,
+      "effects": [{"does": "python chemistry.py:formula_mass"}]
     },
     "general_web_search": {
       "description": "Search the web. Use when the answer needs current information that no other tool has. Do NOT use when biomedical papers are wanted; use pubmed_search.",
@@ -150,7 +183,8 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "servers": ["https://api.search.brave.com/res/v1"],
-      "overrides": "faraday"
+      "overrides": "faraday",
+      "effects": [{"does": "GET /web/search", "service": "brave"}]
     },
     "order_status": {
       "description": "Get the status and contents of one of the customer's orders. Use when the user asks where their order is or what is in it. Do NOT use when they have not ordered yet; use shipping_price.",
@@ -164,7 +198,8 @@ CATALOG = r"""
       },
       "questions": ["Where is my order 1042?"],
       "context": ["user_id"],
-      "servers": ["https://shop.example.com/api"]
+      "servers": ["https://shop.example.com/api"],
+      "effects": [{"does": "GET /customers/{context.user_id}/orders/{number}", "service": "shop", "context": ["user_id"]}]
     },
     "check_bulb_fits": {
       "description": "Check whether a bulb is compatible with a lamp. Use when the user asks if a bulb fits or works with a lamp. Do NOT use when either product is from another shop.",
@@ -177,7 +212,8 @@ CATALOG = r"""
         "required": ["lamp_model", "bulb_model"],
         "additionalProperties": false
       },
-      "questions": ["Does the flood bulb work in the arc lamp?"]
+      "questions": ["Does the flood bulb work in the arc lamp?"],
+      "effects": [{"does": "require bulb.socket == lamp.socket"}, {"does": "require bulb.watts <= lamp.max_watts"}, {"does": "require bulb.dimmable or not lamp.dimmer"}]
     }
   }
 }

@@ -62,7 +62,11 @@ ENUM = [("breaking", "values-removed", "find", "state")]
     ],
 )  # fmt: skip
 def test_each_kind_of_change(project, before, after, expected):
-    assert edited(project, SPEC, SPEC.replace(before, after)) == [expected]
+    # Another method or path is also another step, which has tests of its own.
+    found = edited(project, SPEC, SPEC.replace(before, after))
+    assert [c for c in found if c[1] not in ("step-dropped", "step-added", "write-added")] == [
+        expected
+    ]
 
 
 def test_a_changed_host_is_reported_for_each_tool(project):

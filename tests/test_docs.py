@@ -91,9 +91,10 @@ def test_the_reference_names_every_key(project):
     text = (ROOT / "docs/specs.md").read_text("utf-8")
     keys = {
         key
-        for name in ("tool", "service", "request", "test", "listing", "csv")
+        for name in ("tool", "service", "request", "test", "csv")
         for key in definitions[name]["properties"]
     }
+    keys |= {key for rule in definitions["step"]["allOf"] for key in rule["then"]["properties"]}
     assert [key for key in keys if not re.search(rf"[`{{ ]{key}[`:,}}]", text)] == []
 
 

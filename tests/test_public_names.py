@@ -67,7 +67,7 @@ FUNCTIONS = {
 FIELDS = {
     "CallEvent": "tool_name outcome seconds draft_id",
     "Draft": "id tool owner status preview arguments context outcome created expires decided decided_by revision write kept",
-    "Result": "text is_error draft_id preview",
+    "Result": "text is_error draft_id preview data",
 }
 TOOL_ATTRIBUTES = "name description parameters questions writes confirm overrides args_model"
 

@@ -17,6 +17,7 @@ class CheckBulbFitsArgs(Args):
 
 @Handler(CheckBulbFitsArgs)
 async def check_bulb_fits(args: CheckBulbFitsArgs) -> str:
+    """Check whether a bulb is compatible with a lamp."""
     lamp = LAMPS_TABLE[args.lamp_model]
     bulb = BULBS_TABLE[args.bulb_model]
     broken = list[str]()

@@ -32,6 +32,7 @@ class CreateTicketArgs(Args):
     limits=Limits(per_day=10, per="user_id"),
 )
 async def create_ticket(args: CreateTicketArgs) -> str:
+    """Create a support ticket for the customer."""
     request = DESK.request(
         "GET",
         "/tickets",

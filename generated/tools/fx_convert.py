@@ -20,6 +20,7 @@ class FxConvertArgs(Args):
 
 @Handler(FxConvertArgs, services=[FX])
 async def fx_convert(args: FxConvertArgs) -> str:
+    """Convert an amount from one currency to another at today's rate."""
     request = FX.request(
         "GET",
         "/convert",

@@ -2,7 +2,8 @@
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
-from ..runtime.functions.showing import listing, show, show_as, show_inline
+from ..runtime.functions.listings import Listing
+from ..runtime.functions.showing import show, show_as, show_inline
 from ..runtime.functions.values import as_items, get
 from ..runtime.http.sending import fetch
 from ..runtime.toolset.handlers import Handler
@@ -15,6 +16,7 @@ class GeneDiseasesArgs(Args):
 
 @Handler(GeneDiseasesArgs, services=[OPEN_TARGETS])
 async def gene_diseases(args: GeneDiseasesArgs) -> str:
+    """List the diseases most strongly associated with a human gene in Open Targets."""
     request = OPEN_TARGETS.request(
         "POST",
         "/graphql",
@@ -30,20 +32,22 @@ async def gene_diseases(args: GeneDiseasesArgs) -> str:
         writes=False,
     )
     response = await fetch(request)
-    return listing(
+    listing = Listing(
         as_items(
             get(response, "data", "target", "associatedDiseases", "rows"),
             "response.data.target.associatedDiseases.rows",
         ),
-        lambda item: (
+    )
+    if listing.items:
+        listing.header = (
+            f"{show(get(response, 'data', 'target', 'approvedSymbol'))} is associated with:"
+        )
+    for item in listing:
+        listing.add(
             f"- {show_inline(get(item, 'disease', 'name'))} (score "
             f"{show_as(get(item, 'score'), '.2f', 'item.score')} of 1)"
-        ),
-        header=lambda: (
-            f"{show(get(response, 'data', 'target', 'approvedSymbol'))} is associated with:"
-        ),
-        empty=lambda: f"No diseases are known for {args.ensembl_id}.",
-    )
+        )
+    return listing.text() or f"No diseases are known for {args.ensembl_id}."
 
 
 HANDLER = gene_diseases

@@ -2,7 +2,8 @@
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
-from ..runtime.functions.showing import listing, show_inline
+from ..runtime.functions.listings import Listing
+from ..runtime.functions.showing import show_inline
 from ..runtime.functions.texts import untagged_text
 from ..runtime.functions.values import as_items, get
 from ..runtime.http.sending import fetch
@@ -16,15 +17,16 @@ class GeneralWebSearchArgs(Args):
 
 @Handler(GeneralWebSearchArgs, services=[BRAVE])
 async def general_web_search(args: GeneralWebSearchArgs) -> str:
+    """Search the web."""
     request = BRAVE.request("GET", "/web/search", query={"q": args.query, "count": 8})
     response = await fetch(request)
-    return listing(
-        as_items(get(response, "web", "results"), "response.web.results"),
-        lambda item: (
+    listing = Listing(as_items(get(response, "web", "results"), "response.web.results"))
+    for item in listing:
+        listing.add(
             f"- [{show_inline(get(item, 'title'))}]({show_inline(get(item, 'url'))}): "
             f"{show_inline(untagged_text(get(item, 'description')))}"
-        ),
-    )
+        )
+    return listing.text() or "No results."
 
 
 HANDLER = general_web_search

@@ -5,7 +5,8 @@ from pydantic import Field
 
 from ..runtime.call.state import from_context
 from ..runtime.data.arguments import Args
-from ..runtime.functions.showing import listing, show_inline
+from ..runtime.functions.listings import Listing
+from ..runtime.functions.showing import show_inline
 from ..runtime.functions.values import as_items, get
 from ..runtime.http.sending import fetch
 from ..runtime.toolset.handlers import Handler
@@ -21,21 +22,20 @@ class ListMyTicketsArgs(Args):
 
 @Handler(ListMyTicketsArgs, services=[DESK], context=["user_id"])
 async def list_my_tickets(args: ListMyTicketsArgs) -> str:
+    """List the customer's own support tickets."""
     request = DESK.request(
         "GET",
         "/tickets",
         query={"requester": from_context("user_id"), "status": args.status},
     )
     response = await fetch(request)
-    return listing(
-        as_items(response, "response"),
-        lambda item: (
+    listing = Listing(as_items(response, "response"), limit=20)
+    for item in listing:
+        listing.add(
             f"#{show_inline(get(item, 'id'))} {show_inline(get(item, 'subject'))} ("
             f"{show_inline(get(item, 'status'))})"
-        ),
-        empty="No tickets.",
-        limit=20,
-    )
+        )
+    return listing.text() or "No tickets."
 
 
 HANDLER = list_my_tickets

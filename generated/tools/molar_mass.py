@@ -15,6 +15,7 @@ class MolarMassArgs(Args):
 
 @Handler(MolarMassArgs)
 async def molar_mass(args: MolarMassArgs) -> str:
+    """Calculate the molar mass of a chemical formula."""
     mass = await run_python(
         chemistry_py.formula_mass,
         {"formula": args.formula, "masses": ATOMIC_MASSES_TABLE},

@@ -3,7 +3,8 @@ from pydantic import Field
 
 from ..runtime.call.state import from_context
 from ..runtime.data.arguments import Args
-from ..runtime.functions.showing import join_lines, listing, show, show_inline
+from ..runtime.functions.listings import Listing
+from ..runtime.functions.showing import show, show_inline
 from ..runtime.functions.values import as_items, get
 from ..runtime.http.sending import fetch
 from ..runtime.http.styles import segment
@@ -17,6 +18,7 @@ class OrderStatusArgs(Args):
 
 @Handler(OrderStatusArgs, services=[SHOP], context=["user_id"])
 async def order_status(args: OrderStatusArgs) -> str:
+    """Get the status and contents of one of the customer's orders."""
     request = SHOP.request(
         "GET",
         (
@@ -26,19 +28,14 @@ async def order_status(args: OrderStatusArgs) -> str:
         errors={"404": lambda status, response: f"This customer has no order {show(args.number)}."},
     )
     response = await fetch(request)
-    return join_lines(
-        f"Order {show(args.number)} is {show(get(response, 'status'))}.",
-        f"Tracking number: {show(get(response, 'tracking'))}" if get(
-            response,
-            "tracking",
-        ) else None,
-        listing(
-            as_items(get(response, "lines"), "response.lines"),
-            lambda item: (
-                f"- {show_inline(get(item, 'quantity'))} x {show_inline(get(item, 'name'))}"
-            ),
-        ),
-    )
+    lines: list[str] = [f"Order {show(args.number)} is {show(get(response, 'status'))}."]
+    if get(response, "tracking"):
+        lines.append(f"Tracking number: {show(get(response, 'tracking'))}")
+    listing = Listing(as_items(get(response, "lines"), "response.lines"))
+    for item in listing:
+        listing.add(f"- {show_inline(get(item, 'quantity'))} x {show_inline(get(item, 'name'))}")
+    lines.append(listing.text() or "No results.")
+    return "\n".join(lines)
 
 
 HANDLER = order_status

@@ -7,7 +7,7 @@ from pydantic import Field
 from ..runtime.data.arguments import Args
 from ..runtime.functions.arithmetic import divide, multiply
 from ..runtime.functions.numbers import round_half_up
-from ..runtime.functions.showing import join_lines, show, show_as
+from ..runtime.functions.showing import show, show_as
 from ..runtime.toolset.handlers import Handler
 from ..tables import VAT_TABLE
 
@@ -26,18 +26,21 @@ class PriceWithVatArgs(Args):
 
 @Handler(PriceWithVatArgs)
 async def price_with_vat(args: PriceWithVatArgs) -> str:
+    """Calculate a line total with discount and VAT."""
     net = round_half_up(
         multiply(args.unit_net * args.quantity, 1 - divide(args.discount_pct, 100)),
         2,
     )
     vat = round_half_up(multiply(net, VAT_TABLE[args.country]), 2)
-    return join_lines(
+    lines: list[str] = [
         (
             f"Net {show_as(net, '.2f')} EUR + VAT {show_as(vat, '.2f')} EUR = "
             f"{show_as(net + vat, '.2f')} EUR"
         ),
-        f"Includes a discount of {show(args.discount_pct)}%." if args.discount_pct > 0 else None,
-    )
+    ]
+    if args.discount_pct > 0:
+        lines.append(f"Includes a discount of {show(args.discount_pct)}%.")
+    return "\n".join(lines)
 
 
 HANDLER = price_with_vat

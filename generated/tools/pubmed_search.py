@@ -2,8 +2,9 @@
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.functions.listings import Listing
 from ..runtime.functions.lists import pluck_field
-from ..runtime.functions.showing import join_items, join_lines, listing, show, show_inline
+from ..runtime.functions.showing import join_items, show, show_inline
 from ..runtime.functions.texts import truncate_text
 from ..runtime.functions.values import as_list, get
 from ..runtime.http.sending import fetch
@@ -18,6 +19,7 @@ class PubmedSearchArgs(Args):
 
 @Handler(PubmedSearchArgs, services=[PUBMED], loops=True)
 async def pubmed_search(args: PubmedSearchArgs) -> str:
+    """Search PubMed for biomedical papers, with their titles and abstracts."""
     request = PUBMED.request(
         "GET",
         "/esearch.fcgi",
@@ -40,7 +42,7 @@ async def pubmed_search(args: PubmedSearchArgs) -> str:
         reply_format="xml",
     )
     fetched = await fetch(request)
-    return listing(
+    listing = Listing(
         pluck_field(
             as_list(
                 get(fetched, "PubmedArticleSet", "PubmedArticle"),
@@ -48,31 +50,35 @@ async def pubmed_search(args: PubmedSearchArgs) -> str:
             ),
             "MedlineCitation",
         ),
-        lambda item: join_lines(
-            (
-                f"PMID {show_inline(get(item, 'PMID'))}: "
-                f"{show_inline(get(item, 'Article', 'ArticleTitle'))}"
-            ),
-            "".join([
-                "  ",
-                show_inline(
-                    truncate_text(
-                        join_items(
-                            as_list(
-                                get(item, "Article", "Abstract", "AbstractText"),
-                                "item.Article.Abstract.AbstractText",
-                            ),
-                            " ",
-                        ),
-                        600,
-                    ),
-                ),
-            ]) if get(item, "Article", "Abstract") else None,
-        ),
-        header=lambda: (
-            f"Papers that match: {show(get(found, 'esearchresult', 'count'))}. The best:"
-        ),
     )
+    if listing.items:
+        listing.header = (
+            f"Papers that match: {show(get(found, 'esearchresult', 'count'))}. The best:"
+        )
+    for item in listing:
+        listing.add(
+            f"PMID {show_inline(get(item, 'PMID'))}: "
+            f"{show_inline(get(item, 'Article', 'ArticleTitle'))}"
+        )
+        if get(item, "Article", "Abstract"):
+            listing.add(
+                "".join([
+                    "  ",
+                    show_inline(
+                        truncate_text(
+                            join_items(
+                                as_list(
+                                    get(item, "Article", "Abstract", "AbstractText"),
+                                    "item.Article.Abstract.AbstractText",
+                                ),
+                                " ",
+                            ),
+                            600,
+                        ),
+                    ),
+                ]),
+            )
+    return listing.text() or "No results."
 
 
 HANDLER = pubmed_search

@@ -2,7 +2,8 @@
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
-from ..runtime.functions.showing import listing, show_inline
+from ..runtime.functions.listings import Listing
+from ..runtime.functions.showing import show_inline
 from ..runtime.functions.texts import truncate_text
 from ..runtime.functions.values import as_items, get
 from ..runtime.http.paging import fetch_pages
@@ -16,6 +17,7 @@ class SearchArticlesArgs(Args):
 
 @Handler(SearchArticlesArgs, services=[DESK])
 async def search_articles(args: SearchArticlesArgs) -> str:
+    """Search the help centre's articles."""
     request = DESK.request("GET", "/articles", query={"q": args.q, "locale": "en"})
     response = await fetch_pages(
         request,
@@ -26,14 +28,13 @@ async def search_articles(args: SearchArticlesArgs) -> str:
         max_items=5,
         max_pages=3,
     )
-    return listing(
-        as_items(response, "response"),
-        lambda item: (
+    listing = Listing(as_items(response, "response"))
+    for item in listing:
+        listing.add(
             f"- {show_inline(get(item, 'title'))} ({show_inline(get(item, 'url'))}): "
             f"{show_inline(truncate_text(get(item, 'excerpt'), 200))}"
-        ),
-        empty=lambda: f"No article matches \"{args.q}\".",
-    )
+        )
+    return listing.text() or f"No article matches \"{args.q}\"."
 
 
 HANDLER = search_articles

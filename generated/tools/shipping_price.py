@@ -23,6 +23,7 @@ class ShippingPriceArgs(Args):
 
 @Handler(ShippingPriceArgs, loops=True)
 async def shipping_price(args: ShippingPriceArgs) -> str:
+    """Calculate the price and arrival date of shipping one parcel."""
     kg = divide(round_up(args.weight_kg * 2), 2)
     rate = first_of(
         row

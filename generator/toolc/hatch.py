@@ -28,6 +28,7 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
         from toolc.core.settings import load_settings
         from toolc.core.sources.text import BEFORE_READING
         from toolc.pipeline import output, stages
+        from toolc.spec.loading import secret_files
 
         root, inputs = Path(self.root), set[Path]()
         token = BEFORE_READING.set(inputs.add)
@@ -46,7 +47,7 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
             # The wheel is built from these, whatever else the project leaves out of its sdist.
             inputs.update(settings.templates.rglob("*") if settings.templates else ())
             # A secret may lie among the templates, or have been read in the search for specs.
-            secrets = {os.path.realpath(path) for path in checked.specs.secret_files}
+            secrets = {os.path.realpath(path) for path in secret_files(checked.specs)}
             packed = [p for p in inputs if p.is_file() and os.path.realpath(p) not in secrets]
             names = [self._inside(path) for path in sorted(packed)]
             build_data["force_include"] |= {

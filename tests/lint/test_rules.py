@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from toolc.core.settings import Settings
-from toolc.ir import Fetch, Project, Request
+from toolc.ir import Effect, Project
 from toolc.lint import lint
+from toolc.steps.require import Require
 
 FX = {
     "description": "Convert an amount from one currency to another at today's rate.",
@@ -160,9 +161,8 @@ def test_unitless_result(findings, result, reported):
     ],
 )
 def test_writes(project, description, writes, expected):
-    made = changed(
-        project(shop=description), steps=(Fetch(None, Request("s", "GET", "''", writes)),)
-    )
+    step = Require("", "", Effect("request", "GET", "/", writes, service="s"))
+    made = changed(project(shop=description), steps=(step,))
     assert rules(made, select=["unstated-write", "unmarked-write"]) == expected
 
 

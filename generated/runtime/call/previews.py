@@ -20,7 +20,9 @@ _NEEDS_QUOTES = re.compile(r'^["\s]|\s$|\s{3}')
 
 
 def set_preview(text: str) -> None:
-    current_call().preview = text
+    # A tool that is called by another writes under its caller's preview.
+    if not current_call().depth:
+        current_call().preview = text
 
 
 def quoted(value: Any) -> str:

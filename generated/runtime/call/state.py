@@ -14,6 +14,7 @@ LOG = logging.getLogger("toolc")
 DEFAULT_MAX_CHARS = 8000
 DEFAULT_TIMEOUT = 10
 MAX_WORK = 1_000_000
+MAX_ACTIONS = 10_000
 
 
 @dataclass
@@ -28,7 +29,10 @@ class Call:
     # What a draft keeps for its approval, and how many values of each kind have been asked for.
     kept: dict[str, Any] = field(default_factory=dict)
     turns: dict[str, int] = field(default_factory=dict)
+    # How many tools deep the running step is.
+    depth: int = 0
     work: int = 0
+    actions: int = 0
     # Whether its own work may take long enough to keep the event loop from other calls.
     is_heavy: bool = False
     has_ended: bool = False
@@ -55,3 +59,11 @@ def charge(steps: int) -> None:
     # A thread cannot be cancelled, so work that nobody waits for any more ends here too.
     if call.work > MAX_WORK or call.has_ended:
         raise ToolError(f"There is too much data to work through (over {MAX_WORK:,} steps).")
+
+
+def count_action() -> None:
+    """Count a request, a query or a called tool. Lists of them multiply when they are nested."""
+    call = current_call()
+    call.actions += 1
+    if call.actions > MAX_ACTIONS:
+        raise ToolError(f"One call may take {MAX_ACTIONS:,} requests and steps; ask for less.")

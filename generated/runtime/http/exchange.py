@@ -3,7 +3,7 @@
 
 import asyncio
 import datetime
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from urllib.parse import unquote_plus
@@ -14,7 +14,7 @@ from ..call.gate import Fate, Write
 from ..call.state import LOG, current_call
 from ..call.world import world
 from ..data.errors import ToolError
-from .connections import origin_of, shared_client
+from .connections import Origin, origin_of, shared_client
 from .replies import Reply
 
 _RETRIED_STATUSES = (429, 502, 503, 504)
@@ -67,16 +67,15 @@ class Delivery:
     doubted: bool = False
     # False where a refusal may come inside a successful reply, so that the body must be read.
     status_decides: bool = True
+    guard: Callable[[httpx.Request], Awaitable[None]] | None = None
+    # The origin that is shown the client certificate, if it is not the first request's.
+    home: Origin | None = None
     # The redirects so far.
     hops: list[int] = field(default_factory=list)
 
     def aside(self) -> "Delivery":
         """Return the delivery of a sign-in that this one needs, within the same deadline."""
         return Delivery(self.attempts, self.max_bytes, self.deadline)
-
-    def accept(self, content_type: str) -> None:
-        self.status_decides = True
-        self.write.fate = self.fate_after(200, content_type)
 
     def refuse(self) -> None:
         """Record that the server turned the write down, whatever its status said."""
@@ -85,8 +84,10 @@ class Delivery:
     async def deliver(self, message: Message) -> Reply:
         """Send, and again while that is safe and there is time. Raises `httpx.TransportError`."""
         request, self.hops = message.to_httpx(), []
-        home = origin_of(request.url)
+        home = self.home or origin_of(request.url)
         while True:
+            if self.guard:
+                await self.guard(request)
             reply = await self._retried(request, is_home=origin_of(request.url) == home)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return reply

@@ -35,6 +35,7 @@ class Reply:
         self.url = url
         # How the spec says to read it.
         self.format: str | None = None
+        self.charset: str | None = None
         self.lists: Collection[str] = ()
 
     @cached_property
@@ -93,7 +94,8 @@ class Reply:
     def _parsed(self, text: str) -> Any:
         if self.kind == "xml":
             # XML names its own encoding, which holds unless the server's label names one too.
-            return read_xml(text if "charset=" in self.content_type else self.body, self.lists)
+            is_labelled = self.charset or "charset=" in self.content_type
+            return read_xml(text if is_labelled else self.body, self.lists)
         if self.kind == "csv":
             return _read_csv(text)
         return load_json(text) if self.kind == "json" else text
@@ -102,9 +104,10 @@ class Reply:
     def _raw_text(self) -> str | None:
         if _BINARY_TYPES.match(self.content_type):
             return None
+        label = f"text/plain; charset={self.charset}" if self.charset else self.content_type
         text = httpx.Response(
             self.status,
-            headers={b"content-type": self.content_type.encode()},
+            headers={b"content-type": label.encode()},
             content=self.body,
             default_encoding=json.detect_encoding,
         ).text.removeprefix("\ufeff")
@@ -151,7 +154,7 @@ def _inflate(data: bytes, cap: int) -> bytes:
 def show_reply(reply: Reply, fields: Iterable[str] = ()) -> str:
     """Lay out a reply for a tool that has no `result`."""
     if reply.data is None:
-        return f"Done ({reply.status_line}, no content)."
+        return f"Done ({reply.status_line}, no content)." if reply.ok else f"{reply.status_line}."
     if not fields and reply.kind == "csv" and reply.text:
         return show_data(reply.text)
     if isinstance(reply.data, str) and "html" in reply.content_type and not reply.format:

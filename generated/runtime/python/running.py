@@ -13,7 +13,7 @@ from typing import Any
 from ..call.background import in_thread
 from ..call.computing import action, computed, weigh
 from ..call.gate import Intent, Write
-from ..call.state import current_call
+from ..call.state import count_action, current_call
 from ..call.world import world
 from ..data.arguments import plain
 from ..data.errors import ToolError
@@ -44,6 +44,7 @@ def embedded_module(name: str, source: str) -> Any:
 async def run_python(
     function: Callable[..., Any], arguments: Mapping[str, Any], writes: bool = False
 ) -> Any:
+    count_action()
     # The function gets copies, so that it cannot change a table for later calls.
     call, values = current_call(), await computed(lambda: unblanked(plain(arguments)))
     write = Write(0)

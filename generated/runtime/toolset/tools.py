@@ -45,6 +45,11 @@ class Tool:
         return self._entry.get("overrides")
 
     @property
+    def output_schema(self) -> Schema | None:
+        """The JSON Schema of `Result.data`, for a tool that has `data`."""
+        return self._entry.get("output")
+
+    @property
     def args_model(self) -> type[Args]:
         return self._handler.args_model
 

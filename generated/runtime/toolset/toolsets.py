@@ -3,6 +3,7 @@
 
 import json
 import os
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -16,6 +17,9 @@ from .tools import Tool
 
 
 class Toolset(Mapping[str, Tool]):
+    # The tools that only other tools call. No selection of the tools has them.
+    hidden: Mapping[str, Tool] = {}
+
     def __init__(self, name: str, tools: Mapping[str, Tool], drafts: Drafts) -> None:
         self.name = name
         self.drafts = drafts
@@ -89,6 +93,12 @@ class Toolset(Mapping[str, Tool]):
 def load_toolset(catalog: str, load: Callable[[str], Handler]) -> Toolset:
     """Make the tools from a package's catalog. `load` gets the code of one, given its module."""
     listed = json.loads(catalog)
-    package = Package(listed["name"], listed["context"], load)
-    tools = {name: Tool(name, entry, package) for name, entry in listed["tools"].items()}
-    return Toolset(package.name, tools, Drafts(package.name, tools))
+    package = Package(listed["name"], listed["context"], load, lambda name: every[name].runnable)
+    tools, hidden = (
+        {name: Tool(name, entry, package) for name, entry in listed.get(part, {}).items()}
+        for part in ("tools", "hidden")
+    )
+    every: Mapping[str, Tool] = ChainMap(tools, hidden)
+    toolset = Toolset(package.name, tools, Drafts(package.name, every))
+    toolset.hidden = hidden
+    return toolset

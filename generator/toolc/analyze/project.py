@@ -7,21 +7,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from toolc.analyze.schemas import SchemaReader
 from toolc.analyze.services import read_service
 from toolc.analyze.tools import derived_tool, written_tool
-from toolc.analyze.workspace import ServiceEntry, Workspace
 from toolc.core.code import Symbol, Text, call
-from toolc.core.diagnostics import Diagnostic, Place, Problem, Progress
+from toolc.core.diagnostics import Diagnostic, Place, Problem, Progress, did_you_mean, has_errors
 from toolc.core.naming import constant_name
 from toolc.core.sources import Node
-from toolc.expressions import Value, shape_of_value
+from toolc.expressions import Shape, Value, shape_of_value
 from toolc.ir import Project, Service, Tool
 from toolc.openapi import Operation
 from toolc.openapi.operations import fitted_name
 from toolc.openapi.selection import select
+from toolc.reading.schemas import SchemaReader
+from toolc.reading.specs import Specs
+from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
 from toolc.spec.csv_tables import is_csv, read_csv
-from toolc.spec.loading import Specs, requests_of
+from toolc.spec.loading import requests_of
+
+_MAX_CALL_DEPTH = 10
 
 
 def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, list[Diagnostic]]:
@@ -34,17 +37,17 @@ def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, li
             SchemaReader(workspace).read(node)
     _read_context(workspace)
     tables = _read_tables(workspace)
-    tools: dict[str, Tool] = {}
-    for name, node in specs.sound("tools").items():
-        with _findings_of(workspace, name, None), workspace.reporting():
-            tools[name] = written_tool(workspace, name, node)
+    tools = _WrittenTools(workspace).read_all()
     for entry in workspace.services.values():
         _add_selected(workspace, entry, tools, progress)
     _check_name(workspace, tools)
+    _check_shared_inputs(workspace)
+    hidden = {name for name, node in specs.sections["tools"].items() if node.get("hidden") is True}
     project = Project(
         name=specs.name.value if specs.name else None,
         services=tuple(_trimmed(entry.service, tools) for entry in workspace.services.values()),
-        tools=tuple(tools.values()),
+        tools=tuple(tool for name, tool in tools.items() if name not in hidden),
+        hidden_tools=tuple(tool for name, tool in tools.items() if name in hidden),
         context=workspace.context,
         tables=tables,
         python_files=tuple(workspace.python_files.values()),
@@ -52,11 +55,58 @@ def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, li
     return project, workspace.diagnostics
 
 
+class _WrittenTools:
+    """Reads each tool once. One that another calls is read first."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._nodes = workspace.specs.sound("tools")
+        self._open: list[str] = []
+        # How many tools deep each one's calls go.
+        self._depths: dict[str, int] = {}
+        workspace.find_tool = self._find
+
+    def read_all(self) -> dict[str, Tool]:
+        for name in self._nodes:
+            self._read(name)
+        read = self._workspace.tools
+        return {name: read[name][0] for name in self._nodes if name in read}
+
+    def _read(self, name: str) -> None:
+        if name not in self._depths:
+            self._depths[name], workspace = 0, self._workspace
+            self._open.append(name)
+            with _findings_of(workspace, name, None), workspace.reporting():
+                workspace.tools[name] = written_tool(workspace, name, self._nodes[name])
+            self._open.pop()
+
+    def _find(self, named: Node) -> tuple[Tool, Shape]:
+        name, known = named.value, self._workspace.specs.sections["tools"]
+        if name not in known:
+            message = f"No tool under `tools` is named `{name}`.{did_you_mean(name, known)}"
+            help = "To use an OpenAPI operation, write a `request` with its `operation`."
+            raise Problem("unknown-name", message, named, help)
+        if name in self._open:
+            circle = " calls ".join(f"`{n}`" for n in (*self._open[self._open.index(name) :], name))
+            raise Problem(
+                "invalid-spec", f"Tools cannot call one another in a circle: {circle}.", named
+            )
+        if len(self._open) <= _MAX_CALL_DEPTH and name in self._nodes:
+            self._read(name)
+        caller = self._open[-1]
+        self._depths[caller] = max(self._depths[caller], self._depths.get(name, 0) + 1)
+        if max(len(self._open), self._depths[caller]) > _MAX_CALL_DEPTH:
+            raise Problem("too-large", f"Calls may be nested {_MAX_CALL_DEPTH} tools deep.", named)
+        if name not in self._workspace.tools:
+            raise AlreadyReported
+        return self._workspace.tools[name]
+
+
 @contextmanager
 def _findings_of(workspace: Workspace, tool: str, bulk: Place | None) -> Iterator[None]:
     found, first = workspace.diagnostics, len(workspace.diagnostics)
     yield
-    found[first:] = [replace(diagnostic, tool=tool, bulk=bulk) for diagnostic in found[first:]]
+    found[first:] = [d if d.tool else replace(d, tool=tool, bulk=bulk) for d in found[first:]]
 
 
 def _read_context(workspace: Workspace) -> None:
@@ -82,7 +132,7 @@ def _read_tables(workspace: Workspace) -> dict[str, Any]:
         with workspace.reporting():
             value = read_csv(node, workspace.diagnostics) if is_csv(node) else node.value
             constant = constant_name(f"{name}_table", tables)
-            tables[constant] = value
+            tables[constant] = workspace.table_rows[name] = value
             workspace.tables[name] = Value(Symbol(constant), shape_of_value(value))
     return tables
 
@@ -155,7 +205,7 @@ def _skipped(cause: Diagnostic, message: str) -> Diagnostic:
 def _check_name(workspace: Workspace, tools: dict[str, Tool]) -> None:
     limited = {name for name, entry in workspace.services.items() if entry.service.limits}
     for tool in tools.values() if workspace.specs.name is None else ():
-        if tool.confirm or tool.limits or any(r.service in limited for r in tool.requests):
+        if tool.confirm or tool.limits or limited.intersection(tool.services):
             workspace.warn(
                 "unnamed-project",
                 "This project keeps drafts or budgets but has no `name`, so in a shared store they"
@@ -166,9 +216,20 @@ def _check_name(workspace: Workspace, tools: dict[str, Tool]) -> None:
             return
 
 
+def _check_shared_inputs(workspace: Workspace) -> None:
+    """A misspelt key would leave to the model an input that was meant to be fixed."""
+    for entry in () if has_errors(workspace.diagnostics) else workspace.services.values():
+        for name, node in entry.node["with"].items():
+            if name not in entry.taken_inputs:
+                message = f"No operation that a tool uses has an input `{name}`."
+                workspace.error(
+                    "operation-mismatch", message, node.key, "Correct it, or remove it."
+                )
+
+
 def _trimmed(service: Service, tools: dict[str, Tool]) -> Service:
     """Drop the document's security schemes that no tool uses."""
-    requests = [r for tool in tools.values() for r in tool.requests if r.service == service.name]
-    securities = [service.security, *(request.security or () for request in requests)]
+    effects = [e for tool in tools.values() for e in tool.effects if e.service == service.name]
+    securities = [service.security, *(effect.security or () for effect in effects)]
     used = {name for security in securities for names in security for name in names}
     return replace(service, schemes={k: v for k, v in service.schemes.items() if k in used})

@@ -4,17 +4,18 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from toolc.analyze.workspace import ServiceEntry, Workspace
+from toolc.auth import WAYS, read_scheme
+from toolc.core.code import Text, given, seconds
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.naming import variable_name
 from toolc.core.sources import Node, read
-from toolc.ir import Auth, Limits, OAuth2, Secret, Service
+from toolc.ir import Limits, Scheme, Service
 from toolc.openapi import Document
-
-_SOURCES = ("env", "file", "context")
-_AUTH_KINDS = ("bearer", "basic", "api_key", "oauth2")
+from toolc.reading.operations import absolute_url
+from toolc.reading.requests import mapping_code
+from toolc.reading.secrets import read_secret
+from toolc.reading.workspace import ServiceEntry, Workspace
 
 
 def read_service(workspace: Workspace, name: str, node: Node) -> ServiceEntry:
@@ -29,20 +30,24 @@ def read_service(workspace: Workspace, name: str, node: Node) -> ServiceEntry:
         for k, v in node["headers"].items()
         if isinstance(v.value, str) and re.search("[{}]", v.value)
     }
+    fixed = {key: value for key, value in node["headers"].items() if key not in templates}
+    secrets = {k: read_secret(workspace, v) for k, v in fixed.items() if isinstance(v.value, dict)}
+    headers = {k: secrets[k].code if k in secrets else Text(_header(v)) for k, v in fixed.items()}
+    options = {
+        "headers": mapping_code(headers),
+        "timeout": seconds(node.get("timeout")),
+        "attempts": given(node["retry"].get("attempts")),
+        "max_bytes": given(node.get("max_reply_bytes")),
+        "idempotency_key": given(node.get("idempotency_key")),
+    }
     service = Service(
         name=name,
         variable=variable,
         base_url=_base_url(workspace, node, document),
-        headers={
-            key: _secret(workspace, value) if isinstance(value.value, dict) else _header(value)
-            for key, value in node["headers"].items()
-            if key not in templates
-        },
-        timeout=node.get("timeout"),
-        attempts=node["retry"].get("attempts"),
-        max_bytes=node.get("max_reply_bytes"),
-        idempotency_key=node.get("idempotency_key"),
         limits=read_limits(workspace, node["limits"]),
+        hosts=tuple(node.get("hosts", ())),
+        options={key: code for key, code in options.items() if code},
+        secrets=tuple(secrets.values()),
     )
     return _with_auth(workspace, ServiceEntry(service, node, document, templates))
 
@@ -63,15 +68,9 @@ def read_limits(workspace: Workspace, node: Node) -> Limits | None:
     return Limits(windows, per.removeprefix("context.") if per in known else None)
 
 
-def absolute_url(url: str | None) -> str | None:
-    return (
-        url.rstrip("/") if url and re.fullmatch(r"(?i)https?://[^\s{}?#/][^\s{}?#]*", url) else None
-    )
-
-
 def _read_document(workspace: Workspace, node: Node) -> Document | None:
     if "openapi" not in node:
-        for key in ("operations", "server_variables"):
+        for key in ("operations", "server_variables", "with"):
             if key in node:
                 raise Problem(
                     "missing-key", f"`{key}` needs a document under `openapi`.", node[key].key
@@ -119,63 +118,20 @@ def _header(node: Node) -> str:
     return text
 
 
-def _one_key(node: Node, keys: tuple[str, ...]) -> Any:
-    given = [key for key in keys if key in node]
-    if len(given) != 1:
-        raise Problem(
-            "invalid-spec", f"`{node.path[-1]}` needs exactly one of {listed(keys)}.", node
-        )
-    return given[0]
-
-
-def _secret(workspace: Workspace, node: Node) -> Secret:
-    source = _one_key(node, _SOURCES)
-    name = node.value[source]
-    if source != "file" and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        message = f"`{source}` takes a name, such as `DESK_TOKEN`, and never the secret itself."
-        raise Problem("invalid-spec", message, node[source].key)
-    if source == "context":
-        workspace.context_secrets.add(name)
-    if source == "file" and not (name.startswith(("~", "/")) or Path(name).is_absolute()):
-        name = Path(os.path.relpath(node.beside(name), workspace.output)).as_posix()
-    return Secret(source, name)
-
-
-def _scheme(workspace: Workspace, node: Node) -> Auth | OAuth2:
-    kind = _one_key(node, _AUTH_KINDS)
-    node = node[kind]
-    if kind == "oauth2":
-        return OAuth2(
-            token_url=node.value["token_url"],
-            client_id=_secret(workspace, node["client_id"]),
-            client_secret=_secret(workspace, node["client_secret"]),
-            scopes=tuple(node.get("scopes", ())),
-            client_auth=node.get("client_auth", "basic"),
-            params=node.get("params", {}),
-        )
-    if kind != "api_key":
-        return Auth(kind, _secret(workspace, node))
-    place = _one_key(node, ("header", "query", "cookie"))
-    return Auth(kind, _secret(workspace, node), place, node.value[place], node.text("prefix"))
-
-
 def _with_auth(workspace: Workspace, entry: ServiceEntry) -> ServiceEntry:
     node, document = entry.node["auth"], entry.document
-    schemes: dict[str, Auth | OAuth2] = {}
+    schemes: dict[str, Scheme] = {}
     if node.value is None or "schemes" in node:
-        schemes |= document.schemes(entry.service.name) if document else {}
+        declared = document.schemes(entry.service.name) if document else {}
         for name, source in node["schemes"].items():
-            if name not in schemes:
-                message = (
-                    f"The document has no security scheme `{name}`.{did_you_mean(name, schemes)}"
-                )
+            if name not in declared:
+                hint = did_you_mean(name, declared)
+                message = f"The document has no security scheme `{name}`.{hint}"
                 raise Problem("unknown-name", message, source.key)
-            old = schemes[name]
-            if "oauth2" in source or isinstance(old, OAuth2):
-                schemes[name] = _scheme(workspace, source)
-            else:
-                schemes[name] = replace(old, secret=_secret(workspace, source))
-        if any(kind in node for kind in _AUTH_KINDS):
+            is_way = source.value.keys() & WAYS.keys()
+            declared[name] = source if is_way else _with_secret(workspace, declared[name], source)
+        schemes |= {name: read_scheme(auth, workspace) for name, auth in declared.items()}
+        if any(kind in node for kind in WAYS):
             raise Problem(
                 "invalid-spec", "`schemes` cannot stand beside another kind of `auth`.", node
             )
@@ -184,11 +140,17 @@ def _with_auth(workspace: Workspace, entry: ServiceEntry) -> ServiceEntry:
         entry.has_own_auth = True
         parts = [] if node.value == "none" else list(node) or [node]
         for part in parts:
-            kind = _one_key(part, _AUTH_KINDS)
-            schemes[f"{kind}_{len(schemes) + 1}" if kind in schemes else kind] = _scheme(
-                workspace, part
-            )
+            scheme = read_scheme(part, workspace)
+            is_taken = scheme.kind in schemes
+            schemes[f"{scheme.kind}_{len(schemes) + 1}" if is_taken else scheme.kind] = scheme
         optional = any(part.get("optional") for part in parts)
         security = ((*schemes,), *[()] * optional) if schemes else ()
     entry.service = replace(entry.service, schemes=schemes, security=security)
     return entry
+
+
+def _with_secret(workspace: Workspace, declared: Node, source: Node) -> Node:
+    """Return a document's scheme with the spec's source in place of its default variable."""
+    read_secret(workspace, source)
+    [(way, keys)] = declared.value.items()
+    return source.holding({way: {k: v for k, v in keys.items() if k != "env"} | source.value})

@@ -3,20 +3,23 @@
 import re
 from dataclasses import replace
 
-from toolc.analyze.arguments import Arguments, curate
-from toolc.analyze.operations import bind, operation_request
+from toolc.analyze.outputs import output_schema
 from toolc.analyze.overrides import check_override
-from toolc.analyze.requests import check_request_keys, find_service, with_common_keys
-from toolc.analyze.results import check_fields, read_result, result_templates
-from toolc.analyze.schemas import SchemaReader
+from toolc.analyze.revisions import revision
 from toolc.analyze.services import read_limits
-from toolc.analyze.steps import Curated, StepReader
-from toolc.analyze.workspace import ServiceEntry, Workspace
 from toolc.core.diagnostics import Problem, did_you_mean, has_errors, listed
 from toolc.core.sources import Node
-from toolc.expressions import Scope
-from toolc.ir import Fetch, Layout, Origin, PythonCall, Result, Tool, step_writes
+from toolc.expressions import ANY, Scope, Shape
+from toolc.expressions.shapes import TEXT, either
+from toolc.ir import Origin, Step, Tool
 from toolc.openapi import Operation
+from toolc.reading.arguments import Arguments
+from toolc.reading.operations import bind
+from toolc.reading.schemas import SchemaReader
+from toolc.reading.workspace import ServiceEntry, Workspace
+from toolc.steps import StepReader
+from toolc.steps.request.curating import fixed_and_exposed
+from toolc.steps.result import Return, result_templates
 
 _USE_WHEN = re.compile(r"(?i)^(?:use(?: this(?: tool)?| it)? )?when ")
 _AVOID_WHEN = re.compile(
@@ -28,56 +31,76 @@ def derived_tool(
     workspace: Workspace, entry: ServiceEntry, operation: Operation, name: str
 ) -> Tool:
     """Make a tool of an operation as the document has it."""
-    binding = bind(entry, operation)
-    binding.exposed = binding.found.inputs
-    arguments = Arguments(workspace, SchemaReader(workspace))
-    node = operation.node
-    arguments.expose(binding, set(), node)
-    scope = _scope(workspace, arguments)
-    request = operation_request(binding, scope.spaces["args"])
-    request = with_common_keys(workspace, request, node.holding({}), scope)
+    node, reader = operation.node, _reader(workspace)
+    step = node.holding({"request": {"service": entry.service.name}})
+    reader.operations.append(operation)
+    reader.declared[step.path] = fixed_and_exposed(
+        workspace, bind(entry, operation), step["request"], reader.arguments, node
+    )
+    reader.scope = _scope(workspace, reader.arguments)
+    steps, _ = _read_steps(reader, [step], node.holding({}))
     description = node["summary"] if "summary" in node else node["description"]
     origin = Origin(node, description, imported=True, bulk=entry.node["operations"])
-    tool = Tool(name, operation.description, origin, steps=(Fetch(None, request),))
-    return _completed(workspace, tool, arguments, scope, None)
+    return _completed(Tool(name, operation.description, origin, steps=steps), reader, None)
 
 
-def written_tool(workspace: Workspace, name: str, node: Node) -> Tool:
-    first_diagnostic = len(workspace.diagnostics)
-    steps = _steps(node)
-    arguments = Arguments(workspace, SchemaReader(workspace))
-    curated = [_curated(workspace, step["request"], arguments) for step in steps]
+def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Shape]:
+    """Return the tool, and the shape of what a `call` of it gives."""
+    first_diagnostic, written, reader = len(workspace.diagnostics), _steps(node), _reader(workspace)
+    for step in written:
+        reader.declare(step)
     for key, schema in node["args"].items():
         with workspace.reporting():
-            arguments.declare(key, schema)
-    preview = node["confirm"] if node.text("confirm") else None
-    reader = StepReader(workspace, _scope(workspace, arguments), preview)
-    for step, operation in zip(steps, curated, strict=True):
-        reader.read(step, operation)
-    result = _result(workspace, node, reader)
-    operations = [found.binding.operation for found in curated if found]
+            reader.arguments.declare(key, schema)
+    reader.scope = _scope(workspace, reader.arguments)
+    reader.preview = node["confirm"] if node.text("confirm") else None
+    steps, ending = _read_steps(reader, written, node)
+    data = _data_shape(reader, ending)
     tool = Tool(
         name=name,
-        summary=_summary(node, operations),
-        origin=_origin(node, operations),
+        summary=_summary(node, reader.operations),
+        origin=_origin(node, reader.operations),
         use_when=_USE_WHEN.sub("", " ".join(node.text("use_when").split())),
         avoid_when=_AVOID_WHEN.sub("", " ".join(node.text("avoid_when").split())),
         questions=tuple(node.get("questions", ())),
-        steps=reader.finished(),
-        result=result,
+        steps=steps,
+        output=output_schema(data.or_null() if reader.ends_early else data) if data else None,
         result_templates=tuple(result_templates(node["result"])),
         expires=node.get("expires"),
         limits=read_limits(workspace, node["limits"]),
         max_chars=node.get("max_chars"),
         overrides=node.get("overrides"),
         ignored_rules=tuple(node["lint"].get("ignore", ())),
+        cache=node.get("cache"),
     )
     # After an error, what looks unused or unneeded may only have gone unread.
-    is_sound = not has_errors(workspace.diagnostics[first_diagnostic:])
-    _check_confirm(workspace, tool, node, is_sound)
+    is_whole = len(steps) + len(list(ending.children())) > len(written)
+    is_sound = is_whole and not has_errors(workspace.diagnostics[first_diagnostic:])
+    _check_writing(workspace, tool, node, is_sound)
     if is_sound and not tool.overrides:
-        _check_arguments_are_used(workspace, node, reader.scope, arguments.derived, operations)
-    return _completed(workspace, tool, arguments, reader.scope, node)
+        _check_arguments_are_used(node, reader)
+    return _completed(tool, reader, node), TEXT if not data else ANY if reader.ends_early else data
+
+
+def _reader(workspace: Workspace) -> StepReader:
+    return StepReader(workspace, Arguments(workspace, SchemaReader(workspace)))
+
+
+def _read_steps(
+    reader: StepReader, written: list[Node], tool: Node
+) -> tuple[tuple[Step, ...], Return]:
+    steps = [step for node in written if (step := reader.read(node))]
+    ending = Return.of_tool(tool, reader, steps)
+    return (*steps, ending), ending
+
+
+def _data_shape(reader: StepReader, ending: Return) -> Shape | None:
+    if ending.data:
+        return either([ending.data.shape, *(shape for _, shape in reader.early_data)])
+    for node, _ in reader.early_data:
+        help = "Give the tool `data` too, for when it runs to its end."
+        reader.workspace.error("invalid-spec", "The tool itself has no `data`.", node.key, help)
+    return None
 
 
 def _steps(node: Node) -> list[Node]:
@@ -100,62 +123,13 @@ def _scope(workspace: Workspace, arguments: Arguments) -> Scope:
     return Scope(spaces, secrets=frozenset(workspace.context_secrets))
 
 
-def _curated(workspace: Workspace, request: Node, arguments: Arguments) -> Curated | None:
-    if request.value is None:
-        return None
-    check_request_keys(request)
-    if "operation" not in request:
-        return None
-    entry, named = find_service(workspace, request), request["operation"]
-    operation = _find_operation(entry, named)
-    try:
-        binding = bind(entry, operation)
-        fixed = curate(workspace, binding, request)
-        arguments.expose(binding, set(fixed), named)
-    except Problem as problem:
-        found = problem.diagnostic
-        message = f"`{operation.route}` cannot be compiled: {found.message}."
-        raise Problem(found.rule, message, found.place, found.help) from None
-    for found_input in binding.found.inputs:
-        value = fixed.get(found_input.name)
-        if (
-            value is not None
-            and value.value is not None
-            and "{" not in repr(value.value).lstrip("{")
-        ):
-            expanded = binding.document.expand(found_input.schema)
-            checker = SchemaReader(workspace)
-            checker.definitions = expanded.definitions
-            checker.check(value, expanded.schema)
-    workspace.diagnostics += binding.document.take_warnings()
-    return Curated(binding, fixed)
-
-
-def _find_operation(entry: ServiceEntry, named: Node) -> Operation:
-    document = entry.document
-    if document is None:
-        message = f"The service `{entry.service.name}` has no `openapi` document."
-        raise Problem("missing-key", message, named, "Add one, or write the method and path.")
-    found = document.find(named.value)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        message = f"Several operations have the id `{named.value}`."
-        help = f"Name one by its route: {listed(operation.route for operation in found)}."
-    else:
-        known = [name for op in document.operations for name in (op.id, op.route) if name]
-        message = (
-            f"The document has no operation `{named.value}`.{did_you_mean(named.value, known)}"
-        )
-        help = f"`toolc import {document.root.source.file}` lists its operations."
-    raise Problem("unknown-operation", message, named, help)
-
-
 def _summary(node: Node, operations: list[Operation]) -> str:
     if summary := node.text("description").strip():
         return summary
     if len(operations) == 1:
         return operations[0].description
+    if node.get("hidden"):
+        return ""
     if node.get("overrides") == "faraday":
         return f"Stand in for Faraday's {node.path[-1]}."
     help = "Say what the tool does, beginning with a verb. The model chooses by this alone."
@@ -176,36 +150,16 @@ def _origin(node: Node, operations: list[Operation]) -> Origin:
     )
 
 
-def _result(workspace: Workspace, node: Node, reader: StepReader) -> Result:
-    if "result" in node:
-        if "fields" in node:
-            workspace.error(
-                "invalid-spec", "`fields` is for a tool with no `result`.", node["fields"].key
-            )
-        return read_result(workspace, node["result"], reader.scope)
-    if reader.latest is None:
-        message = f"`{node.path[-1]}` needs a `result`, as it has no reply to show."
-        raise Problem(
-            "missing-key", message, node.key, 'For example `result: "Total: {total} EUR"`.'
-        )
-    check_fields(workspace, node["fields"], reader.latest.shape)
-    fields, last = tuple(node.get("fields", ())), reader.steps[-1:]
-    match last:
-        case [Fetch(each=None, request=request, name=name)] if (
-            not request.pagination and name == reader.latest.code
-        ):
-            return Layout(None, fields)
-    reader.scope.used.add(("", str(reader.latest.code)))
-    return Layout(reader.latest.code, fields)
-
-
-def _check_confirm(workspace: Workspace, tool: Tool, node: Node, is_sound: bool) -> None:
+def _check_writing(workspace: Workspace, tool: Tool, node: Node, is_sound: bool) -> None:
     word = node.text("confirm").lower()
     if word in ("no", "yes", "on", "off", "n", "y", "true", "false"):
         message = f"`confirm: {node.text('confirm')}` is text, which would become the preview."
         workspace.error(
             "yaml-slip", message, node["confirm"], "Write `confirm: false` to execute at once."
         )
+    elif tool.writes and "cache" in node:
+        message = "`cache` is for a tool that only reads, and this one writes."
+        workspace.error("invalid-spec", message, node["cache"].key)
     elif is_sound and not tool.writes and (node.get("confirm") or "expires" in node):
         key = "confirm" if node.get("confirm") else "expires"
         help = "Mark the step that changes something with `effect: write`."
@@ -214,11 +168,10 @@ def _check_confirm(workspace: Workspace, tool: Tool, node: Node, is_sound: bool)
         )
 
 
-def _check_arguments_are_used(
-    workspace: Workspace, node: Node, scope: Scope, derived: set[str], operations: list[Operation]
-) -> None:
+def _check_arguments_are_used(node: Node, reader: StepReader) -> None:
+    workspace, operations, derived = reader.workspace, reader.operations, reader.arguments.derived
     for name, schema in node["args"].items():
-        if ("args", name) in scope.used:
+        if ("args", name) in reader.scope.used:
             continue
         if operations and not schema.value.keys() & {"type", "anyOf", "oneOf"}:
             message = (
@@ -234,27 +187,25 @@ def _check_arguments_are_used(
             )
 
 
-def _completed(
-    workspace: Workspace, tool: Tool, arguments: Arguments, scope: Scope, node: Node | None
-) -> Tool:
-    entries = [workspace.services[request.service] for request in tool.requests]
-    budgets = [tool.limits, *(entry.service.limits for entry in entries)]
-    context = {name for space, name in scope.used if space == "context"}
+def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
+    workspace, arguments, used = reader.workspace, reader.arguments, reader.scope.used
+    budgets = [tool.limits, *(workspace.services[name].service.limits for name in tool.services)]
+    context = {name for space, name in used if space == "context"}
     context |= {limits.per for limits in budgets if limits and limits.per}
-    asks = [
-        isinstance(step, PythonCall)
-        or workspace.services[step.request.service].node.get("confirm", True)
-        for step in tool.steps
-        if isinstance(step, Fetch | PythonCall) and step_writes(step)
-    ]
-    confirm = bool(asks) and bool(node.get("confirm", any(asks)) if node else any(asks))
+    asks = any(effect.writes and effect.asks for effect in tool.effects)
     tool = replace(
         tool,
         arguments=arguments.finished(),
         definitions=arguments.reader.definitions,
         constraints=arguments.constraints,
         context=tuple(sorted(context)),
-        confirm=confirm,
+        confirm=tool.writes and bool(node.get("confirm", asks) if node else asks),
+        variables=frozenset(reader.variables),
+        read_variables=frozenset(name for space, name in used if not space),
+        unpreviewed=tuple(sorted(reader.unpreviewed)),
     )
     check_override(workspace, tool, node["overrides"] if node else None)
-    return tool
+    if node is None and not tool.writes:
+        return tool
+    tables = [name for space, name in used if space == "tables"]
+    return replace(tool, revision=revision(workspace, tool, node, reader.operations, tables))

@@ -1,6 +1,7 @@
 """`toolc call`."""
 
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,7 +51,7 @@ def command(
         if is_json
         else named_values(arguments)
     )
-    values = named_values(context)
+    values, started = named_values(context), datetime.now(UTC)
     with live_package(specs) as (package, checked), package.context(**values):
         with recording(package) as replies:
             result = first = find_tool(package, tool).call_sync(given)
@@ -61,19 +62,20 @@ def command(
         if result.draft_id:
             click.echo(f"To carry it out: toolc drafts approve {result.draft_id}", err=True)
         if record:
-            _record(checked, package.TOOLS[tool], given, values, replies, first, result)
+            _record(checked, tool, given, values, replies, first, result, started)
     if result.is_error:
         raise click.exceptions.Exit(1)
 
 
 def _record(
     checked: "Checked",
-    tool: Any,
+    tool: str,
     given: Any,
     context: dict[str, str],
     replies: list[dict[str, Any]],
     first: Any,
     result: Any,
+    started: datetime,
 ) -> None:
     from toolc.cli.reports import echo
     from toolc.commands.recording import recorded_test, save_test
@@ -81,9 +83,9 @@ def _record(
 
     if {} in replies:
         raise click.ClickException("Nothing was recorded, because a request got no reply.")
-    [compiled] = [found for found in checked.project.tools if found.name == tool.name]
-    test = recorded_test(compiled, given, context, replies, first, result)
-    node = checked.specs.sections["tools"].get(tool.name)
+    [compiled] = [found for found in checked.project.all_tools if found.name == tool]
+    test = recorded_test(compiled, given, context, replies, first, result, started)
+    node = checked.specs.sections["tools"].get(tool)
     if node and save_test(node, test):
         echo(f"Added a test to {node.source.file}. Look it over for personal data.", err=True)
     else:

@@ -83,20 +83,24 @@ def checked_or_exit(path: Path, settings: "Settings", output: Path) -> "Checked"
 
 
 @contextmanager
-def live_package(specs: Path | None) -> Iterator[tuple[Any, "Checked"]]:
+def live_package(specs: Path | None, for_tests: bool = False) -> Iterator[tuple[Any, "Checked"]]:
     """Build the specs as they are now into a scratch folder, and import the result."""
+    from toolc.commands.spec_tests import with_stand_ins
     from toolc.pipeline.importing import imported, scratch_folder, write_plainly
     from toolc.pipeline.stages import generate
 
     path, settings = locate(specs)
     with scratch_folder() as folder:
         checked = checked_or_exit(path, settings, folder)
-        write_plainly(generate(checked.project, settings), folder)
+        project = with_stand_ins(checked) if for_tests else checked.project
+        write_plainly(generate(project, settings), folder)
         with imported(folder) as package:
             yield package, checked
 
 
 def find_tool(package: Any, name: str) -> Any:
+    if name in package.TOOLS.hidden:
+        return package.TOOLS.hidden[name]
     if name not in package.TOOLS:
         hint = did_you_mean(name, package.TOOLS) or " `toolc show` lists them."
         raise click.UsageError(f"There is no tool `{name}`.{hint}")

@@ -92,7 +92,9 @@ def command(
     schemes = parsed.schemes(name)
     securities = [parsed.security(found.operation, {*schemes}) for found in chosen if found.tool]
     used = {scheme for security in securities for names in security or () for scheme in names}
-    if variables := sorted(schemes[scheme].secret.name for scheme in used):
+    if variables := sorted(
+        way.text("env") for scheme in used for _, way in schemes[scheme].items()
+    ):
         echo(f"Unless the service has `auth`, credentials come from {', '.join(variables)}.")
 
 

@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write a JUnit XML report."
 )
 def command(specs: Path | None, wanted: str | None, junit: Path | None) -> None:
-    """Run the specs' tests, with scripted replies and no network."""
-    from toolc.cli.reports import report
+    """Run the specs' tests, with scripted replies in place of the services.
+
+    A Python step really runs, unless the test gives its value under `steps`.
+    """
+    from toolc.cli.reports import echo, report
     from toolc.commands.spec_tests import find_tests, run_tests
 
-    with live_package(specs) as (package, checked):
+    with live_package(specs, for_tests=True) as (package, checked):
         tests = [
             test for test in find_tests(checked) if (wanted or "").lower() in test.title.lower()
         ]
@@ -33,6 +36,13 @@ def command(specs: Path | None, wanted: str | None, junit: Path | None) -> None:
             raise click.ClickException(f"{missing} `toolc call --record` writes one.")
         verdicts = list(run_tests(package, checked, tests))
     report([failure for verdict in verdicts for failure in verdict.failures], err=False)
+    for verdict in verdicts:
+        for function in dict.fromkeys(verdict.real_writes):
+            echo(
+                f"{verdict.test.title}: the Python step `{function}` writes, and it ran for real."
+                " To keep it from running, give its value under the test's `steps`.",
+                err=True,
+            )
     failed = sum(bool(verdict.failures) for verdict in verdicts)
     if junit:
         _write_junit(junit, verdicts, failed)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from toolc.commands.spec_tests import TEST_BASE_URL
@@ -17,8 +17,17 @@ from toolc.runtime.data.errors import ArgumentError
 from toolc.runtime.data.exact import load_json
 from toolc.runtime.data.validation import checked_arguments
 
+# These describe the transfer, which a test does not repeat, or hold a session.
+_NOT_RECORDED = frozenset(
+    "connection content-encoding content-length content-type date keep-alive server set-cookie"
+    " transfer-encoding vary".split()
+)
+
 
 class _Recorder(World):
+    # A test's replies are given out in the order in which the steps are written.
+    max_branches = 1
+
     def __init__(self, scrub: Callable[[str], str]) -> None:
         self.replies: list[dict[str, Any]] = []
         self._scrub = scrub
@@ -26,16 +35,19 @@ class _Recorder(World):
     def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
         if kind != "request":
             return super().watch(kind, subject)
-        # Its place is taken now, since requests for a list's items end in any order.
+        # Its place is taken now, and stays empty if no reply comes.
         self.replies.append(recorded := {})
-        return lambda reply: recorded.update(self._scripted(reply, subject.service.url()))
+        return lambda reply: recorded.update(self._scripted(reply, subject))
 
-    def _scripted(self, reply: Any, base_url: str) -> dict[str, Any]:
-        text = self._scrub(reply.text or "")
+    def _scripted(self, reply: Any, request: Any) -> dict[str, Any]:
+        def portable(text: str) -> str:
+            return self._scrub(text).replace(request.service.url(), TEST_BASE_URL)
+
+        text = portable(reply.text or "")
         recorded: dict[str, Any] = {"status": reply.status} if reply.status != 200 else {}
-        if "link" in reply.headers:
-            link = self._scrub(reply.headers["link"]).replace(base_url, TEST_BASE_URL)
-            recorded["headers"] = {"Link": link}
+        names = reply.headers.keys() - _NOT_RECORDED if "meta" in request.options else {"link"}
+        if headers := {n: portable(reply.headers[n]) for n in sorted(names) if n in reply.headers}:
+            recorded["headers"] = headers
         try:
             return recorded | {"json": load_json(text)}
         except ValueError:
@@ -58,10 +70,13 @@ def recorded_test(
     replies: list[dict[str, Any]],
     first: Any,
     last: Any,
+    started: datetime,
 ) -> dict[str, Any]:
     """Write the test. `first` is the call's result, and `last` that of its approval, if any."""
     with suppress(ArgumentError):
         given = checked_arguments(given, tool.parameters)
+    # The steps of a tool that it calls are a part of this text too.
+    code = repr(tool.steps)
     test = {
         "args": given if isinstance(given, dict) else {},
         # A context value that is a secret is not among those that a tool lists.
@@ -70,14 +85,14 @@ def recorded_test(
             for name in tool.context
             if (value := context.get(name) or os.environ.get(context_variable(name)))
         },
-        "today": datetime.now(UTC).date().isoformat()
-        if "date_today" in repr((tool.steps, tool.result))
-        else None,
+        "today": started.date().isoformat() if "date_today" in code else None,
+        "now": started.isoformat(timespec="seconds") if "time_now" in code else None,
         "replies": replies,
         "draft": first.preview,
         "approve": last is not first,
         "error": last.is_error,
         "result": None if last.draft_id else last.text,
+        "data": last.data,
     }
     return {key: value for key, value in test.items() if value}
 

@@ -4,8 +4,7 @@ import asyncio
 import difflib
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qs
@@ -14,6 +13,7 @@ import httpx
 
 from toolc.core.diagnostics import Diagnostic, counted
 from toolc.core.sources import Node
+from toolc.ir import Project
 from toolc.pipeline.importing import runtime_module, scratch_folder
 from toolc.pipeline.stages import Checked
 from toolc.runtime.call.world import Network, World
@@ -40,6 +40,8 @@ class Verdict:
     test: SpecTest
     failures: list[Diagnostic]
     seconds: float
+    # The Python functions that write, and that really ran.
+    real_writes: list[str]
 
 
 def find_tests(checked: Checked) -> list[SpecTest]:
@@ -54,12 +56,23 @@ class _TestWorld(World):
     """A test must give the same answer whatever is set where it runs."""
 
     signs_in = False
+    max_branches = 1
 
     def __init__(self, test: Node, script: "_Script", variables: Mapping[str, str]) -> None:
         self.network = Network(httpx.MockTransport(script.answer))
+        self.stand_ins = test.get("steps", {})
+        self.stood_in: set[str] = set()
+        self.real_writes: list[str] = []
         self._variables = variables
-        today = test.get("today")
-        self._now = datetime.fromisoformat(f"{today}T12:00Z").timestamp() if today else time.time()
+        moment = test.get("now") or (test.get("today") and f"{test.value['today']}T12:00Z")
+        self._now = datetime.fromisoformat(moment).timestamp() if moment else time.time()
+
+    def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
+        if kind == "stand-in":
+            self.stood_in.add(subject)
+        elif kind == "python" and subject[1]:
+            self.real_writes.append(subject[0])
+        return super().watch(kind, subject)
 
     def now(self) -> float:
         return self._now
@@ -81,18 +94,30 @@ def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator
         for number, test in enumerate(tests):
             started, script = time.perf_counter(), _Script(test.node["replies"])
             variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
-            with using_world(_TestWorld(test.node, script, variables)), closing(package.drafts):
-                result = asyncio.run(_call(package, test))
+            faults, real_writes = list(_calendar_faults(test.node)), []
+            if not faults:
+                with using_world(world := _TestWorld(test.node, script, variables)):
+                    results = asyncio.run(_call(package, test))
+                faults = [*_faults(test.node, results, script), *_unused(test.node, world)]
+                real_writes = world.real_writes
             failures = [
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
-                for place, message, help in _faults(test.node, result, script)
+                for place, message, help in faults
             ]
-            yield Verdict(test, failures, time.perf_counter() - started)
+            yield Verdict(test, failures, time.perf_counter() - started, real_writes)
+
+
+def with_stand_ins(checked: Checked) -> Project:
+    """Return the project as it is built for its tests, which may give the values of steps."""
+    labels = (label for test in find_tests(checked) for label in test.node.get("steps", ()))
+    return replace(checked.project, stood_in=frozenset(labels))
 
 
 async def _call(package: Any, test: SpecTest) -> Any:
     with package.context(**test.node.get("context", {})):
-        result = await package.TOOLS[test.tool].call(test.node.get("args", {}))
+        result = await (package.TOOLS.get(test.tool) or package.TOOLS.hidden[test.tool]).call(
+            test.node.get("args", {})
+        )
         if test.node.get("approve") and result.draft_id:
             return result, await package.drafts.approve(result.draft_id)
     return result, result
@@ -126,6 +151,24 @@ class _Script:
 _Fault = tuple[Node, str, str]
 
 
+def _calendar_faults(test: Node) -> Iterator[_Fault]:
+    for key in ("today", "now"):
+        try:
+            datetime.fromisoformat(test.get(key, "2000-01-01"))
+        except ValueError as error:
+            yield test[key], f"`{key}` is not on the calendar: {error}.", ""
+
+
+def _unused(test: Node, world: _TestWorld) -> Iterator[_Fault]:
+    # A call that stops at its draft does not get as far as the steps after it.
+    for label, node in (
+        () if test.get("draft") and not test.get("approve") else test["steps"].items()
+    ):
+        if label not in world.stood_in:
+            help = "Name a step by its `as`, or if it has none by its `python` or `call`."
+            yield node, f"no step `{label}` was reached.", help
+
+
 def _faults(test: Node, results: tuple[Any, Any], script: _Script) -> Iterator[_Fault]:
     first, result = results
     said = f"It said: {result.text}"
@@ -148,6 +191,9 @@ def _faults(test: Node, results: tuple[Any, Any], script: _Script) -> Iterator[_
         yield from _differences(
             test["result"], "the result", scalar_text(test.value["result"]), result.text
         )
+    if "data" in test and comparable(test.value["data"]) != comparable(result.data):
+        expected, actual = dump_json(test.value["data"]), dump_json(result.data)
+        yield from _differences(test["data"], "the data", expected, actual)
     for wanted in (test["error"], test["contains"], *test["contains"]):
         if isinstance(wanted.value, str) and wanted.value.rstrip("\n") not in result.text:
             yield wanted, "the result does not hold this text.", said

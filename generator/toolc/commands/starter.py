@@ -13,7 +13,8 @@ from toolc.ir import Tool
 from toolc.openapi import Document, Operation
 from toolc.openapi.prose import plain_prose
 from toolc.openapi.selection import select
-from toolc.spec.loading import Specs, load_specs, requests_of
+from toolc.reading.specs import Specs
+from toolc.spec.loading import load_specs, requests_of
 
 _SUMMARY_CHARS = 200
 _FIELDS_SUGGESTED = 8

@@ -88,6 +88,24 @@ def literal(value: object) -> Code:
     return repr(value)
 
 
+def given(value: object) -> Code | None:
+    """Return the code for an option, or None to leave out one that is not set."""
+    return None if value is None or value in ("", (), [], {}) else literal(value)
+
+
+def seconds(value: int | Decimal | None) -> Code | None:
+    return None if value is None else repr(value if isinstance(value, int) else float(value))
+
+
+def docstring(text: str, indent: int) -> str:
+    """Write the first sentence of `text`, on one line."""
+    sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z])", " ".join(text.split()), maxsplit=1)[0]
+    room = WIDTH - indent - 6
+    while len(_escaped(sentence, '"')) > room:
+        sentence = f"{sentence[: room - 1].rpartition(' ')[0] or sentence[: len(sentence) // 2]}…"
+    return f'"""{_escaped(sentence, chr(34))}"""'
+
+
 def identifier(text: str, taken: Iterable[str] = ()) -> str:
     """Make an ASCII name for `text` that is no keyword and is not `taken`."""
     name = _NOT_IN_A_NAME.sub("_", text).strip("_") or "value"
@@ -139,7 +157,7 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
     """Print `code` from `column`, leaving room for `after` characters on its last line."""
     column = indent if column is None else column
     line = flat(code)
-    if isinstance(code, str) or column + len(line) + after <= WIDTH:
+    if isinstance(code, str) or code == Text("") or column + len(line) + after <= WIDTH:
         return line
     if isinstance(code, tuple):
         return _render_parts(code, indent, column, after)

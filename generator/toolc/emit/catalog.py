@@ -10,46 +10,85 @@ from decimal import Decimal
 from typing import Any
 
 from toolc.core.code import escape_unsafe
-from toolc.ir import Project, PythonCall, Tool
+from toolc.ir import Effect, Limits, Project, Scheme, Security, Service, Tool
 
 # Down to each argument, every entry has a line of its own.
 _LEVELS_SPREAD = 5
 
 
-def catalog_json(project: Project, modules: Mapping[str, str], revisions: Mapping[str, str]) -> str:
-    servers = {
-        service.name: service.base_url or f"${service.variable}" for service in project.services
-    }
+def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
+    services = {service.name: service for service in project.services}
+    tools, hidden = (
+        {tool.name: _entry(tool, services, modules[tool.name]) for tool in part}
+        for part in (project.tools, project.hidden_tools)
+    )
     catalog = {
         "name": project.name or "default",
         "context": dict(project.context),
-        "tools": {
-            t.name: _entry(t, servers, modules[t.name], revisions.get(t.name))
-            for t in project.tools
-        },
+        "services": {name: _service_entry(service) for name, service in services.items()},
+        "tools": tools,
+        **({"hidden": hidden} if hidden else {}),
     }
     return escape_unsafe(_spread(catalog, 0))
 
 
-def _entry(
-    tool: Tool, servers: Mapping[str, str], module: str, revision: str | None
-) -> dict[str, Any]:
-    functions = [step for step in tool.steps if isinstance(step, PythonCall)]
-    writes = [request.method for request in tool.requests if request.writes]
-    writes += ["python" for step in functions if step.writes]
+def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str, Any]:
+    servers = {e.base_url or _address(services[e.service]) for e in tool.effects if e.service}
     entry = {
+        "output": tool.output,
         "questions": list(tool.questions),
         "module": module if module != tool.name else None,
         "context": list(tool.context),
-        "servers": sorted({r.base_url or servers[r.service] for r in tool.requests}),
-        "python": bool(functions),
-        "writes": sorted(set(writes)),
+        "servers": sorted(servers),
+        "python": any(effect.kind == "python" for effect in tool.effects),
+        "writes": sorted({e.verb for e in tool.effects if e.writes and e.kind != "call"}),
         "confirm": tool.confirm,
-        "revision": revision,
+        "revision": tool.writes and tool.revision,
         "overrides": tool.overrides,
+        "limits": _limits(tool.limits),
+        "effects": [_effect_entry(effect, services) for effect in tool.effects],
     }
     shown = {"description": tool.description, "parameters": tool.parameters}
-    return shown | {key: value for key, value in entry.items() if value}
+    return shown | {k: v for k, v in entry.items() if v or (k, v) == ("output", {})}
+
+
+def _address(service: Service) -> str:
+    return service.base_url or f"${service.variable}"
+
+
+def _service_entry(service: Service) -> dict[str, Any]:
+    entry = {
+        "credentials": _credentials(service, service.security),
+        "limits": _limits(service.limits),
+        "hosts": list(service.hosts),
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def _effect_entry(effect: Effect, services: Mapping[str, Service]) -> dict[str, Any]:
+    own = effect.security is not None and _credentials(
+        services[str(effect.service)], effect.security
+    )
+    entry = {
+        "does": f"{effect.verb} {effect.target}".rstrip(),
+        "service": effect.service,
+        "writes": effect.writes,
+        "context": list(effect.context),
+        "credentials": "none" if own == "" else own,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def _credentials(service: Service, security: Security) -> str:
+    def named(scheme: Scheme) -> str:
+        return f"{scheme.kind} ({', '.join(map(str, scheme.secrets))})"
+
+    ways = [" and ".join(named(service.schemes[n]) for n in names) or "none" for names in security]
+    return "; ".join(filter(None, [" or ".join(ways), *map(str, service.secrets)]))
+
+
+def _limits(limits: Limits | None) -> dict[str, Any]:
+    return {**limits.windows, **({"per": limits.per} if limits.per else {})} if limits else {}
 
 
 def _number(value: Decimal) -> int | float:

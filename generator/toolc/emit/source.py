@@ -12,21 +12,26 @@ class Source:
     def __init__(self, indent: int = 0) -> None:
         self.symbols: set[str] = set()
         self._lines: list[str] = []
-        self._indent = indent
+        self.indent = indent
 
     def add(self, *parts: Code) -> None:
         self.symbols.update(symbols(parts))
-        self._lines.append(" " * self._indent + render(parts, self._indent))
+        self._lines.append(" " * self.indent + render(parts, self.indent))
 
     def blank(self, count: int = 1) -> None:
-        self._lines += [""] * count * bool(self._lines)
+        if self._lines and self._lines[-1] and not self._lines[-1].endswith(":"):
+            self._lines += [""] * count
+
+    def extend(self, other: "Source") -> None:
+        self.symbols |= other.symbols
+        self._lines += other._lines
 
     @contextmanager
     def block(self, *opening: Code) -> Iterator[None]:
         self.add(*opening, ":")
-        self._indent += 4
+        self.indent += 4
         yield
-        self._indent -= 4
+        self.indent -= 4
 
     def __str__(self) -> str:
         return "\n".join(self._lines)

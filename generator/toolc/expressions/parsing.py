@@ -151,7 +151,9 @@ def _parse_placeholder(text: str, start: int, place: Place) -> tuple[Placeholder
             if end < 0:
                 break
             spec = text[token.end() : end]
-            if not _FORMAT.fullmatch(spec) or re.search(r"(,|^[-+ 0].*)s$", spec):
+            if spec != "path" and (
+                not _FORMAT.fullmatch(spec) or re.search(r"(,|^[-+ 0].*)s$", spec)
+            ):
                 raise Problem(
                     "syntax",
                     f"`{spec}` is not a format.",

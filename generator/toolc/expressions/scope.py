@@ -1,6 +1,6 @@
 """The names that an expression can see."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -52,9 +52,11 @@ class Scope:
     # Shared by all scopes of a tool. A name's space is "" and its key is its Python name.
     used: set[tuple[str, str]] = field(default_factory=set)
 
-    def binding(self, name: str, shape: Shape, code: str | None = None) -> "Scope":
+    def binding(
+        self, name: str, shape: Shape, code: str | None = None, taken: Iterable[str] = ()
+    ) -> "Scope":
         """Return a scope in which `name` is a new local variable, or stands for `code`."""
-        taken = [str(value.code) for key, value in self.names.items() if key != name]
+        taken = [*taken, *(str(value.code) for key, value in self.names.items() if key != name)]
         value = Value(code or local_name(name, taken), shape)
         return replace(self, names={**self.names, name: value})
 

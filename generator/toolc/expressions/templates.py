@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 from urllib.parse import quote
 
@@ -12,8 +13,8 @@ from toolc.core.sources import Node
 from toolc.expressions.compiler import compile_expression
 from toolc.expressions.operands import Operand
 from toolc.expressions.parsing import Placeholder, Source, parse_template
-from toolc.expressions.scope import Binds, Scope, Value
-from toolc.expressions.shapes import TEXT, Shape, shape_of_value
+from toolc.expressions.scope import Scope, Value
+from toolc.expressions.shapes import TEXT, either, list_shape, record_shape, shape_of_value
 
 # Stands in after an error, so that the rest of the tool is still checked.
 _UNKNOWN = Value("None")
@@ -31,9 +32,6 @@ class Templates:
         if not isinstance(node.value, str):
             return Value(literal(node.value), shape_of_value(node.value))
         return self._guarded(lambda: use(compile_expression(Source(node.value, node), scope)))
-
-    def condition(self, node: Node, scope: Scope) -> Code:
-        return self.expression(node, scope).at_least(Binds.OR)
 
     def items(self, node: Node, scope: Scope) -> Value:
         return self.expression(node, scope, lambda operand: operand.items("as_items"))
@@ -66,9 +64,12 @@ class Templates:
         """Compile data to send. A lone placeholder keeps its type, and its null is left out."""
         if isinstance(node.value, dict):
             fields = self.fields(node, scope)
-            return Value(present_fields(fields), Shape("record"))
+            shape = record_shape({key: value.shape for key, value in fields.items()})
+            return Value(present_fields(fields), shape)
         if isinstance(node.value, list):
-            return Value(list_of(self.data(item, scope).code for item in node), Shape("list"))
+            items = [self.data(item, scope) for item in node]
+            shape = list_shape(either(item.shape for item in items))
+            return Value(list_of(item.code for item in items), shape)
         if not isinstance(node.value, str):
             null = Symbol("NULL") if node.value is None else None
             return Value(literal(node.value), shape_of_value(node.value), sent_as=null)
@@ -76,11 +77,28 @@ class Templates:
         parts = self._parts(node.value, node)
         match parts:
             case [Placeholder(format="") as lone]:
-                return self._guarded(lambda: compile_expression(lone.source, scope).value)
+                return self._guarded(lambda: self._lone(compile_expression(lone.source, scope)))
         return Value(self._string(parts, scope, "request_text"), TEXT)
 
     def fields(self, node: Node, scope: Scope) -> dict[str, Value]:
+        for key, child in node.items():
+            if re.fullmatch(r"\{[A-Za-z_][\w.]*\}", key):
+                message = f"A key is never a template, so `{key}` is sent as that very text."
+                built = f'"{{ {{{key[1:-1]}: value}} }}"'
+                help = f"To compute a key, build the object in an expression: {built}."
+                warning = Diagnostic("literal-key", message, child.key, help, "warning")
+                self._diagnostics.append(warning)
         return {key: self.data(child, scope) for key, child in node.items()}
+
+    def _lone(self, operand: Operand) -> Value:
+        fields = operand.shape.fields if isinstance(operand.node, ast.Dict) else {}
+        nulls = [name for name, get in fields.items() if get().nullable and get().kind != "null"]
+        if nulls:
+            message = f"An object that an expression builds keeps its nulls, as for `{nulls[0]}`."
+            help = "To leave them out, write the object as YAML, or use `without_nulls(...)`."
+            found = operand.source.problem(operand.node, "kept-null", message, help).diagnostic
+            self._diagnostics.append(replace(found, severity="info"))
+        return operand.value
 
     def _check_for_forgotten_braces(self, node: Node, scope: Scope) -> None:
         owner, _, name = node.value.partition(".")
@@ -129,6 +147,12 @@ def _scalar_text(value: object) -> str:
 def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> Value:
     operand, spec = compile_expression(placeholder.source, scope), placeholder.format
     code, shape = operand.code, operand.shape
+    if spec == "path":
+        if use != "segment":
+            message = "`:path` is for a placeholder in the path of a request."
+            raise placeholder.source.problem(operand.node, "syntax", message, "Remove it.")
+        operand.text()
+        return Value(call("segments", code, operand.name))
     if spec:
         if re.search(r"[fde%,]$|^[-+ 0]", spec):
             operand.number()

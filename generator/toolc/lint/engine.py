@@ -58,10 +58,10 @@ def apply_settings(
 ) -> list[Diagnostic]:
     """Drop what is ignored, set severities, and add what is wrong with the settings themselves."""
     config = Config(settings)
-    tools = {tool.name: tool for tool in project.tools}
+    tools = {tool.name: tool for tool in project.all_tools}
     kept = config.problems + [
         unknown_rule(name, tool.origin.name, tool.name)
-        for tool in project.tools
+        for tool in project.all_tools
         for name in tool.ignored_rules
         if name not in RULES
     ]

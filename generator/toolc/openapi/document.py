@@ -7,7 +7,7 @@ from typing import Any
 from toolc.core.diagnostics import Diagnostic, Place, Problem
 from toolc.core.naming import variable_name
 from toolc.core.sources import Node
-from toolc.ir import Auth, Schema, Secret, Security
+from toolc.ir import Schema, Security
 from toolc.openapi.body_rules import BodyRules
 from toolc.openapi.expansion import Expanded, expand
 from toolc.openapi.inputs import HEADER_NAME, Inputs, find_inputs
@@ -39,11 +39,17 @@ class Document:
         method, _, path = name.strip().partition(" ")
         return self._index.get(name) or self._index.get(f"{method.upper()} {path.strip()}", [])
 
-    def inputs(self, operation: Operation, credentials: set[tuple[str, str]]) -> Inputs:
+    def inputs(
+        self, operation: Operation, credentials: set[tuple[str, str]], body_type: Node | None = None
+    ) -> Inputs:
         """`credentials` are the places and names that `auth` fills, which are no arguments."""
         parameters = [p for p in self.versions.parameters(operation) if _slot(p) not in credentials]
         return find_inputs(
-            operation, parameters, self.versions.body(operation), self.schemas, self._warn
+            operation,
+            parameters,
+            self.versions.body(operation, body_type),
+            self.schemas,
+            self._warn,
         )
 
     def expand(self, schema: Schema) -> Expanded:
@@ -74,18 +80,17 @@ class Document:
     def resolve_reply(self, schema: Schema) -> Schema:
         return self._replies.resolve(schema)
 
-    def schemes(self, service: str) -> dict[str, Auth]:
-        """Return the security schemes that can be used, each with its default variable."""
-        found: dict[str, Auth] = {}
+    def schemes(self, service: str) -> dict[str, Node]:
+        """Return the usable security schemes as a spec would write them, with default variables."""
+        plain = {"env": variable_name(service, _PLAIN_AUTHORIZATION), "header": "Authorization"}
+        found = {_PLAIN_AUTHORIZATION: self.root.holding({"api_key": plain})}
         for name, node in self.versions.security_schemes.items():
-            secret = Secret("env", variable_name(service, name))
             try:
-                scheme = _scheme(self._references.follow(node), secret)
+                auth = _auth(self._references.follow(node), {"env": variable_name(service, name)})
             except Problem:
                 continue
-            found |= {name: scheme} if scheme else {}
-        plain = Secret("env", variable_name(service, _PLAIN_AUTHORIZATION))
-        return {_PLAIN_AUTHORIZATION: Auth("api_key", plain, "header", "Authorization"), **found}
+            found |= {name: node.holding(auth)} if auth else {}
+        return found
 
     def security(self, operation: Operation | None, usable: set[str]) -> Security | None:
         """Return the alternatives, or None if the document does not speak of security here."""
@@ -140,19 +145,21 @@ def _slot(parameter: Parameter) -> tuple[str, str]:
     return parameter.place, parameter.name.lower()
 
 
-def _scheme(node: Node, secret: Secret) -> Auth | None:
+def _auth(node: Node, secret: dict[str, str]) -> dict[str, Any] | None:
     kind, name = node.text("type").lower(), node.text("name")
     http_scheme = node.text("scheme").lower() if kind == "http" else ""
-    place: Any = node.text("in")
+    place = node.text("in")
     if kind == "basic" or http_scheme == "basic":
-        return Auth("basic", secret)
+        return {"basic": secret}
     if kind in ("oauth2", "openidconnect") or http_scheme in ("bearer", "oauth"):
-        return Auth("bearer", secret)
+        return {"bearer": secret}
     if re.fullmatch(r"[a-z-]+", http_scheme) and http_scheme not in ("digest", "negotiate"):
-        return Auth("api_key", secret, "header", "Authorization", f"{node.text('scheme')} ")
+        return {
+            "api_key": {**secret, "header": "Authorization", "prefix": f"{node.text('scheme')} "}
+        }
     is_token = HEADER_NAME.fullmatch(name)
     if kind == "apikey" and (
         (place == "query" and name) or (place in ("header", "cookie") and is_token)
     ):
-        return Auth("api_key", secret, place, name)
+        return {"api_key": {**secret, place: name}}
     return None

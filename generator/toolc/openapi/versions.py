@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolc.core.diagnostics import Problem
+from toolc.core.diagnostics import Problem, listed
 from toolc.core.sources import Node
 from toolc.openapi.keywords import Warn
 from toolc.openapi.operations import Operation
@@ -114,17 +114,18 @@ class Versions:
             if place not in ("body", "formData")
         ]
 
-    def body(self, operation: Operation) -> Body | None:
+    def body(self, operation: Operation, chosen: Node | None = None) -> Body | None:
         declared = self._declared(operation)
         whole = next((n for (_, place), n in reversed(declared.items()) if place == "body"), None)
         fields = {name: node for (name, place), node in declared.items() if place == "formData"}
         if whole or fields:
-            return self._swagger_body(operation, whole, fields)
+            return self._swagger_body(operation, whole, fields, chosen)
         node = self._follow(operation.node["requestBody"])
         content = dict(node["content"].items())
+        content_type = _chosen(list(content), chosen)
         if not content:
             return None
-        content_type = _preferred(list(content))
+        content_type = content_type or _preferred(list(content))
         media = self._follow(content[content_type])
         if "prefixEncoding" in media or "itemEncoding" in media:
             message = "its body is a positional multipart, which toolc cannot send"
@@ -191,9 +192,10 @@ class Versions:
         return Parameter(str(node.get("name")), place, node, schema, required, style)
 
     def _swagger_body(
-        self, operation: Operation, whole: Node | None, fields: dict[str, Node]
+        self, operation: Operation, whole: Node | None, fields: dict[str, Node], chosen: Node | None
     ) -> Body:
         consumes = self._media_types(operation, "consumes")
+        consumes = [named] if (named := _chosen(consumes, chosen)) else consumes
         if whole:
             if whole["schema"].get("format") == "binary" and consumes == ["application/json"]:
                 consumes = ["application/octet-stream"]
@@ -245,3 +247,14 @@ def _field_style(rule: Node) -> Style:
     return Style(
         name, rule.get("explode", name == "form") is True, rule.get("allowReserved") is True
     )
+
+
+def _chosen(offered: list[str], node: Node | None) -> str:
+    """Return the body type that a spec names, if it names one."""
+    if node is None or node.value is None:
+        return ""
+    for name in offered:
+        if node.value.lower() in (name.lower(), name.lower().partition(";")[0].strip()):
+            return name
+    message = f"it takes no body of the type `{node.value}`"
+    raise Problem("operation-mismatch", message, node, f"Its body types: {listed(offered)}.")

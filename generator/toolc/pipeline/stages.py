@@ -21,7 +21,8 @@ from toolc.emit import Layouts, package_files, single_file
 from toolc.ir import Project
 from toolc.lint import apply_settings, lint
 from toolc.pipeline.cache import FieldCache
-from toolc.spec.loading import Specs, load_specs
+from toolc.reading.specs import Specs
+from toolc.spec.loading import load_specs
 from toolc.spec.tool_lists import is_tool_list, read_tool_list
 
 _SHOWN_ONE_BY_ONE = 3

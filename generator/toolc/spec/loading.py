@@ -2,42 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from toolc.core.code import snake_case
 from toolc.core.diagnostics import Diagnostic, Span
 from toolc.core.sources import Node
+from toolc.reading.specs import SECTIONS, Specs
 from toolc.spec.discovery import find_specs, read_spec
 from toolc.spec.inputs import named_paths
-from toolc.spec.validation import validate
+from toolc.spec.validation import validate, written_steps
 from toolc.spec.zeros import settle_zeros
 
-SECTIONS = ("services", "tools", "types", "tables", "context")
 _GENERIC_WORDS = re.compile(r"\b(open ?api|swagger|oas|api|specs?|docs?|schema|index|v?\d+)\b")
-
-
-@dataclass
-class Specs:
-    sections: dict[str, dict[str, Node]] = field(default_factory=lambda: {s: {} for s in SECTIONS})
-    name: Node | None = None
-    # Entries whose form is wrong. They still exist, so that naming them is no second error.
-    broken: set[tuple[str, str]] = field(default_factory=set)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    # False if a file could not be read at all, so that any name might be defined in it.
-    complete: bool = True
-    # Documents that have been parsed already, by path.
-    documents: dict[Path, Node] = field(default_factory=dict)
-    # Each spec as it was written.
-    roots: list[Node] = field(default_factory=list)
-
-    @property
-    def secret_files(self) -> set[Path]:
-        return {path for root in self.roots for kind, path in named_paths(root) if kind == "secret"}
-
-    def sound(self, section: str) -> dict[str, Node]:
-        entries = self.sections[section].items()
-        return {name: node for name, node in entries if (section, name) not in self.broken}
 
 
 def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
@@ -73,9 +49,13 @@ def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
     return specs
 
 
+def secret_files(specs: Specs) -> set[Path]:
+    return {path for root in specs.roots for kind, path in named_paths(root) if kind == "secret"}
+
+
 def requests_of(tool: Node) -> list[Node]:
     """Return each place where a written tool may have a request."""
-    return [tool["request"], *(step["request"] for step in tool["steps"])]
+    return [step["request"] for step in (tool, *written_steps(tool))]
 
 
 def is_document(root: Node) -> bool:

@@ -5,9 +5,12 @@ import json
 from collections.abc import Iterator
 from importlib import resources
 
+from toolc.auth import auth_schema
 from toolc.core.diagnostics import Diagnostic, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.core.sources.checking import FileFormat
+from toolc.ir import Schema
+from toolc.steps import KINDS, kind_of, step_definitions
 
 # What people write out of habit, where spelling alone would not lead to the right key.
 _HABITS = {
@@ -31,29 +34,53 @@ _ADVICE = {
     "$ref": "Name a schema under `types`, and use it as `type: Name`.",
     "$defs": "Name a schema under `types`, and use it as `type: Name`.",
 }
-_STEP_KINDS = ("let", "require", "require_all", "if", "request", "python")
+
+
+def spec_schema() -> Schema:
+    """Put the schema together from its fixed frame, the kinds of step and the ways to sign in."""
+    schema: Schema = json.loads((resources.files("toolc.spec") / "frame.json").read_text("utf-8"))
+    schema["$defs"] |= {"auth": auth_schema(), **step_definitions()}
+    return schema
 
 
 def schema_text() -> str:
-    return (resources.files("toolc.spec") / "schema.json").read_text("utf-8")
+    return json.dumps(spec_schema(), indent=2, ensure_ascii=False) + "\n"
 
 
 @functools.cache
 def _format() -> FileFormat:
-    schema = json.loads(schema_text())
-    return FileFormat(schema, "A spec", "invalid-spec", _HABITS, _ADVICE, _type_advice)
+    return FileFormat(spec_schema(), "A spec", "invalid-spec", _HABITS, _ADVICE, _type_advice)
+
+
+def written_steps(holder: Node, key: str = "steps") -> Iterator[Node]:
+    """Yield a tool's steps, and those inside them."""
+    for step in holder[key]:
+        yield step
+        kind = kind_of(step)
+        if kind and kind.schema["properties"][kind.key].get("items") == {"$ref": "#/$defs/step"}:
+            yield from written_steps(step, kind.key)
 
 
 def validate(root: Node) -> Iterator[tuple[tuple[str | int, ...], Diagnostic]]:
     """Yield each problem with the path of the value that has it."""
     yield from _format().problems(root)
     for _, tool in root["tools"].items():
-        for step in tool["steps"]:
-            if isinstance(step.value, dict) and not step.value.keys() & {*_STEP_KINDS}:
-                hints = (did_you_mean(key, _STEP_KINDS) for key in step.value if key != "result")
-                message = f"This step does not say what it does.{next(filter(None, hints), '')}"
-                help = f"A step has one of {listed(_STEP_KINDS)}."
-                yield step.path, Diagnostic("invalid-spec", message, step, help)
+        for step in written_steps(tool):
+            if isinstance(step.value, dict) and (problem := _kind_problem(step)):
+                yield step.path, problem
+
+
+def _kind_problem(step: Node) -> Diagnostic | None:
+    kinds = [key for key in step.value if key in KINDS]
+    if kinds[1:]:
+        message = f"A step cannot have both `{kinds[0]}` and `{kinds[1]}`."
+        return Diagnostic("invalid-spec", message, step[kinds[1]].key, "Make two steps of it.")
+    if kinds:
+        return None
+    hints = (did_you_mean(key, KINDS) for key in step.value)
+    message = f"This step does not say what it does.{next(filter(None, hints), '')}"
+    help = f"A step has one of {listed(sorted(KINDS), len(KINDS))}."
+    return Diagnostic("invalid-spec", message, step, help)
 
 
 def _type_advice(node: Node) -> str:

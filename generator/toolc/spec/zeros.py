@@ -9,7 +9,9 @@ from toolc.core.sources import Node, Padded
 _NUMERIC_KEYS = frozenset(
     [
         "attempts",
+        "cache",
         "concurrency",
+        "every",
         "exclusiveMaximum",
         "exclusiveMinimum",
         "expires",
@@ -41,7 +43,7 @@ _NUMERIC_KEYS = frozenset(
     ]
 )
 # Under these keys are the user's own data, whose keys mean nothing to toolc.
-_DATA_KEYS = ("query", "json", "form", "multipart", "headers", "variables", "with", "let")
+_DATA_KEYS = ("query", "json", "form", "multipart", "headers", "variables", "with", "let", "data")
 
 
 def settle_zeros(root: Node, types: Mapping[str, Any]) -> Iterator[Diagnostic]:

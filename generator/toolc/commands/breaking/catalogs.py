@@ -17,6 +17,20 @@ from toolc.runtime.data.exact import load_json
 from toolc.spec.loading import load_specs
 
 
+class EffectEntry(BaseModel):
+    does: str
+    service: str | None = None
+    writes: bool = False
+    context: list[str] = []
+    credentials: str | None = None
+
+
+class ServiceEntry(BaseModel):
+    credentials: str = "none"
+    limits: dict[str, Any] = {}
+    hosts: list[str] = []
+
+
 class Entry(BaseModel):
     description: str
     parameters: dict[str, Any]
@@ -27,12 +41,18 @@ class Entry(BaseModel):
     writes: list[str] = []
     confirm: bool = False
     overrides: str | None = None
+    output: dict[str, Any] | None = None
+    limits: dict[str, Any] = {}
+    effects: list[EffectEntry] = []
 
 
 class Catalog(BaseModel):
     name: str
     context: dict[str, dict[str, Any]] = {}
+    # None in a package of the first release, which records no effects and no limits either.
+    services: dict[str, ServiceEntry] | None = None
     tools: dict[str, Entry]
+    hidden: dict[str, Entry] = {}
 
 
 class NoCatalog(Exception):
@@ -84,8 +104,8 @@ def from_specs(path: Path, settings: Settings) -> Catalog:
     project, found = analyze(specs, settings.output, lambda *_: None)
     if errors := [d for d in (*specs.diagnostics, *found) if d.severity == "error"]:
         raise BrokenSpecs(errors)
-    modules = {tool.name: tool.name for tool in project.tools}
-    return Catalog.model_validate(load_json(catalog_json(project, modules, {})))
+    modules = {tool.name: tool.name for tool in project.all_tools}
+    return Catalog.model_validate(load_json(catalog_json(project, modules)))
 
 
 def relabelled(diagnostic: Diagnostic, folder: Path, label: str) -> Diagnostic:

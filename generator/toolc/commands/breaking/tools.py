@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from toolc.commands.breaking.catalogs import Catalog, Entry
 from toolc.commands.breaking.changes import Change
+from toolc.commands.breaking.effects import effect_changes, shared_changes
 from toolc.commands.breaking.schemas import schema_changes
 from toolc.runtime.data.exact import dump_json
 
@@ -26,11 +27,12 @@ def compare(old: Catalog, new: Catalog) -> list[Change]:
                 *_effects(was, now),
                 *_reach(was, now),
                 *_context(old, new, name),
+                *effect_changes(old, new, name),
                 *_wording(was, now),
                 *schema_changes(was.parameters, now.parameters, writes=bool(now.writes)),
             ]
         changes += [replace(change, tool=name) for change in found]
-    return changes
+    return [*changes, *shared_changes(old, new)]
 
 
 def _effect(entry: Entry) -> str:
@@ -88,7 +90,8 @@ def _context(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
     for name in dict.fromkeys([*had, *has]):
         path, was, now = f"context.{name}", old.context.get(name, {}), new.context.get(name, {})
         if name not in has:
-            yield Change("compatible", "context-dropped", "is no longer read", path)
+            message = "is no longer read, so what the tool does is no longer limited by it"
+            yield Change("breaking", "context-dropped", message, path)
         elif "default" not in now and (name not in had or "default" in was):
             yield Change("breaking", "context-required", "must now be supplied by the host", path)
         elif name not in had:

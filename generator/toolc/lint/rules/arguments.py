@@ -43,7 +43,7 @@ def undescribed_argument(subject: Subject) -> Iterator[Finding]:
     for argument, schema, text in subject.arguments:
         if (len(text) < 30 and is_placeholder(text)) and not _explains_itself(schema):
             help = "Add a `description`: what the value is and what form it takes."
-            if subject.tool.requests and not isinstance(argument.place, Span):
+            if subject.tool.services and not isinstance(argument.place, Span):
                 help += " The tool's `args` can do that for an operation's input."
             yield Finding(f"The argument `{argument.name}` is not described.", help, argument.place)
 

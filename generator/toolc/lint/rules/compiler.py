@@ -42,6 +42,24 @@ WARNINGS = (
         """,
     ),
     Rule(
+        "literal-key",
+        "warning",
+        """A key of a body or a query looks like a placeholder, and is sent as it is written.
+
+        Only values are templates. For a key that is computed, build the object in an expression:
+        `json: "{ {field: value} }"`.
+        """,
+    ),
+    Rule(
+        "kept-null",
+        "info",
+        """An object that an expression builds has a field that may be null, and the null is sent.
+
+        An object written as YAML leaves out a field whose lone placeholder is null. To get the same
+        from an expression, wrap it in `without_nulls(...)`.
+        """,
+    ),
+    Rule(
         "builtin-name",
         "warning",
         """A tool takes the name of one that is built into Vedana or Faraday.

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from toolc.core.diagnostics import listed
-from toolc.ir import Preview
 from toolc.lint.english.text import word_set
 from toolc.lint.english.verbs import plain_form
 from toolc.lint.rule import Finding, rule
@@ -58,7 +57,7 @@ def unmarked_write(subject: Subject) -> Iterator[Finding]:
     ```
     """
     opening, tool = subject.opening, subject.tool
-    if opening.verb not in _DESTROYS or not tool.requests or tool.writes:
+    if opening.verb not in _DESTROYS or not tool.services or tool.writes:
         return
     # In "Refund details", the first word is a noun.
     following = tool.summary[opening.end :].lower().split()[:2]
@@ -82,10 +81,9 @@ def incomplete_preview(subject: Subject) -> Iterator[Finding]:
     confirm: Refund {amount} EUR for order {order}
     ```
     """
-    for step in subject.tool.steps:
-        if isinstance(step, Preview) and step.omitted:
-            yield Finding(
-                f"The preview does not show {listed(step.omitted)}, which the write sends.",
-                "Add it to `confirm`, so that the person sees all that they approve.",
-                subject.tool.origin.name,
-            )
+    if subject.tool.unpreviewed:
+        yield Finding(
+            f"The preview does not show {listed(subject.tool.unpreviewed)}, which the write sends.",
+            "Add it to `confirm`, so that the person sees all that they approve.",
+            subject.tool.origin.name,
+        )

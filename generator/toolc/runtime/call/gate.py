@@ -34,19 +34,24 @@ class Gate:
         self.allows_writes = False
         # Awaited before the first write. It raises to keep the gate shut for the whole call.
         self.check: Callable[[Intent], Awaitable[None]] | None = None
+        self.refusal: BaseException | None = None
+        # What an approval covers beyond the first write, such as the rest of a list.
+        self.covers: list[str] = []
         self._writes: list[Write] = []
-        self._refusal: BaseException | None = None
         self._lock = asyncio.Lock()
 
     async def admit(self, intent: Callable[[], Intent]) -> None:
         async with self._lock:
-            if self._refusal is not None:
-                raise self._refusal
+            if self.refusal is not None:
+                raise self.refusal
             if self.check is not None:
                 try:
-                    await self.check(intent())
+                    write = intent()
+                    await self.check(
+                        Intent(write.whole, {**write.parts, "list": repr(self.covers)})
+                    )
                 except BaseException as refusal:
-                    self._refusal = refusal
+                    self.refusal = refusal
                     raise
                 self.check = None
 

@@ -5,7 +5,7 @@ import os
 import random
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -32,6 +32,10 @@ class World:
     network = Network()
     # False where there is no service that would hand out a token.
     signs_in = True
+    # With one, steps that could overlap run in the order in which they are written.
+    max_branches = 100
+    # Values for steps that are not to be run, by the names that the spec gives them.
+    stand_ins: Mapping[str, Any] = {}
 
     def now(self) -> float:
         return time.time()
@@ -50,10 +54,6 @@ class World:
 
     def secret(self, find: Callable[[], str]) -> str:
         return find()
-
-    def stand_ins(self) -> dict[str, Any]:
-        """Return values for steps that are not to be run, by the names that the spec gives them."""
-        return {}
 
     def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
         """Hear that a step begins. What is returned hears its outcome, if it gets one."""

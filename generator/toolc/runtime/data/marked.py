@@ -23,6 +23,16 @@ class XmlText(str):
         return copy
 
 
+class Headers(dict[str, Any]):
+    """A reply's headers, which are kept in lower case and read in any."""
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return super().get(name.lower(), default)
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(str(name).lower())
+
+
 class Blanked(str):
     """A value with a secret taken out. Passed on whole to a later step, it is as it came."""
 

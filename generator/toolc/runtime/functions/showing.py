@@ -1,20 +1,18 @@
 """How values are printed in results."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
 from ..call.state import charge, current_call
 from ..data.errors import ToolError
 from ..data.exact import dump_json, is_number
-from ..data.layout import CUT_NOTICE, cut_text, lay_out, pick_fields, scalar_text
+from ..data.layout import CUT_NOTICE, lay_out, pick_fields, scalar_text
 from ..data.marked import unblanked
 from .values import as_integer, as_number, as_text, wrong_value
 
 _MISSING = "n/a"
-# A text with placeholders is worked out only if it is shown, as it may not make sense otherwise.
-_LazyText = str | Callable[[], str] | None
 
 
 def show(value: Any) -> str:
@@ -73,43 +71,5 @@ def join_items(items: Iterable[Any], separator: str = ", ", needed: str = "") ->
     return separator.join(parts)
 
 
-def join_lines(*lines: str | None) -> str:
-    return "\n".join(line for line in lines if line is not None)
-
-
-def _worked_out(text: _LazyText) -> str | None:
-    return text() if callable(text) else text
-
-
-def listing(
-    items: list[Any],
-    line: Callable[[Any], str],
-    *,
-    header: _LazyText = None,
-    footer: _LazyText = None,
-    empty: _LazyText = "No results.",
-    limit: int | None = None,
-) -> str:
-    """Print one entry for each item, stopping at a whole entry when room runs out."""
-    if not items:
-        return _worked_out(empty) or ""
-    above, below = _worked_out(header), _worked_out(footer)
-    call, entries = current_call(), list[str]()
-    room = call.max_chars - len(join_lines(above, below, *call.notes)) - 30
-    shown = 0
-    for item in items[: None if limit is None else max(limit, 0)]:
-        entry = line(item)
-        if len(entry) >= room and entries:
-            break
-        shown += 1
-        if entry:
-            entries.append(cut_text(entry, max(room, 40)))
-            room -= len(entry) + 1
-    more = f"… and {len(items) - shown:,} more" if shown < len(items) else None
-    if not entries and not more:
-        return _worked_out(empty) or ""
-    return join_lines(above, *entries, more, below)
-
-
 def broken_rules(header: str, messages: list[str]) -> str:
-    return join_lines(header, *(f"- {message}" for message in messages))
+    return "\n".join([header, *(f"- {message}" for message in messages)])

@@ -148,6 +148,8 @@ async def _exchange(
 
     async def trace(event: str, facts: Mapping[str, Any]) -> None:
         nonlocal was_sent
+        if watch := request.extensions.get("toolc_watch"):
+            await watch(event, facts)
         if event.endswith(("connect_tcp.started", "send_request_headers.started")):
             # A proxy is first sent a request of its own, for a tunnel.
             was_sent |= "request" in facts and facts["request"].method != b"CONNECT"

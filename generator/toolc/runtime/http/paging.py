@@ -44,6 +44,9 @@ async def fetch_pages(
     following = _at_position(request, param, place, position) if counted else request
     for _ in range(max_pages):
         reply = await reply_to(following, parsed=True)
+        if not reply.ok:
+            # The status is an allowed one, so this page and all after it are simply not there.
+            return found if seen else None
         page = await computed(items, reply.data)
         found += page
         seen.append(position)
@@ -58,7 +61,8 @@ async def fetch_pages(
         if not more or len(found) >= max_items:
             break
         if by == "link":
-            following = replace(request, link=_same_origin(request, reply, position))
+            link = _same_origin(request, reply, position)
+            following = replace(request, link=link, options={**request.options, "query": {}})
         else:
             following = _at_position(request, param, place, position)
     if more or len(found) > max_items:
@@ -92,6 +96,6 @@ def _same_origin(request: Request, reply: Reply, link: Any) -> str:
         url = reply.url.join(str(link))
     except (httpx.InvalidURL, ValueError):
         raise ToolError("The link to the next page is not a valid URL.") from None
-    if origin_of(url) != origin_of(httpx.URL(request.service.url())):
+    if origin_of(url) != origin_of(httpx.URL(request.link or request.service.url())):
         raise ToolError(f"The next page is on another server ({url.host}), so it was not fetched.")
     return str(url)

@@ -9,11 +9,13 @@ import httpx
 
 from ..call.computing import action, computed
 from ..call.gate import Intent
-from ..call.state import current_call
+from ..call.state import count_action, current_call
 from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import shorten
+from ..data.marked import Headers
 from ..functions.showing import show_inline
+from .connections import origin_of
 from .exchange import Delivery, Message, retry_after
 from .replies import Reply
 from .services import Request
@@ -49,8 +51,14 @@ def _intent(requests: Sequence[Request], messages: list[Message]) -> Intent:
         name: repr([row[index] for row in rows])
         for index, name in enumerate(("method", "address", "query", "body"))
     }
-    # A service's own headers are left out, as they may hold a secret that has been rotated.
-    own = [{name.lower() for name in request.options.get("headers", ())} for request in requests]
+    # A service's fixed headers are left out, as they may hold a secret that has been rotated.
+    own = [
+        {
+            name.lower()
+            for name in (*r.options.get("headers", ()), *r.options.get("service_headers", ()))
+        }
+        for r in requests
+    ]
     parts["headers"] = repr(
         [
             (sorted(pair for pair in message.headers.items() if pair[0] in names), message.cookies)
@@ -61,41 +69,64 @@ def _intent(requests: Sequence[Request], messages: list[Message]) -> Intent:
 
 
 async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
-    service, call, writes = request.service, current_call(), request.writes
-    is_graphql = request.options.get("graphql", False)
-    deadline = asyncio.get_running_loop().time() + service.timeout
-    delivery = Delivery(service.attempts, service.max_bytes, deadline, repeatable=not writes)
-    if writes:
-        delivery.write = call.gate.begin()
-        delivery.status_decides = not is_graphql
-        if service.idempotency_key:
-            key, number = call.draft_id or world().uuid(), delivery.write.number
-            key += f"-{number}" if number > 1 else ""
-            message.headers.setdefault(service.idempotency_key.lower(), key)
-            delivery.repeatable = True
+    """With `parsed`, the reply's data is read within the service's timeout."""
+    service, call, options = request.service, current_call(), request.options
+    delivery = _delivery(request, message)
     heard = world().watch("request", request)
     try:
-        async with asyncio.timeout_at(deadline):
+        async with asyncio.timeout_at(delivery.deadline):
             reply = await _deliver_signed(request, message, delivery)
+            reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
+            reply.lists = options.get("reply_lists", ())
             heard(reply)
-            reply.format = request.options.get("reply_format")
-            reply.lists = request.options.get("reply_lists", ())
-            if not reply.ok:
-                raise ToolError(await computed(_failure, request, reply))
-            if parsed or is_graphql:
-                await computed(lambda: reply.data)
+            if "meta" in options:
+                headers = call.secrets.blanked(Headers(reply.headers.items()))
+                options["meta"].update(status=reply.status, headers=headers)
+            await computed(_judge, request, reply, delivery, parsed)
     except TimeoutError:
         raise ToolError(f"`{service.name}` did not answer within {service.timeout:g} s.") from None
     except (httpx.TransportError, OSError) as error:
         reason = shorten(call.secrets.scrub(str(error)) or type(error).__name__, 200).rstrip(".")
         raise ToolError(f"The connection to `{service.name}` failed: {reason}.") from None
-    if is_graphql:
-        _check_graphql(reply, delivery)
-    if writes and delivery.write.fate != "done":
-        raise ToolError(
-            f"`{service.name}` answered with a web page, such as a form to sign in with."
-        )
     return reply
+
+
+def _delivery(request: Request, message: Message) -> Delivery:
+    count_action()
+    service, call = request.service, current_call()
+    deadline = asyncio.get_running_loop().time() + service.timeout
+    delivery = Delivery(service.attempts, service.max_bytes, deadline, not request.writes)
+    if request.guard:
+        delivery.guard, delivery.home = request.guard, origin_of(httpx.URL(service.url()))
+    if request.writes:
+        delivery.write = call.gate.begin()
+        delivery.status_decides = not request.options.keys() & {"graphql", "success"}
+        if service.idempotency_key:
+            key, number = call.draft_id or world().uuid(), delivery.write.number
+            key += f"-{number}" if number > 1 else ""
+            message.headers.setdefault(service.idempotency_key.lower(), key)
+            delivery.repeatable = True
+    return delivery
+
+
+def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> None:
+    """Raise `ToolError` unless the request has worked, or has failed in a way that is allowed."""
+    options, name = request.options, request.service.name
+    if not reply.ok:
+        if not {str(reply.status), f"{reply.status // 100}xx"} & {*options.get("allow", ())}:
+            raise ToolError(_failure(request, reply))
+        reply.data = None
+        return
+    if request.writes and delivery.hops and "html" in reply.content_type:
+        raise ToolError(f"`{name}` redirected to a web page, such as a form to sign in with.")
+    data = reply.data if parsed or options.keys() & {"graphql", "success"} else None
+    if options.get("graphql"):
+        _check_graphql(data, delivery)
+    # By 204 a server says that all is well, and that there is no body to judge.
+    if "success" in options and reply.status != 204 and not options["success"](data):
+        delivery.refuse()
+        raise ToolError(_failure(request, reply))
+    delivery.write.fate = "done"
 
 
 async def _deliver_signed(request: Request, message: Message, delivery: Delivery) -> Reply:
@@ -123,18 +154,18 @@ def _failure(request: Request, reply: Reply) -> str:
             except ToolError:
                 # The reply is not what the template expects, and its status must still be told.
                 break
-    text = f"`{request.service.name}` answered {reply.status_line}"
+    text = f"`{request.service.name}` {'refused' if reply.ok else f'answered {reply.status_line}'}"
     if seconds := retry_after(reply.headers):
         text += f" (try again in {seconds:.0f} s)"
     explanation = reply.explanation()
     return f"{text}: {explanation}" if explanation else f"{text}."
 
 
-def _check_graphql(reply: Reply, delivery: Delivery) -> None:
-    body = reply.data if isinstance(reply.data, dict) else {}
+def _check_graphql(body: Any, delivery: Delivery) -> None:
+    if not isinstance(body, dict):
+        raise ToolError("The reply is not GraphQL's.")
     errors, data = body.get("errors"), body.get("data")
     if not errors:
-        delivery.accept(reply.content_type)
         return
     # Data beside the errors means that part of a mutation may have run.
     if not (isinstance(data, dict) and any(data.values())):

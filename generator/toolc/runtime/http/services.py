@@ -1,9 +1,11 @@
 """A service, and the requests that handlers make of it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict, Unpack
 from urllib.parse import quote
+
+import httpx
 
 from ..call.blanking import BLANK
 from ..call.secrets import Secret
@@ -24,6 +26,8 @@ _BODY_KINDS = ("json", "form", "multipart", "content")
 class RequestOptions(TypedDict, total=False):
     query: Mapping[str, Any]
     headers: Mapping[str, Any]
+    # Those of the service's headers that read the call's context.
+    service_headers: Mapping[str, Any]
     cookies: Mapping[str, Any]
     # One kind of body. None means that there is none.
     json: Any
@@ -35,7 +39,14 @@ class RequestOptions(TypedDict, total=False):
     graphql: bool
     # For a status, a class such as "4xx" or "default": a message, given the status and the reply.
     errors: Mapping[str, Callable[[int, Any], str]]
+    # Statuses and classes that are no failure.
+    allow: Collection[str]
+    # Given a reply whose status is 2xx, whether the request has worked.
+    success: Callable[[Any], object]
+    # Is given the status and the headers of each reply.
+    meta: dict[str, Any]
     reply_format: str
+    reply_charset: str
     reply_lists: Collection[str]
     # Overrides what the method implies.
     writes: bool
@@ -56,6 +67,8 @@ class Service:
     schemes: Mapping[str, Scheme] = field(default_factory=dict)
     # Alternatives, each naming the schemes that are sent together.
     security: Sequence[Sequence[str]] = ()
+    # Patterns of other hosts that a URL from a reply may lead to.
+    hosts: Sequence[str] = ()
 
     def varied(self, **changes: Any) -> "Service":
         """Return the service as one operation sees it, with its own server or security."""
@@ -86,6 +99,11 @@ class Service:
             raise ToolError(f"A credential for `{self.name}` is missing: set {choices}.")
         return []
 
+    def identity(self) -> list[str]:
+        secrets = [secret for scheme in self.credentials() for secret in scheme.secrets()]
+        secrets += [value for value in self.headers.values() if isinstance(value, Secret)]
+        return [self.url(), *(secret.find() for secret in secrets)]
+
     def check_ready(self) -> None:
         self.url()
         self.credentials()
@@ -100,8 +118,10 @@ class Request:
     method: str
     path: str
     options: RequestOptions
-    # A whole URL that the service gave, such as its next page. It replaces the path and the query.
+    # A whole URL that the service gave, such as its next page. It replaces the path.
     link: str | None = None
+    # Sees each request before it is sent, redirected ones too, and may refuse it.
+    guard: Callable[[httpx.Request], Awaitable[None]] | None = None
 
     @property
     def writes(self) -> bool:
@@ -112,7 +132,7 @@ class Request:
         if not current_call().secrets.has_blanked:
             return self._encoded(self.options)
         message = self._encoded(_restored(self.options))
-        sent = [message.url, *message.query, *message.headers.values(), *message.cookies]
+        sent = [self.path, *message.query, *message.headers.values(), *message.cookies]
         text = " ".join(sent).encode() + (message.body or b"")
         if BLANK.encode() in text or quote(BLANK).encode() in text:
             raise ToolError(f"The request would send {BLANK} where a reply held a credential.")
@@ -123,14 +143,18 @@ class Request:
             url, _, query = self.link.partition("#")[0].partition("?")
             message = Message(self.method, url, query.split("&") if query else [])
         else:
-            url = self.service.url() + self.path
-            message = Message(self.method, url, encode_pairs(options.get("query", {})))
+            message = Message(self.method, self.service.url() + self.path)
+        message.query += encode_pairs(options.get("query", {}))
         message.cookies = encode_pairs(options.get("cookies", {}), COOKIE_CHARACTERS)
         for kind in _BODY_KINDS:
             if (body := options.get(kind)) is not None:
                 message.body, label = encode_body(kind, body, options.get("content_type"))
                 message.headers["content-type"] = label
-        for headers in (self.service.headers, options.get("headers", {})):
+        for headers in (
+            self.service.headers,
+            options.get("service_headers", {}),
+            options.get("headers", {}),
+        ):
             for name, given in headers.items():
                 value = header_value(name, given.read() if isinstance(given, Secret) else given)
                 if value is not None:

@@ -62,6 +62,17 @@ def segment(
     return text
 
 
+def segments(value: Any, name: str) -> str:
+    """Encode a value that has slashes of its own, and stays below its place in the path."""
+    if value is None or isinstance(value, dict | list):
+        raise ToolError(f"`{name}` must be text, as it is part of the URL's path.")
+    parts = wire_text(unblanked(value)).split("/")
+    # Some servers take a backslash for a slash.
+    if {"", ".", ".."} & {piece for part in parts for piece in part.split("\\")}:
+        raise ToolError(f"`{name}` is a path, so no part of it can be empty, `.` or `..`.")
+    return "/".join(quote(part, safe="") for part in parts)
+
+
 def encode_pairs(fields: Mapping[str, Any], safe: str = "") -> list[str]:
     """Encode a query, a form or cookies as `key=value` texts. A field that is None is left out."""
     pairs = []

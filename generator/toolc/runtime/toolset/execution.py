@@ -7,6 +7,7 @@ import json
 import time
 import traceback
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +16,9 @@ from ..call.context import context_variable, supplied_context
 from ..call.gate import Intent, Stop
 from ..call.monitoring import CallEvent, call_span, report_call
 from ..call.previews import quoted
-from ..call.state import CURRENT_CALL, DEFAULT_TIMEOUT, LOG, Call
+from ..call.state import CURRENT_CALL, DEFAULT_TIMEOUT, LOG, Call, current_call
 from ..call.world import world
-from ..data.arguments import ALREADY_CHECKED, plain
+from ..data.arguments import ALREADY_CHECKED, Args, plain
 from ..data.errors import ArgumentError, LimitError, RuleError, ToolError
 from ..data.exact import ARITHMETIC, is_number
 from ..data.schemas import Schema, schema_types
@@ -25,7 +26,7 @@ from ..data.validation import OutOfSteps, check_value, checked_arguments
 from ..store.drafts import DraftStore
 from ..store.limits import duration_text, spend
 from .handlers import Handler
-from .results import Result, finished
+from .results import Output, Result, finished, scrubbed
 
 _OUTCOMES = ((ArgumentError, "invalid"), (RuleError, "refused"), (LimitError, "limited"))
 
@@ -37,6 +38,8 @@ class Package:
     name: str
     context: Mapping[str, Schema]
     load: Callable[[str], Handler]
+    # Hidden tools too.
+    find: Callable[[str], "Runnable"]
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,27 @@ def fingerprint(intent: Intent) -> str:
     return f"{digest(intent.whole)} {json.dumps(parts)}"
 
 
+async def checked_args(tool: Runnable, given: Any, strict: bool) -> tuple[dict[str, Any], Args]:
+    def check() -> tuple[dict[str, Any], Args]:
+        arguments = checked_arguments(given, tool.parameters, strict, not call.is_heavy)
+        model = tool.handler().args_model
+        return arguments, model.model_validate(arguments, context=ALREADY_CHECKED)
+
+    call = current_call()
+    weigh(given)
+    try:
+        return await computed(check)
+    except OutOfSteps:
+        # Little data took more than the event loop may give it, so a thread starts over.
+        if call.is_heavy:
+            raise
+        call.is_heavy = True
+        return await computed(check)
+
+
+CURRENT_EXECUTION: ContextVar["Execution"] = ContextVar("toolc_execution")
+
+
 class Execution:
     """A call by the model. Its first write, if it needs confirming, ends it with a draft."""
 
@@ -73,10 +97,12 @@ class Execution:
         self.call = Call()
         self.outcome = "ok"
         self.arguments: dict[str, Any] = {}
+        # The tools that have run and are not yet counted, as a draft counts only when approved.
+        self._uncounted = [tool]
 
     async def run(self, arguments: Any, strict: bool = False) -> Result:
         token, started = CURRENT_CALL.set(self.call), time.perf_counter()
-        draft_id = None
+        own_token, draft_id = CURRENT_EXECUTION.set(self), None
         with call_span(self.tool.name) as span, decimal.localcontext(ARITHMETIC):
             try:
                 result = finished(await self._attempt(arguments, strict), self.call)
@@ -88,6 +114,7 @@ class Execution:
             finally:
                 self.call.has_ended = True
                 CURRENT_CALL.reset(token)
+                CURRENT_EXECUTION.reset(own_token)
                 seconds, draft_id = time.perf_counter() - started, draft_id or self.call.draft_id
                 report_call(CallEvent(self.tool.name, self.outcome, seconds, draft_id), span)
 
@@ -128,17 +155,43 @@ class Execution:
         return self.call.secrets.scrub(text)
 
     async def count(self) -> None:
-        handler = self.tool.handler()
-        budgets = {f"service {s.name}": s.limits for s in handler.services if s.limits}
-        if handler.limits:
-            budgets[f"tool {self.tool.name}"] = handler.limits
-        if budgets:
-            patience = min((s.timeout for s in handler.services), default=DEFAULT_TIMEOUT)
-            await spend(self.tool.package.name, budgets, self.call.context, patience)
+        tools, self._uncounted = self._uncounted, []
+        services = self.tool.handler().services
+        patience = min((s.timeout for s in services), default=DEFAULT_TIMEOUT)
+        for tool in tools:
+            # A service's budget counts the whole call once, whichever tools in it use the service.
+            budgets = {
+                f"service {s.name}": s.limits for s in services if s.limits and tool is self.tool
+            }
+            if limits := tool.handler().limits:
+                budgets[f"tool {tool.name}"] = limits
+            if budgets:
+                await spend(self.tool.package.name, budgets, self.call.context, patience)
+
+    async def output_of(self, tool: Runnable, args: Args) -> Output:
+        """Run the code of this call's tool, or of one that it calls."""
+        handler = tool.handler()
+        self.call.is_heavy |= handler.loops
+
+        async def run() -> Output:
+            if tool is not self.tool:
+                self._uncounted.append(tool)
+            if self.call.gate.check is None:
+                await self.count()
+            output = await run_handler(handler.run(args))
+            return Output(output) if isinstance(output, str) else output
+
+        # What leads to a write is always read afresh.
+        if handler.cache is None or self.tool.writes:
+            return await run()
+        return await handler.cache.output(args, handler.services, run)
 
     async def _attempt(self, arguments: Any, strict: bool) -> Result:
         try:
-            return Result(await self._handle(arguments, strict))
+            output = await self._handle(arguments, strict)
+            if output.data is not None:
+                output = await computed(scrubbed, output, self.call)
+            return Result(output.text, data=output.data)
         except _Drafted as drafted:
             self.outcome = "draft"
             return drafted.result
@@ -156,37 +209,21 @@ class Execution:
             reason = "a number grew too large" if too_large else type(error).__name__
             return Result(f"{self.tool.name} failed unexpectedly ({reason}).", is_error=True)
 
-    async def _handle(self, arguments: Any, strict: bool) -> str:
+    async def _handle(self, arguments: Any, strict: bool) -> Output:
         handler, call = self.tool.handler(), self.call
         call.max_chars, call.gate.allows_writes = handler.max_chars, self.tool.writes
         given = plain(arguments) if isinstance(arguments, handler.args_model) else arguments
-        weigh(given)
-        try:
-            await computed(self._check_arguments, given, strict)
-        except OutOfSteps:
-            if call.is_heavy:
-                raise
-            call.is_heavy = True
-            await computed(self._check_arguments, given, strict)
-        call.is_heavy |= handler.loops
+        self.arguments, self._args = await checked_args(self.tool, given, strict)
         call.context = {name: self._checked_context(name) for name in handler.context}
         for service in handler.services:
             service.check_ready()
         if self.needs_approval():
             call.gate.check = self.at_first_write
-        else:
-            await self.count()
-        text = await run_handler(handler.run(self._args))
+        output = await self.output_of(self.tool, self._args)
         if call.gate.check is not None:
             # It ended before its write, so it was an execution after all.
             await self.count()
-        return text
-
-    def _check_arguments(self, given: Any, strict: bool) -> None:
-        quick = not self.call.is_heavy
-        self.arguments = checked_arguments(given, self.tool.parameters, strict, quick)
-        model = self.tool.handler().args_model
-        self._args = model.model_validate(self.arguments, context=ALREADY_CHECKED)
+        return output
 
     def _checked_context(self, name: str) -> Any:
         schema, value = self.tool.package.context[name], self.context_value(name)

@@ -1,12 +1,13 @@
 """A tool's code, with what must hold before it runs."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..call.state import DEFAULT_MAX_CHARS
 from ..data.arguments import Args
 from ..store.limits import Limits
+from .results import Output
 
 
 class Dependency(Protocol):
@@ -19,6 +20,14 @@ class Dependency(Protocol):
     @property
     def limits(self) -> Limits | None: ...
     def check_ready(self) -> None: ...
+    def identity(self) -> list[str]:
+        """Say where it is, and as whom it is called."""
+
+
+class Cache(Protocol):
+    async def output(
+        self, args: Args, services: Sequence[Dependency], run: Callable[[], Awaitable[Output]]
+    ) -> Output: ...
 
 
 @dataclass
@@ -33,7 +42,8 @@ class Handler:
     max_chars: int = DEFAULT_MAX_CHARS
     # Whether it goes through lists, which can be slow however little data comes in.
     loops: bool = False
+    cache: Cache | None = None
 
-    def __call__(self, function: Callable[[Any], Coroutine[Any, Any, str]]) -> "Handler":
+    def __call__(self, function: Callable[[Any], Coroutine[Any, Any, str | Output]]) -> "Handler":
         self.run = function
         return self

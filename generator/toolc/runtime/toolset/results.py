@@ -1,8 +1,11 @@
 """What a call gives back."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..call.state import Call
+from ..data.arguments import plain
+from ..data.exact import dump_json
 from ..data.layout import cut_text
 
 
@@ -13,9 +16,35 @@ class Result:
     # Set when the call stopped before a write, to wait for a person's approval.
     draft_id: str | None = None
     preview: str | None = None
+    # Set by a tool that has `data`. Fractions in it are exact, as `Decimal`.
+    data: Any = None
 
     def __str__(self) -> str:
         return self.text
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a handler returns when it has more than text."""
+
+    text: str
+    data: Any = None
+
+    def size(self) -> int:
+        return len(self.text) + len(dump_json(self.data))
+
+
+def scrubbed(output: Output, call: Call) -> Output:
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {clean(key): clean(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [clean(item) for item in value]
+        # A reply's JSON can hold half of a surrogate pair, which no host could pass on.
+        is_text = isinstance(value, str)
+        return call.secrets.scrub(value).encode(errors="replace").decode() if is_text else value
+
+    return replace(output, text=clean(output.text), data=clean(plain(output.data)))
 
 
 def finished(result: Result, call: Call) -> Result:
@@ -24,15 +53,12 @@ def finished(result: Result, call: Call) -> Result:
     if result.is_error and done:
         writes = "The write was" if done == 1 else f"{done} writes were"
         text = f"{writes} done and must not be repeated, but what followed failed: {text}"
-    if result.is_error and call.gate.count("unknown"):
+    if call.gate.count("unknown"):
         text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
     notes = "" if result.is_error else "".join(f"\n{note}" for note in call.notes)
-    text = call.secrets.scrub(text)
+    text = scrubbed(Output(text), call).text
     if result.draft_id and len(text) + len(notes) > call.max_chars:
         notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"
     text = cut_text(text, max(call.max_chars - len(notes), 1)) + notes
-    if not text.isascii():
-        # A reply's JSON can hold half of a surrogate pair, which no host could pass on.
-        text = text.encode(errors="replace").decode()
     text = text[: call.max_chars]
     return result if text == result.text else replace(result, text=text)

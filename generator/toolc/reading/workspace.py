@@ -1,16 +1,19 @@
 """What every part of the analysis shares."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from toolc.core.diagnostics import Diagnostic, Place, Problem
 from toolc.core.sources import Node
-from toolc.expressions import Templates, Value
-from toolc.ir import PythonFile, Schema, Service
+from toolc.expressions import Shape, Templates, Value
+from toolc.ir import PythonFile, Schema, Service, Tool
 from toolc.openapi import Document
-from toolc.spec.loading import Specs
+from toolc.reading.specs import Specs
+from toolc.runtime.data.exact import dump_json
 
 
 class AlreadyReported(Exception):
@@ -26,6 +29,8 @@ class ServiceEntry:
     header_templates: dict[str, Node] = field(default_factory=dict)
     # True when the spec's `auth` takes the place of the document's security.
     has_own_auth: bool = False
+    # The keys of its `with` that some operation has taken.
+    taken_inputs: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -39,11 +44,23 @@ class Workspace:
     context_values: dict[str, Value] = field(default_factory=dict)
     context_secrets: set[str] = field(default_factory=set)
     tables: dict[str, Value] = field(default_factory=dict)
+    table_rows: dict[str, Any] = field(default_factory=dict)
+    # Each written tool that has been read, with the shape of the value that calling it gives.
+    tools: dict[str, tuple[Tool, Shape]] = field(default_factory=dict)
+    # Given the node that names a tool, it reads the tool if that has not yet been done.
+    find_tool: Callable[[Node], tuple[Tool, Shape]] = field(init=False)
     python_files: dict[Path, PythonFile] = field(default_factory=dict)
+    _digests: dict[str, str] = field(default_factory=dict)
 
     @property
     def templates(self) -> Templates:
         return Templates(self.diagnostics)
+
+    def table_digest(self, name: str) -> str:
+        if name not in self._digests:
+            rows = dump_json(self.table_rows.get(name)).encode(errors="surrogatepass")
+            self._digests[name] = hashlib.sha256(rows).hexdigest()
+        return self._digests[name]
 
     def error(self, rule: str, message: str, place: Place, help: str = "") -> None:
         self.diagnostics.append(Diagnostic(rule, message, place, help))

@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from toolc.analyze.operations import Binding
-from toolc.analyze.schemas import SchemaReader
-from toolc.analyze.workspace import Workspace
 from toolc.core.code import Text, call
 from toolc.core.diagnostics import Place, Problem, did_you_mean, listed
 from toolc.core.naming import field_names
@@ -15,6 +12,9 @@ from toolc.expressions.shapes import ANY
 from toolc.ir import SERVER_DEFAULT, Argument, Schema
 from toolc.openapi import Input
 from toolc.openapi.merging import ANNOTATIONS, both_rules
+from toolc.reading.operations import Binding
+from toolc.reading.schemas import SchemaReader
+from toolc.reading.workspace import Workspace
 from toolc.runtime.data.constraints import comparable
 from toolc.runtime.data.schemas import schema_types, subschemas
 
@@ -168,7 +168,10 @@ def curate(workspace: Workspace, binding: Binding, request: Node) -> Mapping[str
             )
         return inputs.get(name)
 
-    fixed = {e.name: node for name, node in request["with"].items() if (e := find(name, node.key))}
+    shared = [(name, node) for name, node in binding.entry.node["with"].items() if name in inputs]
+    binding.entry.taken_inputs.update(name for name, _ in shared)
+    given = [*shared, *request["with"].items()]
+    fixed = {found.name: node for name, node in given if (found := find(name, node.key))}
     paging = inputs.get(request["paginate"].text("param"))
     hidden = {*fixed, *([paging.name] if paging else [])}
     binding.exposed = [entry for entry in binding.found.inputs if entry.name not in hidden]

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from toolc.analyze.workspace import AlreadyReported, Workspace
 from toolc.core.diagnostics import Place, Problem, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import Shape, shape_of_schema
 from toolc.ir import Schema
+from toolc.reading.workspace import AlreadyReported, Workspace
 from toolc.runtime.data.constraints import json_type
 from toolc.runtime.data.errors import ArgumentError
 from toolc.runtime.data.patterns import matcher

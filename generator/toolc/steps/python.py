@@ -4,22 +4,63 @@ import ast
 import os
 import re
 import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from toolc.analyze.workspace import Workspace
-from toolc.core.code import identifier, snake_case
+from toolc.core.code import Code, Symbol, call, dict_of, identifier, snake_case
 from toolc.core.diagnostics import Problem, Span, did_you_mean, listed
+from toolc.core.naming import step_module_alias
 from toolc.core.sources import Node, read_text
-from toolc.expressions import Scope
-from toolc.ir import PythonCall, PythonFile
+from toolc.expressions import ANY, Shape
+from toolc.ir import Block, Effect, PythonFile
+from toolc.reading.syntax import EFFECT, free_mapping, of
+from toolc.reading.workspace import Workspace
+from toolc.steps.kinds import Action, step
+from toolc.steps.reader import StepReader
 
 _OWN_PACKAGES = ("toolc", "generated")
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def read_python_step(workspace: Workspace, step: Node, scope: Scope) -> PythonCall:
+_KEYS = {
+    "python": of("string", "`file.py:function`."),
+    "with": free_mapping("The function's parameters."),
+    "effect": EFFECT,
+}
+
+
+@step("python", _KEYS)
+@dataclass
+class PythonCall(Action):
+    """Calls a Python function, sync or async."""
+
+    file: PythonFile
+    function: str
+    arguments: Code
+    writes: bool
+    shape: Shape = ANY
+
+    @classmethod
+    def read(cls, node: Node, reader: StepReader) -> Self:
+        given = reader.templates.fields(node["with"], reader.scope)
+        arguments = dict_of((name, value.code) for name, value in given.items())
+        return cls(
+            *_find_function(reader.workspace, node), arguments, node.get("effect") == "write"
+        )
+
+    def effects(self) -> Iterable[Effect]:
+        target = f"{self.file.module}.py:{self.function}"
+        return [Effect("python", "python", target, self.writes, sources=(self.file.written,))]
+
+    def start(self, out: Block) -> Code:
+        function = (Symbol(step_module_alias(self.file.module)), f".{self.function}")
+        return call("run_python", function, self.arguments, writes="True" if self.writes else None)
+
+
+def _find_function(workspace: Workspace, step: Node) -> tuple[PythonFile, str]:
     node = step["python"]
-    arguments = workspace.templates.fields(step["with"], scope)
     written = re.fullmatch(r"(.+\.py):(\w+)", node.value.strip())
     if not written:
         raise Problem("invalid-spec", "`python` is written `file.py:function`.", node)
@@ -36,14 +77,10 @@ def read_python_step(workspace: Workspace, step: Node, scope: Scope) -> PythonCa
     if key not in workspace.python_files:
         taken = [other.module for other in workspace.python_files.values()]
         module = identifier(snake_case(path.stem), taken)
-        workspace.python_files[key] = PythonFile(module, _portable_source(tree, file), node)
-    return PythonCall(
-        name=None,
-        module=workspace.python_files[key].module,
-        function=written[2],
-        arguments=tuple((name, value.code) for name, value in arguments.items()),
-        writes=step.get("effect") == "write",
-    )
+        workspace.python_files[key] = PythonFile(
+            module, _portable_source(tree, file), file.text, node
+        )
+    return workspace.python_files[key], written[2]
 
 
 def _parse(file: Span) -> ast.Module:

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qs, quote
 
-from toolc.analyze.services import absolute_url
-from toolc.analyze.workspace import ServiceEntry
 from toolc.core.code import Code, FString, Text, call, dict_of, list_of, literal
 from toolc.core.diagnostics import Place, Problem
+from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
 from toolc.expressions.shapes import either
-from toolc.ir import Auth, Request, Schema, Security
+from toolc.ir import Schema, Security
 from toolc.openapi import Document, Input, Inputs, Operation
 from toolc.openapi.merging import both_rules
+from toolc.reading.requests import Request, mapping_code, request_effect
+from toolc.reading.workspace import ServiceEntry
 from toolc.runtime.http.methods import READ_METHODS
 
 _XML_LEVELS = 6
@@ -74,7 +75,7 @@ class Binding:
         return both_rules(constraints, rules)
 
 
-def bind(entry: ServiceEntry, operation: Operation) -> Binding:
+def bind(entry: ServiceEntry, operation: Operation, body_type: Node | None = None) -> Binding:
     document, service = entry.document, entry.service
     assert document is not None
     if not re.fullmatch(r"[A-Z][A-Z0-9_-]*", operation.method):
@@ -89,12 +90,12 @@ def bind(entry: ServiceEntry, operation: Operation) -> Binding:
     elif security and entry.node["auth"].get("optional") and () not in security:
         security = (*security, ())
     schemes = [service.schemes[name] for names in security for name in names]
-    filled: set[tuple[str, str]] = {
-        (s.place, s.name.lower()) for s in schemes if isinstance(s, Auth)
-    }
+    filled = {slot for scheme in schemes for slot in scheme.fills}
     filled |= {("header", name.lower()) for name, _ in entry.node["headers"].items()}
-    filled |= {("header", service.idempotency_key.lower())} if service.idempotency_key else set()
-    return Binding(entry, document, operation, document.inputs(operation, filled), security)
+    filled.add(("header", entry.node.text("idempotency_key").lower()))
+    return Binding(
+        entry, document, operation, document.inputs(operation, filled, body_type), security
+    )
 
 
 def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
@@ -122,17 +123,20 @@ def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
         own = [name.lower() for name, _ in binding.entry.node["headers"].items()]
         places["header"] |= {} if "accept" in own else {"Accept": Text(accepted)}
     base_url, prefix = _server(binding)
+    writes = operation.method not in READ_METHODS
     return Request(
-        service=service.name,
-        method=operation.method,
+        effect=replace(
+            request_effect(binding.entry, operation.method, prefix + path, writes),
+            base_url=base_url,
+            security=None if binding.security == service.security else binding.security,
+        ),
         path=_path(f"{prefix}{'' if path.startswith('/') or not path else '/'}{path}", in_path),
-        writes=operation.method not in READ_METHODS,
-        query=tuple(query.items()),
-        headers=tuple(places["header"].items()),
-        cookies=tuple(places["cookie"].items()),
-        base_url=base_url,
-        security=None if binding.security == service.security else binding.security,
-        **_body(binding, [(entry, value) for entry, value in given if entry.place == "body"]),
+        query=query,
+        headers=places["header"],
+        options={
+            "cookies": mapping_code(places["cookie"]),
+            **_body(binding, [(entry, value) for entry, value in given if entry.place == "body"]),
+        },
     )
 
 
@@ -247,8 +251,8 @@ def _body(binding: Binding, given: list[tuple[Input, Value]]) -> dict[str, Any]:
         code = call("file_bytes", code)
     usual = found.content_type in ("application/json", "multipart/form-data") or kind == "form"
     return {
-        "body": (kind if kind in ("json", "form", "multipart") else "content", code),
-        "content_type": None if usual else found.content_type,
+        kind if kind in ("json", "form", "multipart") else "content": code,
+        "content_type": None if usual else Text(found.content_type),
     }
 
 
@@ -294,3 +298,8 @@ def _xml_shape(schema: Schema, document: Document, level: int) -> dict[str, Any]
         )
         shape |= {key: value for key, value in inside.items() if value}
     return shape
+
+
+def absolute_url(url: str | None) -> str | None:
+    is_absolute = url and re.fullmatch(r"(?i)https?://[^\s{}?#/][^\s{}?#]*", url)
+    return url.rstrip("/") if url and is_absolute else None

@@ -1,0 +1,71 @@
+"""A digest of what a tool's author wrote. A draft is refused once it has changed.
+
+Nothing that the compiler works out goes in, so that a newer toolc gives the same digest.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from toolc.core.sources import Node
+from toolc.ir import Tool
+from toolc.openapi import Operation
+from toolc.reading.workspace import Workspace
+from toolc.runtime.data.exact import dump_json
+
+_VERSION = 2
+# These say nothing of what a call does.
+_TOOL_ASIDES = ("tests", "questions", "lint")
+_SERVICE_ASIDES = ("openapi", "operations")
+
+
+def revision(
+    workspace: Workspace,
+    tool: Tool,
+    node: Node | None,
+    operations: Iterable[Operation],
+    tables: Iterable[str],
+) -> str:
+    sections = workspace.specs.sections
+    written = _without(node, _TOOL_ASIDES) if node else {}
+    context = {name: sections["context"][name].value for name in tool.context}
+    called = [effect.target for effect in tool.effects if effect.kind == "call"]
+    services = {effect.service for effect in tool.effects if effect.service}
+    facts = {
+        "tool": written,
+        "context": context,
+        "types": _types(sections["types"], [written, context]),
+        "services": {
+            name: _without(sections["services"][name], _SERVICE_ASIDES) for name in services
+        },
+        "operations": [[op.route, _without(op.node, ("responses",))] for op in operations],
+        "tables": {name: workspace.table_digest(name) for name in tables},
+        "sources": sorted({text for effect in tool.effects for text in effect.sources}),
+        "calls": {name: workspace.tools[name][0].revision for name in called},
+    }
+    # A part that a later version adds changes the digest only of tools that have it.
+    text = dump_json(_in_order({name: part for name, part in facts.items() if part}))
+    return f"{_VERSION}:{hashlib.sha256(text.encode(errors='surrogatepass')).hexdigest()[:16]}"
+
+
+def _without(node: Node, keys: Iterable[str]) -> dict[str, Any]:
+    return {key: child.value for key, child in node.items() if key not in keys}
+
+
+def _types(known: dict[str, Node], users: list[Any]) -> dict[str, Any]:
+    """Return the named types that these mention, and those that the types mention."""
+    found: dict[str, Any] = {}
+    while users and known:
+        for name in (known.keys() - found.keys()) & {
+            *re.findall(r'"(\w+)"', dump_json(users.pop()))
+        }:
+            found[name] = known[name].value
+            users.append(found[name])
+    return found
+
+
+def _in_order(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _in_order(value[key]) for key in sorted(value)}
+    return [_in_order(item) for item in value] if isinstance(value, list) else value

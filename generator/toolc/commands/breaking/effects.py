@@ -1,0 +1,106 @@
+"""Compares what tools do: their steps, scopes, credentials, limits and data."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from toolc.commands.breaking.catalogs import Catalog, EffectEntry
+from toolc.commands.breaking.changes import Change
+from toolc.runtime.data.schemas import schema_types
+
+# By service and by what is done. A step that occurs twice has the context that both uses have.
+_Steps = dict[tuple[str | None, str], EffectEntry]
+
+
+def effect_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
+    if old.services is None or new.services is None:
+        return
+    was, now = old.tools[tool], new.tools[tool]
+    before, after = _steps(was.effects), _steps(now.effects)
+    for key, step in before.items():
+        if key not in after:
+            is_rule = step.does.startswith("require ")
+            rule, what = (
+                ("rule-dropped", "checks this") if is_rule else ("step-dropped", "does this")
+            )
+            yield Change("breaking", rule, f"no longer {what}", old=step.does)
+            continue
+        for name in step.context:
+            # One that the tool no longer reads at all is reported as that.
+            if name not in after[key].context and name in now.context:
+                message = "no longer limits this step"
+                yield Change("breaking", "scope-lost", message, f"context.{name}", step.does)
+        if step.writes and not after[key].writes and now.writes:
+            message = "no longer counts this step as a write"
+            yield Change("breaking", "confirmation-off", message, old=step.does)
+        if step.credentials != after[key].credentials:
+            credentials = (s.credentials or "its service's" for s in (step, after[key]))
+            yield Change(
+                "breaking", "credentials-changed", "signs in differently", None, *credentials
+            )
+    for step in [step for key, step in after.items() if key not in before]:
+        if step.writes and was.writes:
+            yield Change("breaking", "write-added", "makes another write", new=step.does)
+        elif not step.writes:
+            yield Change("compatible", "step-added", "takes another step", new=step.does)
+    yield from _limit_changes(was.limits, now.limits, None)
+    if was.output is not None:
+        yield from _data_changes(was.output, now.output, "data")
+
+
+def shared_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
+    """Compare what several tools may have in common: services and hidden tools."""
+    before, after = old.services or {}, new.services or {}
+    for name in sorted(before.keys() & after.keys()):
+        was, now, path = before[name], after[name], f"services.{name}"
+        if was.credentials != now.credentials:
+            message = "signs in differently"
+            yield Change(
+                "breaking", "credentials-changed", message, path, was.credentials, now.credentials
+            )
+        if added := [host for host in now.hosts if host not in was.hosts]:
+            yield Change(
+                "breaking", "hosts-added", "reaches more hosts", path, new=", ".join(added)
+            )
+        yield from _limit_changes(was.limits, now.limits, path)
+    for name in sorted(old.hidden.keys() & new.hidden.keys()):
+        changes = _limit_changes(old.hidden[name].limits, new.hidden[name].limits, None)
+        yield from (replace(change, tool=name) for change in changes)
+
+
+def _steps(effects: list[EffectEntry]) -> _Steps:
+    steps = _Steps()
+    for effect in effects:
+        # Which tool holds a step, and what its placeholders are called, changes nothing.
+        if not effect.does.startswith("call "):
+            key = (effect.service, re.sub(r"\{[^{}]*\}", "{}", effect.does))
+            shared = [name for name in effect.context if name in steps.get(key, effect).context]
+            steps[key] = effect.model_copy(update={"context": shared})
+    return steps
+
+
+def _limit_changes(
+    old: Mapping[str, Any], new: Mapping[str, Any], path: str | None
+) -> Iterator[Change]:
+    if old != new:
+        # A looser limit gives up a guard, and a tighter one refuses calls that worked.
+        shown = (", ".join(f"{k}: {v}" for k, v in part.items()) or "none" for part in (old, new))
+        yield Change("breaking", "limits-changed", "has other limits", path, *shown)
+
+
+def _data_changes(
+    old: Mapping[str, Any], new: Mapping[str, Any] | None, path: str
+) -> Iterator[Change]:
+    if new is None:
+        yield Change("breaking", "data-removed", "is no longer returned", path)
+        return
+    was, now = (schema_types(dict(schema)) for schema in (old, new))
+    if was and not (now and {*now} <= {*was}):
+        shown = (" or ".join(types) or "anything" for types in (was, now))
+        yield Change("breaking", "data-changed", "may have another type", path, *shown)
+        return
+    for name, field in old.get("properties", {}).items():
+        yield from _data_changes(field, new.get("properties", {}).get(name), f"{path}.{name}")
+    if "items" in old:
+        yield from _data_changes(old["items"], new.get("items", {}), f"{path}[]")

@@ -1,0 +1,241 @@
+"""A request as a spec writes it."""
+
+import codecs
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from urllib.parse import unquote_plus
+
+from toolc.core.code import Code, Text, call, dict_of, given, list_of
+from toolc.core.diagnostics import Problem, did_you_mean, listed
+from toolc.core.sources import Node
+from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
+from toolc.expressions.shapes import INTEGER
+from toolc.ir import Effect
+from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
+from toolc.runtime.http.methods import READ_METHODS
+
+METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
+_BODIES = ("json", "form", "multipart", "text", "graphql")
+_GRAPHQL_TOKEN = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\])*"|#[^\n]*|[$@]?\w+|\S', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Request:
+    effect: Effect
+    # Below the service's address, or with `is_link` a URL.
+    path: Code
+    is_link: bool = False
+    query: Mapping[str, Code] = field(default_factory=dict)
+    headers: Mapping[str, Code] = field(default_factory=dict)
+    # More keywords of the run-time `Service.request`, such as the body.
+    options: Mapping[str, Code | None] = field(default_factory=dict)
+
+    @property
+    def writes(self) -> bool:
+        return self.effect.writes
+
+    def code(self, service: Code, **more: Code | None) -> Code:
+        method = self.effect.verb
+        is_usual = self.writes == (method not in READ_METHODS)
+        return call(
+            "linked" if self.is_link else (service, ".request"),
+            *[service] * self.is_link,
+            Text(method),
+            self.path,
+            query=mapping_code(self.query),
+            headers=mapping_code(self.headers),
+            **self.options,
+            **more,
+            writes=None if is_usual else repr(self.writes),
+        )
+
+
+def mapping_code(entries: Mapping[str, Code]) -> Code | None:
+    return dict_of(entries.items()) if entries else None
+
+
+def service_scope(scope: Scope) -> Scope:
+    """Return what a service's own templates see, which is nothing of any one tool."""
+    return replace(scope, spaces={**scope.spaces, "args": {}}, names={})
+
+
+def find_service(workspace: Workspace, node: Node) -> ServiceEntry:
+    name, known = node.value["service"], workspace.specs.sections["services"]
+    if name not in known:
+        message = f"Unknown service `{name}`.{did_you_mean(name, known)}"
+        raise Problem(
+            "unknown-name", message, node["service"], f"Under `services`: {listed(known)}."
+        )
+    if name not in workspace.services:
+        raise AlreadyReported
+    return workspace.services[name]
+
+
+def check_request_keys(node: Node) -> None:
+    targets = [key for key in (*METHODS, "operation") if key in node]
+    bodies = [key for key in (*_BODIES, "operation") if key in node]
+    for keys in (targets, bodies):
+        if len(keys) > 1:
+            help = "An operation's inputs go under `with`." if "operation" in keys else "Keep one."
+            message = f"A request cannot have both `{keys[0]}` and `{keys[1]}`."
+            raise Problem("invalid-spec", message, node[keys[0]].key, help)
+    if not targets and "graphql" not in node:
+        help = "Add a method with its path, such as `get: /orders/{id}`, or an `operation`."
+        raise Problem("missing-key", "This request does not say what to call.", node.key, help)
+    owners = dict.fromkeys(("with", "expose", "body_type"), "operation") | {"variables": "graphql"}
+    for key, owner in owners.items():
+        if key in node and owner not in node:
+            raise Problem("invalid-spec", f"`{key}` goes with `{owner}`.", node[key].key)
+    if "graphql" in node and targets not in ([], ["post"]):
+        raise Problem("invalid-spec", "GraphQL is sent with `post`.", node[targets[0]].key)
+
+
+def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope: Scope) -> Request:
+    templates = workspace.templates
+    method = next((key for key in METHODS if key in node), "post")
+    target = node[method]
+    # A question mark inside a placeholder does not begin the query.
+    path, query, *_ = *re.split(r"\?(?![^{}]*\})", node.text(method), maxsplit=1), ""
+    if path and not path.startswith("/"):
+        help = (
+            "The service's `base_url` holds the address, and this is appended to it."
+            f' For a URL from a reply, write `{method}: {{url: "..."}}`.'
+        )
+        workspace.error("invalid-spec", "A path must begin with `/`.", target, help)
+    values: dict[str, list[Code]] = {}
+    for key, _, text in (pair.partition("=") for pair in query.split("&") if pair):
+        decoded = re.sub(r"\{[^{}]*\}|([^{}]+)", lambda m: _decoded(m[1]) if m[1] else m[0], text)
+        value = templates.data(target.holding(decoded), scope)
+        values.setdefault(unquote_plus(key), []).append(sent(value))
+    writes = (
+        _is_mutation(node["graphql"], node)
+        if "graphql" in node
+        else method.upper() not in READ_METHODS
+    )
+    is_link, written = "url" in target, target.text("url") or node.text(method).partition("?")[0]
+    return Request(
+        effect=request_effect(entry, method.upper(), written, writes),
+        path=templates.data(target["url"], scope).code
+        if is_link
+        else templates.path(target, path, scope),
+        is_link=is_link,
+        query={key: list_of(each) if each[1:] else each[0] for key, each in values.items()},
+        options=_body(workspace, node, scope),
+    )
+
+
+def request_effect(entry: ServiceEntry, method: str, path: str, writes: bool) -> Effect:
+    asks = entry.node.get("confirm", True)
+    return Effect("request", method, path, writes, asks, entry.service.name)
+
+
+def _decoded(text: str) -> str:
+    return unquote_plus(text).replace("{", "{{").replace("}", "}}")
+
+
+def with_common_keys(
+    workspace: Workspace, request: Request, node: Node, scope: Scope, reply: Shape
+) -> Request:
+    """Add what a written request and an operation both may have, and what their service adds."""
+    templates, entry = workspace.templates, workspace.services[str(request.effect.service)]
+    shared = {
+        name: templates.data(value, service_scope(scope)).code
+        for name, value in entry.header_templates.items()
+    }
+    query, headers = (
+        {name: sent(value) for name, value in templates.fields(node[key], scope).items()}
+        for key in ("query", "headers")
+    )
+    options = {
+        "service_headers": mapping_code(shared),
+        **_judgement(workspace, entry, node, scope, reply),
+        "allow": given([str(status.value).lower() for status in node["allow"]]),
+        "reply_format": given(node["reply"].get("format")),
+        "reply_charset": _charset(node["reply"]["charset"]),
+        "reply_lists": given(node["reply"].get("lists")),
+    }
+    writes = node.value["effect"] == "write" if "effect" in node else request.writes
+    return replace(
+        request,
+        effect=replace(request.effect, writes=writes),
+        query={**request.query, **query},
+        headers={**request.headers, **headers},
+        options={**request.options, **options},
+    )
+
+
+def _judgement(
+    workspace: Workspace, entry: ServiceEntry, node: Node, scope: Scope, reply: Shape
+) -> dict[str, Code | None]:
+    """Compile `errors` and `success`. A request's own take the place of its service's."""
+    errors: dict[str, Code] = {}
+    success: Code | None = None
+    for owner, seen, shape in ((entry.node, service_scope(scope), ANY), (node, scope, reply)):
+        failed = seen.binding("status", INTEGER).binding("response", ANY)
+        taking = f"lambda {failed.variable('status')}, {failed.variable('response')}: "
+        errors = {} if "default" in owner["errors"] else errors
+        for key, text in owner["errors"].items():
+            errors[key.lower()] = (taking, workspace.templates.text(text, failed))
+        if "success" in owner:
+            # A refusal need not look like the success that a schema describes.
+            answered = seen.binding("response", replace(shape, closed=False))
+            test = workspace.templates.expression(owner["success"], answered).code
+            success = (
+                None if test == "True" else (f"lambda {answered.variable('response')}: ", test)
+            )
+    return {"errors": mapping_code(errors), "success": success}
+
+
+def _charset(node: Node) -> Code | None:
+    try:
+        if node.value is not None:
+            b" ".decode(codecs.lookup(node.value).name, "replace")
+    except (LookupError, ValueError):
+        help = "Such as `cp1252`, `shift_jis` or `utf-8`."
+        raise Problem("invalid-spec", f"Unknown charset `{node.value}`.", node, help) from None
+    return given(node.value)
+
+
+def _body(workspace: Workspace, node: Node, scope: Scope) -> dict[str, Code]:
+    templates = workspace.templates
+    if "graphql" in node:
+        body: dict[str, Code] = {"query": Text(node.value["graphql"])}
+        if "variables" in node:
+            body["variables"] = templates.data(node["variables"], scope).code
+        return {"json": dict_of(body.items()), "graphql": "True"}
+    if "multipart" in node:
+        parts = {name: _part(workspace, child, scope) for name, child in node["multipart"].items()}
+        return {"multipart": present_fields(parts)}
+    kinds = {"json": "json", "form": "form", "text": "content"}
+    return {kinds[key]: sent(templates.data(node[key], scope)) for key in kinds if key in node}
+
+
+def _part(workspace: Workspace, node: Node, scope: Scope) -> Value:
+    if "content" not in node or not node.value.keys() <= {"content", "filename", "content_type"}:
+        return workspace.templates.data(node, scope)
+    fields = workspace.templates.fields(node, scope)
+    content = fields.pop("content")
+    return Value(
+        call("Part", content.code, **{k: v.code for k, v in fields.items()}), Shape("record")
+    )
+
+
+def _is_mutation(document: Node, request: Node) -> bool:
+    """Also checks `variables` against those that the document declares."""
+    depth, previous, is_mutation, declared = 0, "}", False, list[str]()
+    for token in _GRAPHQL_TOKEN.findall(document.value):
+        if token[0] in '#"':
+            continue
+        is_mutation |= not depth and previous in ("}", ",") and token == "mutation"
+        if token == ":" and previous.startswith("$"):
+            declared.append(previous[1:])
+        depth += (token in ("{", "(")) - (token in ("}", ")"))
+        previous = token
+    if depth:
+        raise Problem("syntax", "The brackets of this GraphQL document do not match.", document)
+    for name, value in request["variables"].items():
+        if name not in declared:
+            message = f"The GraphQL document declares no `${name}`.{did_you_mean(name, declared)}"
+            raise Problem("unknown-name", message, value.key)
+    return is_mutation

@@ -1,0 +1,93 @@
+"""Steps that overlap: one for each item of a list, or several reads at once."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any
+
+from ..data.errors import ToolError
+from ..data.exact import brief, dump_json
+from .computing import action, run_handler
+from .keeping import BRANCH, next_key
+from .state import current_call
+from .world import world
+
+
+def within_bounds(items: Sequence[Any], max_items: int, writes: bool) -> Sequence[Any]:
+    if len(items) > max_items:
+        if writes:
+            raise ToolError(f"That is {len(items):,} items, and {max_items} is the most at once.")
+        note = f"[Only the first {max_items} of {len(items):,} items were looked up.]"
+        current_call().notes.append(note)
+    return items[:max_items]
+
+
+def item_names(items: Sequence[Any]) -> list[str]:
+    shown = ["" if isinstance(item, dict | list) else f" ({brief(item)})" for item in items]
+    return [f"Item {number} of {len(items)}{text}" for number, text in enumerate(shown, 1)]
+
+
+@action
+async def for_each(
+    items: Sequence[Any],
+    step: Callable[[Any], Coroutine[Any, Any, Any]],
+    *,
+    max_items: int = 20,
+    concurrency: int = 5,
+    writes: bool = False,
+) -> list[Any]:
+    items, gate = within_bounds(items, max_items, writes), current_call().gate
+    if writes:
+        # The gate sees only the first write, and the person approves those for all the items.
+        gate.covers.append(dump_json(items))
+    try:
+        return await in_branches(
+            item_names(items), lambda at: run_handler(step(items[at])), concurrency, writes
+        )
+    finally:
+        if writes:
+            gate.covers.pop()
+
+
+@action
+async def together(**steps: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    starts, names = list(steps.values()), [f"`{name}`" for name in steps]
+    return await in_branches(names, lambda at: run_handler(starts[at]()), len(starts), False)
+
+
+async def in_branches(
+    names: Sequence[str], run: Callable[[int], Awaitable[Any]], concurrency: int, writes: bool
+) -> list[Any]:
+    """Return the branches' values in order. The first failure ends them, and names its branch."""
+    values: list[Any] = [None] * len(names)
+    waiting, failures = iter(range(len(names))), list[BaseException]()
+    parent, gate = next_key("branch"), current_call().gate
+
+    async def work(until_admitted: bool = False) -> None:
+        for at in waiting:
+            token = BRANCH.set(f"{parent}.{at}")
+            try:
+                values[at] = await run(at)
+            except Exception as error:
+                if isinstance(error, ToolError) and error is not gate.refusal:
+                    error.args = (f"{names[at]}: {error}",)
+                failures.append(error)
+                # A write that is under way is not cut off, as its outcome would be lost.
+                if not writes:
+                    raise
+            finally:
+                BRANCH.reset(token)
+            if failures or (until_admitted and gate.check is None):
+                return
+
+    # Which write comes first must not depend on a race, as approval compares it.
+    if writes and gate.check is not None:
+        await work(until_admitted=True)
+    try:
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(0 if failures else min(concurrency, world().max_branches, len(names))):
+                workers.create_task(work())
+    except ExceptionGroup:
+        raise failures[0] from None
+    if failures:
+        raise failures[0]
+    return values

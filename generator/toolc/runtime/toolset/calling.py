@@ -1,0 +1,31 @@
+"""One tool called by another, as a part of the same call."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..call.computing import action, computed
+from ..call.keeping import BRANCH, next_key
+from ..call.state import count_action
+from ..data.arguments import plain
+from ..data.errors import ArgumentError, ToolError
+from .execution import CURRENT_EXECUTION, checked_args
+
+
+@action
+async def call_tool(name: str, arguments: Mapping[str, Any]) -> Any:
+    """Return the tool's data, or its text if it has none."""
+    count_action()
+    execution = CURRENT_EXECUTION.get()
+    call, tool = execution.call, execution.tool.package.find(name)
+    try:
+        _, args = await checked_args(tool, await computed(plain, arguments), strict=False)
+    except ArgumentError as error:
+        raise ToolError(f"The step that calls `{name}` failed. {error}") from None
+    token = BRANCH.set(next_key("call"))
+    call.depth += 1
+    try:
+        output = await execution.output_of(tool, args)
+    finally:
+        call.depth -= 1
+        BRANCH.reset(token)
+    return output.text if output.data is None else output.data

@@ -1,0 +1,72 @@
+"""`call`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from toolc.core.code import Code, Text, call
+from toolc.core.diagnostics import did_you_mean, listed
+from toolc.core.sources import Node
+from toolc.expressions import Shape, Value, present_fields
+from toolc.ir import Block, Effect, Tool
+from toolc.reading.schemas import SchemaReader
+from toolc.reading.syntax import free_mapping, of
+from toolc.reading.workspace import Workspace
+from toolc.steps.kinds import Action, step
+from toolc.steps.reader import StepReader
+
+_KEYS = {
+    "call": of("string", "The name of another tool of this project."),
+    "with": free_mapping("Its arguments."),
+}
+
+
+@step("call", _KEYS)
+@dataclass
+class Call(Action):
+    """Runs another tool, and holds its `data`, or its text if it has none."""
+
+    tool: Tool
+    arguments: Code
+    shape: Shape
+
+    @classmethod
+    def read(cls, node: Node, reader: StepReader) -> Self:
+        given = reader.templates.fields(node["with"], reader.scope)
+        tool, shape = reader.workspace.find_tool(node["call"])
+        _check_arguments(reader.workspace, tool, given, node)
+        # They are frozen with the caller's draft, and are a part of its cache's key.
+        reader.scope.used.update(("context", name) for name in tool.context)
+        return cls(tool, present_fields(given), shape)
+
+    def effects(self) -> Iterable[Effect]:
+        yield Effect("call", "call", self.tool.name, self.tool.writes, asks=self.tool.confirm)
+        yield from self.tool.effects
+
+    def start(self, out: Block) -> Code:
+        return call("call_tool", Text(self.tool.name), self.arguments)
+
+
+def _check_arguments(workspace: Workspace, tool: Tool, given: dict[str, Value], node: Node) -> None:
+    arguments = {argument.name: argument for argument in tool.arguments}
+    schemas = SchemaReader(workspace)
+    schemas.definitions = dict(tool.definitions)
+    for name, written in node["with"].items():
+        if name not in arguments:
+            message = f"`{tool.name}` has no argument `{name}`.{did_you_mean(name, arguments)}"
+            workspace.error(
+                "wrong-call", message, written.key, f"Its arguments: {listed(arguments)}."
+            )
+            return
+        wanted, found = schemas.shape(arguments[name].schema), given[name].shape
+        kinds = {wanted.kind, found.kind} - {"any", "null"}
+        if written.value is not None and "{" not in repr(written.value).lstrip("{"):
+            with workspace.reporting():
+                schemas.check(written, arguments[name].schema)
+        # A call mends one plain value into another, as it does for a model.
+        elif found.trusted and len(kinds) == 2 and kinds & {"list", "record"}:
+            message = f"`{tool.name}` takes {wanted.words} for `{name}`, not {found.words}."
+            workspace.error("wrong-type", message, written)
+    if missing := [name for name, a in arguments.items() if a.required and name not in given]:
+        message = f"`{tool.name}` needs {listed(missing)}."
+        workspace.error("wrong-call", message, node["call"], "Give each a value under `with`.")

@@ -1,0 +1,122 @@
+"""What steps share, written once: `if`, and for those that act, `as`, `each` and `freeze`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from toolc.core.code import Code, Symbol, Text, call, list_of
+from toolc.ir import Block, Effect, Step
+from toolc.steps.kinds import Action
+
+
+def write_function(out: Block, wish: str, parameters: Code, body: Callable[[], Code]) -> str:
+    """Write a coroutine inside the handler. `body` writes its statements and gives its value."""
+    name = out.fresh(wish)
+    out.blank()
+    with out.block(f"async def {name}(", parameters, ") -> ", Symbol("Any")):
+        out.add("return ", body())
+    out.blank()
+    return name
+
+
+@dataclass(frozen=True)
+class Guarded(Step):
+    condition: Code
+    step: Step
+    variables: tuple[str, ...]
+
+    def children(self) -> Iterable[Step]:
+        return [self.step]
+
+    def effects(self) -> Iterable[Effect]:
+        return ()
+
+    def write(self, out: Block) -> None:
+        for variable in filter(out.is_read, self.variables):
+            out.assign(variable, "None", untyped=True)
+        with out.block("if ", self.condition):
+            self.step.write(out)
+
+
+@dataclass(frozen=True)
+class Acting(Step):
+    action: Action
+    variable: str
+    # What a test calls the step when it gives its value.
+    label: str
+    context: tuple[str, ...]
+    items: Code | None
+    bounds: Mapping[str, Code | None]
+    freezes: bool
+    preview: Code | None
+
+    @property
+    def writes(self) -> bool:
+        return any(effect.writes for effect in self.action.effects())
+
+    def children(self) -> Iterable[Step]:
+        return ()
+
+    def effects(self) -> Iterable[Effect]:
+        for effect in self.action.effects():
+            yield replace(effect, context=tuple(sorted({*effect.context, *self.context})))
+
+    def write(self, out: Block) -> None:
+        self._write_preview(out)
+        if not out.has_stand_in(self.label):
+            self._write_action(out)
+            return
+        for variable in (self.variable, *self.action.extras()):
+            out.assign(variable, "None", untyped=True)
+        with out.block("if ", call("has_stand_in", Text(self.label))):
+            writes = "True" if self.writes else None
+            out.assign(self.variable, ("await ", call("stand_in", Text(self.label), writes=writes)))
+        with out.block("else"):
+            self._write_action(out)
+
+    def as_result(self, out: Block, fields: Code | None) -> Code:
+        """Write the step, and return its outcome as the text of a tool that has no `result`."""
+        if not (self.items or self.freezes or self.action.extras() or out.has_stand_in(self.label)):
+            self._write_preview(out)
+            if text := self.action.as_result(out, fields):
+                return text
+            self._write_action(out)
+        else:
+            self.write(out)
+        return call("show_data", self.variable, fields=fields)
+
+    def _write_preview(self, out: Block) -> None:
+        if self.preview:
+            out.add(call("set_preview", self.preview))
+
+    def _write_action(self, out: Block) -> None:
+        extras = list(self.action.extras())
+        if not self.freezes:
+            value, targets = self._awaited(out), []
+        else:
+
+            def read() -> Code:
+                return list_of([self._awaited(out), *extras]) if extras else self._awaited(out)
+
+            function = write_function(out, f"read_{self.variable}", "", read)
+            value, targets = ("await ", call("frozen", function)), extras
+        if targets:
+            out.add(", ".join([self.variable, *targets]), " = ", value)
+        elif out.is_read(self.variable):
+            out.assign(self.variable, value)
+        else:
+            out.add(value)
+
+    def _awaited(self, out: Block) -> Code:
+        for variable, first in self.action.extras().items():
+            out.assign(variable, first)
+        if self.items is None:
+            return ("await ", self.action.start(out))
+        bounds = {**self.bounds, "writes": "True" if self.writes else None}
+        if together := self.action.for_all(out, self.items, bounds):
+            return ("await ", together)
+        if self.action.extras():
+            # Items that overlapped would see one another's.
+            bounds["concurrency"] = "1"
+        item, wish = ("item: ", Symbol("Any")), f"{self.variable}_for"
+        function = write_function(out, wish, item, lambda: ("await ", self.action.start(out)))
+        return ("await ", call("for_each", self.items, function, **bounds))

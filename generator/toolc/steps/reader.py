@@ -1,0 +1,161 @@
+"""Reads a tool's steps in order, each seeing the names of those before it."""
+
+import keyword
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from toolc.core.code import Code, given
+from toolc.core.diagnostics import Place, Problem
+from toolc.core.sources import Node
+from toolc.expressions import ANY, Scope, Shape, Templates, Value
+from toolc.expressions.compiler import CONSTANTS
+from toolc.expressions.shapes import list_shape
+from toolc.ir import Step
+from toolc.openapi import Operation
+from toolc.reading.arguments import Arguments
+from toolc.reading.workspace import Workspace
+from toolc.steps.envelope import Acting, Guarded
+from toolc.steps.kinds import Action, kind_of
+
+Reads = set[tuple[str, str]]
+
+
+@dataclass
+class StepReader:
+    workspace: Workspace
+    arguments: Arguments
+    # The tool's `confirm`, until a write that is sure to run has shown it.
+    preview: Node | None = None
+    scope: Scope = field(default_factory=lambda: Scope({}))
+    # What a kind has found in `declare` and needs again in `read`, by the step's path.
+    declared: dict[object, Any] = field(default_factory=dict)
+    # The outcome of the latest action, which is the result by default.
+    latest: Value | None = None
+    # Arguments that a write sends, and that the preview has no way of showing.
+    unpreviewed: set[str] = field(default_factory=set)
+    # Set by a step that can end the call with a normal result, and so with no `data`.
+    ends_early: bool = False
+    early_data: list[tuple[Node, Shape]] = field(default_factory=list)
+    # The OpenAPI operations that its requests go through.
+    operations: list[Operation] = field(default_factory=list)
+    # The context values that each variable depends on.
+    variables: dict[str, set[str]] = field(default_factory=dict)
+    _places: dict[str, Place] = field(default_factory=dict)
+    _is_guarded: bool = False
+
+    @property
+    def templates(self) -> Templates:
+        return self.workspace.templates
+
+    def declare(self, node: Node) -> None:
+        if kind := kind_of(node):
+            kind.made_by.declare(node, self)
+
+    def read(self, node: Node) -> Step | None:
+        """Return the step, or None if it has an error that has been reported."""
+        if "if" not in node:
+            return self._unguarded(node)
+        condition = self.templates.expression(node["if"], self.scope).code
+        before, known, was_guarded = self.scope.names, len(self.variables), self._is_guarded
+        self._is_guarded = True
+        step, self._is_guarded = self._unguarded(node), was_guarded
+        # The step may not have run, so its names may be null and nothing that it required is sure.
+        names = {
+            name: before[name] if name in before else replace(value, shape=value.shape.or_null())
+            for name, value in self.scope.names.items()
+        }
+        self.scope = replace(self.scope, names=names)
+        return step and Guarded(condition, step, tuple(self.variables)[known:])
+
+    def bind(self, name: str, shape: Shape, place: Place | None, reads: Reads) -> str:
+        """Give a value a name, and return its variable. With no `place`, no spec can read it."""
+        bound = self.scope.binding(name, shape, taken=self.variables)
+        if place is not None:
+            self._check_name(name, place)
+            self._places[name], self.scope = place, bound
+        self.variables[bound.variable(name)] = self.context_of(reads)
+        return bound.variable(name)
+
+    def context_of(self, reads: Reads) -> set[str]:
+        direct = {name for space, name in reads if space == "context"}
+        return direct.union(*(self.variables.get(name, ()) for space, name in reads if not space))
+
+    @contextmanager
+    def reading(self) -> Iterator[Reads]:
+        """Collect what the code that is compiled inside the block reads."""
+        outer, reads = self.scope.used, Reads()
+        self.scope = replace(self.scope, used=reads)
+        try:
+            yield reads
+        finally:
+            outer.update(reads)
+            self.scope = replace(self.scope, used=outer)
+
+    def _unguarded(self, node: Node) -> Step | None:
+        kind = kind_of(node)
+        assert kind is not None
+        if issubclass(kind.made_by, Action):
+            return self._acting(node, kind.made_by, node.text("as") or node.text(kind.key))
+        with self.workspace.reporting():
+            return kind.made_by.read(node, self)
+        return None
+
+    def _acting(self, node: Node, kind: type[Action], label: str) -> Step | None:
+        action, items, preview, before = None, None, None, self.scope.names
+        with self.reading() as reads, self.workspace.reporting():
+            with self._for_each_item(node) as items:
+                action = kind.read(node, self)
+            if node.get("freeze") and any(effect.writes for effect in action.effects()):
+                raise Problem("invalid-spec", "Only a read can be frozen.", node["freeze"].key)
+        if action and self.preview and any(effect.writes for effect in action.effects()):
+            preview = self._preview(self.preview, reads, replace(self.scope, names=before))
+        shape = ANY if action is None else list_shape(action.shape) if items else action.shape
+        name = node.text("as") or f"outcome {len(self.variables) + 1}"
+        variable = self.bind(name, shape, node["as"] if "as" in node else None, reads)
+        self.latest = Value(variable, shape)
+        bounds = {key: given(node.get(key)) for key in ("max_items", "concurrency")}
+        context, freezes = tuple(self.context_of(reads)), node.get("freeze", False)
+        if action is None:
+            return None
+        return Acting(action, variable, label, context, items, bounds, freezes, preview)
+
+    @contextmanager
+    def _for_each_item(self, node: Node) -> Iterator[Code | None]:
+        if "each" not in node:
+            for key in ("max_items", "concurrency"):
+                if key in node:
+                    raise Problem("invalid-spec", f"`{key}` goes with `each`.", node[key].key)
+            yield None
+            return
+        items, outer = self.templates.items(node["each"], self.scope), self.scope.names.get("item")
+        self.scope = self.scope.binding("item", items.shape.item, "item")
+        try:
+            yield items.code
+        finally:
+            names = {name: value for name, value in self.scope.names.items() if name != "item"}
+            self.scope = replace(self.scope, names=names | ({"item": outer} if outer else {}))
+
+    def _preview(self, node: Node, sent: Reads, scope: Scope) -> Code:
+        shown = Reads()
+        text = self.templates.text(node, replace(scope, used=shown), "preview_value")
+        self.scope.used.update(shown)
+        # An earlier step's name may stand for an argument, as a title does for an id.
+        if all(space for space, _ in shown):
+            self.unpreviewed |= {name for space, name in sent - shown if space == "args"}
+        self.preview = node if self._is_guarded else None
+        return text
+
+    def _check_name(self, name: str, place: Place) -> None:
+        error, other = self.workspace.error, "Choose another name."
+        if not name.isidentifier() or name.startswith("_") or keyword.iskeyword(name):
+            help = "Use letters, digits and `_`, and no Python keyword."
+            error("invalid-name", f"`{name}` cannot be a name.", place, help)
+        elif name in self.scope.spaces or name in CONSTANTS:
+            error("invalid-name", f"`{name}` is a word of the language.", place, other)
+        elif name in self._places:
+            message = f"`{name}` is already bound, on line {self._places[name].span.line}."
+            error("repeated-name", message, place, "A name is bound once. Choose another.")
+        elif name in self.scope.spaces["args"] and name != "response":
+            error("repeated-name", f"`{name}` is already an argument.", place, other)

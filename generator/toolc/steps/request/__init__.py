@@ -1,0 +1,106 @@
+"""`request`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from toolc.core.code import Code, Symbol, call
+from toolc.core.diagnostics import Problem
+from toolc.core.sources import Node
+from toolc.expressions import ANY, Shape
+from toolc.expressions.shapes import INTEGER, TEXT, record_shape
+from toolc.ir import Block, Effect
+from toolc.reading.requests import (
+    Request,
+    check_request_keys,
+    find_service,
+    with_common_keys,
+    written_request,
+)
+from toolc.reading.schemas import SchemaReader
+from toolc.reading.syntax import ref
+from toolc.steps.kinds import Action, step
+from toolc.steps.reader import StepReader
+from toolc.steps.request.curating import curated, curated_request
+from toolc.steps.request.repeating import Repeating, read_repeating
+from toolc.steps.request.syntax import REQUEST
+
+_GRAPHQL_REPLY = replace(
+    record_shape(dict.fromkeys(("data", "errors", "extensions"), ANY)), trusted=False, nullable=True
+)
+# A header's text is a server's, and so may stand for a number.
+_HEADERS = Shape("record", inner=lambda: replace(TEXT, trusted=False))
+_META = replace(record_shape({"status": INTEGER, "headers": _HEADERS}), trusted=False)
+
+
+@step("request", {"request": ref("request", "The call.")}, shared={"request": REQUEST})
+@dataclass
+class Fetch(Action):
+    """An HTTP call."""
+
+    request: Request
+    shape: Shape = ANY
+    repeating: Repeating | None = None
+    meta: str | None = None
+
+    @classmethod
+    def declare(cls, node: Node, reader: StepReader) -> None:
+        check_request_keys(node["request"])
+        if "operation" in node["request"]:
+            found = curated(reader.workspace, node["request"], reader.arguments)
+            reader.declared[node.path] = found
+            reader.operations.append(found.binding.operation)
+
+    @classmethod
+    def read(cls, node: Node, reader: StepReader) -> Self:
+        workspace, written, meta = reader.workspace, node["request"], None
+        try:
+            if found := reader.declared.get(node.path):
+                request, shape = curated_request(workspace, found, written, reader.scope)
+            else:
+                entry = find_service(workspace, written)
+                request = written_request(workspace, entry, written, reader.scope)
+                shape = _GRAPHQL_REPLY if "graphql" in written else ANY
+            if "schema" in written["reply"]:
+                schemas = SchemaReader(workspace)
+                shape = schemas.shape(schemas.read(written["reply"]["schema"]), trusted=False)
+            request = with_common_keys(workspace, request, written, reader.scope, shape)
+        finally:
+            # The name exists even after an error, so that reading it is no second one.
+            if "meta" in written:
+                meta = reader.bind(written.value["meta"], _META, written["meta"], set())
+                reader.scope.used.add(("", meta))
+        if "paginate" in written and "poll" in written:
+            message = "A request cannot have both `paginate` and `poll`."
+            raise Problem("invalid-spec", message, written["poll"].key, "Make two steps of it.")
+        repeating, shape = read_repeating(reader, request, written, shape)
+        return cls(request, shape.or_null() if "allow" in written else shape, repeating, meta)
+
+    def effects(self) -> Iterable[Effect]:
+        return [self.request.effect]
+
+    def extras(self) -> Mapping[str, Code]:
+        return {self.meta: ("dict[str, ", Symbol("Any"), "]()")} if self.meta else {}
+
+    def start(self, out: Block) -> Code:
+        out.add("request = ", self._request(out))
+        return self.repeating("request") if self.repeating else call("fetch", "request")
+
+    def for_all(self, out: Block, items: Code, bounds: Mapping[str, Code | None]) -> Code | None:
+        if self.repeating:
+            return None
+        function = out.fresh("request_for")
+        out.blank()
+        with out.block(f"def {function}(item: ", Symbol("Any"), ") -> ", Symbol("Request")):
+            out.add("return ", self._request(out))
+        out.blank()
+        return call("fetch_each", items, function, **bounds)
+
+    def as_result(self, out: Block, fields: Code | None) -> Code | None:
+        if self.repeating:
+            return None
+        out.add("request = ", self._request(out))
+        return call("show_reply", ("await ", call("send", "request")), fields=fields)
+
+    def _request(self, out: Block) -> Code:
+        return self.request.code(out.service(self.request.effect), meta=self.meta)

@@ -1,0 +1,87 @@
+"""A request that is made more than once: for each page, or until a job has ended."""
+
+import re
+from collections.abc import Callable
+
+from toolc.core.code import Code, Text, call, given, seconds
+from toolc.core.diagnostics import Problem
+from toolc.core.sources import Node
+from toolc.expressions import Shape
+from toolc.expressions.shapes import list_shape
+from toolc.reading.requests import Request
+from toolc.steps.reader import StepReader
+
+# Given the request's variable, it returns the call to await.
+Repeating = Callable[[str], Code]
+
+
+def read_repeating(
+    reader: StepReader, request: Request, node: Node, reply: Shape
+) -> tuple[Repeating | None, Shape]:
+    """Return how the request is repeated, and the shape of what that gives."""
+    key = next((key for key in ("paginate", "poll") if key in node), None)
+    if key and request.writes:
+        message = f"A write cannot be {'paginated' if key == 'paginate' else 'polled'}."
+        help = "If this request only reads, say `effect: read`."
+        raise Problem("invalid-spec", message, node[key].key, help)
+    if key == "paginate":
+        return _paginated(reader, node[key], reply)
+    return _polled(reader, node[key], reply) if key else None, reply
+
+
+def _paginated(reader: StepReader, node: Node, page: Shape) -> tuple[Repeating, Shape]:
+    kind = node.get("by", "cursor" if "next" in node and "param" in node else "link")
+    if "by" not in node and "param" in node and "next" not in node:
+        help = "Add `next` for a cursor, or `by: page` or `by: offset`."
+        raise Problem(
+            "missing-key", "It is not clear what goes into `param`.", node["param"].key, help
+        )
+    for key in {"cursor": ("param", "next"), "link": ()}.get(kind, ("param",)):
+        if key not in node:
+            raise Problem("missing-key", f"Paging by {kind} needs `{key}`.", node.key)
+    scope = reader.scope.binding("page", page)
+    taking = f"lambda {scope.variable('page')}: "
+    items = reader.templates.items(node["items"], scope)
+    following = reader.templates.expression(node["next"], scope).code if "next" in node else None
+    options: dict[str, Code | None] = {
+        "by": Text(kind),
+        "items": (taking, items.code),
+        "next": (taking, following) if following else None,
+        "param": given(node.get("param")),
+        "place": given(node.get("in")),
+        "start": given(node.get("start")),
+        "max_items": _max_items(reader, node["max_items"]),
+        "max_pages": given(node.get("max_pages")),
+    }
+    return lambda request: call("fetch_pages", request, **options), list_shape(items.shape.item)
+
+
+def _max_items(reader: StepReader, node: Node) -> Code | None:
+    if not isinstance(node.value, str):
+        return given(node.value)
+    named = re.fullmatch(r"\{ *(?:args\.)?(\w+) *\}", node.value)
+    argument = reader.arguments.by_name.get(named[1]) if named else None
+    if not (argument and argument.schema.keys() & {"maximum", "exclusiveMaximum", "enum"}):
+        message = "`max_items` is a number, or an argument that has a `maximum`."
+        raise Problem("invalid-spec", message, node, 'Write `max_items: "{limit}"`.')
+    if not argument.required and argument.schema.get("default") is None:
+        message = f"`{argument.name}` may be left out, and then `max_items` would be missing."
+        raise Problem("invalid-spec", message, node, "Give the argument a `default`.")
+    return reader.templates.integer(node, reader.scope)
+
+
+def _polled(reader: StepReader, node: Node, reply: Shape) -> Repeating:
+    scope = reader.scope.binding("response", reply)
+    taking = f"lambda {scope.variable('response')}: "
+    # The model is not to see a context value, and a path may hold one.
+    is_private = any(space == "context" for space, _ in reader.scope.used)
+    options = {
+        "until": (taking, reader.templates.expression(node["until"], scope).code),
+        "every": seconds(node.get("every")),
+        "timeout": seconds(node.get("timeout")),
+        "otherwise": (taking, reader.templates.text(node["else"], scope))
+        if "else" in node
+        else None,
+        "shows_path": "False" if is_private and "else" not in node else None,
+    }
+    return lambda request: call("poll_until", request, **options)

@@ -1,0 +1,111 @@
+"""What a tool tells the model: at its end, or early in a step with `if` and `result`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from toolc.core.code import Code, Text, call, given
+from toolc.core.diagnostics import Problem
+from toolc.core.sources import Node
+from toolc.expressions import Shape, Value
+from toolc.expressions.operands import field_shape
+from toolc.ir import Block, Effect, Step
+from toolc.reading.syntax import ref
+from toolc.reading.workspace import Workspace
+from toolc.steps.envelope import Acting
+from toolc.steps.kinds import Statement, step
+from toolc.steps.reader import StepReader
+from toolc.steps.sections import DEFINITIONS, Section, read_sections, write_sections
+
+_KEYS = {
+    "result": ref("result", "The result when the condition holds."),
+    "if": ref("expression", "The condition."),
+    "data": {"description": "Its structured output, in a tool that has `data`."},
+}
+
+
+@step("result", _KEYS, required=["if"], shared=DEFINITIONS)
+@dataclass(frozen=True)
+class Return(Statement):
+    """Ends early with a normal result."""
+
+    sections: tuple[Section, ...] = ()
+    data: Value | None = None
+    # With no sections, what is laid out as text: a step that runs first, or a value.
+    shown: Acting | Code | None = None
+    fields: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, node: Node, reader: StepReader) -> Self:
+        found = cls._written(node, reader)
+        reader.ends_early |= found.data is None
+        reader.early_data += [(node["data"], found.data.shape)] if found.data else []
+        return found
+
+    @classmethod
+    def of_tool(cls, node: Node, reader: StepReader, steps: list[Step]) -> Self:
+        """Read how a tool ends. If that takes its last step in, the step leaves `steps`."""
+        if "result" in node or "data" in node:
+            if "fields" in node:
+                message = "`fields` is for a tool with no `result` and no `data`."
+                reader.workspace.error("invalid-spec", message, node["fields"].key)
+            return cls._written(node, reader)
+        if reader.latest is None:
+            message = f"`{node.path[-1]}` needs a `result`, as it has no one reply to show."
+            help = 'For example `result: "Total: {total} EUR"`.'
+            raise Problem("missing-key", message, node.key, help)
+        _check_fields(reader.workspace, node["fields"], reader.latest.shape)
+        reader.scope.used.add(("", str(reader.latest.code)))
+        last = steps[-1] if steps else None
+        shown: Acting | Code = reader.latest.code
+        if isinstance(last, Acting):
+            shown = last
+            steps.pop()
+        return cls(shown=shown, fields=tuple(node.get("fields", ())))
+
+    @classmethod
+    def _written(cls, node: Node, reader: StepReader) -> Self:
+        data = reader.templates.data(node["data"], reader.scope) if "data" in node else None
+        return cls(read_sections(reader, node["result"]) if "result" in node else (), data)
+
+    def children(self) -> Iterable[Step]:
+        return [self.shown] if isinstance(self.shown, Acting) else []
+
+    def effects(self) -> Iterable[Effect]:
+        return ()
+
+    def write(self, out: Block) -> None:
+        data = self.data.code if self.data else None
+        text: Code = Text("")
+        if isinstance(self.shown, Acting):
+            out.add("return ", self.shown.as_result(out, given(self.fields)))
+            return
+        if self.sections:
+            text = write_sections(out, self.sections)
+        elif data:
+            out.assign(variable := out.fresh("data"), data, untyped=True)
+            data, text = variable, call("show_data", call("plain", variable))
+        elif self.shown:
+            text = call("show_data", self.shown, fields=given(self.fields))
+        out.add("return ", call("Output", text, data=data) if data else text)
+
+
+def result_templates(node: Node) -> Iterator[str]:
+    if isinstance(node.value, str):
+        yield node.value
+    texts = [child for key, child in node.items() if key not in ("each", "if", "limit", "as")]
+    for child in texts or node:
+        yield from result_templates(child)
+
+
+def _check_fields(workspace: Workspace, fields: Node, reply: Shape) -> None:
+    for node in fields:
+        shape, owner = reply, "the reply"
+        try:
+            for name in [node.value] if node.value in reply.fields else node.value.split("."):
+                for _ in range(8):
+                    shape = shape.item if shape.kind == "list" else shape
+                shape, owner = field_shape(shape, name, owner), name
+        except ValueError as error:
+            message = error.args[0].replace("`the reply`", "The reply")
+            workspace.error("unknown-field", message, node, error.args[1])
