@@ -264,11 +264,11 @@ def test_approval_refuses_a_write_whose_method_would_now_differ(project, server)
             description: Close it.
             steps:
               - {request: {service: api, get: /order}, as: order}
-              - {if: order.open, request: {service: api, post: /order}}
-              - {if: not order.open, request: {service: api, delete: /order}}
+              - {each: order.open, request: {service: api, post: /order}}
+              - {each: order.paid, request: {service: api, delete: /order}}
         """
     )
-    server.script({"json": {"open": True}}, {"json": {"open": False}})
+    server.script({"json": {"open": [1], "paid": []}}, {"json": {"open": [], "paid": [1]}})
     id = call(package, "close").draft_id
     assert "method would be different" in package.drafts.approve_sync(id).text
     assert (status(package, id), len(server.seen)) == ("refused", 2)
