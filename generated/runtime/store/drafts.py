@@ -8,9 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..call.state import LOG
 from ..call.world import world
-from ..data.errors import StoreError
 from ..data.exact import dump_json, load_json
 from .connection import Connection
 from .database import open_store
@@ -20,7 +18,7 @@ _DRAFT_COLUMNS = "id, tool, owner, status, content, outcome, created, expires, d
 # The first release fails on content that it does not know, so `kept` travels in the context.
 _KEPT = "toolc:kept"
 # A claimed draft has this, and the claim's own id, in place of its outcome.
-_CLAIMED = "Not yet recorded by claim "
+CLAIMED = "Not yet recorded by claim "
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def _draft_from(row: Any) -> Draft:
         tool=tool,
         owner=json.loads(owner),
         status="expired" if status == "pending" and expires <= world().now() else status,
-        outcome=None if outcome.startswith(f'"{_CLAIMED}') else json.loads(outcome),
+        outcome=None if outcome.startswith(f'"{CLAIMED}') else json.loads(outcome),
         created=datetime.datetime.fromtimestamp(created, datetime.UTC),
         expires=datetime.datetime.fromtimestamp(expires, datetime.UTC),
         decided=decided and datetime.datetime.fromtimestamp(decided, datetime.UTC),
@@ -110,10 +108,7 @@ class DraftStore:
         self, id: str, status: str, user: str | None, outcome: str | None = None
     ) -> bool:
         """Move a draft out of pending. Of any number of callers, one is told that it did."""
-        return await open_store().transact(_decision(id, status, user, outcome))
-
-    def claim(self, id: str, user: str | None) -> "Claim":
-        return Claim(id, user)
+        return await open_store().transact(decision(id, status, user, outcome))
 
     async def _select(self, tests: dict[str, Any], owner: str | None, end: str = "") -> list[Draft]:
         tests["project = ?"] = self._project
@@ -131,50 +126,10 @@ def _as_id(text: str) -> str:
     return text if text.isascii() and text.isprintable() else ""
 
 
-def _decision(
+def decision(
     id: str, status: str, user: str | None, outcome: str | None
 ) -> Callable[[Connection], bool]:
     sql = """UPDATE toolc_drafts SET status = ?, decided_by = ?, outcome = ?, decided = ?
         WHERE id = ? AND status = 'pending' AND expires > ?"""
     values, now = (status, json.dumps(user), json.dumps(outcome)), world().now
     return lambda connection: bool(connection.execute(sql, *values, now(), id, now()).rowcount)
-
-
-class Claim:
-    """One caller's right to carry a draft out."""
-
-    def __init__(self, id: str, user: str | None) -> None:
-        self._database, self._id, self._mark = open_store(), id, f"{_CLAIMED}{uuid.uuid4()}"
-        self._decide = _decision(id, "outcome unknown", user, self._mark)
-        self._may_hold = self._is_settled = False
-
-    async def take(self) -> bool:
-        """Mark the draft "outcome unknown". Of any number of callers, one is told that it did."""
-
-        def mark(connection: Connection) -> bool:
-            self._may_hold |= (taken := self._decide(connection))
-            # Each side sets its flag before it reads the other's, so one of them undoes the claim.
-            if self._is_settled:
-                connection.end(commit=False)
-            return taken
-
-        return await self._database.transact(mark)
-
-    async def settle(self, status: str, outcome: str | None) -> None:
-        """Record how it ended, or give it back as "pending". It follows every `take`."""
-        undo = ", decided = NULL, decided_by = 'null'" if status == "pending" else ""
-        sql = f"UPDATE toolc_drafts SET status = ?, outcome = ?{undo} WHERE id = ? AND outcome = ?"
-        values = (status, json.dumps(None if undo else outcome), self._id, json.dumps(self._mark))
-
-        def record(connection: Connection) -> None:
-            if undo:
-                # This waits for the row, which the claim holds if its COMMIT is still on its way.
-                connection.execute("UPDATE toolc_drafts SET tool = tool WHERE id = ?", self._id)
-            connection.execute(sql, *values)
-
-        self._is_settled = True
-        if self._may_hold:
-            try:
-                await self._database.transact(record, fact=f"draft {self._id} is {status}")
-            except StoreError:
-                LOG.error("Draft %s is %s, which will be stored when it can be", self._id, status)

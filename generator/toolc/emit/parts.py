@@ -71,10 +71,15 @@ def build_parts(
         used.add(module)
         tools.append(ToolCode(tool, module, function_name(tool), source))
     catalog = catalog_json(project, modules)
-    return Parts(tools, services, tables, catalog, homes, _schema_modules(project))
+    return Parts(tools, services, tables, catalog, homes, _optional_modules(project))
 
 
-def _schema_modules(project: Project) -> set[str]:
+def _optional_modules(project: Project) -> set[str]:
     schemas = [*(tool.parameters for tool in project.all_tools), *project.context.values()]
     keywords = {keyword for schema in schemas for part in subschemas(schema) for keyword in part}
-    return {module for keyword, module in _KEYWORD_MODULES.items() if keyword in keywords}
+    modules = {module for keyword, module in _KEYWORD_MODULES.items() if keyword in keywords}
+    if any(tool.writes for tool in project.all_tools):
+        modules |= {"toolset.drafting", "toolset.approving"}
+    if any(t.limits for t in project.all_tools) or any(s.limits for s in project.services):
+        modules.add("store.counters")
+    return modules

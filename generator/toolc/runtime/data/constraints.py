@@ -1,21 +1,16 @@
 """The JSON Schema keywords that judge one value, and how each is put into words."""
 
-import importlib
 from collections.abc import Callable, Iterator
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
 from .exact import dump_json, is_number, shorten
+from .optional import optional_module
 from .schemas import Schema
 
 _VALUES_LISTED = 50
 _UNROUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
-
-
-def optional_module(name: str) -> Any:
-    """Load `patterns` or `formats`, which a package holds only if one of its schemas needs it."""
-    return importlib.import_module(f".{name}", __package__)
 
 
 def json_type(value: Any) -> str:
@@ -100,5 +95,5 @@ def unmet(value: Any, schema: Schema, matches: Callable[[str], bool]) -> Iterato
         if mismatch or (rule and rule[0] == kind and not rule[1](value, _exactly(bound))):
             yield str(in_words(keyword, bound))
     name = schema.get("format")
-    if name and (wanted := optional_module("formats").format_wanted(name, value)):
+    if name and (wanted := optional_module("data.formats").format_wanted(name, value)):
         yield f"be {wanted}"

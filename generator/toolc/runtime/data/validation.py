@@ -11,9 +11,10 @@ from decimal import Decimal
 from operator import is_
 from typing import Any
 
-from .constraints import allowed_values, comparable, in_words, json_type, optional_module, unmet
+from .constraints import allowed_values, comparable, in_words, json_type, unmet
 from .errors import ArgumentError
 from .exact import MAX_DIGITS, brief, dump_json, in_range, load_json, shorten
+from .optional import optional_module
 from .schemas import Schema, reference_name, schema_types
 
 MAX_ARGUMENT_CHARS = 2_000_000
@@ -93,7 +94,9 @@ class _Checker:
             raise OutOfSteps("The arguments are too large to check. Send fewer at a time.")
 
     def _matches(self, path: str, pattern: str, text: str) -> bool:
-        return bool(optional_module("patterns").argument_matches(path, pattern, text, self._spend))
+        return bool(
+            optional_module("data.patterns").argument_matches(path, pattern, text, self._spend)
+        )
 
     def _suggestion(self, text: Any, known: Collection[Any]) -> str:
         steps = len(known) * (10 + min(len(text), 100) ** 2 // 5) if isinstance(text, str) else 0

@@ -1,25 +1,9 @@
-"""Budgets, counted in the store so that they hold across processes."""
+"""What a budget allows."""
 
-import json
 import math
-import time
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from ..call.world import world
-from ..data.errors import LimitError
-from .connection import Connection
-from .database import open_store
-
-_WINDOW_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
-# A count past its limit would be NULL, which fails the statement and so counts against no budget.
-_COUNT = """INSERT INTO toolc_counters (project, name, ends, used) VALUES {rows}
-    ON CONFLICT (project, name, ends) DO UPDATE SET used = CASE {cases} END"""
-_CASE = "WHEN excluded.name = ? AND toolc_counters.used < ? THEN toolc_counters.used + 1 "
-_USED = "SELECT name, used FROM toolc_counters WHERE project = ? AND ({rows})"
-# An ended window is kept for a while, since replicas' clocks differ.
-_COUNTER_GRACE_SECONDS = 600
+WINDOW_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
 
 @dataclass(frozen=True)
@@ -32,63 +16,7 @@ class Limits:
     per: str | None = None
 
 
-class _Spent(LimitError):
-    def __init__(self, message: str, ends: int) -> None:
-        super().__init__(message)
-        self.ends = ends
-
-
-async def spend(
-    project: str, budgets: Mapping[str, Limits], values: Mapping[str, Any], patience: float
-) -> None:
-    """Count one execution against every budget or none, waiting `patience` seconds at most."""
-    now, store = world().now, open_store()
-    give_up = now() + patience
-    while True:
-        try:
-            return await store.transact(lambda db: _count(db, project, budgets, values, now()))
-        except _Spent as spent:
-            if spent.ends > give_up:
-                raise
-            await world().sleep(spent.ends - now())
-
-
-def _count(
-    db: Connection,
-    project: str,
-    budgets: Mapping[str, Limits],
-    values: Mapping[str, Any],
-    now: float,
-) -> None:
-    counters = []
-    # Rows are always locked in the same order, so two processes cannot deadlock.
-    for holder, limits in sorted(budgets.items()):
-        for window, seconds in _WINDOW_SECONDS.items():
-            if (most := getattr(limits, f"per_{window}")) is not None:
-                name = json.dumps([holder, window, limits.per and str(values.get(limits.per))])
-                whose = f" for this {limits.per}" if limits.per else ""
-                text = f"{most:,} per {window} on the {holder}{whose}"
-                counters.append((name, (int(now) // seconds + 1) * seconds, most, text))
-    if not counters:
-        return
-    sql = _USED.format(rows=" OR ".join(["name = ? AND ends = ?"] * len(counters)))
-    used = dict(db.execute(sql, project, *(v for c in counters for v in c[:2])).fetchall())
-    if spent := [(ends, text) for name, ends, most, text in counters if used.get(name, 0) >= most]:
-        ends, limit = max(spent)
-        when = f"{duration_text(ends - now)}, at {time.strftime('%H:%M:%S', time.gmtime(ends))}"
-        raise _Spent(f"The limit of {limit} is reached. Try again in {when} UTC.", ends)
-    if len(used) < len(counters):
-        db.prune("toolc_counters", "ends", now - _COUNTER_GRACE_SECONDS)
-    db.commit_with(
-        _COUNT.format(
-            rows=", ".join(["(?, ?, ?, 1)"] * len(counters)), cases=_CASE * len(counters)
-        ),
-        *(value for name, ends, _, _ in counters for value in (project, name, ends)),
-        *(value for name, _, most, _ in counters for value in (name, most)),
-    )
-
-
 def duration_text(seconds: float) -> str:
     unit = "hour" if seconds >= 7200 else "minute" if seconds >= 120 else "second"
-    count = math.ceil(seconds / _WINDOW_SECONDS[unit])
+    count = math.ceil(seconds / WINDOW_SECONDS[unit])
     return f"{count} {unit}{'' if count == 1 else 's'}"

@@ -2,8 +2,6 @@
 
 import asyncio
 import decimal
-import hashlib
-import json
 import time
 import traceback
 from collections.abc import Callable, Mapping
@@ -15,16 +13,14 @@ from ..call.computing import computed, run_handler, weigh
 from ..call.context import context_variable, supplied_context
 from ..call.gate import Intent, Stop
 from ..call.monitoring import CallEvent, call_span, report_call
-from ..call.previews import quoted
 from ..call.state import CURRENT_CALL, DEFAULT_TIMEOUT, LOG, Call, current_call
 from ..call.world import world
 from ..data.arguments import ALREADY_CHECKED, Args, plain
 from ..data.errors import ArgumentError, LimitError, RuleError, ToolError
 from ..data.exact import ARITHMETIC, is_number
+from ..data.optional import optional_module
 from ..data.schemas import Schema, schema_types
 from ..data.validation import OutOfSteps, check_value, checked_arguments
-from ..store.drafts import DraftStore
-from ..store.limits import duration_text, spend
 from .handlers import Handler
 from .results import Output, Result, finished, scrubbed
 
@@ -56,16 +52,6 @@ class Runnable:
 class _Drafted(Stop):
     def __init__(self, result: Result) -> None:
         self.result = result
-
-
-def fingerprint(intent: Intent) -> str:
-    """Digest a write: the whole of it, and after a space each of its parts."""
-
-    def digest(text: str) -> str:
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-    parts = {name: digest(text)[:32] for name, text in intent.parts.items()}
-    return f"{digest(intent.whole)} {json.dumps(parts)}"
 
 
 async def checked_args(tool: Runnable, given: Any, strict: bool) -> tuple[dict[str, Any], Args]:
@@ -126,33 +112,7 @@ class Execution:
         return supplied_context(name)
 
     async def at_first_write(self, write: Intent) -> None:
-        seconds, preview = self.tool.handler().expires, await computed(self.preview)
-        owner = supplied_context("user_id")
-        draft_id = await DraftStore(self.tool.package.name).add(
-            self.tool.name,
-            None if owner is None else str(owner),
-            seconds,
-            id=self.call.draft_id,
-            preview=preview,
-            arguments=self.arguments,
-            context=self.call.context,
-            revision=self.tool.revision,
-            write=fingerprint(write),
-            # Replicas that still run the first release cannot read a draft that has this key.
-            **({"kept": self.call.kept} if self.call.kept else {}),
-        )
-        text = (
-            "Nothing has been done yet. The user must confirm this, and you cannot do it for them"
-            f" (draft {draft_id}, valid for {duration_text(seconds)}):\n{preview}"
-        )
-        raise _Drafted(Result(text, draft_id=draft_id, preview=preview))
-
-    def preview(self) -> str:
-        text = self.call.preview
-        if text is None:
-            lines = [f"  {name}: {quoted(value)}" for name, value in plain(self._args).items()]
-            text = "\n".join([f"Run {self.tool.name}{' with' if lines else ''}", *lines])
-        return self.call.secrets.scrub(text)
+        raise _Drafted(await optional_module("toolset.drafting").store_draft(self, write))
 
     async def count(self) -> None:
         tools, self._uncounted = self._uncounted, []
@@ -166,6 +126,7 @@ class Execution:
             if limits := tool.handler().limits:
                 budgets[f"tool {tool.name}"] = limits
             if budgets:
+                spend = optional_module("store.counters").spend
                 await spend(self.tool.package.name, budgets, self.call.context, patience)
 
     async def output_of(self, tool: Runnable, args: Args) -> Output:
@@ -213,13 +174,13 @@ class Execution:
         handler, call = self.tool.handler(), self.call
         call.max_chars, call.gate.allows_writes = handler.max_chars, self.tool.writes
         given = plain(arguments) if isinstance(arguments, handler.args_model) else arguments
-        self.arguments, self._args = await checked_args(self.tool, given, strict)
+        self.arguments, self.args = await checked_args(self.tool, given, strict)
         call.context = {name: self._checked_context(name) for name in handler.context}
         for service in handler.services:
             service.check_ready()
         if self.needs_approval():
             call.gate.check = self.at_first_write
-        output = await self.output_of(self.tool, self._args)
+        output = await self.output_of(self.tool, self.args)
         if call.gate.check is not None:
             # It ended before its write, so it was an execution after all.
             await self.count()

@@ -1,0 +1,89 @@
+"""Runs an approved draft. Only a package with a tool that writes holds this."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+from ..call.computing import computed
+from ..call.gate import Fate, Intent
+from ..call.previews import quoted
+from ..data.errors import RuleError, StoreError
+from ..data.exact import shorten
+from ..store.claims import Claim
+from ..store.drafts import Draft, DraftStore
+from .approval import still_pending
+from .drafting import fingerprint, preview_of
+from .execution import Execution, Runnable
+from .results import Result
+
+# The first fate that any of its writes has met gives a draft its status.
+_STATUSES: tuple[tuple[Fate, str], ...] = (
+    ("unknown", "outcome unknown"),
+    ("done", "done"),
+    ("refused", "failed"),
+)
+
+
+class Approval(Execution):
+    def __init__(self, tool: Runnable, store: DraftStore, draft: Draft, user: str | None) -> None:
+        super().__init__(tool)
+        self.call.draft_id = draft.id
+        self.call.kept = dict(draft.kept)
+        self._store = store
+        self._draft = draft
+        self._user = user
+        self._claim: Claim | None = None
+
+    def needs_approval(self) -> bool:
+        return True
+
+    def context_value(self, name: str) -> Any:
+        return self._draft.context.get(name)
+
+    async def at_first_write(self, write: Intent) -> None:
+        if changes := _changes(self._draft, await computed(preview_of, self), fingerprint(write)):
+            raise RuleError(
+                f"Things have changed since the preview, so nothing was done. {changes} Ask again."
+            )
+        # The claim records the worst case, which stays true if the process dies from here on.
+        self._claim = Claim(self._draft.id, self._user)
+        while not await self._claim.take():
+            await still_pending(self._store, self._draft.id, self._user)
+        await self.count()
+
+    async def carry_out(self) -> Result:
+        text = None
+        try:
+            result = await self.run(self._draft.arguments)
+            text = result.text
+        finally:
+            if self._claim is not None:
+                await self._claim.settle(self._status(), text)
+        if self._claim is None and self.outcome != "error":
+            with suppress(StoreError):
+                await self._store.decide(self._draft.id, "refused", self._user, text)
+        elif self.call.gate.count("unsent") and self._status() == "pending":
+            return replace(result, text=f"{text} Nothing was sent, so the draft is still pending.")
+        return result
+
+    def _status(self) -> str:
+        return next((name for fate, name in _STATUSES if self.call.gate.count(fate)), "pending")
+
+
+def _changes(draft: Draft, preview: str, write: str) -> str:
+    """Say how a write differs from the one that a person was shown."""
+    if preview != draft.preview:
+        lines = zip_longest(draft.preview.split("\n"), preview.split("\n"), fillvalue="")
+        was, now = next((pair for pair in lines if pair[0] != pair[1]), ("", ""))
+        shared = next((at for at, char in enumerate(was) if char != now[at : at + 1]), len(was))
+        start = max(shared - 80, 0)
+        was, now = (quoted(shorten("…" * bool(start) + line[start:], 240)) for line in (was, now))
+        return f"It said {was}, and would now say {now}."
+    (whole, _, parts), (new_whole, _, new_parts) = draft.write.partition(" "), write.partition(" ")
+    # A draft of the first version has only the digest of the whole.
+    names = [k for k, v in json.loads(parts or "{}").items() if json.loads(new_parts).get(k) != v]
+    if names or whole != new_whole:
+        return f"The write's {' and '.join(names) or 'content'} would be different."
+    return ""
