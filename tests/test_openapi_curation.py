@@ -128,3 +128,40 @@ def test_a_fixed_placeholder_must_have_the_type_of_its_property(project):
     assert [error["message"] for error in project.findings()] == [
         "The operation takes a number for `r`, not text."
     ]
+
+
+SHARED_INPUTS = """
+openapi: 3.1.0
+info: {title: T, version: "1"}
+paths:
+  /{org}/notes:
+    post:
+      operationId: add_note
+      summary: Add a note.
+      parameters: [{name: org, in: path, required: true, schema: {type: string}}]
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: &note {type: object, properties: {text: {type: string}}}}
+          application/x-www-form-urlencoded: {schema: *note}
+"""
+
+
+def test_a_service_fixes_an_input_and_a_request_chooses_its_body_type(project, server):
+    project.write("specs/api.yaml", SHARED_INPUTS)
+    spec = """
+        context: {org: {type: string, default: acme}}
+        services: {api: {openapi: api.yaml, operations: all, confirm: false, with: {org: "{context.org}"}}}
+        tools:
+          as_form: {request: {service: api, operation: add_note, body_type: application/x-www-form-urlencoded}}
+    """
+    package = project.build(spec)
+    for name in ("add_note", "as_form"):
+        assert list(package.TOOLS[name].parameters["properties"]) == ["text"]
+        package.TOOLS[name].call_sync({"text": "hi"})
+    sent = [(seen.path, seen.body) for seen in server.seen]
+    assert sent == [("/acme/notes", b'{"text":"hi"}'), ("/acme/notes", b"text=hi")]
+    [error] = project.findings(spec.replace("with: {org", "with: {ogr"))
+    assert "has an input `ogr`" in error["message"]
+    [error] = project.findings(spec.replace("x-www-form-urlencoded", "xml"))
+    assert "application/json" in error["help"]

@@ -190,7 +190,7 @@ def _check_arguments_are_used(node: Node, reader: StepReader) -> None:
 def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
     workspace, arguments, used = reader.workspace, reader.arguments, reader.scope.used
     budgets = [tool.limits, *(workspace.services[name].service.limits for name in tool.services)]
-    context = {name for space, name in used if space == "context"}
+    context = reader.context_of(used)
     context |= {limits.per for limits in budgets if limits and limits.per}
     asks = any(effect.writes and effect.asks for effect in tool.effects)
     tool = replace(

@@ -171,9 +171,12 @@ def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> V
 
 def _previewed(operand: Operand, code: Code, spec: str) -> Value:
     match operand.node, code:
-        case ast.Call(ast.Name("join"), [_, ast.Constant(str(separator))]), (_, Group(items=given)):
+        case ast.Call(ast.Name("join"), [_, ast.Constant(str()) as separator]), (
+            _,
+            Group(items=given),
+        ):
             # The separator is the author's own text, and may well be a line break.
-            return Value(call("preview_items", given[0], Text(separator)))
+            return Value(call("preview_items", given[0], Text(operand.source.string(separator))))
     if spec:
         return Value(call("preview_formatted", code))
     return Value(

@@ -13,7 +13,7 @@ from toolc.reading.schemas import SchemaReader
 from toolc.reading.syntax import free_mapping, of
 from toolc.reading.workspace import Workspace
 from toolc.steps.kinds import Action, step
-from toolc.steps.reader import StepReader
+from toolc.steps.reader import CALLED_CONTEXT, StepReader
 
 _KEYS = {
     "call": of("string", "The name of another tool of this project."),
@@ -36,7 +36,7 @@ class Call(Action):
         tool, shape = reader.workspace.find_tool(node["call"])
         _check_arguments(reader.workspace, tool, given, node)
         # They are frozen with the caller's draft, and are a part of its cache's key.
-        reader.scope.used.update(("context", name) for name in tool.context)
+        reader.scope.used.update((CALLED_CONTEXT, name) for name in tool.context)
         return cls(tool, present_fields(given), shape)
 
     def effects(self) -> Iterable[Effect]:

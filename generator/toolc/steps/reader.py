@@ -20,6 +20,8 @@ from toolc.steps.envelope import Acting, Guarded
 from toolc.steps.kinds import Action, kind_of
 
 Reads = set[tuple[str, str]]
+# The space of a context value that only a called tool reads.
+CALLED_CONTEXT = "called context"
 
 
 @dataclass
@@ -79,7 +81,7 @@ class StepReader:
         return bound.variable(name)
 
     def context_of(self, reads: Reads) -> set[str]:
-        direct = {name for space, name in reads if space == "context"}
+        direct = {name for space, name in reads if space in ("context", CALLED_CONTEXT)}
         return direct.union(*(self.variables.get(name, ()) for space, name in reads if not space))
 
     @contextmanager
@@ -116,7 +118,9 @@ class StepReader:
         variable = self.bind(name, shape, node["as"] if "as" in node else None, reads)
         self.latest = Value(variable, shape)
         bounds = {key: given(node.get(key)) for key in ("max_items", "concurrency")}
-        context, freezes = tuple(self.context_of(reads)), node.get("freeze", False)
+        # Each effect of a called tool knows for itself which of that tool's context it depends on.
+        context = tuple(self.context_of({read for read in reads if read[0] != CALLED_CONTEXT}))
+        freezes = node.get("freeze", False)
         if action is None:
             return None
         return Acting(action, variable, label, context, items, bounds, freezes, preview)

@@ -74,7 +74,7 @@ def _polled(reader: StepReader, node: Node, reply: Shape) -> Repeating:
     scope = reader.scope.binding("response", reply)
     taking = f"lambda {scope.variable('response')}: "
     # The model is not to see a context value, and a path may hold one.
-    is_private = any(space == "context" for space, _ in reader.scope.used)
+    is_private = bool(reader.context_of(reader.scope.used))
     options = {
         "until": (taking, reader.templates.expression(node["until"], scope).code),
         "every": seconds(node.get("every")),
