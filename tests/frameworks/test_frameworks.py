@@ -41,6 +41,16 @@ def run(*command, **variables):
 
 @pytest.mark.parametrize("name", [*HOSTS, "sdks"])
 def test_inside(name, python, shop, project):
+    check_inside(name, python, project)
+
+
+@pytest.mark.parametrize("name", ["flows"])
+def test_inside_with_a_spec_of_its_own(name, python, project):
+    project.build((HERE / f"{name}.yaml").read_text())
+    check_inside(name, python, project)
+
+
+def check_inside(name, python, project):
     run(
         *(python, "-m", "pytest", HERE / "inside" / f"check_{name}.py", "-q", "--tb=short"),
         *("-c", project.write("pytest.ini", ""), "--noconftest", "-p", "harness"),
