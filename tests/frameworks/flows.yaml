@@ -11,7 +11,7 @@ tools:
       - request:
           service: api
           get: "/jobs/{job}"
-          poll: {until: "response.state == 'done'", every: 0.01}
+          poll: {until: "response.state == 'done'", every: 0.02}
         as: found
     data: {count: "{number(found.count)}"}
 

@@ -112,6 +112,16 @@ def test_a_call_a_refusal_and_a_draft(project, server, way):
     assert len(server.seen) == 1
 
 
+@pytest.mark.parametrize("module", ["generated/hosts/faraday.py", "alone/tools.py"])
+def test_a_workflow_polls_calls_and_reads_in_parallel(project, server, module):
+    project.build((ROOT / "tests/frameworks/flows.yaml").read_text())
+    project.toolc("build", "--single-file", "alone/tools.py")
+    server.script({"json": {"state": "running"}}, {"json": {"state": "done", "count": 1.1}})
+    run(project, model := ScriptedModel([[("stock", {})]]), [module])
+    assert (model.results, len(server.seen)) == (["2.2 in stock."], 3)
+    assert "wait_for" not in model.offered[0]
+
+
 def test_a_built_in_is_replaced_and_two_packages_work_together(project):
     project.build(SPEC)
     project.write("other.yaml", "tools: {greet: {description: Greet them., result: Hello}}")

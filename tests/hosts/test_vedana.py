@@ -50,7 +50,16 @@ tools:
   ring: {description: Ring the bell., request: {service: closed, post: /bell}}
 """
 SECOND = """
+services: {api: {}}
 tools:
+  wait_for:
+    hidden: true
+    request: {service: api, get: /job, poll: {until: response.done, every: 0.02}}
+    data: {count: "{number(response.count)}"}
+  stock:
+    description: Count the stock.
+    steps: [{parallel: [{call: wait_for, as: a}, {call: wait_for, as: b}]}]
+    data: {total: "{a.count + b.count}"}
   weather: {description: Get the weather forecast., result: Rain}
   tides: {description: Get the times of the tides., result: High}
 """
@@ -95,14 +104,14 @@ def app(tmp_path_factory):
         ) as child:
             state = SimpleNamespace(api=api, facts=json.loads(child.stdout.readline()))
 
-            def say(user, *messages, calls=(), answer="An answer.", config=None):
+            def say(user, *messages, calls=(), answer="An answer.", config=None, replies=()):
                 state.model, telegram = ScriptedModel([calls] if calls else []), Telegram()
 
                 def model(handler):
                     text = json.dumps(state.model(handler)["json"])
                     return {"text": text.replace('"An answer."', json.dumps(answer))}
 
-                llm.script(model), api.script(), bot.script(telegram)
+                llm.script(model), api.script(*replies), bot.script(telegram)
                 line = json.dumps([user, messages, config or {"user_id": user}])
                 print(line, file=child.stdin, flush=True)
                 state.events = json.loads(child.stdout.readline())
@@ -139,6 +148,13 @@ def test_calls_refusals_and_two_packages(app):
         "ring",
         "weather",
     }
+
+
+def test_a_workflow_polls_calls_and_reads_in_parallel(app):
+    replies = [{"json": {"done": False}}, {"json": {"done": True, "count": 1.1}}]
+    app.say("ann", "Count the stock", calls=[("stock", {})], replies=replies)
+    assert (app.model.results, len(app.api.seen)) == (["total: 2.2"], 3)
+    assert "wait_for" not in app.model.offered[0]
 
 
 def test_only_the_threads_own_user_confirms_and_the_model_learns_the_outcome(app):

@@ -3,20 +3,23 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 from ..call.context import context as with_context
 from ..call.context import supplied_context
+from ..call.progress import hearing_progress
 from ..data.errors import ArgumentError, StoreError
 from ..data.exact import dump_json
 from ..data.validation import checked_arguments
 from ..toolset.providers import no_such_tool
 from ..toolset.results import Result
+from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
 from .adapting import NOT_SHOWN, approve_once, framework
 from .markup import for_markdown
+from .mcp_results import ProgressListener, mcp_result, progress_listener
 from .mcp_serving import MCP_REQUIREMENT
 
 _states = framework("mcp.server.request_state", MCP_REQUIREMENT)
@@ -57,6 +60,7 @@ _CALL_SCHEMA = {
     "required": ["name"],
     "additionalProperties": False,
 }
+_FINDER_SCHEMAS = {"search_tools": _SEARCH_SCHEMA, "call_tool": _CALL_SCHEMA}
 
 RequestContext = Callable[[Any], Mapping[str, Any]]
 
@@ -90,7 +94,7 @@ class _Handlers:
         self._tools = tools
         self._search = search
         self._context = context or (lambda _: {})
-        self._approving: dict[str, asyncio.Task[Result]] = {}
+        self._approving: dict[str, _Approving] = {}
 
     def server(self) -> Any:
         server = framework("mcp.server", MCP_REQUIREMENT).Server(
@@ -125,39 +129,36 @@ class _Handlers:
         return _types.ListToolsResult(tools=self._listed)
 
     async def _call(self, ctx: Any, params: Any) -> Any:
-        if params.name not in (("search_tools", "call_tool") if self._search else self._tools):
-            raise _mcp.MCPError(_types.INVALID_PARAMS, f"Unknown tool: {params.name[:200]}")
+        tools, name, arguments = self._tools, params.name, params.arguments
+        if name not in (_FINDER_SCHEMAS if self._search else tools):
+            raise _mcp.MCPError(_types.INVALID_PARAMS, f"Unknown tool: {name[:200]}")
+        if self._search:
+            try:
+                given = checked_arguments(arguments, _FINDER_SCHEMAS[name])
+            except ArgumentError as error:
+                return mcp_result(Result(str(error), is_error=True))
+            if name == "search_tools":
+                return mcp_result(_found(tools, given["query"], given.get("limit", 5)))
+            name, arguments = given["name"], given.get("arguments")
+            if name not in tools:
+                return mcp_result(Result(no_such_tool(name, tools), is_error=True))
         with with_context(**self._context(ctx)):
-            answer = (params.input_responses or {}).get("confirm")
-            if params.request_state and answer is not None:
-                result = await self._decide(params.request_state, answer)
-            elif params.request_state:
-                result = await self._unanswered(params.request_state)
-            else:
-                result = await self._run(params.name, params.arguments)
-            if result.draft_id and _can_ask(ctx):
-                if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
-                    return _question(result)
-                result = await self._ask_now(ctx, result)
-        content = [_types.TextContent(type="text", text=result.text)]
-        return _types.CallToolResult(content=content, is_error=result.is_error)
+            return await self._run(ctx, params, tools[name], arguments)
 
-    async def _run(self, name: str, arguments: Any) -> Result:
-        if not self._search:
-            return await self._tools[name].call(arguments)
-        try:
-            given = checked_arguments(
-                arguments, _SEARCH_SCHEMA if name == "search_tools" else _CALL_SCHEMA
-            )
-        except ArgumentError as error:
-            return Result(str(error), is_error=True)
-        if name == "search_tools":
-            found = self._tools.search(given["query"], given.get("limit", 5))
-            lines = [dump_json(tool.definition("mcp")) for tool in found]
-            return Result("\n".join(lines) or "No tool matches. Try other words.")
-        if given["name"] not in self._tools:
-            return Result(no_such_tool(given["name"], self._tools), is_error=True)
-        return await self._tools[given["name"]].call(given.get("arguments"))
+    async def _run(self, ctx: Any, params: Any, tool: Tool, arguments: Any) -> Any:
+        answer, listener = (params.input_responses or {}).get("confirm"), progress_listener(ctx)
+        if params.request_state and answer is not None:
+            result = await self._decide(params.request_state, answer, listener)
+        elif params.request_state:
+            result = await self._unanswered(params.request_state)
+        else:
+            with hearing_progress(listener):
+                result = await tool.call(arguments)
+        if result.draft_id and _can_ask(ctx):
+            if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
+                return _question(result)
+            result = await self._ask_now(ctx, result, listener)
+        return mcp_result(result, tool)
 
     async def _unanswered(self, id: str) -> Result:
         """A retry that brings no answer decides nothing."""
@@ -173,25 +174,49 @@ class _Handlers:
         text = draft.outcome or f"This draft is no longer open. Its status is: {draft.status}."
         return Result(text, is_error=draft.status != "done")
 
-    async def _ask_now(self, ctx: Any, draft: Result) -> Result:
+    async def _ask_now(self, ctx: Any, draft: Result, listener: ProgressListener) -> Result:
         """Ask in the middle of the call, as the revisions before 2026-07-28 do."""
         try:
             shown = for_markdown(str(draft.preview))
             answer = await ctx.session.elicit_form(shown, _CONFIRM_FORM, ctx.request_id)
         except _mcp.MCPError:
             return draft
-        return await self._decide(str(draft.draft_id), answer)
+        return await self._decide(str(draft.draft_id), answer, listener)
 
-    async def _decide(self, id: str, answer: Any) -> Result:
+    async def _decide(self, id: str, answer: Any, listener: ProgressListener) -> Result:
         drafts = self._tools.drafts
         accepted = getattr(answer, "action", None) == "accept"
         if not (accepted and (answer.content or {}).get("confirm") is True):
             return await drafts.reject(id, supplied_context("user_id"))
         # A broken stream cancels its request. The write goes on, and the resent request joins it.
         if id not in self._approving:
-            self._approving[id] = asyncio.create_task(approve_once(self._tools, drafts, id))
-            self._approving[id].add_done_callback(lambda _: self._approving.pop(id))
-        return await asyncio.shield(self._approving[id])
+            self._approving[id] = _Approving(approve_once(self._tools, drafts, id))
+            self._approving[id].task.add_done_callback(lambda _: self._approving.pop(id))
+        return await self._approving[id].joined(listener)
+
+
+class _Approving:
+    """An approval that outlives its request. Whoever waits for it hears of its progress."""
+
+    def __init__(self, approval: Coroutine[Any, Any, Result]) -> None:
+        self._listeners: list[ProgressListener] = []
+        with hearing_progress(self._tell):
+            self.task = asyncio.create_task(approval)
+
+    async def joined(self, listener: ProgressListener) -> Result:
+        self._listeners.append(listener)
+        try:
+            return await asyncio.shield(self.task)
+        finally:
+            self._listeners.remove(listener)
+
+    async def _tell(self, message: str) -> None:
+        await asyncio.gather(*(listener(message) for listener in self._listeners))
+
+
+def _found(tools: Toolset, query: str, limit: int) -> Result:
+    lines = [dump_json(tool.definition("mcp")) for tool in tools.search(query, limit)]
+    return Result("\n".join(lines) or "No tool matches. Try other words.")
 
 
 def _as_mcp_tools(definitions: list[dict[str, Any]]) -> list[Any]:

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from ..data.schemas import subschemas
+from ..data.schemas import schema_types, subschemas
 from .dialects import gemini_schema, portable_schema, strict_schema
 
 PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "mcp")
@@ -21,7 +21,8 @@ def tool_definition(
     schema, rules = portable_schema(copy.deepcopy(entry["parameters"]))
     named = {"name": name, "description": f"{entry['description']} {rules}".rstrip()}
     if provider == "mcp":
-        return {**named, "inputSchema": schema, "annotations": _mcp_annotations(entry)}
+        output = {"outputSchema": _mcp_output(entry["output"])} if "output" in entry else {}
+        return {**named, "inputSchema": schema, **output, "annotations": _mcp_annotations(entry)}
     if provider == "gemini":
         return {**named, "parametersJsonSchema": gemini_schema(schema)}
     if strict:
@@ -55,6 +56,12 @@ def for_one_request(definitions: list[dict[str, Any]]) -> list[dict[str, Any]]:
         else:
             room = left
     return definitions
+
+
+def _mcp_output(data: dict[str, Any]) -> dict[str, Any]:
+    """MCP takes only an object. Other data goes under `result`, and `_text` stands for none."""
+    fields = data.get("properties", {}) if "object" in schema_types(data) else {"result": data}
+    return {"type": "object", "properties": {**copy.deepcopy(fields), "_text": {}} if data else {}}
 
 
 def _mcp_annotations(entry: Mapping[str, Any]) -> dict[str, bool]:

@@ -65,6 +65,7 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
         questions=tuple(node.get("questions", ())),
         steps=steps,
         output=output_schema(data.or_null() if reader.ends_early else data) if data else None,
+        ends_early=reader.ends_early,
         result_templates=tuple(result_templates(node["result"])),
         expires=node.get("expires"),
         limits=read_limits(workspace, node["limits"]),

@@ -144,6 +144,7 @@ def shape_of_schema(schema: Any, resolve: Callable[[Schema], Schema], trusted: b
     required, others = schema.get("required", ()), schema.get("additionalProperties")
     properties = schema.get("properties", {})
     is_open = others not in (None, False) or schema.keys() & {"patternProperties", "allOf"}
+    others = None if "patternProperties" in schema else others
     items = None if "prefixItems" in schema else schema.get("items")
     return Shape(
         kinds[0],

@@ -65,6 +65,8 @@ class Tool:
     unpreviewed: tuple[str, ...] = ()
     # The schema of its `data`.
     output: Schema | None = None
+    # True when a step may end it with a result that has no data.
+    ends_early: bool = False
     # The result's templates as written.
     result_templates: tuple[str, ...] = ()
     confirm: bool = False

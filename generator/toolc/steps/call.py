@@ -44,7 +44,9 @@ class Call(Action):
         yield from self.tool.effects
 
     def start(self, out: Block) -> Code:
-        return call("call_tool", Text(self.tool.name), self.arguments)
+        # Data that is null must not be taken for the lack of any.
+        data_only = "True" if self.shape.nullable and not self.tool.ends_early else None
+        return call("call_tool", Text(self.tool.name), self.arguments, data_only=data_only)
 
 
 def _check_arguments(workspace: Workspace, tool: Tool, given: dict[str, Value], node: Node) -> None:

@@ -12,7 +12,7 @@ from .execution import CURRENT_EXECUTION, checked_args
 
 
 @action
-async def call_tool(name: str, arguments: Mapping[str, Any]) -> Any:
+async def call_tool(name: str, arguments: Mapping[str, Any], data_only: bool = False) -> Any:
     """Return the tool's data, or its text if it has none."""
     count_action()
     execution = CURRENT_EXECUTION.get()
@@ -28,4 +28,4 @@ async def call_tool(name: str, arguments: Mapping[str, Any]) -> Any:
     finally:
         call.depth -= 1
         BRANCH.reset(token)
-    return output.text if output.data is None else output.data
+    return output.text if output.data is None and not data_only else output.data
