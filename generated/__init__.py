@@ -13,6 +13,7 @@ from .runtime.call.context import context
 from .runtime.call.monitoring import CallEvent, enable_prometheus, enable_tracing, on_call
 from .runtime.call.world import configure
 from .runtime.data.errors import ToolError
+from .runtime.data.files import File
 from .runtime.store.drafts import Draft
 from .runtime.toolset.results import Result
 from .runtime.toolset.tools import Tool
@@ -26,6 +27,7 @@ __all__ = [
     "TOOLS",
     "CallEvent",
     "Draft",
+    "File",
     "Result",
     "Tool",
     "ToolError",

@@ -30,7 +30,7 @@ COMMANDS = {
     "toolc serve": "-s --specs SERVER_OPTIONS",
     "toolc schema": "",
 }
-PACKAGE = "TOOLS CallEvent Draft Result Tool ToolError Toolset configure context drafts enable_prometheus enable_tracing on_call"
+PACKAGE = "TOOLS CallEvent Draft File Result Tool ToolError Toolset configure context drafts enable_prometheus enable_tracing on_call"
 HOSTS = {
     "faraday": "EXTRA_TOOLS EXTRA_TOOL_HANDLERS agent_options register",
     "langchain": "TOOLS approval_middleware",
@@ -67,7 +67,8 @@ FUNCTIONS = {
 FIELDS = {
     "CallEvent": "tool_name outcome seconds draft_id",
     "Draft": "id tool owner status preview arguments context outcome created expires decided decided_by revision write kept",
-    "Result": "text is_error draft_id preview data",
+    "File": "name content content_type",
+    "Result": "text is_error draft_id preview data files",
 }
 TOOL_ATTRIBUTES = "name description parameters questions writes confirm overrides args_model"
 

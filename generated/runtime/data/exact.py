@@ -8,6 +8,9 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from .errors import ToolError
+from .files import File
+
 Number = int | Decimal
 
 # Within these bounds sums and products are exact, and no number is slow to print.
@@ -71,6 +74,8 @@ def dump_json(value: Any) -> str:
         return f"{{{','.join(entries)}}}"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(dump_json, value))}]"
+    if isinstance(value, File):
+        raise ToolError(f"The file {value.name} cannot be sent as text. See `base64()`.")
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -82,6 +87,6 @@ def brief(value: Any) -> str:
     """Name a value in an error message."""
     if isinstance(value, Mapping):
         return "an object"
-    if isinstance(value, list):
-        return "a list"
+    if isinstance(value, list | File):
+        return "a list" if isinstance(value, list) else "a file"
     return shorten(dump_json(value[:80] if isinstance(value, str) else value), 60)

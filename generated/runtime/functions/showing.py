@@ -9,9 +9,10 @@ from typing import Any
 from ..call.state import charge, current_call
 from ..data.errors import ToolError
 from ..data.exact import dump_json, is_number
-from ..data.layout import CUT_NOTICE, lay_out, pick_fields, scalar_text
+from ..data.files import File
+from ..data.layout import CUT_NOTICE, lay_out, pick_fields
 from ..data.marked import unblanked
-from .values import as_integer, as_number, as_text, wrong_value
+from .values import as_integer, as_number, as_text, printed, wrong_value
 
 _MISSING = "n/a"
 
@@ -22,7 +23,7 @@ def show(value: Any) -> str:
     if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
         charge(len(value))
         return ", ".join(map(show, value))
-    text = show_data(value) if isinstance(value, dict | list) else scalar_text(value)
+    text = show_data(value) if isinstance(value, dict | list) else printed(value)
     charge(len(text) // 100)
     if isinstance(value, dict | list):
         # Laying data out is dearer than copying text, and cutting it to fit takes many attempts.
@@ -62,7 +63,7 @@ def request_text(value: Any, name: str) -> str:
     if value is None:
         raise ToolError(f"`{name}` is missing, so the request cannot be made.")
     value = unblanked(value)
-    return dump_json(value) if isinstance(value, dict | list) else scalar_text(value)
+    return dump_json(value) if isinstance(value, dict | list | File) else printed(value)
 
 
 def join_items(items: Iterable[Any], separator: str = ", ", needed: str = "") -> str:

@@ -15,6 +15,7 @@ from ..call.state import LOG, current_call
 from ..call.world import world
 from ..data.errors import ToolError
 from .connections import Origin, origin_of, shared_client
+from .pieces import Body, body_of, request_with
 from .replies import Reply
 
 _RETRIED_STATUSES = (429, 502, 503, 504)
@@ -37,7 +38,7 @@ class Message:
     query: list[str] = field(default_factory=list)
     headers: dict[str, str] = field(default_factory=dict)
     cookies: list[str] = field(default_factory=list)
-    body: bytes | None = None
+    body: Body | None = None
 
     def copy(self) -> "Message":
         return replace(self, query=[*self.query], headers={**self.headers}, cookies=[*self.cookies])
@@ -48,7 +49,7 @@ class Message:
             headers["cookie"] = "; ".join(filter(None, [headers.get("cookie"), *self.cookies]))
         url = f"{self.url}?{'&'.join(self.query)}" if self.query else self.url
         try:
-            return httpx.Request(self.method, url, headers=headers, content=self.body)
+            return request_with(self.body, self.method, url, headers)
         except httpx.InvalidURL as error:
             raise ToolError(f"The request's URL is not valid: {error}") from None
 
@@ -171,7 +172,7 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
         url = request.url.join(reply.headers["location"])
     except (httpx.InvalidURL, ValueError):
         raise ToolError("The service redirected to an invalid URL.") from None
-    method, body, headers = request.method, request.content, dict(request.headers)
+    method, body, headers = request.method, body_of(request), dict(request.headers)
     if (reply.status == 303 and method != "HEAD") or (reply.status, method) == (302, "POST"):
         method, body = "GET", b""
         headers.pop("content-type", None)
@@ -188,7 +189,7 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
     for name in ("host", "content-length"):
         headers.pop(name, None)
     url = url.copy_with(query="&".join(pairs).encode() or None)
-    return httpx.Request(method, url, headers=headers, content=body or None)
+    return request_with(body or None, method, url, headers)
 
 
 def _holds_secret(pair: str) -> bool:

@@ -7,8 +7,10 @@ import re
 import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from email.message import Message
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 import httpx
 
@@ -16,14 +18,17 @@ from ..call.computing import LIGHT_DATA, computed
 from ..call.state import current_call
 from ..data.errors import ToolError
 from ..data.exact import load_json, read_number, shorten
+from ..data.files import File
 from ..data.layout import lay_out
 from ..functions.showing import show_data
 from ..functions.texts import strip_tags
+from ..functions.values import printed
 from .xml_reading import read_xml
 
 _EXPLANATION_CHARS = 500
 _ERROR_WRAPPERS = frozenset(("error", "message", "detail"))
 _BINARY_TYPES = re.compile(r"(image|audio|video|font)/(?!svg)|application/(pdf|g?zip)")
+_TEXT_TYPES = re.compile(r"^$|^text/|json|xml|yaml|script|urlencoded|charset=")
 
 
 class Reply:
@@ -52,7 +57,9 @@ class Reply:
     def data(self) -> Any:
         text, secrets = self._raw_text, current_call().secrets
         if text is None:
-            return f"Binary data ({self.content_type or 'no type'}, {len(self.body):,} bytes)."
+            return File(
+                secrets.scrub(self._file_name()), self.body, secrets.scrub(self.content_type)
+            )
         if not text.strip():
             return None
         try:
@@ -80,7 +87,7 @@ class Reply:
     @cached_property
     def kind(self) -> str:
         """What the body is. Its first character counts for more than its label."""
-        if self.format:
+        if self.format and self.format != "file":
             return self.format
         start = (self._raw_text or "")[:200].lstrip()
         if start[:1] in ("{", "["):
@@ -100,30 +107,49 @@ class Reply:
             return _read_csv(text)
         return load_json(text) if self.kind == "json" else text
 
+    def _file_name(self) -> str:
+        header = Message()
+        header["content-disposition"] = self.headers.get("content-disposition", "")[:2000]
+        path = header.get_filename() or unquote(self.url.raw_path.decode().partition("?")[0])
+        return re.split(r"[/\\]", path)[-1]
+
     @cached_property
     def _raw_text(self) -> str | None:
-        if _BINARY_TYPES.match(self.content_type):
+        if (self.format == "file" and self.ok) or _BINARY_TYPES.match(self.content_type):
             return None
+        # The start is enough to tell most files, which are then never decoded whole.
+        start = self._decoded(self.body[:8192])
+        if "\0" in start[:1024]:
+            return None
+        is_text = (
+            self.format or self.charset or not self.ok or _TEXT_TYPES.search(self.content_type)
+        )
+        if not is_text and (start.startswith("%PDF-") or "\ufffd" in start[:-1]):
+            return None
+        text = self._decoded(self.body)
+        return text if is_text or "\ufffd" not in text else None
+
+    def _decoded(self, body: bytes) -> str:
         label = f"text/plain; charset={self.charset}" if self.charset else self.content_type
-        text = httpx.Response(
+        return httpx.Response(
             self.status,
             headers={b"content-type": label.encode()},
-            content=self.body,
+            content=body,
             default_encoding=json.detect_encoding,
         ).text.removeprefix("\ufeff")
-        return None if "\0" in text[:1024] else text
 
 
 async def read_reply(response: httpx.Response, url: httpx.URL, cap: int) -> Reply:
-    received = bytearray()
+    # Unlike a bytearray, this hands its bytes over without a copy.
+    received = io.BytesIO()
     try:
         assert isinstance(response.stream, httpx.AsyncByteStream)
         async for chunk in response.stream:
-            received += chunk
-            _check_size(received, cap)
+            received.write(chunk)
+            _check_size(received.tell(), cap)
     finally:
         await response.aclose()
-    body, call = bytes(received), current_call()
+    body, call = received.getvalue(), current_call()
     call.is_heavy |= len(body) > LIGHT_DATA
     for coding in reversed(response.headers.get("content-encoding", "").lower().split(",")):
         if body and coding.strip() in ("gzip", "x-gzip", "deflate"):
@@ -132,8 +158,8 @@ async def read_reply(response: httpx.Response, url: httpx.URL, cap: int) -> Repl
     return Reply(response, body, url)
 
 
-def _check_size(body: bytes | bytearray, cap: int) -> None:
-    if len(body) > cap:
+def _check_size(size: int, cap: int) -> None:
+    if size > cap:
         raise ToolError(f"The reply is larger than {cap:,} bytes; ask for less.")
 
 
@@ -145,7 +171,7 @@ def _inflate(data: bytes, cap: int) -> bytes:
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
     with suppress(zlib.error):
         inflated = inflater.decompress(data, cap + 1)
-        _check_size(inflated, cap)
+        _check_size(len(inflated), cap)
         if inflater.eof:
             return inflated
     raise ToolError("The reply is damaged or cut off.")
@@ -155,6 +181,8 @@ def show_reply(reply: Reply, fields: Iterable[str] = ()) -> str:
     """Lay out a reply for a tool that has no `result`."""
     if reply.data is None:
         return f"Done ({reply.status_line}, no content)." if reply.ok else f"{reply.status_line}."
+    if isinstance(reply.data, File):
+        return printed(reply.data)
     if not fields and reply.kind == "csv" and reply.text:
         return show_data(reply.text)
     if isinstance(reply.data, str) and "html" in reply.content_type and not reply.format:

@@ -2,7 +2,6 @@
 """The one path that every request takes."""
 
 import asyncio
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +17,7 @@ from ..data.marked import Headers
 from ..functions.showing import show_inline
 from .connections import origin_of
 from .exchange import Delivery, Message, retry_after
+from .pieces import body_digest
 from .replies import Reply
 from .services import Request
 
@@ -47,7 +47,7 @@ async def admitted(requests: Sequence[Request]) -> list[Message]:
 
 
 def _intent(requests: Sequence[Request], messages: list[Message]) -> Intent:
-    rows = [(m.method, m.url, m.query, hashlib.sha256(m.body or b"").hexdigest()) for m in messages]
+    rows = [(m.method, m.url, m.query, body_digest(m.body)) for m in messages]
     parts = {
         name: repr([row[index] for row in rows])
         for index, name in enumerate(("method", "address", "query", "body"))

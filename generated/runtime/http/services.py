@@ -19,9 +19,10 @@ from .auth.scheme import Scheme
 from .bodies import Part, encode_body
 from .exchange import Message
 from .methods import READ_METHODS
+from .pieces import body_parts
 from .styles import COOKIE_CHARACTERS, Styled, encode_pairs, header_value
 
-_BODY_KINDS = ("json", "form", "multipart", "content")
+_BODY_KINDS = ("json", "form", "multipart", "content", "file")
 
 
 class RequestOptions(TypedDict, total=False):
@@ -35,6 +36,7 @@ class RequestOptions(TypedDict, total=False):
     form: Any
     multipart: Any
     content: Any
+    file: Any
     content_type: str
     # Marks the body as GraphQL, whose errors come inside a successful reply.
     graphql: bool
@@ -134,8 +136,8 @@ class Request:
             return self._encoded(self.options)
         message = self._encoded(_restored(self.options))
         sent = [self.path, *message.query, *message.headers.values(), *message.cookies]
-        text = " ".join(sent).encode() + (message.body or b"")
-        if BLANK.encode() in text or quote(BLANK).encode() in text:
+        texts = [" ".join(sent).encode(), *body_parts(message.body)]
+        if any(BLANK.encode() in text or quote(BLANK).encode() in text for text in texts):
             raise ToolError(f"The request would send {BLANK} where a reply held a credential.")
         return message
 

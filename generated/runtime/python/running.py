@@ -18,6 +18,8 @@ from ..call.world import world
 from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import dump_json
+from ..data.file_forms import file_digest, map_files
+from ..data.files import File
 from ..data.marked import unblanked
 
 _THREADS = 64
@@ -29,7 +31,7 @@ def embedded_module(name: str, source: str) -> Any:
     @functools.cache
     def load() -> types.ModuleType:
         module = types.ModuleType(f"_toolc_{name}_{id(load):x}")
-        module.__dict__["__tool_error__"] = ToolError
+        module.__dict__.update(__tool_error__=ToolError, __file_class__=File)
         # Dataclasses and pydantic look a class's module up by name.
         sys.modules[module.__name__] = module
         exec(compile(source, f"<{name}>", "exec"), module.__dict__)
@@ -49,7 +51,7 @@ async def run_python(
     call, values = current_call(), await computed(lambda: unblanked(plain(arguments)))
     write = Write(0)
     if writes:
-        await call.gate.admit(lambda: _intent(function.__name__, values))
+        await call.gate.admit(lambda: _intent(function.__name__, map_files(values, file_digest)))
         write = call.gate.begin()
     heard = world().watch("python", (function.__name__, writes))
 

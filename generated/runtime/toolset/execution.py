@@ -153,7 +153,7 @@ class Execution:
             output = await self._handle(arguments, strict)
             if output.data is not None:
                 output = await computed(scrubbed, output, self.call)
-            return Result(output.text, data=output.data)
+            return Result(output.text, data=output.data, files=tuple(output.files))
         except _Drafted as drafted:
             self.outcome = "draft"
             return drafted.result

@@ -3,7 +3,13 @@
 from toolc.expressions import Shape
 from toolc.ir import Schema
 
-_TYPES = {"text": "string", "list": "array", "record": "object", "integer": "number"}
+_TYPES = {
+    "text": "string",
+    "list": "array",
+    "record": "object",
+    "file": "object",
+    "integer": "number",
+}
 _MAX_DEPTH = 6
 
 

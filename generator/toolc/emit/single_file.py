@@ -18,8 +18,8 @@ _ERROR_IMPORT = re.compile(
 )
 # What the file offers, and what its template uses.
 _ALWAYS = (
-    "CallEvent Draft Handler Result Tool ToolError Toolset configure context enable_prometheus"
-    " enable_tracing load_toolset on_call"
+    "CallEvent Draft File Handler Result Tool ToolError Toolset configure context"
+    " enable_prometheus enable_tracing load_toolset on_call"
 ).split()
 
 

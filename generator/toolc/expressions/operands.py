@@ -61,7 +61,7 @@ class Operand:
         if self.is_text:
             help = f"For digits write `number({self.written})`; for dates see `days_between`."
             raise self.mistake("a number", help)
-        if self.shape.kind in ("null", "boolean", "list", "record"):
+        if self.shape.kind in ("null", "boolean", "list", "record", "file"):
             raise self.mistake("a number")
         is_integer = self.shape.kind == "integer" and self.shape.trusted
         return Value(call("as_number", self.code, self.name), INTEGER if is_integer else NUMBER)
@@ -71,7 +71,15 @@ class Operand:
             return self.code
         return call("as_integer", self.code, self.name)
 
+    def refuse_files(self) -> None:
+        if self.shape.has_files:
+            help = "Send it as `file` or in `multipart`. As text, there is `base64(...)`."
+            found = "a file" if self.shape.kind == "file" else "a list of files"
+            message = f"`{self.written}` is {found}, but text is needed."
+            raise self.source.problem(self.node, "wrong-type", message, help)
+
     def text(self) -> Value:
+        self.refuse_files()
         if self.shape.kind in ("null", "list", "record"):
             raise self.mistake("text")
         if self.shape.surely("text"):
@@ -109,7 +117,7 @@ class Operand:
 
 def field_shape(shape: Shape, name: str, owner: str) -> Shape:
     """Return the shape of a field. Raises ValueError, with a message and help, if there is none."""
-    if shape.kind not in ("any", "null", "record"):
+    if shape.kind not in ("any", "null", "record", "file"):
         help = "Use `[0]`, `first()`, `pluck()` or `len()`." * (shape.kind == "list")
         raise ValueError(f"`{owner}` is {shape.words}, so it has no field `{name}`.", help)
     if name in shape.fields:

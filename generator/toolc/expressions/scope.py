@@ -49,6 +49,8 @@ class Scope:
     names: Mapping[str, Value] = field(default_factory=dict)
     # Context values that are secrets, which no template may read.
     secrets: frozenset[str] = frozenset()
+    # Whether a value here is sent as text, which a file cannot be.
+    sends_text: bool = False
     # Shared by all scopes of a tool. A name's space is "" and its key is its Python name.
     used: set[tuple[str, str]] = field(default_factory=set)
 

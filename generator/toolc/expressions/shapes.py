@@ -9,7 +9,7 @@ from typing import Any, Literal
 from toolc.ir import Schema
 from toolc.runtime.data.schemas import schema_types
 
-Kind = Literal["any", "null", "boolean", "integer", "number", "text", "list", "record"]
+Kind = Literal["any", "null", "boolean", "integer", "number", "text", "list", "record", "file"]
 # Schemas can be recursive and very large, so inner shapes are worked out on demand.
 Lazy = Callable[[], "Shape"]
 
@@ -20,6 +20,7 @@ _KINDS: dict[str, Kind] = {
     "integer": "integer",
     "number": "number",
     "boolean": "boolean",
+    "file": "file",
 }
 _WORDS = {
     "null": "null",
@@ -29,6 +30,7 @@ _WORDS = {
     "text": "text",
     "list": "a list",
     "record": "an object",
+    "file": "a file",
 }
 
 
@@ -57,6 +59,11 @@ class Shape:
     def is_numeric(self) -> bool:
         return self.kind in ("integer", "number")
 
+    @property
+    def has_files(self) -> bool:
+        """Whether it is known to be a file, or a list of them."""
+        return (self.item if self.kind == "list" and self.trusted else self).kind == "file"
+
     def surely(self, *kinds: Kind) -> bool:
         return self.kind in kinds and self.trusted and not self.nullable
 
@@ -67,6 +74,8 @@ class Shape:
 ANY = Shape("any", nullable=True, trusted=False)
 NULL = Shape("null", nullable=True)
 BOOLEAN, INTEGER, NUMBER, TEXT = Shape("boolean"), Shape("integer"), Shape("number"), Shape("text")
+_FILE_FIELDS = {"name": lambda: TEXT, "content_type": lambda: TEXT, "size": lambda: INTEGER}
+FILE = Shape("file", fields=_FILE_FIELDS, closed=True)
 
 
 def list_shape(item: Shape) -> Shape:
@@ -135,6 +144,9 @@ def shape_of_schema(schema: Any, resolve: Callable[[Schema], Schema], trusted: b
     kinds = [_KINDS[name] for name in types if name != "null"]
     if len(kinds) != 1:
         return NULL if types == ["null"] else ANY
+
+    if kinds == ["file"]:
+        return replace(FILE, nullable=nullable)
 
     def inner(child: Any, optional: bool = False) -> Shape:
         shape = shape_of_schema(child, resolve, trusted)

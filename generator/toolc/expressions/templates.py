@@ -77,7 +77,7 @@ class Templates:
         parts = self._parts(node.value, node)
         match parts:
             case [Placeholder(format="") as lone]:
-                return self._guarded(lambda: self._lone(compile_expression(lone.source, scope)))
+                return self._guarded(lambda: self._lone(lone, scope))
         return Value(self._string(parts, scope, "request_text"), TEXT)
 
     def fields(self, node: Node, scope: Scope) -> dict[str, Value]:
@@ -90,7 +90,10 @@ class Templates:
                 self._diagnostics.append(warning)
         return {key: self.data(child, scope) for key, child in node.items()}
 
-    def _lone(self, operand: Operand) -> Value:
+    def _lone(self, placeholder: Placeholder, scope: Scope) -> Value:
+        operand = compile_expression(placeholder.source, scope)
+        if scope.sends_text:
+            operand.refuse_files()
         fields = operand.shape.fields if isinstance(operand.node, ast.Dict) else {}
         nulls = [name for name, get in fields.items() if get().nullable and get().kind != "null"]
         if nulls:
@@ -147,6 +150,8 @@ def _scalar_text(value: object) -> str:
 def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> Value:
     operand, spec = compile_expression(placeholder.source, scope), placeholder.format
     code, shape = operand.code, operand.shape
+    if use in ("segment", "request_text"):
+        operand.refuse_files()
     if spec == "path":
         if use != "segment":
             message = "`:path` is for a placeholder in the path of a request."

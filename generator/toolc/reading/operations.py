@@ -264,7 +264,13 @@ def _field(entry: Input, value: Value, binding: Binding) -> Value:
     if kind == "multipart" and (entry.is_file or content_type):
         filename = Text(str(entry.key)) if entry.is_file else None
         label = Text(content_type) if content_type else None
-        code = call("Part", value.code, filename=filename, content_type=label)
+        code = call(
+            "Part",
+            value.code,
+            filename=filename,
+            content_type=label,
+            is_default="True" if entry.is_file else None,
+        )
     elif kind == "multipart" and not (style and style.name):
         return value
     else:

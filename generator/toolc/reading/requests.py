@@ -13,10 +13,11 @@ from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
 from toolc.expressions.shapes import INTEGER
 from toolc.ir import Effect
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
+from toolc.runtime.data.exact import shorten
 from toolc.runtime.http.methods import READ_METHODS
 
 METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
-_BODIES = ("json", "form", "multipart", "text", "graphql")
+_BODIES = ("json", "form", "multipart", "text", "file", "graphql")
 _GRAPHQL_TOKEN = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\])*"|#[^\n]*|[$@]?\w+|\S', re.DOTALL)
 
 
@@ -92,7 +93,7 @@ def check_request_keys(node: Node) -> None:
 
 
 def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope: Scope) -> Request:
-    templates = workspace.templates
+    templates, scope = workspace.templates, replace(scope, sends_text=True)
     method = next((key for key in METHODS if key in node), "post")
     target = node[method]
     # A question mark inside a placeholder does not begin the query.
@@ -139,6 +140,7 @@ def with_common_keys(
 ) -> Request:
     """Add what a written request and an operation both may have, and what their service adds."""
     templates, entry = workspace.templates, workspace.services[str(request.effect.service)]
+    scope = replace(scope, sends_text=True)
     shared = {
         name: templates.data(value, service_scope(scope)).code
         for name, value in entry.header_templates.items()
@@ -207,11 +209,28 @@ def _body(workspace: Workspace, node: Node, scope: Scope) -> dict[str, Code]:
     if "multipart" in node:
         parts = {name: _part(workspace, child, scope) for name, child in node["multipart"].items()}
         return {"multipart": present_fields(parts)}
+    if "file" in node:
+        return {"file": call("as_file", *file_operand(workspace, node["file"], scope))}
     kinds = {"json": "json", "form": "form", "text": "content"}
     return {kinds[key]: sent(templates.data(node[key], scope)) for key in kinds if key in node}
 
 
+def file_operand(workspace: Workspace, node: Node, scope: Scope) -> tuple[Code, Code]:
+    """Compile a file, or text that makes one. Also returns how a run-time error refers to it."""
+    value = workspace.templates.data(node, replace(scope, sends_text=False))
+    written = shorten(node.value.removeprefix("{").removesuffix("}"), 60)
+    if value.shape.kind in ("list", "record"):
+        help = "Text can be made with `json_text(...)`, and a list gone through with `each`."
+        message = f"`{written}` is {value.shape.words}, but a file or text is needed."
+        workspace.error("wrong-type", message, node, help)
+    elif node.value in scope.names:
+        message = f"Without braces, the file would hold the very text `{node.value}`."
+        workspace.error("yaml-slip", message, node, f'Write "{{{node.value}}}".')
+    return value.code, Text(written)
+
+
 def _part(workspace: Workspace, node: Node, scope: Scope) -> Value:
+    scope = replace(scope, sends_text=isinstance(node.value, dict) and "content" not in node)
     if "content" not in node or not node.value.keys() <= {"content", "filename", "content_type"}:
         return workspace.templates.data(node, scope)
     fields = workspace.templates.fields(node, scope)

@@ -15,7 +15,15 @@ from toolc.reading.workspace import Workspace
 from toolc.steps.envelope import Acting
 from toolc.steps.kinds import Statement, step
 from toolc.steps.reader import StepReader
-from toolc.steps.sections import DEFINITIONS, Section, read_sections, write_sections
+from toolc.steps.sections import (
+    DEFINITIONS,
+    Attachment,
+    Line,
+    Section,
+    has_text,
+    read_sections,
+    write_sections,
+)
 
 _KEYS = {
     "result": ref("result", "The result when the condition holds."),
@@ -56,6 +64,8 @@ class Return(Statement):
             raise Problem("missing-key", message, node.key, help)
         _check_fields(reader.workspace, node["fields"], reader.latest.shape)
         reader.scope.used.add(("", str(reader.latest.code)))
+        if reader.latest.shape.has_files:
+            return cls(_handed_on(reader, reader.latest))
         last = steps[-1] if steps else None
         shown: Acting | Code = reader.latest.code
         if isinstance(last, Acting):
@@ -77,22 +87,36 @@ class Return(Statement):
     def write(self, out: Block) -> None:
         data = self.data.code if self.data else None
         text: Code = Text("")
+        files = None
         if isinstance(self.shown, Acting):
             out.add("return ", self.shown.as_result(out, given(self.fields)))
             return
         if self.sections:
-            text = write_sections(out, self.sections)
-        elif data:
+            text, files = write_sections(out, self.sections)
+        if data and not has_text(self.sections):
             out.assign(variable := out.fresh("data"), data, untyped=True)
             data, text = variable, call("show_data", call("plain", variable))
         elif self.shown:
             text = call("show_data", self.shown, fields=given(self.fields))
-        out.add("return ", call("Output", text, data=data) if data else text)
+        out.add("return ", call("Output", text, data=data, files=files) if data or files else text)
+
+
+def _handed_on(reader: StepReader, reply: Value) -> tuple[Section, ...]:
+    """Make the result of a tool that has none, and whose last step gives files."""
+    line, name = Line(call("show", reply.code), None), Text("the reply")
+    if reply.shape.kind == "file":
+        condition = reply.code if reply.shape.nullable else None
+        return line, Attachment(call("attached_file", reply.code, name), condition)
+    reader.scope.used.add(("", "item"))
+    loop = ("item", call(("filter",), "None", (reply.code, " or []")))
+    return line, Attachment(call("attached_file", "item", name), None, loop)
 
 
 def result_templates(node: Node) -> Iterator[str]:
     if isinstance(node.value, str):
         yield node.value
+    if "file" in node:
+        return
     texts = [child for key, child in node.items() if key not in ("each", "if", "limit", "as")]
     for child in texts or node:
         yield from result_templates(child)

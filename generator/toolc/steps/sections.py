@@ -1,15 +1,16 @@
-"""The parts of a result's text: lines, and lists of lines."""
+"""The parts of a result: lines, lists of lines, and files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from toolc.core.code import Code, Text, call, list_of
+from toolc.core.code import Code, Symbol, Text, call, list_of
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import Scope
 from toolc.ir import Block, Schema
+from toolc.reading.requests import file_operand
 from toolc.reading.syntax import by_type, mapping, of, ref
 from toolc.steps.reader import StepReader
 
@@ -41,14 +42,30 @@ _LISTING = mapping(
     },
     required=["each", "line"],
 )
+_FILE = mapping(
+    "A file for the host.",
+    {
+        "file": of("string", 'A file, or text that makes one, as in "{picture}".'),
+        "name": ref("template", "Default: the file's own."),
+        "content_type": ref("template", "Default: the file's own, or else told from its name."),
+        "each": ref("expression", "Gives a file for each `item` of this list."),
+        "as": _LISTING["properties"]["as"],
+        "if": ref("expression", "Gives the file only on a condition."),
+    },
+    required=["file"],
+)
 _IS_LINE = {"propertyNames": {"enum": ["if", "line"]}}
 DEFINITIONS: dict[str, Schema] = {
     "section": by_type(
-        "A template, a conditional line or a list.",
+        "A template, a conditional line, a list or a file.",
         {
             "string": None,
             "number": None,
-            "object": {"if": _IS_LINE, "then": _LINE, "else": _LISTING},
+            "object": {
+                "if": {"required": ["file"]},
+                "then": _FILE,
+                "else": {"if": _IS_LINE, "then": _LINE, "else": _LISTING},
+            },
         },
     ),
     "result": by_type(
@@ -80,7 +97,15 @@ class Listing:
     condition: Code | None
 
 
-Section: TypeAlias = Line | Listing
+@dataclass(frozen=True)
+class Attachment:
+    file: Code
+    condition: Code | None
+    # The variable and the list, if there is a file for each item.
+    loop: tuple[str, Code] | None = None
+
+
+Section: TypeAlias = Line | Listing | Attachment
 
 
 def read_sections(reader: StepReader, node: Node) -> tuple[Section, ...]:
@@ -94,6 +119,10 @@ def _sections(reader: StepReader, node: Node, scope: Scope, depth: int) -> tuple
 def _section(reader: StepReader, node: Node, scope: Scope, depth: int) -> Section:
     templates = reader.templates
     condition = templates.expression(node["if"], scope).code if "if" in node else None
+    if "file" in node and "each" not in node:
+        if "as" in node:
+            raise Problem("invalid-spec", "`as` goes with `each`.", node["as"].key)
+        return Attachment(_file(reader, node, scope), condition)
     if "each" not in node:
         template = node["line"] if isinstance(node.value, dict) else node
         return Line(templates.text(template, scope, "show_inline" if depth else "show"), condition)
@@ -103,10 +132,16 @@ def _section(reader: StepReader, node: Node, scope: Scope, depth: int) -> Sectio
     # A loop's variable outlives it in Python, so it may not be one that is still needed.
     taken = [*reader.variables, *(str(value.code) for value in scope.names.values())]
     inner = scope.binding(name, items.shape.item, taken=taken)
+    if "file" in node:
+        return Attachment(_file(reader, node, inner), condition, (inner.variable(name), items.code))
+    lines = _sections(reader, node["line"], inner, depth + 1)
+    if lines and not has_text(lines):
+        help = 'For files alone, write `{each: ..., file: "{item}"}`.'
+        raise Problem("invalid-spec", "These entries have no text.", node["line"].key, help)
     return Listing(
         items=items.code,
         variable=inner.variable(name),
-        lines=_sections(reader, node["line"], inner, depth + 1),
+        lines=lines,
         texts={
             k: templates.text(node[k], scope) for k in ("header", "footer", "empty") if k in node
         },
@@ -115,10 +150,58 @@ def _section(reader: StepReader, node: Node, scope: Scope, depth: int) -> Sectio
     )
 
 
-def write_sections(out: Block, sections: tuple[Section, ...]) -> Code:
-    """Write the statements that the text needs, and return the text."""
-    if len(sections) == 1 and sections[0].condition is None:
-        return _text(out, sections[0], "No results.")
+def _file(reader: StepReader, node: Node, scope: Scope) -> Code:
+    labels = {
+        k: reader.templates.text(node[k], scope) for k in ("name", "content_type") if k in node
+    }
+    return call("attached_file", *file_operand(reader.workspace, node["file"], scope), **labels)
+
+
+def has_text(sections: Iterable[Section]) -> bool:
+    return not all(isinstance(section, Attachment) for section in sections)
+
+
+def _has_files(sections: Iterable[Section]) -> bool:
+    return any(
+        _has_files(section.lines)
+        if isinstance(section, Listing)
+        else isinstance(section, Attachment)
+        for section in sections
+    )
+
+
+def write_sections(out: Block, sections: tuple[Section, ...]) -> tuple[Code, str | None]:
+    """Write the statements that a result needs. Returns its text, and the name of its files."""
+    if not _has_files(sections):
+        return _write_texts(out, sections, ""), None
+    files = out.fresh("files")
+    out.add(f"{files}: list[", Symbol("File"), "] = []")
+    if not any(isinstance(section, Listing) and _has_files([section]) for section in sections):
+        for attachment in (section for section in sections if isinstance(section, Attachment)):
+            _attach(out, attachment, files)
+        sections = tuple(section for section in sections if not isinstance(section, Attachment))
+    if not sections:
+        return call("show_files", files), files
+    text = _write_texts(out, sections, files)
+    if all(section.condition or isinstance(section, Attachment) for section in sections):
+        text = (text, " or ", call("show_files", files))
+    return text, files
+
+
+def _attach(out: Block, section: Attachment, files: str) -> None:
+    with _only_if(out, section.condition):
+        if section.loop is None:
+            out.add(call((f"{files}.append",), section.file))
+            return
+        variable, items = section.loop
+        with out.block(f"for {'' if out.is_read(variable) else '_'}{variable} in ", items):
+            out.add(call((f"{files}.append",), section.file))
+
+
+def _write_texts(out: Block, sections: tuple[Section, ...], files: str) -> Code:
+    match sections:
+        case [Line(condition=None) | Listing(condition=None) as only]:
+            return _text(out, only, "No results.", files)
     opening = []
     for section in sections:
         if not isinstance(section, Line) or section.condition:
@@ -129,8 +212,11 @@ def write_sections(out: Block, sections: tuple[Section, ...]) -> Code:
     lines = out.fresh("lines")
     out.add(f"{lines}: list[str] = ", list_of(opening))
     for section in sections[len(opening) :]:
+        if isinstance(section, Attachment):
+            _attach(out, section, files)
+            continue
         with _only_if(out, section.condition):
-            out.add(call((f"{lines}.append",), _text(out, section, "No results.")))
+            out.add(call((f"{lines}.append",), _text(out, section, "No results.", files)))
     return call((Text("\n"), ".join"), lines)
 
 
@@ -138,7 +224,7 @@ def _only_if(out: Block, condition: Code | None) -> AbstractContextManager[None]
     return out.block("if ", condition) if condition else nullcontext()
 
 
-def _text(out: Block, section: Section, if_empty: str) -> Code:
+def _text(out: Block, section: Line | Listing, if_empty: str, files: str) -> Code:
     if isinstance(section, Line):
         return section.text
     listing = out.fresh("listing")
@@ -153,8 +239,11 @@ def _text(out: Block, section: Section, if_empty: str) -> Code:
     variable = section.variable if out.is_read(section.variable) else f"_{section.variable}"
     with out.block(f"for {variable} in {listing}"):
         for line in section.lines:
+            if isinstance(line, Attachment):
+                _attach(out, line, files)
+                continue
             with _only_if(out, line.condition):
                 method = "add" if isinstance(line, Line) else "add_list"
-                out.add(call((f"{listing}.{method}",), _text(out, line, "")))
+                out.add(call((f"{listing}.{method}",), _text(out, line, "", files)))
     empty = section.texts.get("empty", Text(if_empty))
     return f"{listing}.text()" if empty == Text("") else (f"{listing}.text() or ", empty)

@@ -105,7 +105,8 @@ def _special_text(operand: Operand, takes: Takes) -> Code:
         "record",
         *(() if takes.convert else ("integer", "number")),
     )
-    if operand.shape.kind in refused:
+    takes_file = takes.convert and takes.convert.__annotations__["return"] is bytes
+    if operand.shape.kind in refused or (operand.shape.kind == "file" and not takes_file):
         raise operand.mistake(takes.noun)
     if takes.check and operand.constant is not None:
         tried(operand, takes.check)

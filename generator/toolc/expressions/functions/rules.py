@@ -72,7 +72,7 @@ def _field(items: Operand, field: Operand) -> Shape:
 
 
 def _check_scalar(value: Operand, wanted: str) -> None:
-    if value.shape.kind in ("null", "boolean", "list", "record"):
+    if value.shape.kind in ("null", "boolean", "list", "record", "file"):
         raise value.mistake(wanted)
 
 
@@ -92,8 +92,8 @@ def _check_numbers(numbers: Operand, function: str) -> None:
 def _len(value: Operand) -> Value:
     if value.shape.surely("list", "text", "record"):
         return Value(_builtin("len", value.code), INTEGER)
-    if value.shape.kind in ("boolean", "integer", "number"):
-        raise value.mistake("a list or text")
+    if value.shape.kind in ("boolean", "integer", "number", "file"):
+        raise value.mistake("a list or text", "A file has `.size`." * (value.shape.kind == "file"))
     return DECLARED["len"].compile(value)
 
 

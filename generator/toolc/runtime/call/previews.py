@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..data.exact import dump_json
+from ..data.file_forms import file_label, map_files
 from ..data.layout import scalar_text
 from .state import current_call
 
@@ -26,13 +27,15 @@ def set_preview(text: str) -> None:
 
 def quoted(value: Any) -> str:
     """Write JSON on one line, with every character visible."""
-    text = _DECEPTIVE.sub(lambda found: json.dumps(found[0])[1:-1], dump_json(value))
+    text = dump_json(map_files(value, file_label))
+    text = _DECEPTIVE.sub(lambda found: json.dumps(found[0])[1:-1], text)
     text = re.sub(r"\s{9,}", lambda run: "".join(f"\\u{ord(c):04x}" for c in run[0]), text)
     return text.replace("\x7f", "\\u007f")
 
 
 def preview_value(value: Any) -> str:
     """Print a value whole. Text stands as it is, unless it could deceive."""
+    value = map_files(value, file_label)
     if isinstance(value, list):
         if any(isinstance(item, dict | list) for item in value):
             return "".join(f"\n  - {quoted(item)}" for item in value)

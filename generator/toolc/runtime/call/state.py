@@ -28,6 +28,8 @@ class Call:
     # What a draft keeps for its approval, and how many values of each kind have been asked for.
     kept: dict[str, Any] = field(default_factory=dict)
     turns: dict[str, int] = field(default_factory=dict)
+    # The sentences that files were printed as, which no request may send in their place.
+    described: set[str] = field(default_factory=set)
     # How many tools deep the running step is.
     depth: int = 0
     work: int = 0

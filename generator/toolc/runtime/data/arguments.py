@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
 
+from .files import File
 from .schemas import Schema
 from .validation import checked_arguments
 
@@ -61,7 +62,7 @@ def plain(value: Any) -> Any:
     """Turn models, and whatever a `python` step returns, into JSON data with exact numbers."""
     if isinstance(value, enum.Enum):
         return plain(value.value)
-    if value is None or isinstance(value, str | int | Decimal):
+    if value is None or isinstance(value, str | int | Decimal | File):
         return value
     if isinstance(value, float):
         return Decimal(str(value)) if math.isfinite(value) else None
@@ -70,16 +71,16 @@ def plain(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return plain(_given_fields(value))
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return plain(dataclasses.asdict(value))
+        return plain({key.name: getattr(value, key.name) for key in dataclasses.fields(value)})
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, set | frozenset):
         return sorted(map(plain, value), key=str)
+    if isinstance(value, bytes):
+        return File("", value)
     if hasattr(value, "tolist"):
         return plain(value.tolist())
-    if isinstance(value, bytes) or not hasattr(value, "__iter__"):
-        return str(value)
-    return [plain(item) for item in value]
+    return [plain(item) for item in value] if hasattr(value, "__iter__") else str(value)
 
 
 def _given_fields(model: BaseModel) -> dict[str, Any]:

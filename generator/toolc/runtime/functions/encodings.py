@@ -12,12 +12,18 @@ from ..call.state import charge, current_call
 from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import dump_json, load_json
+from ..data.files import File
+from .attaching import without_secrets
 from .declaring import Takes, Written, expression_function
+from .sendable import text_to_send
 from .values import as_text, charge_whole, wrong_value
 
 
 def as_bytes(value: Any, name: str) -> bytes:
-    text = as_text(value, name)
+    if isinstance(value, File):
+        charge(value.size // 1000)
+        return without_secrets(value).content
+    text = text_to_send(as_text(value, name))
     # Once it is encoded, a request could no longer tell that it would send the blank.
     if current_call().secrets.has_blanked and BLANK in text:
         raise ToolError(
@@ -29,7 +35,7 @@ def as_bytes(value: Any, name: str) -> bytes:
         raise wrong_value(value.encode(errors="replace").decode(), name, "valid Unicode") from None
 
 
-_Bytes = Annotated[bytes, Takes("text", as_bytes)]
+_Bytes = Annotated[bytes, Takes("text or a file", as_bytes)]
 
 
 @expression_function("base64")

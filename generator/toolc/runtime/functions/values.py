@@ -5,9 +5,10 @@
 
 from typing import Any
 
-from ..call.state import charge
+from ..call.state import charge, current_call
 from ..data.errors import ToolError
 from ..data.exact import MAX_DIGITS, brief, in_range, is_number, read_number
+from ..data.files import File
 from ..data.layout import scalar_text
 from ..data.marked import XmlRecord, XmlText, stands_for_list
 
@@ -24,6 +25,8 @@ def get(value: Any, *keys: Any) -> Any:
             return None
         if isinstance(value, XmlRecord | XmlText) and is_number(key):
             value = [value]
+        if isinstance(value, File) and key in value.fields():
+            value = value.fields()
         if isinstance(value, dict):
             value = value.get(key if isinstance(key, str) else key_for(key, value))
         elif isinstance(value, XmlText):
@@ -77,9 +80,15 @@ def as_integer(value: Any, name: str) -> int:
 def as_text(value: Any, name: str) -> str:
     if value is None or isinstance(value, dict | list):
         raise wrong_value(value, name, "text")
-    text = scalar_text(value)
+    text = printed(value)
     charge(len(text) // 100)
     return text
+
+
+def printed(value: Any) -> str:
+    if isinstance(value, File):
+        current_call().described.add(str(value).lower())
+    return scalar_text(value)
 
 
 def as_list(value: Any, name: str) -> list[Any]:

@@ -1,25 +1,29 @@
 """Request bodies. The same values always give the same bytes, which approval relies on."""
 
-import base64
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote, unquote_to_bytes
+from urllib.parse import unquote
 
 from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import dump_json
+from ..data.file_forms import file_from_text, file_type
+from ..data.files import File
+from ..functions.sendable import text_to_send
+from .pieces import Body, Pieces, body_digest, joined_body
 from .styles import Styled, encode_pairs, header_value, wire_text
 
 
 @dataclass(frozen=True)
 class Part:
-    """A part of a multipart body. With a file name it is a file, given as text or a `data:` URL."""
+    """A part of a multipart body. With a file name, text or a `data:` URL is a file too."""
 
     content: Any
     filename: str | None = None
     content_type: str | None = None
+    # Whether that name and type give way to a file's own.
+    is_default: bool = False
 
 
 def unless_empty(fields: Mapping[str, Any]) -> Mapping[str, Any] | None:
@@ -38,40 +42,36 @@ def json_lines(items: Any) -> str | None:
 
 
 def file_bytes(content: Any) -> bytes | None:
-    if content is None:
-        return None
-    text = wire_text(plain(content))
-    head, comma, data = text.partition(",")
-    if not (head.startswith("data:") and comma and len(head) < 200 and " " not in head):
-        return text.encode()
-    if not head.endswith(";base64"):
-        return unquote_to_bytes(data)
-    try:
-        return base64.b64decode("".join(data.split()), validate=True)
-    except ValueError:
-        raise ToolError("The file's `data:` URL does not hold valid base64.") from None
+    return None if content is None else _file_of(plain(content)).content
 
 
-def encode_body(kind: str, value: Any, content_type: str | None) -> tuple[bytes, str]:
+def _file_of(value: Any) -> File:
+    return value if isinstance(value, File) else file_from_text(wire_text(value))
+
+
+def encode_body(kind: str, value: Any, content_type: str | None) -> tuple[Body, str]:
     """Return the bytes and their content type."""
     if kind == "json":
-        return dump_json(plain(value)).encode(), content_type or "application/json"
+        return text_to_send(dump_json(plain(value))).encode(), content_type or "application/json"
+    if kind == "file":
+        return joined_body([value.content]), _label(content_type or file_type(value))
     if kind == "content":
         data = value if isinstance(value, bytes) else wire_text(plain(value)).encode()
-        return data, content_type or "text/plain; charset=utf-8"
+        return joined_body([data]), content_type or "text/plain; charset=utf-8"
     fields = value if isinstance(value, Mapping) else plain(value)
     if not isinstance(fields, Mapping):
         raise ToolError(f"A {kind} body must be an object.")
     if kind == "form":
         return "&".join(encode_pairs(fields)).encode(), "application/x-www-form-urlencoded"
     parts = [part for name, given in fields.items() for part in _multipart_parts(name, given)]
-    boundary = hashlib.sha256(b"".join(parts)).hexdigest()[:40]
-    body = b"".join(b"--%b\r\n%b\r\n" % (boundary.encode(), part) for part in parts)
+    boundary = body_digest(Pieces([piece for part in parts for piece in part]))[:40]
+    mark = f"--{boundary}".encode()
+    pieces = [piece for head, data in parts for piece in (mark + b"\r\n" + head, data, b"\r\n")]
     content_type = f"{content_type or 'multipart/form-data'}; boundary={boundary}"
-    return body + f"--{boundary}--\r\n".encode(), content_type
+    return joined_body([*pieces, mark + b"--\r\n"]), content_type
 
 
-def _multipart_parts(name: str, given: Any) -> Iterator[bytes]:
+def _multipart_parts(name: str, given: Any) -> Iterator[tuple[bytes, bytes]]:
     if isinstance(given, Styled):
         for pair in encode_pairs({name: given}):
             yield from _multipart_parts(*map(unquote, pair.split("=", 1)))
@@ -81,19 +81,34 @@ def _multipart_parts(name: str, given: Any) -> Iterator[bytes]:
         return
     value, is_json = plain(part.content), "json" in (part.content_type or "")
     for item in value if isinstance(value, list) and not is_json else [value]:
-        head = f"Content-Disposition: form-data; name={_part_name(name)}"
-        content_type, data = part.content_type, wire_text(item).encode()
-        if part.filename is not None:
-            head += f"; filename={_part_name(str(part.filename))}"
-            data = file_bytes(item) or b""
-            if isinstance(item, str) and data != item.encode():
-                content_type = item[5:].split(",")[0].removesuffix(";base64") or content_type
-            content_type = content_type or "application/octet-stream"
+        head, content_type = (
+            f"Content-Disposition: form-data; name={_part_name(name)}",
+            part.content_type,
+        )
+        filename = part.filename
+        if isinstance(item, File):
+            filename = item.name if filename is None or part.is_default else filename
+            data = item.content
+            content_type = (
+                (item.content_type if part.is_default else None) or content_type or file_type(item)
+            )
+        elif filename is not None:
+            file = _file_of(item)
+            data, content_type = file.content, file.content_type or content_type or file_type(file)
         elif is_json or isinstance(item, dict | list):
-            content_type, data = content_type or "application/json", dump_json(item).encode()
+            content_type = content_type or "application/json"
+            data = text_to_send(dump_json(item)).encode()
+        else:
+            data = wire_text(item).encode()
+        if filename is not None:
+            head += f"; filename={_part_name(wire_text(filename))}"
         if content_type:
-            head += f"\r\nContent-Type: {header_value('Content-Type', content_type)}"
-        yield f"{head}\r\n\r\n".encode() + data
+            head += f"\r\nContent-Type: {_label(content_type)}"
+        yield f"{head}\r\n\r\n".encode(), data
+
+
+def _label(content_type: str) -> str:
+    return str(header_value("Content-Type", content_type))
 
 
 def _part_name(name: str) -> str:

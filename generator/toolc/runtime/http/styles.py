@@ -10,8 +10,10 @@ from urllib.parse import quote
 from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import brief, dump_json
+from ..data.files import File
 from ..data.layout import scalar_text
 from ..data.marked import unblanked
+from ..functions.sendable import text_to_send
 
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
 # Reserved characters that cannot end a query value or change its meaning.
@@ -37,7 +39,8 @@ def json_text(value: Any) -> str | None:
 def wire_text(value: Any) -> str:
     if value is None:
         return ""
-    return dump_json(value) if isinstance(value, dict | list) else scalar_text(value)
+    is_json = isinstance(value, dict | list | File)
+    return text_to_send(dump_json(value) if is_json else scalar_text(value))
 
 
 def segment(

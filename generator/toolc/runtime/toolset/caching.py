@@ -13,6 +13,7 @@ from ..call.state import current_call
 from ..call.world import World, world
 from ..data.arguments import Args, plain
 from ..data.exact import dump_json
+from ..data.file_forms import file_digest, map_files
 from .handlers import Dependency
 from .results import Output, scrubbed
 
@@ -28,6 +29,13 @@ class _Entry:
     size: int = 0
 
 
+def _size(output: Output) -> int:
+    """Count characters, and the bytes of each file once."""
+    held = {id(file.content): file.size for file in output.files}
+    data = map_files(output.data, lambda file: held.setdefault(id(file.content), file.size))
+    return len(output.text) + len(dump_json(data)) + sum(held.values())
+
+
 class ResultCache:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -38,7 +46,8 @@ class ResultCache:
         self, args: Args, services: Sequence[Dependency], run: Callable[[], Awaitable[Output]]
     ) -> Output:
         call = current_call()
-        facts = dump_json([plain(args), call.context, [s.identity() for s in services]])
+        given = await computed(map_files, [plain(args), call.context], file_digest)
+        facts = dump_json([*given, [s.identity() for s in services]])
         key = (world(), hashlib.sha256(facts.encode(errors="surrogatepass")).digest())
         while True:
             with self._lock:
@@ -62,13 +71,14 @@ class ResultCache:
         try:
             output = await run()
             # A call that gets it from here has not read the secrets, and could not blank them.
-            safe = await computed(scrubbed, output, call)
-            entry.size = await computed(safe.size)
+            safe = await computed(scrubbed, output, call, True)
+            entry.size = await computed(_size, safe)
             entry.ends, kept = world().now() + self._seconds, (safe, call.notes[earlier_notes:])
             return output
         finally:
             with self._lock:
-                if kept is None and self._entries.get(key) is entry:
+                # One that is too large to keep does not push the others out.
+                if (kept is None or entry.size > _MAX_CHARS) and self._entries.get(key) is entry:
                     del self._entries[key]
                 size = sum(other.size for other in self._entries.values())
                 while size > _MAX_CHARS or len(self._entries) > _MAX_ENTRIES:

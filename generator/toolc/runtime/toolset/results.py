@@ -1,11 +1,12 @@
 """What a call gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..call.state import Call
 from ..data.arguments import plain
-from ..data.exact import dump_json
+from ..data.files import File
 from ..data.layout import cut_text
 
 
@@ -18,6 +19,7 @@ class Result:
     preview: str | None = None
     # Set by a tool that has `data`. Fractions in it are exact, as `Decimal`.
     data: Any = None
+    files: Sequence[File] = ()
 
     def __str__(self) -> str:
         return self.text
@@ -29,13 +31,13 @@ class Output:
 
     text: str
     data: Any = None
-
-    def size(self) -> int:
-        return len(self.text) + len(dump_json(self.data))
+    files: Sequence[File] = ()
 
 
-def scrubbed(output: Output, call: Call) -> Output:
+def scrubbed(output: Output, call: Call, keep_files: bool = False) -> Output:
     def clean(value: Any) -> Any:
+        if isinstance(value, File) and not keep_files:
+            value = value.fields()
         if isinstance(value, dict):
             return {clean(key): clean(item) for key, item in value.items()}
         if isinstance(value, list):

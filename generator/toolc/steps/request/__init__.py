@@ -8,7 +8,7 @@ from toolc.core.code import Code, Symbol, call
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
-from toolc.expressions.shapes import INTEGER, TEXT, record_shape
+from toolc.expressions.shapes import FILE, INTEGER, TEXT, record_shape
 from toolc.ir import Block, Effect
 from toolc.reading.requests import (
     Request,
@@ -31,6 +31,14 @@ _GRAPHQL_REPLY = replace(
 # A header's text is a server's, and so may stand for a number.
 _HEADERS = Shape("record", inner=lambda: replace(TEXT, trusted=False))
 _META = replace(record_shape({"status": INTEGER, "headers": _HEADERS}), trusted=False)
+
+
+def _file_reply(reply: Node) -> Shape:
+    for key, value in reply.items():
+        if key != "format":
+            message = f"A file is not read, so `{key}` has no effect."
+            raise Problem("invalid-spec", message, value.key)
+    return FILE
 
 
 @step("request", {"request": ref("request", "The call.")}, shared={"request": REQUEST})
@@ -61,7 +69,9 @@ class Fetch(Action):
                 entry = find_service(workspace, written)
                 request = written_request(workspace, entry, written, reader.scope)
                 shape = _GRAPHQL_REPLY if "graphql" in written else ANY
-            if "schema" in written["reply"]:
+            if written["reply"].get("format") == "file":
+                shape = _file_reply(written["reply"])
+            elif "schema" in written["reply"]:
                 schemas = SchemaReader(workspace)
                 shape = schemas.shape(schemas.read(written["reply"]["schema"]), trusted=False)
             request = with_common_keys(workspace, request, written, reader.scope, shape)

@@ -19,7 +19,7 @@ _URL = mapping(
     required=["url"],
 )
 _REPLY = {
-    "format": choice("Default: told from the reply itself.", "json", "xml", "csv", "text"),
+    "format": choice("Default: told from the reply itself.", "json", "xml", "csv", "text", "file"),
     "charset": of("string", "Such as cp1252, for a server that labels its text wrongly or not."),
     "lists": texts("XML elements that are lists even when there is only one."),
     "schema": ref("schema", "The reply's schema, against which fields are checked at build time."),
@@ -96,9 +96,10 @@ REQUEST = mapping(
         "json": {"description": "A JSON body, built as data."},
         "form": of(["object", "string"], "A URL-encoded body."),
         "multipart": free_mapping(
-            "A multipart body. A file is `{content, filename, content_type}`."
+            "A multipart body. A part is a value, a file, or `{content, filename, content_type}`."
         ),
         "text": ref("template", "A text body."),
+        "file": of("string", 'A file as the whole body, as in "{picture}".'),
         "errors": {"$ref": "#/$defs/errors", "description": "The messages for failures."},
         "allow": of("array", "Statuses that are no failure. The value is null.", items=_STATUS),
         "success": ref("expression", "From `response`: whether a 2xx reply means that it worked."),

@@ -1,0 +1,57 @@
+"""Files that a spec names: for a request's body, and for the host."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..call.state import charge, current_call
+from ..data.errors import ToolError
+from ..data.exact import brief
+from ..data.file_forms import file_from_text, file_label, file_type
+from ..data.files import File
+from ..data.marked import unblanked
+from .sendable import text_to_send
+from .values import as_text, wrong_value
+
+_SEARCHED_AT_ONCE, _LONGEST_SECRET = 262_144, 16_384
+
+
+def as_file(value: Any, written: str) -> File:
+    if isinstance(value, File):
+        return value
+    if value is None or isinstance(value, dict | list):
+        hint = " For a reply as it came, its request needs `reply: {format: file}`."
+        raise ToolError(f"{wrong_value(value, written, 'a file or text')}{hint * bool(value)}")
+    text = text_to_send(as_text(unblanked(value), written))
+    return file_from_text(text.encode(errors="replace").decode())
+
+
+def attached_file(value: Any, written: str, name: str = "", content_type: str = "") -> File:
+    """Make a file fit to leave the call."""
+    charge(100)
+    scrub = current_call().secrets.scrub
+    file = as_file(scrub(str(value)) if isinstance(value, str) else value, written)
+    file = File(scrub(name or file.name), file.content, scrub(content_type or file.content_type))
+    label = file_type(file)
+    if not (label.isascii() and label.isprintable() and "/" in label):
+        if content_type:
+            raise ToolError(f"{brief(label)} is no content type, such as image/png.")
+        label = "application/octet-stream"
+    if isinstance(value, str) and not file.content_type and not value.startswith("data:"):
+        label = "text/plain" if label == "application/octet-stream" else label
+    return without_secrets(replace(file, content_type=label))
+
+
+def without_secrets(file: File) -> File:
+    """Refuse a file that repeats a credential, as blanking that would damage the file."""
+    secrets = current_call().secrets
+    for at in range(0, file.size, _SEARCHED_AT_ONCE):
+        text = file.content[at : at + _SEARCHED_AT_ONCE + _LONGEST_SECRET].decode(errors="replace")
+        if secrets.may_be_in(text) and secrets.blanked(text) != text:
+            raise ToolError(f"The file {file.name} holds a credential, so it is not passed on.")
+    return file
+
+
+def show_files(files: Iterable[File]) -> str:
+    """Word a result that has nothing but files."""
+    return "\n".join(f"File: {file_label(file)}" for file in files) or "No files."
