@@ -117,7 +117,7 @@ def signatures(package):
 
 
 def test_the_compiler_and_its_commands():
-    assert toolc.__all__ == ["ToolError"]
+    assert toolc.__all__ == ["File", "ToolError"]
     assert commands() == COMMANDS
 
 

@@ -183,7 +183,7 @@ def test_a_python_step_speaks_only_through_its_own_error(project, caplog):
         (STEP, "halve", "numbr", "Did you mean `number`?"),
         ("def f(a, b): ...", "f", "a", "needs `b`"),
         ("def f(:", "f", "a", "Invalid Python"),
-        ("from . import other\ndef f(a): ...", "f", "a", "copied into the output alone"),
+        ("from . import other\ndef f(a): ...", "f", "a", "no file `other.py`"),
     ],
 )
 def test_a_python_step_is_checked_without_being_run(project, code, function, parameter, words):

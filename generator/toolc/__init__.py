@@ -1,9 +1,10 @@
 """toolc compiles YAML specs and OpenAPI operations into tools for LLM agents.
 
-The product is the `toolc` command. `ToolError` is here for the files of `python` steps: a build
-points their import at the generated package's own class.
+The product is the `toolc` command. `File` and `ToolError` are here for the files of `python` steps:
+a build points their import at the generated package's own classes.
 """
 
 from toolc.runtime.data.errors import ToolError
+from toolc.runtime.data.files import File
 
-__all__ = ["ToolError"]
+__all__ = ["File", "ToolError"]

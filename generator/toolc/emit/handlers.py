@@ -19,14 +19,23 @@ def write_handler(
     model: str,
     constants: Mapping[str, str],
     stood_in: Collection[str],
+    imports: Mapping[str, str],
 ) -> None:
-    """`constants` names the constant of each service, and `stood_in` the steps that tests give."""
+    """`constants` names the constant of each service, and `stood_in` the steps that tests give.
+
+    `imports` has the statement that loads each of the project's own files. Those run first thing
+    in a call, so that a missing dependency stops no other tool, and comes before any write.
+    """
     body = _Body(source, tool, constants, stood_in)
     services = [body.service(effect) for effect in tool.effects if effect.service]
     if tool.summary:
         body.add(docstring(tool.summary, body.indent))
     for step in tool.steps:
         step.write(body)
+    if used := sorted(body.symbols & imports.keys()):
+        body.symbols -= imports.keys()
+        for at, line in enumerate([*(imports[name] for name in used), ""], bool(tool.summary)):
+            body.insert(at, line)
     settings = call(
         "Handler",
         model,

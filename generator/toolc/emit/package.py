@@ -3,12 +3,11 @@
 from collections.abc import Collection
 
 from toolc.core.diagnostics import Progress
-from toolc.core.naming import step_module_alias
 from toolc.emit.field_types import Cache
 from toolc.emit.layouts import HEADER, Layouts
-from toolc.emit.parts import Parts, build_parts
+from toolc.emit.parts import build_parts
 from toolc.emit.runtime_files import imported_modules, runtime_files
-from toolc.emit.source import Source, import_lines, modules_of
+from toolc.emit.source import import_lines, modules_of
 from toolc.ir import Project
 
 # Lists the files of a package, so that the next build knows which it may remove.
@@ -22,7 +21,7 @@ def package_files(
     cache: Cache,
     progress: Progress,
 ) -> dict[str, str]:
-    parts = build_parts(project, cache, progress)
+    parts = build_parts(project, cache, progress, "from ..steps import {module} as {alias}")
     files = {name: layouts.render(name, project=project) for name in ("__init__.py", "ruff.toml")}
     files["py.typed"] = ""
     files["catalog.py"] = layouts.render("catalog.py", catalog=parts.catalog)
@@ -33,7 +32,7 @@ def package_files(
     for folder in ("tools", "hosts", *["steps"] * bool(project.python_files)):
         files[f"{folder}/__init__.py"] = f"{HEADER}\n"
     for code in parts.tools:
-        imports = _tool_imports(code.source, parts, project)
+        imports = import_lines(modules_of(code.source.symbols, "..", parts.homes))
         text = layouts.render(
             "tool.py",
             tool=code.tool,
@@ -53,11 +52,3 @@ def package_files(
         files[f"runtime/{path}"] = f"{HEADER}\n{text}"
     files[MANIFEST] = "\n".join([HEADER, *sorted(files), ""])
     return dict(sorted(files.items()))
-
-
-def _tool_imports(source: Source, parts: Parts, project: Project) -> str:
-    steps = {step_module_alias(file.module): file.module for file in project.python_files}
-    modules = modules_of(source.symbols - steps.keys(), "..", parts.homes)
-    if used := source.symbols & steps.keys():
-        modules["..steps"] = {f"{steps[alias]} as {alias}" for alias in used}
-    return import_lines(modules)

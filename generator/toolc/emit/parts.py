@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from toolc.core.code import Symbol, identifier, literal, snake_case
 from toolc.core.diagnostics import Progress
-from toolc.core.naming import constant_name
+from toolc.core.naming import constant_name, step_module_alias
 from toolc.emit.catalog import catalog_json
 from toolc.emit.field_types import Cache, FieldTypes
 from toolc.emit.handlers import function_name, write_handler
@@ -45,8 +45,12 @@ def build_parts(
     project: Project,
     cache: Cache,
     progress: Progress,
+    step_import: str,
     indent: int = 0,
 ) -> Parts:
+    """`step_import` is the statement that loads a `{module}` of the project's as its `{alias}`."""
+    aliases = {step_module_alias(file.module): file.module for file in project.python_files}
+    imports = {alias: step_import.format(module=m, alias=alias) for alias, m in aliases.items()}
     constants: dict[str, str] = {}
     services, tables = Source(), Source()
     for service in project.services:
@@ -66,7 +70,7 @@ def build_parts(
         progress("Writing tools", done, len(models))
         source = Source(indent)
         model.write(source, types)
-        write_handler(source, tool, model.name, constants, project.stood_in)
+        write_handler(source, tool, model.name, constants, project.stood_in, imports)
         module = modules[tool.name] = identifier(snake_case(tool.name), used)
         used.add(module)
         tools.append(ToolCode(tool, module, function_name(tool), source))

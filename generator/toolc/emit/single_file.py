@@ -1,11 +1,10 @@
 """One module with everything in it, for a host that takes a file and no package."""
 
 import ast
-import re
 
 from toolc.core.code import Text, call, flat, render
 from toolc.core.diagnostics import Problem, Progress
-from toolc.core.naming import LIBRARY_NAMES, runtime_names, runtime_sources, step_module_alias
+from toolc.core.naming import LIBRARY_NAMES, runtime_names, runtime_sources
 from toolc.emit.field_types import Cache
 from toolc.emit.layouts import Layouts
 from toolc.emit.parts import build_parts
@@ -13,9 +12,7 @@ from toolc.emit.runtime_files import runtime_files
 from toolc.emit.source import import_lines
 from toolc.ir import Project, PythonFile
 
-_ERROR_IMPORT = re.compile(
-    r"from \.\.runtime\.data\.errors import \(?\s*ToolError(?: as (\w+))?(?:,?\s*\))?"
-)
+_STEP_IMPORT = '{alias} = _RUNTIME.module("steps.{module}")'
 # What the file offers, and what its template uses.
 _ALWAYS = (
     "CallEvent Draft File Handler Result Tool ToolError Toolset configure context"
@@ -24,8 +21,8 @@ _ALWAYS = (
 
 
 def single_file(project: Project, layouts: Layouts, cache: Cache, progress: Progress) -> str:
-    parts = build_parts(project, cache, progress, indent=4)
-    used = {*_ALWAYS, *["embedded_module"] * bool(project.python_files)}
+    parts = build_parts(project, cache, progress, _STEP_IMPORT, indent=4)
+    used = set(_ALWAYS)
     for source in (parts.services, parts.tables, *(code.source for code in parts.tools)):
         used |= source.symbols
     homes = {name: runtime_names()[name] for name in sorted(used & runtime_names().keys())}
@@ -42,6 +39,8 @@ def single_file(project: Project, layouts: Layouts, cache: Cache, progress: Prog
         render((f"{name}: Any = ", call(("_RUNTIME.get",), Text(module), Text(name))))
         for name, module in homes.items()
     ]
+    own = [f'_RUNTIME.texts["steps/{f.module}.py"] = {_embedded(f)}' for f in project.python_files]
+    steps = "\n\n".join(['_RUNTIME.texts["steps/__init__.py"] = ""', *own])
     importer = runtime_sources()["embedding.py"].partition("\n\n")[2]
     return layouts.render(
         "single_file.py",
@@ -50,9 +49,11 @@ def single_file(project: Project, layouts: Layouts, cache: Cache, progress: Prog
             ("The importer of the modules below.", f"{importer}\n\n_RUNTIME = EmbeddedModules()"),
             ("The run-time modules, as a package has them.", "\n\n".join(texts)),
             ("What the project takes from them.", "\n".join(names)),
+            *[("The project's own Python files.", steps)] * bool(own),
         ],
         parts=parts,
-        steps=[(step_module_alias(file.module), _embedded(file)) for file in project.python_files],
+        # Copies of an older template go through this.
+        steps=[],
     )
 
 
@@ -63,9 +64,9 @@ def _embedded(file: PythonFile) -> str:
         raise Problem(
             "single-file", message, file.place, "Put its data in `tables`, or build a package."
         )
-    return _verbatim(
-        _ERROR_IMPORT.sub(lambda found: f"{found[1] or 'ToolError'} = __tool_error__", file.source)
-    )
+    source = file.source.replace("from ..runtime.data.", "from ..data.")
+    # Below the second line, a comment that names the file's old encoding has no effect.
+    return _verbatim(f"\n{source}")
 
 
 def _verbatim(source: str) -> str:

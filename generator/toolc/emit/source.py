@@ -18,6 +18,10 @@ class Source:
         self.symbols.update(symbols(parts))
         self._lines.append(" " * self.indent + render(parts, self.indent))
 
+    def insert(self, at: int, line: str) -> None:
+        if line or self._lines[at]:
+            self._lines.insert(at, line and " " * self.indent + line)
+
     def blank(self, count: int = 1) -> None:
         if self._lines and self._lines[-1] and not self._lines[-1].endswith(":"):
             self._lines += [""] * count

@@ -62,12 +62,12 @@ def service_scope(scope: Scope) -> Scope:
 
 
 def find_service(workspace: Workspace, node: Node) -> ServiceEntry:
-    name, known = node.value["service"], workspace.specs.sections["services"]
+    """`node` is a service's name, or has one under `service`."""
+    node = node["service"] if "service" in node else node
+    name, known = node.value, workspace.specs.sections["services"]
     if name not in known:
         message = f"Unknown service `{name}`.{did_you_mean(name, known)}"
-        raise Problem(
-            "unknown-name", message, node["service"], f"Under `services`: {listed(known)}."
-        )
+        raise Problem("unknown-name", message, node, f"Under `services`: {listed(known)}.")
     if name not in workspace.services:
         raise AlreadyReported
     return workspace.services[name]

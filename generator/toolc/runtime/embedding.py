@@ -15,8 +15,11 @@ class EmbeddedModules(importlib.abc.SourceLoader):
         self.texts: dict[str, str] = {}
         sys.meta_path.insert(0, self)
 
+    def module(self, name: str) -> Any:
+        return importlib.import_module(f"{self.package}.{name}")
+
     def get(self, module: str, name: str) -> Any:
-        return getattr(importlib.import_module(f"{self.package}.{module}"), name)
+        return getattr(self.module(module), name)
 
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> Any:
         is_ours = fullname.partition(".")[0] == self.package

@@ -1,32 +1,26 @@
 """`python` steps, checked by reading their file and never by running it."""
 
 import ast
-import os
-import re
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
-from toolc.core.code import Code, Symbol, call, dict_of, identifier, snake_case
-from toolc.core.diagnostics import Problem, Span, did_you_mean, listed
+from toolc.core.code import Code, Symbol, call, dict_of, identifier
+from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.naming import step_module_alias
-from toolc.core.sources import Node, read_text
+from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
-from toolc.ir import Block, Effect, PythonFile
-from toolc.reading.syntax import EFFECT, free_mapping, of
-from toolc.reading.workspace import Workspace
+from toolc.ir import Block, Effect
+from toolc.reading.python_files import Definition, Function, find_function
+from toolc.reading.requests import Request, find_service, with_common_keys
+from toolc.reading.syntax import EFFECT, free_mapping, of, texts
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import StepReader
-
-_OWN_PACKAGES = ("toolc", "generated")
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-
 
 _KEYS = {
     "python": of("string", "`file.py:function`."),
     "with": free_mapping("The function's parameters."),
+    "services": texts("Services that it calls. Each is a parameter, which holds an httpx client."),
     "effect": EFFECT,
 }
 
@@ -36,63 +30,69 @@ _KEYS = {
 class PythonCall(Action):
     """Calls a Python function, sync or async."""
 
-    file: PythonFile
-    function: str
+    function: Function
     arguments: Code
     writes: bool
+    # By parameter: what every request through its client has in common.
+    clients: Mapping[str, Request]
     shape: Shape = ANY
 
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
         given = reader.templates.fields(node["with"], reader.scope)
         arguments = dict_of((name, value.code) for name, value in given.items())
-        return cls(
-            *_find_function(reader.workspace, node), arguments, node.get("effect") == "write"
-        )
+        function = find_function(reader.workspace, node["python"])
+        writes, clients = node.get("effect") == "write", dict[str, Request]()
+        for named in node["services"]:
+            client = _client(named, _target(function), writes, reader)
+            if (parameter := _parameter(named)) in clients or parameter in given:
+                raise Problem("repeated-name", f"`{parameter}` is given twice.", named)
+            clients[parameter] = client
+        with reader.workspace.reporting():
+            _check_parameters(function.definition, node)
+        return cls(function, arguments, writes, clients)
 
     def effects(self) -> Iterable[Effect]:
-        target = f"{self.file.module}.py:{self.function}"
-        return [Effect("python", "python", target, self.writes, sources=(self.file.written,))]
+        sources = self.function.sources
+        yield Effect("python", "python", _target(self.function), self.writes, sources=sources)
+        yield from (client.effect for client in self.clients.values())
 
     def start(self, out: Block) -> Code:
-        function = (Symbol(step_module_alias(self.file.module)), f".{self.function}")
-        return call("run_python", function, self.arguments, writes="True" if self.writes else None)
-
-
-def _find_function(workspace: Workspace, step: Node) -> tuple[PythonFile, str]:
-    node = step["python"]
-    written = re.fullmatch(r"(.+\.py):(\w+)", node.value.strip())
-    if not written:
-        raise Problem("invalid-spec", "`python` is written `file.py:function`.", node)
-    path = node.beside(written[1])
-    file = Span(path, read_text(path, node).text)
-    tree = _parse(file)
-    functions = {item.name: item for item in tree.body if isinstance(item, _Function)}
-    if written[2] not in functions:
-        hint = did_you_mean(written[2], functions)
-        message = f"`{written[1]}` defines no function `{written[2]}`.{hint}"
-        raise Problem("unknown-name", message, node, f"Its functions: {listed(functions)}.")
-    _check_parameters(workspace, functions[written[2]], step)
-    key = Path(os.path.realpath(path))
-    if key not in workspace.python_files:
-        taken = [other.module for other in workspace.python_files.values()]
-        module = identifier(snake_case(path.stem), taken)
-        workspace.python_files[key] = PythonFile(
-            module, _portable_source(tree, file), file.text, node
+        definition = self.function.definition
+        function = (Symbol(step_module_alias(self.function.file.module)), f".{definition.name}")
+        lender = "AsyncLoan" if isinstance(definition, ast.AsyncFunctionDef) else "SyncLoan"
+        clients = [
+            (name, call(lender, out.service(client.effect), **client.options))
+            for name, client in self.clients.items()
+        ]
+        return call(
+            "run_python",
+            function,
+            self.arguments,
+            clients=dict_of(clients) if clients else None,
+            writes="True" if self.writes else None,
         )
-    return workspace.python_files[key], written[2]
 
 
-def _parse(file: Span) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(file.text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        place = file.whole_line(getattr(error, "lineno", None) or 1)
-        raise Problem("syntax", f"Invalid Python: {getattr(error, 'msg', error)}.", place) from None
+def _target(function: Function) -> str:
+    return f"{function.file.module}.py:{function.definition.name}"
 
 
-def _check_parameters(workspace: Workspace, function: _Function, step: Node) -> None:
+def _parameter(service: Node) -> str:
+    return identifier(service.value.replace("-", "_"), ())
+
+
+def _client(named: Node, target: str, writes: bool, reader: StepReader) -> Request:
+    entry = find_service(reader.workspace, named)
+    if "database" in entry.node:
+        message = f"`{named.value}` is a database, and a function gets only HTTP clients."
+        raise Problem("invalid-spec", message, named, "Query it in a `sql` step.")
+    effect = Effect("python", "python", f"{target} with {named.value}", writes, service=named.value)
+    bare = named.holding({})
+    return with_common_keys(reader.workspace, Request(effect, ""), bare, reader.scope, ANY)
+
+
+def _check_parameters(function: Definition, step: Node) -> None:
     args = function.args
     positional = [*args.posonlyargs, *args.args]
     required = [arg.arg for arg in positional[: len(positional) - len(args.defaults)]]
@@ -105,42 +105,13 @@ def _check_parameters(workspace: Workspace, function: _Function, step: Node) -> 
     if function.decorator_list:
         # A decorator may change the parameters in ways that reading cannot tell.
         required = []
-    for name, node in step["with"].items():
+    given = {name: node.key for name, node in step["with"].items()}
+    given |= {_parameter(named): named.span for named in step["services"]}
+    for name, place in given.items():
         if name not in known and not args.kwarg:
             message = f"`{function.name}` has no parameter `{name}`.{did_you_mean(name, known)}"
-            workspace.error("wrong-call", message, node.key, f"Its parameters: {listed(known)}.")
-            return
-    if missing := [name for name in required if name not in step["with"]]:
+            raise Problem("wrong-call", message, place, f"Its parameters: {listed(known)}.")
+    if missing := [name for name in required if name not in given]:
+        help = "Give each a value under `with`, or name it in `services`."
         message = f"`{function.name}` needs {listed(missing)}."
-        workspace.error("wrong-call", message, step["python"], "Give each a value under `with`.")
-
-
-def _portable_source(tree: ast.Module, file: Span) -> str:
-    """Point the import of `ToolError` at the package that the file is copied into."""
-    lines = file.text.split("\n")
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
-        names = [alias.name for alias in node.names]
-        is_ours = isinstance(node, ast.ImportFrom) and (node.level or node.module in _OWN_PACKAGES)
-        if is_ours and names == ["ToolError"]:
-            at = node.lineno - 1
-            lines[at] = re.sub(
-                r"from \S+ import", "from ..runtime.data.errors import", lines[at], count=1
-            )
-            continue
-        modules = [node.module or ""] if isinstance(node, ast.ImportFrom) else names
-        tops = [module.partition(".")[0] for module in modules]
-        beside = [
-            top
-            for top in tops
-            if top != file.file.stem and (file.file.parent / f"{top}.py").is_file()
-        ]
-        if getattr(node, "level", 0) or beside or "toolc" in tops:
-            raise Problem(
-                "not-allowed",
-                "A step's file is copied into the output alone, where this import would fail.",
-                file.whole_line(node.lineno),
-                "Import only installed packages, and `from toolc import ToolError`.",
-            )
-    return "\n".join(lines)
+        raise Problem("wrong-call", message, step["python"], help)
