@@ -1,7 +1,9 @@
 import os
+import uuid
 
 import pytest
 
+from servers import running_gitea
 from support import Server, Workspace
 
 
@@ -23,6 +25,22 @@ def own_cache(tmp_path_factory):
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def gitea(tmp_path_factory):
+    """A client of a real Gitea. Mark its tests `xdist_group("servers")`, so that one starts."""
+    with running_gitea(tmp_path_factory.mktemp("gitea")) as client:
+        yield client
+
+
+@pytest.fixture
+def gitea_repo(gitea, project, monkeypatch):
+    """A new repository's `owner/name`. GITEA_BASE_URL and GITEA_TOKEN lead to its server."""
+    monkeypatch.setenv("GITEA_BASE_URL", str(gitea.base_url))
+    monkeypatch.setenv("GITEA_TOKEN", gitea.token)
+    wanted = {"name": uuid.uuid4().hex, "auto_init": True, "private": True}
+    return gitea.post("user/repos", json=wanted).raise_for_status().json()["full_name"]
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ from ..runtime.data.arguments import Args
 from ..runtime.functions.showing import show_as
 from ..runtime.python.running import run_python
 from ..runtime.toolset.handlers import Handler
-from ..steps import chemistry as chemistry_py
 from ..tables import ATOMIC_MASSES_TABLE
 
 
@@ -16,6 +15,8 @@ class MolarMassArgs(Args):
 @Handler(MolarMassArgs)
 async def molar_mass(args: MolarMassArgs) -> str:
     """Calculate the molar mass of a chemical formula."""
+    from ..steps import chemistry as chemistry_py
+
     mass = await run_python(
         chemistry_py.formula_mass,
         {"formula": args.formula, "masses": ATOMIC_MASSES_TABLE},

@@ -115,7 +115,7 @@ def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> 
     options, name = request.options, request.service.name
     if not reply.ok:
         if not {str(reply.status), f"{reply.status // 100}xx"} & {*options.get("allow", ())}:
-            raise ToolError(_failure(request, reply))
+            raise ToolError(failure_text(request, reply))
         reply.data = None
         return
     if request.writes and delivery.hops and "html" in reply.content_type:
@@ -126,7 +126,7 @@ def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> 
     # By 204 a server says that all is well, and that there is no body to judge.
     if "success" in options and reply.status != 204 and not options["success"](data):
         delivery.refuse()
-        raise ToolError(_failure(request, reply))
+        raise ToolError(failure_text(request, reply))
     delivery.write.fate = "done"
 
 
@@ -146,7 +146,7 @@ async def _deliver_signed(request: Request, message: Message, delivery: Delivery
         renewed, delivery.doubted = True, delivery.write.fate == "unknown"
 
 
-def _failure(request: Request, reply: Reply) -> str:
+def failure_text(request: Request, reply: Reply) -> str:
     errors = request.options.get("errors", {})
     for key in (str(reply.status), f"{reply.status // 100}xx", "default"):
         if key in errors:

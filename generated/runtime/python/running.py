@@ -2,13 +2,11 @@
 """Runs the function of a `python` step."""
 
 import decimal
-import functools
 import inspect
-import sys
 import threading
-import types
 from collections.abc import Callable, Mapping
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, Protocol
 
 from ..call.background import in_thread
 from ..call.computing import action, computed, weigh
@@ -19,32 +17,25 @@ from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import dump_json
 from ..data.file_forms import file_digest, map_files
-from ..data.files import File
 from ..data.marked import unblanked
 
 _THREADS = 64
 
 
-def embedded_module(name: str, source: str) -> Any:
-    """Stand in for a step's module inside a single file. Its code runs when it is first used."""
+class Loan(Protocol):
+    """A service's client, for as long as a function runs."""
 
-    @functools.cache
-    def load() -> types.ModuleType:
-        module = types.ModuleType(f"_toolc_{name}_{id(load):x}")
-        module.__dict__.update(__tool_error__=ToolError, __file_class__=File)
-        # Dataclasses and pydantic look a class's module up by name.
-        sys.modules[module.__name__] = module
-        exec(compile(source, f"<{name}>", "exec"), module.__dict__)
-        return module
+    has_written: bool
 
-    stand_in = types.ModuleType(name)
-    stand_in.__dict__["__getattr__"] = lambda attribute: getattr(load(), attribute)
-    return stand_in
+    def lend(self, may_write: bool) -> AbstractContextManager[Any]: ...
 
 
 @action
 async def run_python(
-    function: Callable[..., Any], arguments: Mapping[str, Any], writes: bool = False
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    clients: Mapping[str, Loan] = {},
+    writes: bool = False,
 ) -> Any:
     count_action()
     # The function gets copies, so that it cannot change a table for later calls.
@@ -73,7 +64,9 @@ async def run_python(
 
     write.fate = "unknown"
     try:
-        with decimal.localcontext(decimal.Context()):
+        with ExitStack() as stack:
+            values |= {k: stack.enter_context(loan.lend(writes)) for k, loan in clients.items()}
+            stack.enter_context(decimal.localcontext(decimal.Context()))
             is_async = inspect.iscoroutinefunction(function)
             result = start() if is_async else await in_thread("steps", _THREADS, run_in_thread)
             if inspect.isawaitable(result):
@@ -84,7 +77,8 @@ async def run_python(
     finally:
         if turn.acquire(blocking=False):
             write.fate = "unsent"
-    write.fate = "done"
+    # Its requests have fates of their own. Beside them, "refused" only keeps it from running again.
+    write.fate = "refused" if any(loan.has_written for loan in clients.values()) else "done"
     weigh(result)
     result = await computed(call.secrets.blanked, result)
     heard(result)

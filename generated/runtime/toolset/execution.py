@@ -163,10 +163,13 @@ class Execution:
         except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
             raise
         except BaseException as error:
+            self.outcome = "error"
+            if isinstance(error, ModuleNotFoundError) and error.name:
+                text = f"{self.tool.name} needs the module `{error.name}`, which is not installed."
+                return Result(text, is_error=True)
             # The exception's own message may hold anything, so only the operator sees it.
             trace = self.call.secrets.scrub(traceback.format_exc())
             LOG.error("%s failed:\n%s", self.tool.name, trace)
-            self.outcome = "error"
             too_large = isinstance(error, decimal.Overflow | OverflowError)
             reason = "a number grew too large" if too_large else type(error).__name__
             return Result(f"{self.tool.name} failed unexpectedly ({reason}).", is_error=True)

@@ -90,7 +90,7 @@ class _Files:
         return copies
 
     def _portable_source(self, file: _File) -> str:
-        """Point the imports of toolc's names and of neighbours at the package that holds the copy."""
+        """Point imports of toolc's names and of neighbours at the package that holds the copy."""
         # A node's columns count bytes.
         lines = file.span.text.encode().split(b"\n")
         imports = [node for node in ast.walk(file.tree) if isinstance(node, _Import)]
