@@ -42,7 +42,7 @@ def revision(
         "operations": [[op.route, _without(op.node, ("responses",))] for op in operations],
         "tables": {name: workspace.table_digest(name) for name in tables},
         "sources": sorted({text for effect in tool.effects for text in effect.sources}),
-        "calls": {name: workspace.tools[name][0].revision for name in called},
+        "calls": {name: workspace.revisions[name]() for name in called},
     }
     # A part that a later version adds changes the digest only of tools that have it.
     text = dump_json(_in_order({name: part for name, part in facts.items() if part}))

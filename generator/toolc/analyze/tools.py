@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache, partial
 
 from toolc.analyze.outputs import output_schema
 from toolc.analyze.overrides import check_override
@@ -206,7 +207,9 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         unpreviewed=tuple(sorted(reader.unpreviewed)),
     )
     check_override(workspace, tool, node["overrides"] if node else None)
-    if node is None and not tool.writes:
-        return tool
     tables = [name for space, name in used if space == "tables"]
-    return replace(tool, revision=revision(workspace, tool, node, reader.operations, tables))
+    # Only a draft needs one, so a reading tool's is worked out when a writing one calls it.
+    digest = cache(partial(revision, workspace, tool, node, reader.operations, tables))
+    if node is not None:
+        workspace.revisions[tool.name] = digest
+    return replace(tool, revision=digest()) if tool.writes else tool

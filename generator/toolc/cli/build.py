@@ -12,6 +12,7 @@ from toolc.core.diagnostics import Diagnostic, Problem, Span, counted, has_error
 if TYPE_CHECKING:
     from toolc.core.diagnostics import Progress
     from toolc.core.settings import Settings
+    from toolc.pipeline.memo import BuildMemo
     from toolc.pipeline.output import Change
     from toolc.pipeline.stages import Checked
 
@@ -53,7 +54,7 @@ def command(
     """
     if output and single_file:
         raise click.UsageError("Give --output or --single-file, not both.")
-    build = _Build(specs, output, single_file, check, strict, format)
+    build = _Build(specs, output, single_file, check, strict, format, remembers=not watch)
     if watch:
         _watch(build)
     elif not build.run():
@@ -68,21 +69,38 @@ class _Build:
     check: bool
     strict: bool
     format: str
+    # Watching learns its files from a build that really reads them.
+    remembers: bool = True
 
     def run(self) -> bool:
-        from toolc.cli.reports import echo, report, tally
-        from toolc.pipeline import stages
+        from toolc.pipeline.memo import BuildMemo
 
         path, settings = locate(self.specs)
         target = self.single_file or self.output or settings.output
+        request = (self.specs, target, bool(self.single_file), self.strict, self.format)
+        trees = [path, *filter(None, [settings.templates])]
+        memo = BuildMemo((request, settings.file.text), trees, target)
+        # The paths in an annotation depend on more than the files.
+        is_plain = self.remembers and self.format in ("text", "json")
+        if said := is_plain and memo.recall():
+            self._say(said["findings"], f"{target} is up to date with {said['summary']}.")
+            return True
+        with memo.watching():
+            return self._build(path, settings, target, memo)
+
+    def _build(self, path: Path, settings: "Settings", target: Path, memo: "BuildMemo") -> bool:
+        from toolc.cli.reports import echo, formatted, tally
+        from toolc.pipeline import stages
+
         changes: list[Change] | None = None
+        files: dict[Path, str] = {}
         with progress_bar() as progress:
             folder = target.parent if self.single_file else target
             checked = stages.check(path, settings, folder, progress)
             found = stages.in_order(stages.summarised(checked.diagnostics))
             if checked.ok and not (self.strict and any(d.severity == "warning" for d in found)):
                 try:
-                    changes = self._generate(checked, settings, target, progress)
+                    files, changes = self._generate(checked, settings, target, progress)
                 except Problem as problem:
                     found.append(problem.diagnostic)
         if self.check and changes:
@@ -91,27 +109,40 @@ class _Build:
             lines = [line for change in changes for line in change.diff()]
             more = [f"… and {len(lines) - _DIFF_LINES:,} more lines"] * (len(lines) > _DIFF_LINES)
             echo("\n".join([*lines[:_DIFF_LINES], *more, ""]), err=self.format != "text")
-        report(found, self.format)
-        tools = counted(len(checked.project.tools), "tool")
+        tools, counts = (
+            counted(len(checked.project.tools), "tool"),
+            f" ({tally(found)})" * bool(found),
+        )
         if changes is None:
             outcome = "Nothing was written"
         elif not changes:
             outcome = f"{target} is up to date with {tools}"
         else:
             outcome = f"{target} is stale" if self.check else f"Built {tools} into {target}"
-        echo(f"{outcome} ({tally(found)})." if found else f"{outcome}.", err=True)
-        return changes is not None and not has_errors(found)
+        findings = formatted(found, self.format)
+        self._say(findings, f"{outcome}{counts}.")
+        if went_well := changes is not None and not has_errors(found):
+            memo.remember(files, {"findings": findings, "summary": tools + counts})
+        return went_well
+
+    def _say(self, findings: str, outcome: str) -> None:
+        from toolc.cli.reports import echo
+
+        click.echo(findings, err=self.format == "text", nl=False)
+        echo(outcome, err=True)
 
     def _generate(
         self, checked: "Checked", settings: "Settings", target: Path, progress: "Progress"
-    ) -> list["Change"]:
+    ) -> tuple[dict[Path, str], list["Change"]]:
         from toolc.pipeline import output, stages
 
         if self.single_file:
             text = stages.generate_single_file(checked.project, settings, progress)
-            return (output.file_changes if self.check else output.write_file)(text, target)
+            write_file = output.file_changes if self.check else output.write_file
+            return {target: text}, write_file(text, target)
         files = stages.generate(checked.project, settings, progress)
-        return (output.package_changes if self.check else output.write_package)(files, target)
+        changes = (output.package_changes if self.check else output.write_package)(files, target)
+        return {target / name: text for name, text in files.items()}, changes
 
 
 def _watch(build: _Build) -> None:

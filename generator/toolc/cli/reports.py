@@ -27,15 +27,17 @@ def echo(text: str, err: bool = False) -> None:
 
 def report(diagnostics: list[Diagnostic], format: str = "text", err: bool = True) -> None:
     """Print diagnostics. Every format but text is for a program, and goes to standard output."""
-    if format == "json":
-        click.echo(json.dumps([_as_json(diagnostic) for diagnostic in diagnostics], indent=2))
-    elif format == "text":
-        for diagnostic in diagnostics:
-            click.echo(render(diagnostic), err=err)
-    else:
-        from toolc.cli import annotations
+    click.echo(formatted(diagnostics, format), err=err and format == "text", nl=False)
 
-        click.echo((annotations.sarif if format == "sarif" else annotations.github)(diagnostics))
+
+def formatted(diagnostics: list[Diagnostic], format: str) -> str:
+    if format == "json":
+        return json.dumps([_as_json(diagnostic) for diagnostic in diagnostics], indent=2) + "\n"
+    if format == "text":
+        return "".join(f"{render(diagnostic)}\n" for diagnostic in diagnostics)
+    from toolc.cli import annotations
+
+    return (annotations.sarif if format == "sarif" else annotations.github)(diagnostics) + "\n"
 
 
 def tally(diagnostics: list[Diagnostic]) -> str:

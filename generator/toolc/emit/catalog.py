@@ -26,8 +26,9 @@ def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
         "name": project.name or "default",
         "context": dict(project.context),
         "services": {name: _service_entry(service) for name, service in services.items()},
-        "tools": tools,
         **({"hidden": hidden} if hidden else {}),
+        # The run-time part finds a tool without reading the rest, and needs these to come last.
+        "tools": tools,
     }
     return escape_unsafe(_spread(catalog, 0))
 

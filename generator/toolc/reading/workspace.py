@@ -47,6 +47,7 @@ class Workspace:
     table_rows: dict[str, Any] = field(default_factory=dict)
     # Each written tool that has been read, with the shape of the value that calling it gives.
     tools: dict[str, tuple[Tool, Shape]] = field(default_factory=dict)
+    revisions: dict[str, Callable[[], str]] = field(default_factory=dict)
     # Given the node that names a tool, it reads the tool if that has not yet been done.
     find_tool: Callable[[Node], tuple[Tool, Shape]] = field(init=False)
     python_files: dict[Path, PythonFile] = field(default_factory=dict)

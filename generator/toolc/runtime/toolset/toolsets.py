@@ -1,6 +1,5 @@
 """The mapping of a package's tools."""
 
-import json
 import os
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from .approval import Drafts
+from .catalog import CatalogTools
 from .execution import Package
 from .handlers import Handler
 from .results import Result
@@ -91,13 +91,12 @@ class Toolset(Mapping[str, Tool]):
 
 def load_toolset(catalog: str, load: Callable[[str], Handler]) -> Toolset:
     """Make the tools from a package's catalog. `load` gets the code of one, given its module."""
-    listed = json.loads(catalog)
+    package: Package
+    tools = CatalogTools(catalog, lambda name, entry: Tool(name, entry, package))
+    listed = tools.heading
     package = Package(listed["name"], listed["context"], load, lambda name: every[name].runnable)
-    tools, hidden = (
-        {name: Tool(name, entry, package) for name, entry in listed.get(part, {}).items()}
-        for part in ("tools", "hidden")
-    )
-    every: Mapping[str, Tool] = ChainMap(tools, hidden)
+    hidden = {name: Tool(name, entry, package) for name, entry in listed.get("hidden", {}).items()}
+    every: Mapping[str, Tool] = ChainMap(hidden, tools)  # type: ignore[arg-type]
     toolset = Toolset(package.name, tools, Drafts(package.name, every))
     toolset.hidden = hidden
     return toolset
