@@ -195,3 +195,28 @@ def test_only_values_count_towards_their_limit(project, monkeypatch):
         "more than 100 keys"
         in project.findings(f"tables: {{t: [{'1,' * 96}]}}" + "\n" * 200)[0]["message"]
     )
+
+
+@pytest.mark.parametrize(
+    ("tool", "messages"),
+    [
+        ("use_wen: x, args: {n: {type: number}}, result: '{m}'", ["use_wen", "Unknown name `m`"]),
+        ("args: {n: {minimum: low}}, result: '{n * 2} {1 +}'", ["must be a number", "Cannot read"]),
+        ("parameters: {n: {type: number}}, result: '{n}'", ["parameters"]),
+        ("steps: [{request: {service: api, get: /a}, sa: got}], result: '{got} {gott}'", ["`sa`", "Unknown name `gott`"]),
+        ("steps: [{requets: {}, as: got}, {let: {a: 1}}], result: '{got.id} {a.b}'", ["does not say", "no field `b`"]),
+        ("steps: [{eahc: '[1]', request: {service: api, get: '/{item}'}}]", ["eahc"]),
+        ("args: {n: {type: number}}, request: {service: apo, get: '/{n}'}", ["Unknown service"]),
+    ],
+)  # fmt: skip
+def test_an_error_neither_hides_others_nor_brings_false_ones(project, tool, messages):
+    spec = f"""
+        services: {{api: {{}}}}
+        tools:
+          get_first: {{description: Get it., {tool}}}
+          get_other: {{description: Get that., avoid_when: "it is first; use get_first", result: x}}
+    """
+    errors = [finding["message"] for finding in project.findings(spec)]
+    assert len(errors) == len(messages) and all(map(str.__contains__, errors, messages)), errors
+    rules = {finding["rule"] for finding in project.findings(spec, "warning")}
+    assert not rules & {"unknown-tool-mention", "unused-argument"}

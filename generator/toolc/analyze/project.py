@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from toolc.analyze.salvage import errors_behind
 from toolc.analyze.services import read_service
 from toolc.analyze.tools import derived_tool, written_tool
 from toolc.core.code import Symbol, Text, call
@@ -38,6 +39,10 @@ def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, li
     _read_context(workspace)
     tables = _read_tables(workspace)
     tools = _WrittenTools(workspace).read_all()
+    for name, node in specs.sections["tools"].items():
+        if ("tools", name) in specs.broken and isinstance(node.value, dict):
+            with _findings_of(workspace, name, None):
+                workspace.diagnostics += list(errors_behind(workspace, name, node))
     for entry in workspace.services.values():
         _add_selected(workspace, entry, tools, progress)
     _check_name(workspace, tools)
@@ -48,6 +53,7 @@ def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, li
         services=tuple(_trimmed(entry.service, tools) for entry in workspace.services.values()),
         tools=tuple(tool for name, tool in tools.items() if name not in hidden),
         hidden_tools=tuple(tool for name, tool in tools.items() if name in hidden),
+        unread_tools=tuple(name for name in specs.sections["tools"] if name not in tools),
         context=workspace.context,
         tables=tables,
         python_files=tuple(workspace.python_files.values()),

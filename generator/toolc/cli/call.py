@@ -1,6 +1,7 @@
 """`toolc call`."""
 
 import sys
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,7 +54,8 @@ def command(
     )
     values, started = named_values(context), datetime.now(UTC)
     with live_package(specs) as (package, checked), package.context(**values):
-        with recording(package) as replies:
+        with ExitStack() as stack:
+            replies = stack.enter_context(recording(package)) if record else []
             result = first = find_tool(package, tool).call_sync(given)
             if approve and first.draft_id:
                 echo(f"Approving: {first.preview}", err=True)

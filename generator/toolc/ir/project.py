@@ -132,6 +132,8 @@ class Project:
     tools: tuple[Tool, ...] = ()
     # Those that only other tools call.
     hidden_tools: tuple[Tool, ...] = ()
+    # The names of those whose errors left nothing to compile.
+    unread_tools: tuple[str, ...] = ()
     context: Mapping[str, Schema] = field(default_factory=dict)
     # Keyed by the name of the constant that holds each.
     tables: Mapping[str, Any] = field(default_factory=dict)

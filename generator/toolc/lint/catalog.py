@@ -17,7 +17,7 @@ class Catalog:
     def __init__(self, tools: Sequence[Tool], budgets: Budgets, hidden: Sequence[str]) -> None:
         self.tools = tools
         self.budgets = budgets
-        # Tools that exist, though the model is shown someone else's wording for them.
+        # Tools that exist, though the model is shown someone else's wording, or they have errors.
         self.hidden = hidden
         self._texts: dict[int, str] = {}
         self._encode = json.JSONEncoder(

@@ -21,7 +21,10 @@ def lint(project: Project, settings: Settings) -> list[Diagnostic]:
     catalog = Catalog(
         [tool for tool in project.tools if tool.overrides != "faraday"],
         config.budgets,
-        hidden=[tool.name for tool in project.tools if tool.overrides == "faraday"],
+        hidden=[
+            *(t.name for t in project.tools if t.overrides == "faraday"),
+            *project.unread_tools,
+        ],
     )
     diagnostics = []
     for position, tool in enumerate(catalog.tools if checks else ()):
