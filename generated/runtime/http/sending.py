@@ -47,6 +47,8 @@ async def admitted(requests: Sequence[Request]) -> list[Message]:
 
 
 def _intent(requests: Sequence[Request], messages: list[Message]) -> Intent:
+    pairs = zip(requests, messages, strict=True)
+    messages = [request.masked.message() if request.masked else sent for request, sent in pairs]
     rows = [(m.method, m.url, m.query, body_digest(m.body)) for m in messages]
     parts = {
         name: repr([row[index] for row in rows])

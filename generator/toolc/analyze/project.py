@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from toolc.analyze.salvage import errors_behind
-from toolc.analyze.services import read_service
+from toolc.analyze.services import check_sign_in_context, read_service
 from toolc.analyze.tools import derived_tool, written_tool
 from toolc.core.code import Symbol, Text, call
 from toolc.core.diagnostics import Diagnostic, Place, Problem, Progress, did_you_mean, has_errors
@@ -20,6 +20,7 @@ from toolc.openapi import Operation
 from toolc.openapi.operations import fitted_name
 from toolc.openapi.selection import select
 from toolc.reading.schemas import SchemaReader
+from toolc.reading.secrets import read_secret
 from toolc.reading.specs import Specs
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
 from toolc.spec.csv_tables import is_csv, read_csv
@@ -30,13 +31,15 @@ _MAX_CALL_DEPTH = 10
 
 def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, list[Diagnostic]]:
     workspace = Workspace(specs, output)
-    for name, node in specs.sound("services").items():
-        with workspace.reporting():
-            workspace.services[name] = read_service(workspace, name, node)
     for node in specs.sound("types").values():
         with workspace.reporting():
             SchemaReader(workspace).read(node)
     _read_context(workspace)
+    _read_secrets(workspace)
+    for name, node in specs.sound("services").items():
+        with workspace.reporting():
+            workspace.services[name] = read_service(workspace, name, node)
+    check_sign_in_context(workspace)
     tables = _read_tables(workspace)
     tools = _WrittenTools(workspace).read_all()
     for name, node in specs.sections["tools"].items():
@@ -56,6 +59,7 @@ def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, li
         unread_tools=tuple(name for name in specs.sections["tools"] if name not in tools),
         context=workspace.context,
         tables=tables,
+        secrets=tuple(workspace.secrets.values()),
         python_files=tuple(workspace.python_files.values()),
     )
     return project, workspace.diagnostics
@@ -129,6 +133,14 @@ def _read_context(workspace: Workspace) -> None:
                 {"$defs": reader.definitions} if reader.definitions else {}
             )
             workspace.context_values[name] = Value(call("from_context", Text(name)), shape)
+
+
+def _read_secrets(workspace: Workspace) -> None:
+    for name, node in workspace.specs.sound("secrets").items():
+        with workspace.reporting():
+            taken = [secret.constant for secret in workspace.secrets.values()]
+            constant = constant_name(f"{name}_secret", taken)
+            workspace.secrets[name] = replace(read_secret(workspace, node), constant=constant)
 
 
 def _read_tables(workspace: Workspace) -> dict[str, Any]:

@@ -42,6 +42,7 @@ def revision(
         "operations": [[op.route, _without(op.node, ("responses",))] for op in operations],
         "tables": {name: workspace.table_digest(name) for name in tables},
         "sources": sorted({text for effect in tool.effects for text in effect.sources}),
+        "secrets": sorted({str(secret) for effect in tool.effects for secret in effect.secrets}),
         "calls": {name: workspace.revisions[name]() for name in called},
     }
     # A part that a later version adds changes the digest only of tools that have it.

@@ -52,6 +52,16 @@ def read_service(workspace: Workspace, name: str, node: Node) -> ServiceEntry:
     return _with_auth(workspace, ServiceEntry(service, node, document, templates))
 
 
+def check_sign_in_context(workspace: Workspace) -> None:
+    """A template's context values are stored with drafts, so none may be a secret elsewhere."""
+    for entry in workspace.services.values():
+        read = {name for scheme in entry.service.schemes.values() for name in scheme.context}
+        for name in sorted(read & workspace.context_secrets):
+            message = f"`context.{name}` is a secret, so a template cannot read it."
+            help = f"Declare `secrets: {{{name}: {{context: {name}}}}}`, and read that."
+            workspace.error("not-allowed", message, entry.node["auth"].key, help)
+
+
 def read_limits(workspace: Workspace, node: Node) -> Limits | None:
     if node.value is None:
         return None

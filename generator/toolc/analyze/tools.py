@@ -10,7 +10,7 @@ from toolc.analyze.revisions import revision
 from toolc.analyze.services import read_limits
 from toolc.core.diagnostics import Problem, did_you_mean, has_errors, listed
 from toolc.core.sources import Node
-from toolc.expressions import ANY, Scope, Shape
+from toolc.expressions import ANY, Shape
 from toolc.expressions.shapes import TEXT, either
 from toolc.ir import Origin, Step, Tool
 from toolc.openapi import Operation
@@ -38,7 +38,7 @@ def derived_tool(
     reader.declared[step.path] = fixed_and_exposed(
         workspace, bind(entry, operation), step["request"], reader.arguments, node
     )
-    reader.scope = _scope(workspace, reader.arguments)
+    reader.scope = workspace.scope(reader.arguments.values())
     steps, _ = _read_steps(reader, [step], node.holding({}))
     description = node["summary"] if "summary" in node else node["description"]
     origin = Origin(node, description, imported=True, bulk=entry.node["operations"])
@@ -53,7 +53,7 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     for key, schema in node["args"].items():
         with workspace.reporting():
             reader.arguments.declare(key, schema)
-    reader.scope = _scope(workspace, reader.arguments)
+    reader.scope = workspace.scope(reader.arguments.values())
     reader.preview = node["confirm"] if node.text("confirm") else None
     steps, ending = _read_steps(reader, written, node)
     data = _data_shape(reader, ending)
@@ -114,15 +114,6 @@ def _steps(node: Node) -> list[Node]:
     if "request" in node:
         return [node.holding({"request": node.value["request"], "as": "response"})]
     return list(node["steps"])
-
-
-def _scope(workspace: Workspace, arguments: Arguments) -> Scope:
-    spaces = {
-        "args": arguments.values(),
-        "context": workspace.context_values,
-        "tables": workspace.tables,
-    }
-    return Scope(spaces, secrets=frozenset(workspace.context_secrets))
 
 
 def _summary(node: Node, operations: list[Operation]) -> str:

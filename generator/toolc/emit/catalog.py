@@ -76,6 +76,7 @@ def _effect_entry(effect: Effect, services: Mapping[str, Service]) -> dict[str, 
         "writes": effect.writes,
         "context": list(effect.context),
         "credentials": "none" if own == "" else own,
+        "secrets": sorted(map(str, effect.secrets)),
     }
     return {key: value for key, value in entry.items() if value}
 

@@ -83,13 +83,17 @@ class _Body(Source):
         return label in self._stood_in
 
     def service(self, effect: ir.Effect) -> Code:
-        key = (effect.service, effect.base_url, effect.security)
+        key = (effect.service, effect.base_url, effect.security, effect.secrets)
         if key not in self._services:
             service: Code = Symbol(self._constants[str(effect.service)])
-            if effect.base_url or effect.security is not None:
+            if effect.base_url or effect.security is not None or effect.secrets:
+                sends = [Symbol(secret.constant) for secret in effect.secrets]
                 security = None if effect.security is None else literal(effect.security)
                 varied = call(
-                    (service, ".varied"), base_url=given(effect.base_url), security=security
+                    (service, ".varied"),
+                    base_url=given(effect.base_url),
+                    security=security,
+                    sends=list_of(sends) if sends else None,
                 )
                 service = f"_{service}{f'_{len(self._services) + 1}' if self._services else ''}"
                 self._module.blank(2)

@@ -53,14 +53,19 @@ def build_parts(
     imports = {alias: step_import.format(module=m, alias=alias) for alias, m in aliases.items()}
     constants: dict[str, str] = {}
     services, tables = Source(), Source()
+    secrets = {secret.constant: secret.code for secret in project.secrets}
+    for constant, made in secrets.items():
+        services.add(f"{constant} = ", made)
     for service in project.services:
-        taken = [*constants.values(), *project.tables, "TOOLS", "CATALOG"]
+        taken = [*constants.values(), *secrets, *project.tables, "TOOLS", "CATALOG"]
         constant = constants[service.name] = constant_name(service.name, taken)
         write_service(services, constant, service)
+    services.symbols -= secrets.keys()
     for constant, rows in project.tables.items():
         tables.blank()
         tables.add(f"{constant}: ", Symbol("Any"), " = ", literal(rows))
-    homes = dict.fromkeys(constants.values(), "services") | dict.fromkeys(project.tables, "tables")
+    homes = dict.fromkeys([*constants.values(), *secrets], "services")
+    homes |= dict.fromkeys(project.tables, "tables")
 
     models = [Models(tool) for tool in project.all_tools]
     types = FieldTypes((form for model in models for form in model.forms), cache)

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
@@ -13,6 +15,7 @@ from toolc.expressions.operands import Operand, field_shape
 from toolc.expressions.operators import ARITHMETIC, arithmetic, comparison
 from toolc.expressions.parsing import Source
 from toolc.expressions.scope import Binds, Scope, Value
+from toolc.expressions.secrecy import open_inputs, secret_parts
 from toolc.expressions.shapes import (
     ANY,
     BOOLEAN,
@@ -26,7 +29,12 @@ from toolc.expressions.shapes import (
 from toolc.runtime.data.exact import in_range, read_number
 
 CONSTANTS = {"true": True, "false": False, "null": None}
-_SPACE_NOUNS = {"args": "argument", "context": "context value", "tables": "table"}
+_SPACE_NOUNS = {
+    "args": "argument",
+    "context": "context value",
+    "tables": "table",
+    "secrets": "secret",
+}
 _NOT_FUNCTIONS = {"contains": " Write `part in whole`."}
 _OTHER_NAMES = {
     "str": "text",
@@ -57,11 +65,15 @@ def compile_expression(source: Source, scope: Scope) -> Operand:
         size = len(source.text.encode()) + 1
         node = ast.Name(name, col_offset=1, end_col_offset=size)
         return Operand(scope.read("args", name), node, source)
-    return _Compiler(source, scope).operand(source.parse())
+    tree = source.parse()
+    return _Compiler(source, scope, secret=[*secret_parts(tree, scope)]).operand(tree)
 
 
 class _Compiler:
-    def __init__(self, source: Source, scope: Scope, in_loop: bool = False) -> None:
+    def __init__(
+        self, source: Source, scope: Scope, in_loop: bool = False, secret: Collection[ast.expr] = ()
+    ) -> None:
+        self._secret = secret
         self._in_loop = in_loop
         self._source = source
         self._scope = scope
@@ -71,6 +83,8 @@ class _Compiler:
 
     def _value(self, node: ast.expr) -> Value:
         match node:
+            case _ if node in self._secret:
+                return self._concealed(node)
             case ast.Constant(value=str() | int() | float() | None):
                 return self._constant(node)
             case ast.Name():
@@ -124,6 +138,16 @@ class _Compiler:
         }
         raise self._outside_subset(node, help.get(type(node), ""))
 
+    def _concealed(self, node: ast.expr) -> Value:
+        openly, inputs = _Compiler(self._source, self._scope, self._in_loop), list[Code]()
+        value, name = openly._value(node), Text(self._source.written(node))
+        for part in open_inputs(node, self._scope):
+            # A loop's variable may have the name of something outside it.
+            with suppress(Problem):
+                inputs.append(openly._value(part).code)
+        code = call("concealed", ("lambda: ", value.code), name, *dict.fromkeys(inputs))
+        return Value(code, value.shape)
+
     def _outside_subset(self, node: ast.expr, help: str = "") -> Problem:
         message = f"`{self._source.written(node)}` is not part of the expression language."
         return self._source.problem(node, "not-allowed", message, help or "Use a `python` step.")
@@ -151,6 +175,8 @@ class _Compiler:
         help = f"In scope here: {listed(known, 20)}."
         if owner := next((n for n in ("item", "page") if n in scope.names), None):
             help += f" A field is read as `{owner}.{name}`."
+        elif name == "secrets":
+            help = "Declare each at the top of a spec: `secrets: {password: {env: MY_PASSWORD}}`."
         elif name == "response":
             help += " Under `steps`, a reply is named with `as: response`."
         elif re.search(rf"[=!]= *{re.escape(name)}\b", self._source.text):
@@ -195,7 +221,12 @@ class _Compiler:
         entries = self._scope.spaces[space]
         if space == "context" and name in self._scope.secrets:
             message = f"`context.{name}` is a secret, so only `auth` may read it."
-            raise self._source.problem(at, "not-allowed", message)
+            help = f"To send it in a request, declare `secrets: {{{name}: {{context: {name}}}}}`."
+            raise self._source.problem(at, "not-allowed", message, help)
+        if space == "secrets" and not self._scope.sends:
+            message = f"`secrets.{name}` cannot be read here, where the secret could get out."
+            help = "A secret may stand only in what a request or `auth` sends."
+            raise self._source.problem(at, "not-allowed", message, help)
         if name not in entries:
             message = f"There is no {_SPACE_NOUNS[space]} `{name}`.{did_you_mean(name, entries)}"
             help = f"Declared under `{space}`: {listed(entries)}."
@@ -258,7 +289,7 @@ class _Compiler:
             for name, shape in self._loop_names(loop, items.shape.item).items():
                 scope = scope.binding(name, shape)
                 variables.append(scope.variable(name))
-            inner = _Compiler(self._source, scope, in_loop=True)
+            inner = _Compiler(self._source, scope, in_loop=True, secret=self._secret)
             clauses.append((f"for {', '.join(variables)} in ", code))
             clauses += [("if ", inner._value(test).at_least(Binds.OR)) for test in loop.ifs]
         if isinstance(node, ast.DictComp):

@@ -44,7 +44,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Scope:
-    # `args`, `context` and `tables`.
+    # `args`, `context` and `tables`, and `secrets` where a spec declares any.
     spaces: Mapping[str, Mapping[str, Value]]
     names: Mapping[str, Value] = field(default_factory=dict)
     # Context values that are secrets, which no template may read.
@@ -53,6 +53,8 @@ class Scope:
     sends_text: bool = False
     # Shared by all scopes of a tool. A name's space is "" and its key is its Python name.
     used: set[tuple[str, str]] = field(default_factory=set)
+    # True in what a request sends, which is the only place for `secrets`.
+    sends: bool = False
 
     def binding(
         self, name: str, shape: Shape, code: str | None = None, taken: Iterable[str] = ()

@@ -7,7 +7,19 @@ from dataclasses import replace
 from typing import Literal
 from urllib.parse import quote
 
-from toolc.core.code import Code, FString, Group, Symbol, Text, call, dict_of, list_of, literal
+from toolc.core.code import (
+    Code,
+    FString,
+    Group,
+    Symbol,
+    Text,
+    call,
+    dict_of,
+    list_of,
+    literal,
+    snake_case,
+    symbols,
+)
 from toolc.core.diagnostics import Diagnostic, Problem
 from toolc.core.sources import Node
 from toolc.expressions.compiler import compile_expression
@@ -18,6 +30,7 @@ from toolc.expressions.shapes import TEXT, either, list_shape, record_shape, sha
 
 # Stands in after an error, so that the rest of the tool is still checked.
 _UNKNOWN = Value("None")
+_VARIABLE = re.compile("[A-Z][A-Z0-9_]+")
 
 
 class Templates:
@@ -82,6 +95,10 @@ class Templates:
 
     def fields(self, node: Node, scope: Scope) -> dict[str, Value]:
         for key, child in node.items():
+            if scope.sends and len(child.items()) == 1 and _VARIABLE.fullmatch(child.text("env")):
+                message = f"`{key}` is sent as this very object, and no variable is read."
+                help = f'Declare it under `secrets`, and write "{{secrets.{snake_case(key)}}}".'
+                self._diagnostics.append(Diagnostic("literal-env", message, child, help, "warning"))
             if re.fullmatch(r"\{[A-Za-z_][\w.]*\}", key):
                 message = f"A key is never a template, so `{key}` is sent as that very text."
                 built = f'"{{ {{{key[1:-1]}: value}} }}"'
@@ -158,6 +175,9 @@ def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> V
             raise placeholder.source.problem(operand.node, "syntax", message, "Remove it.")
         operand.text()
         return Value(call("segments", code, operand.name))
+    if spec and "concealed" in symbols(code):
+        message = "A secret takes no format."
+        raise placeholder.source.problem(operand.node, "not-allowed", message, "Remove it.")
     if spec:
         if re.search(r"[fde%,]$|^[-+ 0]", spec):
             operand.number()

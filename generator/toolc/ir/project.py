@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from toolc.core.diagnostics import Place
-from toolc.ir.services import Limits, Service
+from toolc.ir.services import Limits, Secret, Service
 from toolc.ir.steps import Effect, Step, walk
 from toolc.runtime.data.schemas import map_subschemas
 
@@ -137,6 +137,7 @@ class Project:
     context: Mapping[str, Schema] = field(default_factory=dict)
     # Keyed by the name of the constant that holds each.
     tables: Mapping[str, Any] = field(default_factory=dict)
+    secrets: tuple[Secret, ...] = ()
     python_files: tuple[PythonFile, ...] = ()
     # The steps whose values the specs' tests give. It is set only in a build for those tests.
     stood_in: frozenset[str] = frozenset()

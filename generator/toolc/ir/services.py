@@ -16,6 +16,8 @@ class Secret:
     # A file's is counted from the package.
     name: str
     written: str
+    # The constant that holds one that is declared under `secrets`.
+    constant: str = ""
 
     def __str__(self) -> str:
         return f"{self.source} {self.written}"
@@ -38,6 +40,8 @@ class Scheme:
     secrets: tuple[Secret, ...]
     # The parameters that it sets, each by its place and its name in lower case.
     fills: tuple[tuple[str, str], ...] = ()
+    # The context values that its templates read.
+    context: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

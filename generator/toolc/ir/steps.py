@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from toolc.core.code import Code
-from toolc.ir.services import Security
+from toolc.ir.services import Secret, Security
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Effect:
     # Set where an operation differs from its service.
     base_url: str | None = None
     security: Security | None = None
+    # Those of the spec's `secrets` that it sends.
+    secrets: tuple[Secret, ...] = ()
     # The context values that it depends on, however indirectly.
     context: tuple[str, ...] = ()
     # What the files that it runs hold. A draft does not outlive a change to them.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote_plus
 
-from toolc.core.code import Code, Text, call, dict_of, given, list_of
+from toolc.core.code import Code, Text, call, dict_of, given, list_of, symbols
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
@@ -39,7 +39,7 @@ class Request:
     def code(self, service: Code, **more: Code | None) -> Code:
         method = self.effect.verb
         is_usual = self.writes == (method not in READ_METHODS)
-        return call(
+        made = call(
             "linked" if self.is_link else (service, ".request"),
             *[service] * self.is_link,
             Text(method),
@@ -49,6 +49,16 @@ class Request:
             **self.options,
             **more,
             writes=None if is_usual else repr(self.writes),
+        )
+        # A service's own headers are left behind when a URL leads elsewhere.
+        own = [code for key, code in self.options.items() if code and key != "service_headers"]
+        own += [self.path, *self.query.values(), *self.headers.values()]
+        if self.is_link and "concealed" in symbols(tuple(own)):
+            made = call("kept_home", made)
+        return (
+            call("with_secrets", ("lambda: ", made))
+            if self.effect.secrets and self.writes
+            else made
         )
 
 
@@ -93,7 +103,7 @@ def check_request_keys(node: Node) -> None:
 
 
 def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope: Scope) -> Request:
-    templates, scope = workspace.templates, replace(scope, sends_text=True)
+    templates, scope = workspace.templates, replace(scope, sends_text=True, sends=True)
     method = next((key for key in METHODS if key in node), "post")
     target = node[method]
     # A question mark inside a placeholder does not begin the query.
@@ -138,15 +148,19 @@ def _decoded(text: str) -> str:
 def with_common_keys(
     workspace: Workspace, request: Request, node: Node, scope: Scope, reply: Shape
 ) -> Request:
-    """Add what a written request and an operation both may have, and what their service adds."""
+    """Add what a written request and an operation both may have, and what their service adds.
+
+    `scope.used` holds what this step alone has read.
+    """
     templates, entry = workspace.templates, workspace.services[str(request.effect.service)]
     scope = replace(scope, sends_text=True)
+    sending = replace(scope, sends=True)
     shared = {
-        name: templates.data(value, service_scope(scope)).code
+        name: templates.data(value, service_scope(sending)).code
         for name, value in entry.header_templates.items()
     }
     query, headers = (
-        {name: sent(value) for name, value in templates.fields(node[key], scope).items()}
+        {name: sent(value) for name, value in templates.fields(node[key], sending).items()}
         for key in ("query", "headers")
     )
     options = {
@@ -157,10 +171,12 @@ def with_common_keys(
         "reply_charset": _charset(node["reply"]["charset"]),
         "reply_lists": given(node["reply"].get("lists")),
     }
+    for scheme in entry.service.schemes.values():
+        scope.used.update(("context", name) for name in scheme.context)
     writes = node.value["effect"] == "write" if "effect" in node else request.writes
     return replace(
         request,
-        effect=replace(request.effect, writes=writes),
+        effect=replace(request.effect, writes=writes, secrets=workspace.secrets_in(scope.used)),
         query={**request.query, **query},
         headers={**request.headers, **headers},
         options={**request.options, **options},

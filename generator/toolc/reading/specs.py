@@ -6,7 +6,7 @@ from pathlib import Path
 from toolc.core.diagnostics import Diagnostic
 from toolc.core.sources import Node
 
-SECTIONS = ("services", "tools", "types", "tables", "context")
+SECTIONS = ("services", "tools", "types", "tables", "context", "secrets")
 
 
 @dataclass

@@ -1,16 +1,18 @@
 """What every part of the analysis shares."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from toolc.core.code import Symbol
 from toolc.core.diagnostics import Diagnostic, Place, Problem
 from toolc.core.sources import Node
-from toolc.expressions import Shape, Templates, Value
-from toolc.ir import PythonFile, Schema, Service, Tool
+from toolc.expressions import Scope, Shape, Templates, Value
+from toolc.expressions.shapes import TEXT
+from toolc.ir import PythonFile, Schema, Secret, Service, Tool
 from toolc.openapi import Document
 from toolc.reading.specs import Specs
 from toolc.runtime.data.exact import dump_json
@@ -43,6 +45,7 @@ class Workspace:
     context: dict[str, Schema] = field(default_factory=dict)
     context_values: dict[str, Value] = field(default_factory=dict)
     context_secrets: set[str] = field(default_factory=set)
+    secrets: dict[str, Secret] = field(default_factory=dict)
     tables: dict[str, Value] = field(default_factory=dict)
     table_rows: dict[str, Any] = field(default_factory=dict)
     # Each written tool that has been read, with the shape of the value that calling it gives.
@@ -56,6 +59,18 @@ class Workspace:
     @property
     def templates(self) -> Templates:
         return Templates(self.diagnostics)
+
+    def scope(self, args: Mapping[str, Value]) -> Scope:
+        spaces = {"args": args, "context": self.context_values, "tables": self.tables}
+        if declared := self.specs.sections["secrets"]:
+            sound = {
+                n: Value((Symbol(s.constant), ".read()"), TEXT) for n, s in self.secrets.items()
+            }
+            spaces["secrets"] = dict.fromkeys(declared, Value("None")) | sound
+        return Scope(spaces, secrets=frozenset(self.context_secrets))
+
+    def secrets_in(self, reads: Collection[tuple[str, str]]) -> tuple[Secret, ...]:
+        return tuple(secret for name, secret in self.secrets.items() if ("secrets", name) in reads)
 
     def table_digest(self, name: str) -> str:
         if name not in self._digests:

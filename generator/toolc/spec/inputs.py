@@ -16,6 +16,7 @@ PLACES: dict[str, Kind] = {
     "services.*.openapi": "document",
     "services.*.auth.**.file": "secret",
     "services.*.headers.*.file": "secret",
+    "secrets.*.file": "secret",
     "tables.*": "table",
     "tables.*.csv": "table",
     "tools.*.steps.**.python": "python",

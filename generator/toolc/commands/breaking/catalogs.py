@@ -23,6 +23,7 @@ class EffectEntry(BaseModel):
     writes: bool = False
     context: list[str] = []
     credentials: str | None = None
+    secrets: list[str] = []
 
 
 class ServiceEntry(BaseModel):

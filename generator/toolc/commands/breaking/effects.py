@@ -39,6 +39,10 @@ def effect_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
             yield Change(
                 "breaking", "credentials-changed", "signs in differently", None, *credentials
             )
+        if step.secrets != after[key].secrets:
+            secrets = (", ".join(s.secrets) or "none" for s in (step, after[key]))
+            message = f"sends other secrets with {step.does}"
+            yield Change("breaking", "credentials-changed", message, None, *secrets)
     for step in [step for key, step in after.items() if key not in before]:
         if step.writes and was.writes:
             yield Change("breaking", "write-added", "makes another write", new=step.does)
@@ -76,7 +80,8 @@ def _steps(effects: list[EffectEntry]) -> _Steps:
         if not effect.does.startswith("call "):
             key = (effect.service, re.sub(r"\{[^{}]*\}", "{}", effect.does))
             shared = [name for name in effect.context if name in steps.get(key, effect).context]
-            steps[key] = effect.model_copy(update={"context": shared})
+            secrets = sorted({*effect.secrets, *steps.get(key, effect).secrets})
+            steps[key] = effect.model_copy(update={"context": shared, "secrets": secrets})
     return steps
 
 

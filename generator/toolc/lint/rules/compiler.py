@@ -51,6 +51,15 @@ WARNINGS = (
         """,
     ),
     Rule(
+        "literal-env",
+        "warning",
+        """A value in a request looks like `{env: NAME}`, and is sent as that very object.
+
+        Only `auth`, a service's `headers` and `secrets` name variables. Declare
+        `secrets: {password: {env: NAME}}`, and write `"{secrets.password}"` in the request.
+        """,
+    ),
+    Rule(
         "kept-null",
         "info",
         """An object that an expression builds has a field that may be null, and the null is sent.

@@ -71,9 +71,11 @@ class Service:
     security: Sequence[Sequence[str]] = ()
     # Patterns of other hosts that a URL from a reply may lead to.
     hosts: Sequence[str] = ()
+    # The secrets that a request itself holds.
+    sends: Sequence[Secret] = ()
 
     def varied(self, **changes: Any) -> "Service":
-        """Return the service as one operation sees it, with its own server or security."""
+        """Return the service as one operation sees it, with its own server or secrets."""
         return replace(self, **changes)
 
     def request(self, method: str, path: str, **options: Unpack[RequestOptions]) -> "Request":
@@ -102,16 +104,17 @@ class Service:
         return []
 
     def identity(self) -> list[str]:
-        secrets = [secret for scheme in self.credentials() for secret in scheme.secrets()]
-        secrets += [value for value in self.headers.values() if isinstance(value, Secret)]
-        return [self.url(), *(secret.find() for secret in secrets)]
+        signed = [text for scheme in self.credentials() for text in scheme.identity()]
+        return [self.url(), *signed, *(s.find() for s in (*self.header_secrets(), *self.sends))]
+
+    def header_secrets(self) -> list[Secret]:
+        return [value for value in self.headers.values() if isinstance(value, Secret)]
 
     def check_ready(self) -> None:
         self.url()
         self.credentials()
-        for value in self.headers.values():
-            if isinstance(value, Secret):
-                value.read()
+        for secret in (*self.header_secrets(), *self.sends):
+            secret.read()
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,8 @@ class Request:
     link: str | None = None
     # Sees each request before it is sent, redirected ones too, and may refuse it.
     guard: Callable[[httpx.Request], Awaitable[None]] | None = None
+    # The same request with stand-ins for its secrets, which is what a draft digests.
+    masked: "Request | None" = None
 
     @property
     def writes(self) -> bool:

@@ -1,7 +1,7 @@
 """A request through an OpenAPI operation, whose inputs the spec exposes or fixes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.sources import Node
@@ -52,7 +52,7 @@ def fixed_and_exposed(
 def curated_request(
     workspace: Workspace, found: Curated, node: Node, scope: Scope
 ) -> tuple[Request, Shape]:
-    binding = found.binding
+    binding, scope = found.binding, replace(scope, sends=True)
     values = {entry.name: scope.read("args", entry.name) for entry in binding.exposed}
     for name, value in found.fixed.items():
         is_shared = value.path[0] == "services"

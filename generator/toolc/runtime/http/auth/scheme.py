@@ -10,6 +10,10 @@ class Scheme:
     def secrets(self) -> Sequence[Secret]:
         raise NotImplementedError
 
+    def identity(self) -> list[str]:
+        """Say as whom it signs in."""
+        return [secret.find() for secret in self.secrets()]
+
     async def sign(self, message: Message, base_url: str, delivery: Delivery) -> None:
         raise NotImplementedError
 

@@ -1,0 +1,66 @@
+"""Secrets inside a request. They go to its service, and into no error, result or draft."""
+
+import hashlib
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any
+
+import httpx
+
+from ..call.secrets import Secret
+from ..call.state import current_call
+from ..call.world import world
+from ..data.arguments import plain
+from ..data.errors import ToolError
+from ..data.exact import dump_json
+from ..data.layout import scalar_text
+from .connections import origin_of
+from .services import Request
+
+_MASKING = ContextVar("toolc_masking", default=False)
+
+
+def concealed(compute: Callable[[], Any], name: str, *inputs: Any) -> Any:
+    """Compute a value from secrets. `inputs` are what else it is made of."""
+    try:
+        value = compute()
+    except ToolError:
+        if not world().signs_in:
+            # A test's dummy secret need not have the form that the real one has.
+            return Secret().read()
+        # The error may quote a part of the secret, which nothing would recognise.
+        raise ToolError(f"`{name}` cannot be worked out from the secret that is set.") from None
+    if _MASKING.get():
+        mask = hashlib.sha256(dump_json(plain(inputs)).encode(errors="replace")).hexdigest()
+        return {mask: mask} if isinstance(value, dict) else mask
+    waiting = [value]
+    for part in waiting:
+        if isinstance(part, dict | list):
+            waiting += part.values() if isinstance(part, dict) else part
+        elif part is not None and not isinstance(part, bool):
+            current_call().secrets.hide(scalar_text(part))
+    return value
+
+
+def with_secrets(make: Callable[[], Request]) -> Request:
+    """Make a request, and for a draft its twin, which is the same whatever the secrets are."""
+    request = make()
+    if not request.writes or current_call().gate.check is None:
+        return request
+    token = _MASKING.set(True)
+    try:
+        return replace(request, masked=make())
+    finally:
+        _MASKING.reset(token)
+
+
+def kept_home(request: Request) -> Request:
+    """Refuse a URL that would take the request's secrets to another server than the service."""
+    home = origin_of(httpx.URL(request.service.url()))
+    if origin_of(httpx.URL(str(request.link))) != home:
+        raise ToolError(
+            f"The request holds a secret, and its URL is not on `{request.service.name}`,"
+            " so it was not sent."
+        )
+    return request
