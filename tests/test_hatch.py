@@ -71,6 +71,15 @@ def answer(folder, module):
     return done.stdout.strip() or done.stderr
 
 
+def test_a_step_s_neighbours_reach_the_sdist(project):
+    app = lay_out(project, "generated")
+    project.write("app/specs/spec.yaml", SPEC + "        steps: [{python: '../code/main.py:f'}]\n")
+    project.write("app/code/main.py", "import helpers\ndef f(): ...")
+    project.write("app/code/helpers.py", "")
+    with tarfile.open(built(app, "sdist")) as archive:
+        assert "shop-1/code/helpers.py" in archive.getnames()
+
+
 OUTPUTS = pytest.mark.parametrize(
     ("output", "module"), [("src/shop/tools", "shop.tools"), ("generated", "generated")]
 )

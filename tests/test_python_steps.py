@@ -125,6 +125,38 @@ def test_each_write_keeps_its_fate(lend, server, replies, status, words):
     assert words in result.text
 
 
+def test_a_client_serves_a_function_s_own_threads_and_tasks(project, built, server, monkeypatch):
+    monkeypatch.setenv("API_KEY", KEY)
+    server.script(lambda handler: {"json": handler.seen.path})
+    for code in (
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        def f(api):
+            with ThreadPoolExecutor() as pool:
+                return [reply.json() for reply in pool.map(api.get, "abc")]
+        """,
+        """
+        import asyncio
+        async def f(api):
+            async with api:
+                return [reply.json() for reply in await asyncio.gather(*map(api.get, "abc"))]
+        """,
+    ):
+        project.write("specs/code.py", code)
+        assert call(built(SPEC % ("", "read")), "t").text == "/a, /b, /c"
+
+
+def test_a_client_that_outlives_its_step_sends_nothing(project, server, monkeypatch):
+    monkeypatch.setenv("API_KEY", KEY)
+    project.write(
+        "specs/code.py", "kept = []\ndef f(api):\n    kept.append(api)\n    kept[0].get('/')"
+    )
+    package = project.build(SPEC % ("", "read"))
+    assert not call(package, "t").is_error
+    assert "The step has ended" in call(package, "t").text
+    assert len(server.seen) == 1
+
+
 def test_a_cancelled_call_sends_nothing_more(lend, server):
     arrived, release = threading.Event(), threading.Event()
     server.script(lambda handler: (arrived.set(), release.wait(10), {})[-1])
@@ -250,6 +282,12 @@ def test_neighbours_are_inputs_of_the_build_and_of_a_draft(project):
     }
     project.write("specs/lib/helpers.py", NEIGHBOURS["lib/helpers.py"].replace("+ 1", "+ 2"))
     assert "has changed" in project.build().drafts.approve_sync(draft).text
+
+
+def test_a_package_that_lacks_a_part_is_named(project):
+    project.write("specs/main.py", "from json import absent\ndef f(): ...")
+    result = call(project.build(PLAIN % "read"), "t")
+    assert result.text == "t cannot import what it needs from `json`."
 
 
 def test_a_missing_dependency_is_one_line_before_any_write(project, built, server, caplog):

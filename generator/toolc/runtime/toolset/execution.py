@@ -169,6 +169,9 @@ class Execution:
             # The exception's own message may hold anything, so only the operator sees it.
             trace = self.call.secrets.scrub(traceback.format_exc())
             LOG.error("%s failed:\n%s", self.tool.name, trace)
+            if isinstance(error, ImportError) and error.name:
+                text = f"{self.tool.name} cannot import what it needs from `{error.name}`."
+                return Result(text, is_error=True)
             too_large = isinstance(error, decimal.Overflow | OverflowError)
             reason = "a number grew too large" if too_large else type(error).__name__
             return Result(f"{self.tool.name} failed unexpectedly ({reason}).", is_error=True)
