@@ -2,6 +2,7 @@
 """The one path that every request takes."""
 
 import asyncio
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..data.errors import ToolError
 from ..data.exact import shorten
 from ..data.marked import Headers
 from ..functions.showing import show_inline
+from .auth.scheme import Passage
 from .connections import origin_of
 from .exchange import Delivery, Message, retry_after
 from .pieces import body_digest
@@ -133,19 +135,22 @@ def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> 
 
 
 async def _deliver_signed(request: Request, message: Message, delivery: Delivery) -> Reply:
-    schemes, renewed = request.service.credentials(), False
-    while True:
-        signed = message.copy() if schemes else message
-        for scheme in schemes:
-            await scheme.sign(signed, request.service.url(), delivery.aside())
-        reply = await delivery.deliver(signed)
-        # A request that was refused as unauthorised did nothing, so even a write may go again.
-        may_go_again = delivery.repeatable or delivery.write.fate == "refused"
-        if reply.status != 401 or renewed or not may_go_again:
-            return reply
-        if not any(scheme.discard(signed) for scheme in schemes):
-            return reply
-        renewed, delivery.doubted = True, delivery.write.fate == "unknown"
+    service, reply = request.service, None
+    schemes = sorted(
+        filter(None, [service.cookies, *service.credentials()]), key=lambda s: s.is_last
+    )
+
+    async def onward(at: int, message: Message) -> Reply:
+        nonlocal reply
+        if at < len(schemes):
+            passage = Passage(service, delivery, functools.partial(onward, at + 1))
+            return await schemes[at].send(message.copy(), passage)
+        if reply is None or delivery.may_go_again:
+            delivery.doubted |= delivery.write.fate == "unknown"
+            reply = await delivery.deliver(message)
+        return reply
+
+    return await onward(0, message)
 
 
 def failure_text(request: Request, reply: Reply) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from toolc.auth import WAYS, read_scheme
-from toolc.core.code import Text, given, seconds
+from toolc.core.code import Text, call, given, seconds
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.naming import variable_name
 from toolc.core.sources import Node, read
@@ -39,6 +39,7 @@ def read_service(workspace: Workspace, name: str, node: Node) -> ServiceEntry:
         "attempts": given(node["retry"].get("attempts")),
         "max_bytes": given(node.get("max_reply_bytes")),
         "idempotency_key": given(node.get("idempotency_key")),
+        "cookies": call("CallCookies") if node.get("cookies") else None,
     }
     service = Service(
         name=name,
@@ -138,9 +139,13 @@ def _with_auth(workspace: Workspace, entry: ServiceEntry) -> ServiceEntry:
                 hint = did_you_mean(name, declared)
                 message = f"The document has no security scheme `{name}`.{hint}"
                 raise Problem("unknown-name", message, source.key)
-            is_way = source.value.keys() & WAYS.keys()
-            declared[name] = source if is_way else _with_secret(workspace, declared[name], source)
-        schemes |= {name: read_scheme(auth, workspace) for name, auth in declared.items()}
+            if source.value.keys() & WAYS.keys():
+                declared[name] = _with_token_url(
+                    source, document.token_url(name) if document else None
+                )
+            else:
+                declared[name] = _with_secret(workspace, declared[name], source)
+        schemes |= {name: read_scheme(auth, workspace, entry) for name, auth in declared.items()}
         if any(kind in node for kind in WAYS):
             raise Problem(
                 "invalid-spec", "`schemes` cannot stand beside another kind of `auth`.", node
@@ -150,7 +155,7 @@ def _with_auth(workspace: Workspace, entry: ServiceEntry) -> ServiceEntry:
         entry.has_own_auth = True
         parts = [] if node.value == "none" else list(node) or [node]
         for part in parts:
-            scheme = read_scheme(part, workspace)
+            scheme = read_scheme(part, workspace, entry)
             is_taken = scheme.kind in schemes
             schemes[f"{scheme.kind}_{len(schemes) + 1}" if is_taken else scheme.kind] = scheme
         optional = any(part.get("optional") for part in parts)
@@ -159,8 +164,19 @@ def _with_auth(workspace: Workspace, entry: ServiceEntry) -> ServiceEntry:
     return entry
 
 
+def _with_token_url(source: Node, url: str | None) -> Node:
+    """Give a grant that names no token service the one that the document has for its scheme."""
+    for way in ("oauth2", "token_exchange") if url else ():
+        if way in source:
+            return source.holding({**source.value, way: {"token_url": url, **source.value[way]}})
+    return source
+
+
 def _with_secret(workspace: Workspace, declared: Node, source: Node) -> Node:
     """Return a document's scheme with the spec's source in place of its default variable."""
     read_secret(workspace, source)
     [(way, keys)] = declared.value.items()
+    if way == "aws":
+        # One secret can only be the ready header that the document declares.
+        way, keys = "api_key", {"header": "Authorization"}
     return source.holding({way: {k: v for k, v in keys.items() if k != "env"} | source.value})

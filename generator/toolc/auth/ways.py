@@ -7,9 +7,9 @@ from toolc.core.sources import Node
 from toolc.ir import Schema, Scheme
 from toolc.reading.secrets import one_key
 from toolc.reading.syntax import SECRET_KEYS, mapping, of
-from toolc.reading.workspace import Workspace
+from toolc.reading.workspace import ServiceEntry, Workspace
 
-_Read = Callable[[Node, Workspace], Scheme]
+_Read = Callable[[Node, Workspace, ServiceEntry], Scheme]
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ def way(key: str, schema: Schema) -> Callable[[_Read], _Read]:
     return register
 
 
-def read_scheme(node: Node, workspace: Workspace) -> Scheme:
+def read_scheme(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
     key = one_key(node, WAYS)
-    return WAYS[key].read(node[key], workspace)
+    return WAYS[key].read(node[key], workspace, entry)
 
 
 def auth_schema() -> Schema:

@@ -60,7 +60,14 @@ def build_parts(
         taken = [*constants.values(), *secrets, *project.tables, "TOOLS", "CATALOG"]
         constant = constants[service.name] = constant_name(service.name, taken)
         write_service(services, constant, service)
-    services.symbols -= secrets.keys()
+    for alias in sorted(services.symbols & imports.keys()):
+        # A file that a sign-in needs is run when a tool first signs in.
+        services.blank(2)
+        with services.block(f"def {alias}() -> ", Symbol("Any")):
+            services.add(imports[alias].replace("from ..", "from .").replace(alias, "module"))
+            services.blank()
+            services.add("return module")
+    services.symbols -= {*secrets, *imports}
     for constant, rows in project.tables.items():
         tables.blank()
         tables.add(f"{constant}: ", Symbol("Any"), " = ", literal(rows))

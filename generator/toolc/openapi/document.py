@@ -86,11 +86,19 @@ class Document:
         found = {_PLAIN_AUTHORIZATION: self.root.holding({"api_key": plain})}
         for name, node in self.versions.security_schemes.items():
             try:
-                auth = _auth(self._references.follow(node), {"env": variable_name(service, name)})
+                auth = _auth(self._references.follow(node), variable_name(service, name))
             except Problem:
                 continue
             found |= {name: node.holding(auth)} if auth else {}
         return found
+
+    def token_url(self, scheme: str) -> str | None:
+        node = self._references.follow(
+            dict(self.versions.security_schemes.items()).get(scheme, self.root)
+        )
+        flows = [node, node["flows"]["clientCredentials"], *(it for _, it in node["flows"].items())]
+        # A relative one is counted from the server's root, and a spec's path from `base_url`.
+        return next((f.text("tokenUrl") for f in flows if "://" in f.text("tokenUrl")), None)
 
     def security(self, operation: Operation | None, usable: set[str]) -> Security | None:
         """Return the alternatives, or None if the document does not speak of security here."""
@@ -145,15 +153,21 @@ def _slot(parameter: Parameter) -> tuple[str, str]:
     return parameter.place, parameter.name.lower()
 
 
-def _auth(node: Node, secret: dict[str, str]) -> dict[str, Any] | None:
+def _auth(node: Node, variable: str) -> dict[str, Any] | None:
+    secret = {"env": variable}
     kind, name = node.text("type").lower(), node.text("name")
     http_scheme = node.text("scheme").lower() if kind == "http" else ""
     place = node.text("in")
     if kind == "basic" or http_scheme == "basic":
         return {"basic": secret}
+    if http_scheme == "digest":
+        return {"digest": secret}
+    if node.text("x-amazon-apigateway-authtype").lower() == "awssigv4":
+        keys = ("access_key_id", "secret_access_key")
+        return {"aws": {key: {"env": f"{variable}_{key.upper()}"} for key in keys}}
     if kind in ("oauth2", "openidconnect") or http_scheme in ("bearer", "oauth"):
         return {"bearer": secret}
-    if re.fullmatch(r"[a-z-]+", http_scheme) and http_scheme not in ("digest", "negotiate"):
+    if re.fullmatch(r"[a-z-]+", http_scheme) and http_scheme != "negotiate":
         return {
             "api_key": {**secret, "header": "Authorization", "prefix": f"{node.text('scheme')} "}
         }

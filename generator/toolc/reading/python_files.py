@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +48,28 @@ def find_function(workspace: Workspace, node: Node) -> Function:
     }
     sources = tuple(copy.written for copy in copies.values())
     return Function(copies[first.key], functions[written[2]], sources)
+
+
+def check_parameters(function: Definition, given: Mapping[str, Span], at: Node, help: str) -> None:
+    args = function.args
+    positional = [*args.posonlyargs, *args.args]
+    required = [arg.arg for arg in positional[: len(positional) - len(args.defaults)]]
+    required += [
+        arg.arg
+        for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True)
+        if not default
+    ]
+    known = [arg.arg for arg in (*args.args, *args.kwonlyargs)]
+    if function.decorator_list:
+        # A decorator may change the parameters in ways that reading cannot tell.
+        required = []
+    for name, place in given.items():
+        if name not in known and not args.kwarg:
+            message = f"`{function.name}` has no parameter `{name}`.{did_you_mean(name, known)}"
+            raise Problem("wrong-call", message, place, f"Its parameters: {listed(known)}.")
+    if missing := [name for name in required if name not in given]:
+        message = f"`{function.name}` needs {listed(missing)}."
+        raise Problem("wrong-call", message, at, help)
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,27 @@ def _decoded(text: str) -> str:
     return unquote_plus(text).replace("{", "{{").replace("}", "}}")
 
 
+def with_fields(
+    workspace: Workspace, entry: ServiceEntry, request: Request, node: Node, scope: Scope
+) -> Request:
+    """Add the `query` and `headers`, and those of the service's headers that are templates."""
+    templates, scope = workspace.templates, replace(scope, sends_text=True, sends=True)
+    shared = {
+        name: templates.data(value, service_scope(scope)).code
+        for name, value in entry.header_templates.items()
+    }
+    query, headers = (
+        {name: sent(value) for name, value in templates.fields(node[key], scope).items()}
+        for key in ("query", "headers")
+    )
+    return replace(
+        request,
+        query={**request.query, **query},
+        headers={**request.headers, **headers},
+        options={**request.options, "service_headers": mapping_code(shared)},
+    )
+
+
 def with_common_keys(
     workspace: Workspace, request: Request, node: Node, scope: Scope, reply: Shape
 ) -> Request:
@@ -152,19 +173,12 @@ def with_common_keys(
 
     `scope.used` holds what this step alone has read.
     """
-    templates, entry = workspace.templates, workspace.services[str(request.effect.service)]
-    scope = replace(scope, sends_text=True)
-    sending = replace(scope, sends=True)
-    shared = {
-        name: templates.data(value, service_scope(sending)).code
-        for name, value in entry.header_templates.items()
-    }
-    query, headers = (
-        {name: sent(value) for name, value in templates.fields(node[key], sending).items()}
-        for key in ("query", "headers")
+    entry = workspace.services[str(request.effect.service)]
+    request, scope = (
+        with_fields(workspace, entry, request, node, scope),
+        replace(scope, sends_text=True),
     )
     options = {
-        "service_headers": mapping_code(shared),
         **_judgement(workspace, entry, node, scope, reply),
         "allow": given([str(status.value).lower() for status in node["allow"]]),
         "reply_format": given(node["reply"].get("format")),
@@ -177,8 +191,6 @@ def with_common_keys(
     return replace(
         request,
         effect=replace(request.effect, writes=writes, secrets=workspace.secrets_in(scope.used)),
-        query={**request.query, **query},
-        headers={**request.headers, **headers},
         options={**request.options, **options},
     )
 

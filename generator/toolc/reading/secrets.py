@@ -21,6 +21,10 @@ def one_key(node: Node, keys: Collection[str]) -> Any:
     return given[0]
 
 
+def optional_secret(workspace: Workspace, node: Node) -> Secret | None:
+    return None if node.value is None else read_secret(workspace, node)
+
+
 def read_secret(workspace: Workspace, node: Node) -> Secret:
     source = one_key(node, SECRET_KEYS)
     name = written = node.value[source]

@@ -15,6 +15,8 @@ Kind = Literal["document", "table", "python", "secret"]
 PLACES: dict[str, Kind] = {
     "services.*.openapi": "document",
     "services.*.auth.**.file": "secret",
+    "services.*.auth.**.python": "python",
+    "services.*.auth.**.python.function": "python",
     "services.*.headers.*.file": "secret",
     "secrets.*.file": "secret",
     "tables.*": "table",

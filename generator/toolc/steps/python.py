@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from toolc.core.code import Code, Symbol, call, dict_of, identifier
-from toolc.core.diagnostics import Problem, did_you_mean, listed
+from toolc.core.diagnostics import Problem
 from toolc.core.naming import step_module_alias
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
 from toolc.ir import Block, Effect
-from toolc.reading.python_files import Definition, Function, find_function
+from toolc.reading.python_files import Function, check_parameters, find_function
 from toolc.reading.requests import Request, find_service, with_common_keys
 from toolc.reading.syntax import EFFECT, free_mapping, of, texts
 from toolc.steps.kinds import Action, step
@@ -49,7 +49,10 @@ class PythonCall(Action):
                 raise Problem("repeated-name", f"`{parameter}` is given twice.", named)
             clients[parameter] = client
         with reader.workspace.reporting():
-            _check_parameters(function.definition, node)
+            places = {name: value.key for name, value in node["with"].items()}
+            places |= {_parameter(named): named.span for named in node["services"]}
+            help = "Give each a value under `with`, or name it in `services`."
+            check_parameters(function.definition, places, node["python"], help)
         return cls(function, arguments, writes, clients)
 
     def effects(self) -> Iterable[Effect]:
@@ -90,28 +93,3 @@ def _client(named: Node, target: str, writes: bool, reader: StepReader) -> Reque
     effect = Effect("python", "python", f"{target} with {named.value}", writes, service=named.value)
     bare = named.holding({})
     return with_common_keys(reader.workspace, Request(effect, ""), bare, reader.scope, ANY)
-
-
-def _check_parameters(function: Definition, step: Node) -> None:
-    args = function.args
-    positional = [*args.posonlyargs, *args.args]
-    required = [arg.arg for arg in positional[: len(positional) - len(args.defaults)]]
-    required += [
-        arg.arg
-        for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True)
-        if not default
-    ]
-    known = [arg.arg for arg in (*args.args, *args.kwonlyargs)]
-    if function.decorator_list:
-        # A decorator may change the parameters in ways that reading cannot tell.
-        required = []
-    given = {name: node.key for name, node in step["with"].items()}
-    given |= {_parameter(named): named.span for named in step["services"]}
-    for name, place in given.items():
-        if name not in known and not args.kwarg:
-            message = f"`{function.name}` has no parameter `{name}`.{did_you_mean(name, known)}"
-            raise Problem("wrong-call", message, place, f"Its parameters: {listed(known)}.")
-    if missing := [name for name in required if name not in given]:
-        help = "Give each a value under `with`, or name it in `services`."
-        message = f"`{function.name}` needs {listed(missing)}."
-        raise Problem("wrong-call", message, step["python"], help)

@@ -76,7 +76,6 @@ class _Lanes:
 
 class Client:
     def __init__(self) -> None:
-        self.locks: dict[Any, asyncio.Lock] = {}
         self._lanes: dict[tuple[Network, Origin, bool], _Lanes] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._swept = time.monotonic()
@@ -168,7 +167,7 @@ async def _exchange(
     return await read_reply(response, request.url, cap)
 
 
-def _scrub_log(record: logging.LogRecord) -> bool:
+def scrub_log(record: logging.LogRecord) -> bool:
     if call := CURRENT_CALL.get(None):
         record.msg, record.args = call.secrets.scrub(record.getMessage()), ()
     return True
@@ -176,4 +175,4 @@ def _scrub_log(record: logging.LogRecord) -> bool:
 
 # These log a reply's headers, where a server may repeat a key.
 for _logger in ("httpcore.http11", "httpcore.proxy", "httpx"):
-    logging.getLogger(_logger).addFilter(_scrub_log)
+    logging.getLogger(_logger).addFilter(scrub_log)

@@ -5,6 +5,7 @@ import datetime
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
+from typing import Protocol
 from urllib.parse import unquote_plus
 
 import httpx
@@ -28,6 +29,11 @@ _DEFAULT_HEADERS = {
 }
 
 
+class Jar(Protocol):
+    def add_to(self, request: httpx.Request) -> None: ...
+    def take_from(self, reply: Reply) -> None: ...
+
+
 @dataclass
 class Message:
     """A request as it goes on the wire. Header names are in lower case."""
@@ -38,6 +44,8 @@ class Message:
     headers: dict[str, str] = field(default_factory=dict)
     cookies: list[str] = field(default_factory=list)
     body: Body | None = None
+    # Where cookies are kept. They go only to the service itself.
+    jars: tuple[Jar, ...] = ()
 
     def copy(self) -> "Message":
         return replace(self, query=[*self.query], headers={**self.headers}, cookies=[*self.cookies])
@@ -73,6 +81,10 @@ class Delivery:
     # The redirects so far.
     hops: list[int] = field(default_factory=list)
 
+    @property
+    def may_go_again(self) -> bool:
+        return self.repeatable or self.write.fate == "refused"
+
     def aside(self) -> "Delivery":
         """Return the delivery of a sign-in that this one needs, within the same deadline."""
         return Delivery(self.attempts, self.max_bytes, self.deadline)
@@ -88,7 +100,12 @@ class Delivery:
         while True:
             if self.guard:
                 await self.guard(request)
-            reply = await self._retried(request, is_home=origin_of(request.url) == home)
+            is_home = origin_of(request.url) == home
+            for jar in message.jars * is_home:
+                jar.add_to(request)
+            reply = await self._retried(request, is_home)
+            for jar in message.jars * is_home:
+                jar.take_from(reply)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return reply
             self.hops.append(reply.status)

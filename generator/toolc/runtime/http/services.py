@@ -71,6 +71,8 @@ class Service:
     security: Sequence[Sequence[str]] = ()
     # Patterns of other hosts that a URL from a reply may lead to.
     hosts: Sequence[str] = ()
+    # Keeps cookies between the requests of one call.
+    cookies: Scheme | None = None
     # The secrets that a request itself holds.
     sends: Sequence[Secret] = ()
 

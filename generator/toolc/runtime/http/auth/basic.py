@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from ...call.secrets import Secret
 from ...call.state import current_call
-from ..exchange import Delivery, Message
-from .scheme import Scheme
+from ..exchange import Message
+from ..replies import Reply
+from .scheme import Passage, Scheme
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,12 @@ class Basic(Scheme):
     def secrets(self) -> Sequence[Secret]:
         return [self.secret]
 
-    async def sign(self, message: Message, base_url: str, delivery: Delivery) -> None:
+    async def send(self, message: Message, passage: Passage) -> Reply:
         user, _, password = self.secret.read().partition(":")
         # Some services take their key as the user's name, with no password.
         current_call().secrets.hide(password or user)
         message.headers["authorization"] = basic_header(user, password)
+        return await passage.onward(message)
 
 
 def basic_header(user: str, password: str) -> str:

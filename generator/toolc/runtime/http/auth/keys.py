@@ -5,36 +5,46 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from ...call.secrets import Secret
-from ..exchange import Delivery, Message
+from ..exchange import Message
+from ..replies import Reply
 from ..styles import COOKIE_CHARACTERS, header_value
-from .scheme import Scheme
+from .scheme import Passage, Scheme
 
 
-@dataclass(frozen=True)
-class ApiKey(Scheme):
-    secret: Secret
-    header: str | None = None
+@dataclass(frozen=True, kw_only=True)
+class KeyPlace:
+    """Where a key or a token goes. With no place named, that is `Authorization`."""
+
+    header: str = "Authorization"
     query: str | None = None
     cookie: str | None = None
     prefix: str = ""
 
-    def secrets(self) -> Sequence[Secret]:
-        return [self.secret]
-
-    async def sign(self, message: Message, base_url: str, delivery: Delivery) -> None:
-        key = self.prefix + self.secret.read()
-        if self.header:
-            message.headers[self.header.lower()] = header_value(self.header, key) or ""
-        elif self.cookie:
+    def put(self, key: str, message: Message) -> None:
+        key = self.prefix + key
+        if self.cookie:
             message.cookies.append(f"{self.cookie}={quote(key, safe=COOKIE_CHARACTERS + '%')}")
         elif self.query:
             # A link to the next page may carry the key already.
             name = f"{quote(self.query, safe='')}="
             message.query = [pair for pair in message.query if not pair.startswith(name)]
             message.query.append(name + quote(key, safe=""))
+        else:
+            message.headers[self.header.lower()] = header_value(self.header, key) or ""
 
 
 @dataclass(frozen=True)
+class ApiKey(KeyPlace, Scheme):
+    secret: Secret
+
+    def secrets(self) -> Sequence[Secret]:
+        return [self.secret]
+
+    async def send(self, message: Message, passage: Passage) -> Reply:
+        self.put(self.secret.read(), message)
+        return await passage.onward(message)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Bearer(ApiKey):
-    header: str | None = "Authorization"
     prefix: str = "Bearer "

@@ -1,81 +1,108 @@
-"""OAuth 2, with tokens that callers share."""
+"""OAuth 2: what every grant shares, and the client-credentials grant."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
 
 from ...call.secrets import Secret
 from ...call.state import current_call
-from ...call.world import world
 from ...data.errors import ToolError
 from ...data.exact import load_json
 from ..bodies import encode_body
-from ..connections import shared_client
-from ..exchange import Delivery, Message
-from ..styles import header_value
+from ..exchange import Message
+from ..replies import Reply
 from .basic import basic_header
-from .scheme import Scheme
+from .scheme import Passage
+from .sessions import Renewable, SignedIn, end_after
 
-_TOKEN_MARGIN_SECONDS = 30
+_DEFAULT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
-class OAuth2(Scheme):
-    """The client-credentials grant."""
-
+class OAuth2(Renewable):
     token_url: str
-    client_id: Secret
-    client_secret: Secret
+    client_id: Secret | None = None
+    client_secret: Secret | None = None
     scopes: Sequence[str] = ()
     client_auth: str = "basic"
-    params: Mapping[str, str] = field(default_factory=dict)
-    _tokens: dict[tuple[str, ...], tuple[str, float]] = field(default_factory=dict, repr=False)
+    params: Callable[[], Mapping[str, Any]] = dict
+    # The token services that have turned out to want Basic credentials form-encoded.
+    _encoding: set[str] = field(default_factory=set, repr=False)
 
     def secrets(self) -> Sequence[Secret]:
-        return [self.client_id, self.client_secret]
+        return [*filter(None, (self.client_id, self.client_secret)), *self.reads]
 
-    async def sign(self, message: Message, base_url: str, delivery: Delivery) -> None:
+    def private(self) -> Sequence[Secret]:
+        # The client's id is no secret, and is often a word that results need.
+        return [secret for secret in self.secrets() if secret is not self.client_id]
+
+    async def sign_in(self, passage: Passage) -> SignedIn:
+        return self.session_of(await self.granted({"grant_type": "client_credentials"}, passage))
+
+    def url(self, passage: Passage) -> str:
         url = self.token_url
-        if "://" not in url:
-            url = f"{base_url}/{url.lstrip('/')}"
-        # The client's id is not hidden: it is no secret, and is often a word that results need.
-        key = (url, self.client_id.find(), self.client_secret.read())
-        async with (await shared_client()).locks.setdefault((id(self), key), asyncio.Lock()):
-            token, good_until = self._tokens.get(key, ("", 0.0))
-            if world().now() >= good_until:
-                token, good_until = self._tokens[key] = await self._new_token(*key, delivery)
-        current_call().secrets.hide(token)
-        message.headers["authorization"] = header_value("Authorization", f"Bearer {token}") or ""
+        return url if "://" in url else f"{passage.service.url()}/{url.lstrip('/')}"
 
-    def discard(self, refused: Message) -> bool:
-        # A token that another caller has already renewed stays.
-        for key, (token, _) in list(self._tokens.items()):
-            if refused.headers.get("authorization") == f"Bearer {token}":
-                self._tokens.pop(key, None)
-        return True
-
-    async def _new_token(
-        self, url: str, client_id: str, secret: str, delivery: Delivery
-    ) -> tuple[str, float]:
-        if not world().signs_in:
-            return "test-token", 0.0
-        form = {"grant_type": "client_credentials", "scope": " ".join(self.scopes) or None}
-        message = Message("POST", url)
-        if self.client_auth == "basic":
-            message.headers["authorization"] = basic_header(client_id, secret)
+    async def granted(self, grant: Mapping[str, Any], passage: Passage) -> dict[str, Any]:
+        """Ask the token service, and return its answer."""
+        form = {**grant, "scope": " ".join(self.scopes) or None}
+        client, secret = (s and s.find() for s in (self.client_id, self.client_secret))
+        if client and secret and self.client_auth == "basic":
+            reply = await self._asked_with_basic(form, client, secret, passage)
         else:
-            form |= {"client_id": client_id, "client_secret": secret}
-        message.body, message.headers["content-type"] = encode_body(
-            "form", {**form, **self.params}, None
-        )
-        reply = await delivery.deliver(message)
-        if not reply.ok:
-            raise ToolError(
-                f"No access token was given ({reply.status_line}): {reply.explanation()}"
+            reply = await self._asked(
+                form | {"client_id": client, "client_secret": secret}, passage
             )
+        # Some services refuse with 200.
+        if not reply.ok or ("error" in (answer := _answer(reply)) and "access_token" not in answer):
+            raise self.failure(passage, reply)
+        return answer
+
+    def session_of(self, answer: Mapping[str, Any]) -> SignedIn:
         try:
-            grant = load_json(reply.body.decode("utf-8-sig"))
-            token, seconds = str(grant["access_token"]), float(grant.get("expires_in") or 3600)
+            token, seconds = (
+                answer["access_token"],
+                float(answer.get("expires_in") or _DEFAULT_SECONDS),
+            )
         except (ValueError, TypeError, KeyError):
-            raise ToolError("The token service's reply holds no access token.") from None
-        return token, world().now() + max(seconds - _TOKEN_MARGIN_SECONDS, seconds / 2)
+            token = None
+        if not token:
+            raise ToolError("The token service's reply holds no access token.")
+        return SignedIn(str(token), end_after(seconds))
+
+    async def _asked_with_basic(
+        self, form: Mapping[str, Any], client: str, secret: str, passage: Passage
+    ) -> Reply:
+        """RFC 6749 has the two form-encoded, and some services want them as they are."""
+        url, encoded = self.url(passage), (quote(client, safe=""), quote(secret, safe=""))
+        raw = encoded if ":" in client else (client, secret)
+        for login in dict.fromkeys((encoded, raw) if url in self._encoding else (raw, encoded)):
+            reply = await self._asked(form, passage, basic_header(*login))
+            knows_client = _answer(reply).get("error") in ("invalid_grant", "invalid_scope")
+            if knows_client or reply.status not in (400, 401, 403):
+                break
+        if reply.ok and login != raw:
+            self._encoding.add(url)
+        return reply
+
+    async def _asked(self, form: Mapping[str, Any], passage: Passage, basic: str = "") -> Reply:
+        message = Message(
+            "POST", self.url(passage), headers={"authorization": basic} if basic else {}
+        )
+        message.body, message.headers["content-type"] = encode_body(
+            "form", {**form, **self.params()}, None
+        )
+        reply = await passage.delivery.aside().deliver(message)
+        for name, value in _answer(reply).items():
+            if name.endswith("_token") and isinstance(value, str):
+                current_call().secrets.hide(value)
+        return reply
+
+
+def _answer(reply: Reply) -> dict[str, Any]:
+    try:
+        answer = load_json(reply.body.decode("utf-8-sig"))
+    except ValueError:
+        return {}
+    return answer if isinstance(answer, dict) else {}

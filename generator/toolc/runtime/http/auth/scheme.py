@@ -1,22 +1,38 @@
 """What every way of signing in does."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ...call.secrets import Secret
 from ..exchange import Delivery, Message
+from ..replies import Reply
+
+if TYPE_CHECKING:
+    from ..services import Service
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The rest of a request's way to its service."""
+
+    service: "Service"
+    delivery: Delivery
+    # It never repeats a write that may have been made, and gives the earlier reply instead.
+    onward: Callable[[Message], Awaitable[Reply]]
 
 
 class Scheme:
+    # True for one that signs the whole request, and so comes after those that add to it.
+    is_last = False
+
     def secrets(self) -> Sequence[Secret]:
-        raise NotImplementedError
+        return ()
 
     def identity(self) -> list[str]:
         """Say as whom it signs in."""
         return [secret.find() for secret in self.secrets()]
 
-    async def sign(self, message: Message, base_url: str, delivery: Delivery) -> None:
+    async def send(self, message: Message, passage: Passage) -> Reply:
+        """Sign the message, which is this scheme's own copy, and pass it on."""
         raise NotImplementedError
-
-    def discard(self, refused: Message) -> bool:
-        """Forget a credential that was refused, and tell whether a new one can be had."""
-        return False

@@ -1,0 +1,61 @@
+"""AWS Signature Version 4. botocore only signs: it never looks for credentials, or sends."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import httpx
+
+from ...call.background import in_thread
+from ...call.secrets import Secret
+from ...call.world import world
+from ...data.errors import ToolError
+from ..connections import scrub_log
+from ..exchange import Message
+from ..pieces import body_parts
+from ..replies import Reply
+from .scheme import Passage, Scheme
+
+_HOST = re.compile(r"(?:^|\.)([a-z0-9-]+)\.([a-z]{2}(?:-[a-z]+)+-\d+)\.amazonaws\.com(?:\.cn)?$")
+
+# It logs what it signs, and with that the session's token.
+logging.getLogger("botocore.auth").addFilter(scrub_log)
+
+
+@dataclass(frozen=True)
+class AwsSignature(Scheme):
+    access_key_id: Secret
+    secret_access_key: Secret
+    session_token: Secret | None = None
+    region: str | None = None
+    service: str | None = None
+    is_last = True
+
+    def secrets(self) -> Sequence[Secret]:
+        return [*filter(None, (self.access_key_id, self.secret_access_key, self.session_token))]
+
+    async def send(self, message: Message, passage: Passage) -> Reply:
+        if world().signs_in:
+            # Loading the library and hashing a body both take too long for the event loop.
+            await in_thread("signing", 2, lambda: self._sign(message, passage.service.name))
+        return await passage.onward(message)
+
+    def _sign(self, message: Message, name: str) -> None:
+        try:
+            from botocore import auth, awsrequest, credentials  # type: ignore
+        except ImportError:
+            raise ToolError("Signing in with `aws` needs the package `botocore`.") from None
+        url: httpx.URL = message.to_httpx().url
+        named = _HOST.search(url.host)
+        service, region = self.service or (named and named[1]), self.region or (named and named[2])
+        if not (service and region):
+            raise ToolError(
+                f"The address of `{name}` does not tell `aws` its `service` and `region`."
+            )
+        body = b"".join(body_parts(message.body))
+        keys = credentials.Credentials(*(secret.read() for secret in self.secrets()))
+        request = awsrequest.AWSRequest(message.method, str(url), message.headers, body)
+        signer = auth.S3SigV4Auth if service == "s3" else auth.SigV4Auth
+        signer(keys, service, region).add_auth(request)
+        message.headers = {name.lower(): value for name, value in request.headers.items()}

@@ -1,0 +1,147 @@
+"""Requests that sign in, and give a token or cookies."""
+
+import math
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from ...call.blanking import BLANK
+from ...call.state import current_call
+from ...data.errors import ToolError
+from ...data.marked import Headers, unblanked
+from ...functions.values import as_number, as_text
+from ..connections import origin_of
+from ..exchange import Message
+from ..replies import Reply
+from ..services import Request, Service
+from .cookies import CookieStore
+from .scheme import Passage
+from .sessions import Renewable, SignedIn, end_after
+
+# `response`, `cookies`, and what earlier requests have named.
+_Seen = dict[str, Any]
+# A shorter cookie is a setting, such as a language, and no session.
+_SESSION_COOKIE_CHARS = 8
+
+
+@dataclass(frozen=True)
+class LoginRequest:
+    make: Callable[[Service, _Seen], Request]
+    name: str = "response"
+    meta: str | None = None
+    success: Callable[[_Seen], object] | None = None
+
+
+@dataclass
+class _Held:
+    cookies: CookieStore = field(default_factory=CookieStore)
+    # The paths of the form, to which a server leads those who are not signed in.
+    forms: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Login(Renewable):
+    requests: Sequence[LoginRequest]
+    token: Callable[[_Seen], Any] | None = None
+    expires_in: Callable[[_Seen], Any] | None = None
+    sends_cookies: bool = False
+    renew_on: Collection[int] = (401,)
+    # Gives the bearer token that the requests themselves are sent with.
+    bearer: Callable[[], Awaitable[str]] | None = None
+
+    async def sign_in(self, passage: Passage) -> SignedIn:
+        held, seen, is_at_form = _Held(), _Seen(cookies={}), True
+        for step in self.requests:
+            request = step.make(passage.service, seen)
+            message, delivery = request.message(), passage.delivery.aside()
+            message.jars = (held.cookies,)
+            if request.guard:
+                delivery.guard = request.guard
+                delivery.home = origin_of(httpx.URL(passage.service.url()))
+            if self.bearer:
+                message.headers["authorization"] = f"Bearer {await self.bearer()}"
+            reply = await delivery.deliver(message)
+            is_read = message.method == "GET"
+            if is_at_form:
+                held.forms.add(reply.url.path if is_read else httpx.URL(message.url).path)
+            is_at_form &= is_read
+            # The page that a form leads on to need not exist for the sign-in to have worked.
+            if not (reply.ok or (delivery.hops and not is_read and reply.status == 404)):
+                raise self.failure(passage, reply)
+            seen |= {
+                "response": reply.data,
+                step.name: reply.data,
+                "cookies": held.cookies.values(),
+            }
+            if step.meta:
+                seen[step.meta] = {
+                    "status": reply.status,
+                    "headers": Headers(reply.headers.items()),
+                }
+            if step.success and not self._read("success", step.success, seen, passage):
+                raise self.failure(passage, reply)
+        held.cookies.is_closed = True
+        held.forms.discard("/")
+        return self._session_of(seen, held, passage)
+
+    def _session_of(self, seen: _Seen, held: _Held, passage: Passage) -> SignedIn:
+        session = SignedIn(held=held)
+        if token := self.token:
+            session.token = self._read("token", lambda s: _token_text(token(s)), seen, passage)
+        if not (session.token if self.token else seen["cookies"]):
+            what = "token" if self.token else "cookie"
+            raise ToolError(
+                f"The sign-in to `{passage.service.name}` gave no {what}.{self.advice()}"
+            )
+        if lasts := self.expires_in:
+            session.ends = self._read("expires_in", lambda s: _end(lasts(s)), seen, passage)
+        return session
+
+    def _read(self, key: str, read: Callable[[_Seen], Any], seen: _Seen, passage: Passage) -> Any:
+        try:
+            return read(seen)
+        except ToolError:
+            # The error may quote the reply, and so a token that is not yet known to be one.
+            name = passage.service.name
+            raise ToolError(
+                f"`{key}` cannot be read from the reply to the sign-in to `{name}`.{self.advice()}"
+            ) from None
+
+    def present(self, session: SignedIn, message: Message) -> None:
+        if self.token:
+            self.put(session.token, message)
+        if self.sends_cookies and session.held:
+            message.jars += (session.held.cookies,)
+            _hide_cookies(session.held)
+
+    def is_refused(self, session: SignedIn, reply: Reply, passage: Passage) -> bool:
+        if self.sends_cookies and session.held:
+            _hide_cookies(session.held)
+            if passage.delivery.hops and reply.url.path in session.held.forms:
+                return True
+        return reply.status in self.renew_on
+
+    def last_word(self, reply: Reply, passage: Passage) -> Reply:
+        if reply.ok:
+            name = passage.service.name
+            raise ToolError(f"`{name}` answered with its form to sign in with.{self.advice()}")
+        return reply
+
+
+def _token_text(value: Any) -> str:
+    text = "" if value is None else as_text(unblanked(value), "token")
+    if BLANK in text:
+        raise ToolError("The token was cut from text that held a credential.")
+    return text
+
+
+def _end(seconds: Any) -> float:
+    return math.inf if seconds is None else end_after(float(as_number(seconds, "expires_in")))
+
+
+def _hide_cookies(held: _Held) -> None:
+    for value in held.cookies.values().values():
+        if len(value) >= _SESSION_COOKIE_CHARS:
+            current_call().secrets.hide(value)

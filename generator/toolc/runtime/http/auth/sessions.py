@@ -1,0 +1,170 @@
+"""Sign-ins that last. One serves all callers with its credential, and no caller with another."""
+
+import asyncio
+import hashlib
+import math
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+from ...call.secrets import Secret
+from ...call.state import CURRENT_CALL, current_call, from_context
+from ...call.world import world
+from ...data.errors import ToolError
+from ...data.exact import dump_json, shorten
+from ..exchange import Message
+from ..replies import Reply
+from .keys import KeyPlace
+from .scheme import Passage, Scheme
+
+MAX_SESSIONS = 10_000
+_MARGIN_SECONDS = 30
+# The loop itself holds its tasks only weakly.
+_SIGN_INS: set[asyncio.Task[None]] = set()
+
+
+@dataclass(eq=False)
+class SignedIn:
+    token: str = ""
+    ends: float = math.inf
+    # What else a way of signing in keeps.
+    held: Any = None
+
+
+def end_after(seconds: float) -> float:
+    """Return when to renew what lasts this long, so that it does not run out on the way."""
+    return world().now() + max(seconds - _MARGIN_SECONDS, seconds / 2)
+
+
+def credential_digest(facts: Any) -> str:
+    return hashlib.sha256(dump_json(facts).encode(errors="surrogatepass")).hexdigest()
+
+
+# None means that the sign-in was cut off, and then the next in line tries.
+_Outcome = Future[SignedIn | Exception | None]
+
+
+class _Sessions:
+    def __init__(self) -> None:
+        self._outcomes: dict[str, _Outcome] = {}
+        self._lock = threading.Lock()
+
+    async def get(self, key: str, sign_in: Callable[[], Awaitable[SignedIn]]) -> SignedIn:
+        while True:
+            with self._lock:
+                known = self._outcomes.pop(key, None)
+                # It goes to the end either way, so that the least used are the first to go.
+                outcome = self._outcomes[key] = known if known and _is_live(known) else Future()
+                if len(self._outcomes) > MAX_SESSIONS:
+                    del self._outcomes[next(iter(self._outcomes))]
+            if outcome is not known:
+                _start(sign_in, outcome)
+            if not outcome.done():
+                await asyncio.shield(asyncio.wrap_future(outcome))
+            if isinstance(found := outcome.result(), Exception):
+                raise found.with_traceback(None)
+            if found:
+                return found
+
+
+def _is_live(outcome: _Outcome) -> bool:
+    if not outcome.done():
+        return True
+    return isinstance(found := outcome.result(), SignedIn) and world().now() < found.ends
+
+
+def _start(sign_in: Callable[[], Awaitable[SignedIn]], outcome: _Outcome) -> None:
+    """Sign in apart from the caller, as others wait for it too, and it is no part of a draft."""
+
+    async def run() -> None:
+        call = replace(current_call(), kept={}, turns={}, work=0, has_ended=False)
+        CURRENT_CALL.set(call)
+        try:
+            outcome.set_result(await sign_in())
+        except TimeoutError:
+            return
+        except ToolError as error:
+            outcome.set_result(ToolError(call.secrets.scrub(str(error))))
+        except Exception as error:
+            outcome.set_result(error)
+
+    _SIGN_INS.add(task := asyncio.create_task(run()))
+    task.add_done_callback(_SIGN_INS.discard)
+    task.add_done_callback(lambda _: None if outcome.done() else outcome.set_result(None))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Renewable(KeyPlace, Scheme):
+    """Signs in when it first has to, when the session has run out, and once if it is refused."""
+
+    prefix: str = "Bearer "
+    # The secrets and context values that its templates read.
+    reads: Sequence[Secret] = ()
+    context: Sequence[str] = ()
+    _sessions: _Sessions = field(default_factory=_Sessions, repr=False)
+    # Seconds for which a sign-in goes on after the request that began it has run out of time.
+    grace: ClassVar[float] = 0
+
+    def secrets(self) -> Sequence[Secret]:
+        return self.reads
+
+    def identity(self) -> list[str]:
+        return [*super().identity(), dump_json([from_context(name) for name in self.context])]
+
+    async def sign_in(self, passage: Passage) -> SignedIn:
+        raise NotImplementedError
+
+    def present(self, session: SignedIn, message: Message) -> None:
+        self.put(session.token, message)
+
+    def is_refused(self, session: SignedIn, reply: Reply, passage: Passage) -> bool:
+        return reply.status == 401
+
+    def last_word(self, reply: Reply, passage: Passage) -> Reply:
+        """Hear a refusal that is not followed by another sign-in."""
+        return reply
+
+    async def send(self, message: Message, passage: Passage) -> Reply:
+        for is_first in (True, False):
+            session, signed = await self.session(passage), message.copy()
+            current_call().secrets.hide(session.token)
+            self.present(session, signed)
+            reply = await passage.onward(signed)
+            if not self.is_refused(session, reply, passage):
+                return reply
+            # A new session that is refused too is kept, or each call would sign in twice.
+            if is_first:
+                session.ends = 0
+            if not passage.delivery.may_go_again:
+                break
+        return self.last_word(reply, passage)
+
+    def failure(self, passage: Passage, reply: Reply) -> ToolError:
+        name, reason = passage.service.name, shorten(reply.explanation(), 200).rstrip(".")
+        told = f"({reply.status_line}){f': {reason}' if reason and not reply.ok else ''}."
+        if reply.status == 429 or reply.status >= 500:
+            return ToolError(f"The sign-in to `{name}` failed {told}")
+        return ToolError(f"`{name}` refused the sign-in {told}{self.advice()}")
+
+    def advice(self) -> str:
+        places = " and ".join(dict.fromkeys(map(str, self.secrets())))
+        return f" Check {places}." if places else ""
+
+    def private(self) -> Sequence[Secret]:
+        """Return the secrets to blank, also in a call that does not itself sign in."""
+        return self.secrets()
+
+    async def session(self, passage: Passage) -> SignedIn:
+        async def sign_in() -> SignedIn:
+            async with asyncio.timeout_at(passage.delivery.deadline + self.grace):
+                return await self.sign_in(passage)
+
+        for secret in self.private():
+            secret.read()
+        if not world().signs_in:
+            return SignedIn("test-token")
+        service = passage.service
+        facts = [service.url(), self.identity(), [s.find() for s in service.header_secrets()]]
+        return await self._sessions.get(credential_digest(facts), sign_in)
