@@ -46,7 +46,7 @@ FUNCTIONS = {
     "enable_tracing": "(tracer_provider=None)",
     "on_call": "(hook)",
     "TOOLS.select": "(only=None, exclude=())",
-    "TOOLS.offered": "()",
+    "TOOLS.offered": "(*, scopes=None)",
     "TOOLS.search": "(question, limit=5)",
     "TOOLS.definitions": "(provider, strict=False)",
     "TOOLS.respond": "async (provider, reply, *, strict=False, on_draft=None)",

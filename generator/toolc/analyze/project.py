@@ -127,6 +127,10 @@ def _read_context(workspace: Workspace) -> None:
             reader = SchemaReader(workspace)
             schema = reader.read(node)
             shape = reader.shape(schema)
+            if "claim" in node and ("default" in schema or node.get("optional", "default" in node)):
+                message = "A value that names a `claim` cannot be optional or have a default."
+                help = "A token without the claim is refused, and other hosts must supply it."
+                workspace.error("invalid-spec", message, node["claim"].key, help)
             if "default" not in schema and node.get("optional", "default" in node):
                 schema, shape = {**schema, "default": None}, shape.or_null()
             workspace.context[name] = schema | (

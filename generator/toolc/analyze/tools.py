@@ -186,12 +186,15 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
     context = reader.context_of(used)
     context |= {limits.per for limits in budgets if limits and limits.per}
     asks = any(effect.writes and effect.asks for effect in tool.effects)
+    called = [workspace.tools[e.target][0] for e in tool.effects if e.kind == "call"]
+    scopes = {*(node.get("scopes", ()) if node else ()), *(s for t in called for s in t.scopes)}
     tool = replace(
         tool,
         arguments=arguments.finished(),
         definitions=arguments.reader.definitions,
         constraints=arguments.constraints,
         context=tuple(sorted(context)),
+        scopes=tuple(sorted(scopes)),
         confirm=tool.writes and bool(node.get("confirm", asks) if node else asks),
         variables=frozenset(reader.variables),
         read_variables=frozenset(name for space, name in used if not space),

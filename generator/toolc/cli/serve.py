@@ -27,8 +27,12 @@ def command(specs: Path | None, server_options: tuple[str, ...]) -> None:
     --port PORT               [default: 8000]
     --allow-host NAME         A name that clients reach the server by.
     --allow-origin URL        A web origin that may call the server.
+    --issuer URL              Verify each user's JWT from this issuer.
+    --url URL                 Where clients reach /mcp. Needed with --issuer.
+    --audience TEXT           The tokens' audience. [default: --url]
+    --jwks-url URL            The issuer's keys. [default: from its metadata]
 
-    Beyond loopback, HTTP needs a bearer token in TOOLC_MCP_TOKEN.
+    Beyond loopback, HTTP needs --issuer, or a shared token in TOOLC_MCP_TOKEN.
     """
     from toolc.pipeline.importing import imported, scratch_folder, write_plainly
     from toolc.pipeline.stages import generate

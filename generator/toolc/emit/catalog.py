@@ -40,6 +40,7 @@ def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str
         "questions": list(tool.questions),
         "module": module if module != tool.name else None,
         "context": list(tool.context),
+        "scopes": list(tool.scopes),
         "servers": sorted(servers),
         "python": any(effect.kind == "python" for effect in tool.effects),
         "writes": sorted({e.verb for e in tool.effects if e.writes and e.kind != "call"}),

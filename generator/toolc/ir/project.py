@@ -56,6 +56,8 @@ class Tool:
     # Keywords that tie arguments together, such as `dependentRequired`.
     constraints: Schema = field(default_factory=dict)
     context: tuple[str, ...] = ()
+    # What a user must hold to be offered it, with those of the tools that it calls.
+    scopes: tuple[str, ...] = ()
     # The last of them returns its result.
     steps: tuple[Step, ...] = ()
     # The variables that its steps set, and those of its variables that anything reads.

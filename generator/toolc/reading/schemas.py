@@ -98,6 +98,11 @@ class SchemaReader:
             self._workspace.error(
                 "invalid-spec", "`optional` is for arguments only.", node["optional"].key, help
             )
+        if "claim" in schema and node.path[:-1] != ("context",):
+            help = "Declare the value under `context`, and read it as `context.NAME`."
+            self._workspace.error(
+                "invalid-spec", "`claim` is for context values only.", node["claim"].key, help
+            )
         nullable = schema.pop("nullable", False)
         schema.pop("optional", None)
         schema = self._typed(node, schema)

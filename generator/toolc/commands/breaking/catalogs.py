@@ -37,6 +37,7 @@ class Entry(BaseModel):
     parameters: dict[str, Any]
     questions: list[str] = []
     context: list[str] = []
+    scopes: list[str] = []
     servers: list[str] = []
     python: bool = False
     writes: list[str] = []

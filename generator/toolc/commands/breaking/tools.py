@@ -26,13 +26,14 @@ def compare(old: Catalog, new: Catalog) -> list[Change]:
             found = [
                 *_effects(was, now),
                 *_reach(was, now),
+                *_scopes(was, now),
                 *_context(old, new, name),
                 *effect_changes(old, new, name),
                 *_wording(was, now),
                 *schema_changes(was.parameters, now.parameters, writes=bool(now.writes)),
             ]
         changes += [replace(change, tool=name) for change in found]
-    return [*changes, *shared_changes(old, new)]
+    return [*changes, *_claims(old, new), *shared_changes(old, new)]
 
 
 def _effect(entry: Entry) -> str:
@@ -85,6 +86,27 @@ def _reach(old: Entry, new: Entry) -> Iterator[Change]:
         yield Change("breaking", "override-changed", message, None, old.overrides, new.overrides)
 
 
+def _scopes(old: Entry, new: Entry) -> Iterator[Change]:
+    if dropped := [scope for scope in old.scopes if scope not in new.scopes]:
+        message = "is offered to users without this scope"
+        yield Change("breaking", "scope-dropped", message, old=", ".join(dropped))
+    if added := [scope for scope in new.scopes if scope not in old.scopes]:
+        yield Change("breaking", "scope-required", "needs another scope", new=", ".join(added))
+
+
+def _claims(old: Catalog, new: Catalog) -> Iterator[Change]:
+    """A claim counts even if no tool reads it: tokens must have it, and it may own drafts."""
+    for name in sorted(old.context | new.context):
+        path = f"context.{name}"
+        was, now = (catalog.context.get(name, {}).get("claim") for catalog in (old, new))
+        if was and not now:
+            message = "no longer has to come from the user's token"
+            yield Change("breaking", "claim-dropped", message, path, was)
+        elif was != now:
+            message = "must now come from this claim of the user's token"
+            yield Change("breaking", "claim-changed", message, path, was, now)
+
+
 def _context(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
     had, has = old.tools[tool].context, new.tools[tool].context
     for name in dict.fromkeys([*had, *has]):
@@ -100,6 +122,7 @@ def _context(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
             defaults = (dump_json(schema["default"]) for schema in (was, now))
             yield Change("breaking", "default-changed", "has another default", path, *defaults)
         if name in had and name in has:
+            was, now = ({k: v for k, v in s.items() if k != "claim"} for s in (was, now))
             # The model is never shown how a context value is described.
             yield from (c for c in schema_changes(was, now, path) if c.level != "wording")
 

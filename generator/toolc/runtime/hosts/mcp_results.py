@@ -11,8 +11,7 @@ from ..data.exact import dump_json, in_range
 from ..data.schemas import Schema, schema_types
 from ..toolset.results import Result
 from ..toolset.tools import Tool
-from .adapting import framework
-from .mcp_serving import MCP_REQUIREMENT
+from .adapting import MCP_REQUIREMENT, framework
 
 _types = framework("mcp.types", MCP_REQUIREMENT)
 

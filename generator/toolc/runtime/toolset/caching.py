@@ -9,6 +9,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from ..call.computing import computed, weigh
+from ..call.context import supplied_context
+from ..call.identity import subject_token
 from ..call.state import current_call
 from ..call.world import World, world
 from ..data.arguments import Args, plain
@@ -46,7 +48,9 @@ class ResultCache:
         self, args: Args, services: Sequence[Dependency], run: Callable[[], Awaitable[Output]]
     ) -> Output:
         call = current_call()
-        given = await computed(map_files, [plain(args), call.context], file_digest)
+        # Verified users share nothing, whether or not the tool reads who they are.
+        user = plain(supplied_context("user_id")) if subject_token() else None
+        given = await computed(map_files, [plain(args), call.context, user], file_digest)
         facts = dump_json([*given, [s.identity() for s in services]])
         key = (world(), hashlib.sha256(facts.encode(errors="surrogatepass")).digest())
         while True:
