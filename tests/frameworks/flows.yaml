@@ -44,6 +44,16 @@ tools:
     data: "{reply}"
     result: Relayed.
 
+  attach:
+    description: Attach what the server has, as a file of some type.
+    args: {type: {type: string}}
+    steps:
+      - {request: {service: api, get: /anything, reply: {format: file}}, as: found}
+    data: {file: "{found}"}
+    result:
+      - Attached.
+      - {file: "{found}", name: "plan #1.bin", content_type: "{type}"}
+
   halves:
     description: Halve some numbers.
     args: {numbers: {type: array, items: {type: number}}}

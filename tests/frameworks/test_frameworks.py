@@ -44,9 +44,11 @@ def test_inside(name, python, shop, project):
     check_inside(name, python, project)
 
 
-@pytest.mark.parametrize("name", ["flows"])
-def test_inside_with_a_spec_of_its_own(name, python, project):
-    project.build((HERE / f"{name}.yaml").read_text())
+@pytest.mark.parametrize(
+    ("name", "spec"), [("flows", "flows"), ("users", "users"), ("tokens", "users")]
+)
+def test_inside_with_a_spec_of_its_own(name, spec, python, project):
+    project.build((HERE / f"{spec}.yaml").read_text())
     check_inside(name, python, project)
 
 

@@ -1,6 +1,7 @@
 """Tools that poll, call, read in parallel and have data: over MCP, and in each framework."""
 
 import asyncio
+import base64
 import json
 import threading
 from collections import Counter
@@ -14,6 +15,7 @@ from mcp.types import ElicitResult
 from generated import TOOLS
 from generated.hosts.mcp import create_server
 
+OFFERED = ["stock", "recount", "relay", "attach", "halves"]
 NORTH = {"hall": "north"}
 STOCK = {"total": 2.2, "halls": ["north", "south"]}
 
@@ -58,7 +60,7 @@ class Progress(list):
 async def use_the_workflows(target, mode):
     async with Client(target, mode=mode, elicitation_callback=Person(YES)) as client:
         listed = {tool.name: tool.output_schema for tool in (await client.list_tools()).tools}
-        assert list(listed) == ["stock", "recount", "relay", "halves"]
+        assert list(listed) == OFFERED
         assert listed["stock"]["properties"]["total"] == {"type": "number"}
         result = await client.call_tool("stock", {}, progress_callback=(heard := Progress()))
         assert (text_of(result), result.structured_content) == ("2.2 in stock.", STOCK)
@@ -161,6 +163,26 @@ async def test_data_that_breaks_its_schema_still_gives_the_text(monkeypatch, cap
     assert "does not fit its schema" in caplog.text
 
 
+@pytest.mark.parametrize("mode", REVISIONS)
+async def test_files_are_images_audio_or_resources(mode, halls):
+    halls.anything, sent = "\0é", base64.b64encode("\0é".encode()).decode()
+    async with Client(over_stdio(MODULE), mode=mode) as client:
+
+        async def attach(kind):
+            result = await client.call_tool("attach", {"type": kind})
+            assert result.structured_content["file"]["size"] == 3
+            assert len(result.content) == 2 and sent not in text_of(result)
+            return result.content[1]
+
+        image, audio = await attach("Image/PNG; a=b"), await attach("audio/wav")
+        assert (image.type, image.mime_type, image.data) == ("image", "image/png", sent)
+        assert (audio.type, audio.mime_type, audio.data) == ("audio", "audio/wav", sent)
+        for kind in ("image/svg+xml", "text/csv; charset=utf-8", "application/pdf"):
+            found = (await attach(kind)).resource
+            assert (found.mime_type, found.blob) == (kind, sent)
+            assert found.uri == "toolc://files/plan%20%231.bin"
+
+
 def test_langchain():
     from check_langchain import ASK, THREAD, agent_for, answers, calling
 
@@ -184,4 +206,4 @@ async def test_openai_agents():
 @pytest.mark.parametrize("host", ["langchain", "pydantic_ai", "openai_agents"])
 def test_no_framework_lists_a_hidden_tool(host):
     tools = __import__(f"generated.hosts.{host}", fromlist=["TOOLS"]).TOOLS
-    assert [tool.name for tool in tools] == ["stock", "recount", "relay", "halves"]
+    assert [tool.name for tool in tools] == OFFERED

@@ -57,6 +57,7 @@ class _Shop(BaseHTTPRequestHandler):
     do_PUT = do_POST
 
     def _send(self, data):
+        self.server.headers.append(dict(self.headers))
         body = json.dumps(data).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
@@ -73,6 +74,7 @@ def shop(monkeypatch, tmp_path):
     """Records `writes`, holding each until `open` is set. Under /model it plays `replies`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Shop) as server:
         vars(server).update(most=50, reads=0, writes=[], paths=[], prompts=[], replies=[])
+        server.headers = []
         server.url, server.open = f"http://127.0.0.1:{server.server_port}", threading.Event()
         server.open.set()
         monkeypatch.setenv("API_BASE_URL", server.url)

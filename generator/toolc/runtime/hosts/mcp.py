@@ -64,7 +64,6 @@ _FINDER_SCHEMAS = {"search_tools": _SEARCH_SCHEMA, "call_tool": _CALL_SCHEMA}
 _Handler = Callable[[Any, Any], Awaitable[Any]]
 
 
-
 def mcp_tools(tools: Toolset) -> list[Any]:
     return _as_mcp_tools(tools.definitions("mcp"))
 
@@ -163,6 +162,9 @@ class _Handlers:
             if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
                 return _question(result)
             result = await self._ask_now(ctx, result, listener)
+        if result.files or result.data:
+            # Either may be large, and other calls must not wait while it is encoded.
+            return await asyncio.to_thread(mcp_result, result, tool)
         return mcp_result(result, tool)
 
     async def _unanswered(self, id: str) -> Result:

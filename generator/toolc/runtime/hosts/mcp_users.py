@@ -32,9 +32,7 @@ class Users:
         self.scopes = scopes_of(tools)
         declared = next((tool.runnable.package.context for tool in tools.values()), {})
         # The claim behind each context value that names one.
-        self.claims = {
-            name: value["claim"] for name, value in declared.items() if "claim" in value
-        }
+        self.claims = {name: value["claim"] for name, value in declared.items() if "claim" in value}
         self._supplied = supplied or (lambda _: {})
         self._permitted = lru_cache(64)(lambda scopes: tools.offered(scopes=scopes))
 

@@ -1,0 +1,141 @@
+"""An authorization server on loopback, made of Authlib's parts. Whoever `user` names consents."""
+
+import os
+import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import flask
+from authlib.integrations.flask_oauth2 import AuthorizationServer
+from authlib.oauth2.rfc6749 import ClientMixin, grants
+from authlib.oauth2.rfc7636 import CodeChallenge
+from authlib.oauth2.rfc9068 import JWTBearerTokenGenerator
+from joserfc.jwk import ECKey, KeySet, RSAKey
+from werkzeug.serving import make_server
+
+TEAM = "https://example.com/team"
+CALLBACK = "http://127.0.0.1:9/callback"
+
+
+class _Client(ClientMixin):
+    def get_client_id(self):
+        return "chat"
+
+    def get_allowed_scope(self, scope):
+        return scope or ""
+
+    def check_redirect_uri(self, redirect_uri):
+        return redirect_uri == CALLBACK
+
+    def check_endpoint_auth_method(self, method, endpoint):
+        return method == "none"
+
+    def check_response_type(self, response_type):
+        return response_type == "code"
+
+    def check_grant_type(self, grant_type):
+        return True
+
+
+def _user(name):
+    return SimpleNamespace(get_user_id=lambda: name)
+
+
+class _Codes(grants.AuthorizationCodeGrant):
+    TOKEN_ENDPOINT_AUTH_METHODS = ("none",)
+
+    def save_authorization_code(self, code, request):
+        asked = request.payload.data
+        self.server.codes[code] = SimpleNamespace(
+            user=request.user,
+            get_redirect_uri=lambda: CALLBACK,
+            get_scope=lambda: asked.get("scope", ""),
+            code_challenge=asked["code_challenge"],
+            code_challenge_method=asked["code_challenge_method"],
+        )
+
+    def query_authorization_code(self, code, client):
+        return self.server.codes.pop(code, None)
+
+    def delete_authorization_code(self, authorization_code):
+        pass
+
+    def authenticate_user(self, authorization_code):
+        return authorization_code.user
+
+
+class Issuer(JWTBearerTokenGenerator):
+    def __init__(self):
+        super().__init__("")
+        self.published = [RSAKey.generate_key(2048, auto_kid=True)]
+        self.key, self.extra = self.published[0], {}
+        self.user, self.audience = "ann", None
+        self.fetches, self.is_down, self.open = 0, False, threading.Event()
+        self.open.set()
+
+    def resolve_signing_key(self, alg):
+        return self.key
+
+    def get_audiences(self, client, user, scope, request=None):
+        return request.form["resource"] if request else self.audience
+
+    def get_extra_claims(self, client, grant_type, user, scope, request=None):
+        return {TEAM: "sales", **self.extra}
+
+    def token(self, user="ann", scope="", seconds=600, **extra):
+        self.extra = extra
+        return self.access_token_generator(_Client(), "implicit", _user(user), scope, seconds)
+
+    def rotate(self, publish=True):
+        self.key, self.alg = ECKey.generate_key("P-256", auto_kid=True), "ES256"
+        self.published += [self.key] * publish
+
+    def app(self):
+        app = flask.Flask("issuer")
+        server = AuthorizationServer(app, lambda _: _Client(), lambda *_: None)
+        server.codes = {}
+        server.register_grant(_Codes, [CodeChallenge()])
+        server.register_token_generator("default", self)
+
+        @app.get("/.well-known/<any('openid-configuration', 'oauth-authorization-server'):kind>")
+        def metadata(kind):
+            if kind not in self.metadata_kinds:
+                flask.abort(404)
+            return {
+                "issuer": self.issuer,
+                "authorization_endpoint": f"{self.issuer}/authorize",
+                "token_endpoint": f"{self.issuer}/token",
+                "jwks_uri": f"{self.issuer}/keys",
+                "response_types_supported": ["code"],
+                "code_challenge_methods_supported": ["S256"],
+            }
+
+        @app.get("/keys")
+        def keys():
+            self.fetches += 1
+            self.open.wait(60)
+            return ("", 500) if self.is_down else KeySet(self.published).as_dict(private=False)
+
+        @app.get("/authorize")
+        def authorize():
+            grant = server.get_consent_grant(end_user=_user(self.user))
+            return server.create_authorization_response(grant_user=_user(self.user), grant=grant)
+
+        app.post("/token")(lambda: server.create_token_response())
+        self.metadata_kinds = ["openid-configuration"]
+        return app
+
+
+@contextmanager
+def running_issuer():
+    os.environ["AUTHLIB_INSECURE_TRANSPORT"] = "1"
+    issuer = Issuer()
+    server = make_server("127.0.0.1", 0, issuer.app(), threaded=True)
+    issuer.issuer = f"http://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield issuer
+    finally:
+        issuer.open.set()
+        server.shutdown()
+        server.server_close()
