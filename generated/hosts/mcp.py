@@ -5,10 +5,8 @@ from .. import TOOLS as _ALL_TOOLS
 from ..runtime.hosts.mcp import McpServers, mcp_tools
 from ..runtime.hosts.mcp_serving import http_app, run_command
 
-_offered = _ALL_TOOLS.offered()
-
-TOOLS = mcp_tools(_offered)
-create_server = McpServers(_offered).create_server
+TOOLS = mcp_tools(_ALL_TOOLS.offered())
+create_server = McpServers(_ALL_TOOLS).create_server
 
 __all__ = ["TOOLS", "create_server", "http_app"]
 

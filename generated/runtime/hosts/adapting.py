@@ -17,6 +17,7 @@ from ..toolset.providers import member_of
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 
+MCP_REQUIREMENT = "mcp>=2.4"
 NOT_SHOWN = Result(
     "The draft that was shown for this call cannot be found for this user, so nothing was done."
     " Ask again.",

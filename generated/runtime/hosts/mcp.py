@@ -3,11 +3,10 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Coroutine, Iterable, Mapping
-from functools import cached_property
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any
 
-from ..call.context import context as with_context
 from ..call.context import supplied_context
 from ..call.progress import hearing_progress
 from ..data.errors import ArgumentError, StoreError
@@ -17,10 +16,10 @@ from ..toolset.providers import no_such_tool
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
-from .adapting import NOT_SHOWN, approve_once, framework
+from .adapting import MCP_REQUIREMENT, NOT_SHOWN, approve_once, framework
 from .markup import for_markdown
 from .mcp_results import ProgressListener, mcp_result, progress_listener
-from .mcp_serving import MCP_REQUIREMENT
+from .mcp_users import RequestContext, Unidentified, Users, scopes_of, verified_token
 
 _states = framework("mcp.server.request_state", MCP_REQUIREMENT)
 _mcp = framework("mcp", MCP_REQUIREMENT)
@@ -30,6 +29,7 @@ _versions = framework("mcp_types.version", MCP_REQUIREMENT)
 _STATE_KEY_VARIABLE = "TOOLC_MCP_STATE_KEY"
 # A draft has its own expiry, which the sealed state must not cut short.
 _STATE_SECONDS = 30 * 86400
+_EXPIRED = "The sign-in expired before the user answered, so nothing was done. Ask again."
 # A client may accept a form that has no fields without showing it.
 _CONFIRM_FORM = {
     "type": "object",
@@ -62,7 +62,7 @@ _CALL_SCHEMA = {
 }
 _FINDER_SCHEMAS = {"search_tools": _SEARCH_SCHEMA, "call_tool": _CALL_SCHEMA}
 
-RequestContext = Callable[[Any], Mapping[str, Any]]
+_Handler = Callable[[Any, Any], Awaitable[Any]]
 
 
 def mcp_tools(tools: Toolset) -> list[Any]:
@@ -71,7 +71,8 @@ def mcp_tools(tools: Toolset) -> list[Any]:
 
 class McpServers:
     def __init__(self, tools: Toolset) -> None:
-        self._tools = tools
+        # Which scopes count is settled for each request.
+        self._tools = tools.offered(scopes=scopes_of(tools))
 
     def create_server(
         self,
@@ -93,17 +94,20 @@ class _Handlers:
     def __init__(self, tools: Toolset, search: bool, context: RequestContext | None) -> None:
         self._tools = tools
         self._search = search
-        self._context = context or (lambda _: {})
+        self._users = Users(tools, context)
+        self._definitions: dict[str, Any] = {}
         self._approving: dict[str, _Approving] = {}
 
     def server(self) -> Any:
         server = framework("mcp.server", MCP_REQUIREMENT).Server(
             self._tools.name,
-            on_list_tools=self._list,
-            on_call_tool=self._call,
+            on_list_tools=_refusing_strangers(self._list),
+            on_call_tool=_refusing_strangers(self._call),
             # Without this, each call over HTTP makes the SDK list every tool.
             get_tool_input_schema=lambda _: None,
         )
+        # `http_app` is given only the server, and must know what its tools ask of a token.
+        server.toolc_users = self._users
         # The seal ties a draft's id to the call that made it and to its user, so a client cannot
         # answer for a draft that it was not asked about.
         key = os.environ.get(_STATE_KEY_VARIABLE) or os.urandom(32)
@@ -118,18 +122,19 @@ class _Handlers:
         return server
 
     def _principal(self, ctx: Any) -> str:
-        with with_context(**self._context(ctx)):
+        with self._users.asking(ctx):
             return f"{_states.authenticated_principal(ctx)} {supplied_context('user_id')}"
 
-    @cached_property
-    def _listed(self) -> list[Any]:
-        return _as_mcp_tools(_finder_tools(self._tools)) if self._search else mcp_tools(self._tools)
-
     async def _list(self, ctx: Any, params: Any) -> Any:
-        return _types.ListToolsResult(tools=self._listed)
+        tools = self._users.tools_for(ctx)
+        if self._search:
+            return _types.ListToolsResult(tools=_as_mcp_tools(_finder_tools(tools)))
+        for name in tools.keys() - self._definitions.keys():
+            self._definitions[name] = _types.Tool.model_validate(tools[name].definition("mcp"))
+        return _types.ListToolsResult(tools=[self._definitions[name] for name in tools])
 
     async def _call(self, ctx: Any, params: Any) -> Any:
-        tools, name, arguments = self._tools, params.name, params.arguments
+        tools, name, arguments = self._users.tools_for(ctx), params.name, params.arguments
         if name not in (_FINDER_SCHEMAS if self._search else tools):
             raise _mcp.MCPError(_types.INVALID_PARAMS, f"Unknown tool: {name[:200]}")
         if self._search:
@@ -142,7 +147,7 @@ class _Handlers:
             name, arguments = given["name"], given.get("arguments")
             if name not in tools:
                 return mcp_result(Result(no_such_tool(name, tools), is_error=True))
-        with with_context(**self._context(ctx)):
+        with self._users.asking(ctx):
             return await self._run(ctx, params, tools[name], arguments)
 
     async def _run(self, ctx: Any, params: Any, tool: Tool, arguments: Any) -> Any:
@@ -158,6 +163,9 @@ class _Handlers:
             if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
                 return _question(result)
             result = await self._ask_now(ctx, result, listener)
+        if result.files or result.data:
+            # Either may be large, and other calls must not wait while it is encoded.
+            return await asyncio.to_thread(mcp_result, result, tool)
         return mcp_result(result, tool)
 
     async def _unanswered(self, id: str) -> Result:
@@ -181,12 +189,16 @@ class _Handlers:
             answer = await ctx.session.elicit_form(shown, _CONFIRM_FORM, ctx.request_id)
         except _mcp.MCPError:
             return draft
+        # The answer came in a request of its own, so the call's token is the last one known.
+        token = verified_token(ctx)
+        if token and token.expires_at and token.expires_at < time.time() and _is_yes(answer):
+            await self._tools.drafts.reject(draft.draft_id, supplied_context("user_id"))
+            return Result(_EXPIRED, is_error=True)
         return await self._decide(str(draft.draft_id), answer, listener)
 
     async def _decide(self, id: str, answer: Any, listener: ProgressListener) -> Result:
         drafts = self._tools.drafts
-        accepted = getattr(answer, "action", None) == "accept"
-        if not (accepted and (answer.content or {}).get("confirm") is True):
+        if not _is_yes(answer):
             return await drafts.reject(id, supplied_context("user_id"))
         # A broken stream cancels its request. The write goes on, and the resent request joins it.
         if id not in self._approving:
@@ -212,6 +224,21 @@ class _Approving:
 
     async def _tell(self, message: str) -> None:
         await asyncio.gather(*(listener(message) for listener in self._listeners))
+
+
+def _refusing_strangers(handler: _Handler) -> _Handler:
+    async def handle(ctx: Any, params: Any) -> Any:
+        try:
+            return await handler(ctx, params)
+        except Unidentified as error:
+            raise _mcp.MCPError(_types.INVALID_REQUEST, str(error)) from None
+
+    return handle
+
+
+def _is_yes(answer: Any) -> bool:
+    accepted = getattr(answer, "action", None) == "accept"
+    return accepted and (answer.content or {}).get("confirm") is True
 
 
 def _found(tools: Toolset, query: str, limit: int) -> Result:

@@ -2,23 +2,27 @@
 """A call's result and its progress, in MCP's forms."""
 
 import asyncio
+import base64
 import itertools
 from collections.abc import Awaitable, Callable
 from decimal import Decimal
 from typing import Any
+from urllib.parse import quote
 
 from ..call.state import LOG
 from ..data.exact import dump_json, in_range
+from ..data.files import File
 from ..data.schemas import Schema, schema_types
 from ..toolset.results import Result
 from ..toolset.tools import Tool
-from .adapting import framework
-from .mcp_serving import MCP_REQUIREMENT
+from .adapting import MCP_REQUIREMENT, framework
 
 _types = framework("mcp.types", MCP_REQUIREMENT)
 
 # The SDK can neither write nor read JSON that is nested much deeper.
 _MAX_DEPTH = 64
+# Clients hand an image to the model, whose provider refuses the whole request for another type.
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
 ProgressListener = Callable[[str], Awaitable[None]]
@@ -36,10 +40,25 @@ def progress_listener(ctx: Any) -> ProgressListener:
 
 
 def mcp_result(result: Result, tool: Tool | None = None) -> Any:
-    content = [_types.TextContent(type="text", text=result.text)]
+    content = [_types.TextContent(type="text", text=result.text), *map(_attached, result.files)]
     if result.is_error or tool is None or tool.output_schema is None:
         return _types.CallToolResult(content=content, is_error=result.is_error)
     return _types.CallToolResult(content=content, structured_content=_structured(result, tool))
+
+
+def _attached(file: File) -> Any:
+    data = base64.b64encode(file.content).decode()
+    kind = file.content_type.partition(";")[0].strip().lower()
+    if kind in _IMAGE_TYPES:
+        return _types.ImageContent(data=data, mime_type=kind)
+    if kind.startswith("audio/"):
+        return _types.AudioContent(data=data, mime_type=kind)
+    resource = _types.BlobResourceContents(
+        uri=f"toolc://files/{quote(file.name)}",
+        mime_type=file.content_type or "application/octet-stream",
+        blob=data,
+    )
+    return _types.EmbeddedResource(resource=resource)
 
 
 def _structured(result: Result, tool: Tool) -> dict[str, Any]:

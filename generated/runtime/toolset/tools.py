@@ -20,6 +20,7 @@ class Tool:
         self.name = name
         self.description: str = entry["description"]
         self.parameters: Schema = entry["parameters"]
+        self.scopes: tuple[str, ...] = tuple(entry.get("scopes", ()))
         self._entry = entry
         self._package = package
 

@@ -42,11 +42,13 @@ class Toolset(Mapping[str, Tool]):
         kept = (set(self) if only is None else self._matching(only)) - self._matching(exclude)
         return Toolset(self.name, {name: self[name] for name in self if name in kept}, self.drafts)
 
-    def offered(self) -> "Toolset":
-        """Return the tools that hosts offer: all but those named in TOOLC_EXCLUDE."""
+    def offered(self, *, scopes: Iterable[str] | None = None) -> "Toolset":
+        """Leave out the tools in TOOLC_EXCLUDE, and any that needs other scopes (TOOLC_SCOPES)."""
+        held = set(os.environ.get("TOOLC_SCOPES", "").split() if scopes is None else scopes)
         # The variable serves every package in the process, so it may name another's tools.
         patterns = os.environ.get("TOOLC_EXCLUDE", "").replace(",", " ").split()
-        return self.select(exclude=[p for p in patterns if any(fnmatchcase(n, p) for n in self)])
+        excluded = [p for p in patterns if any(fnmatchcase(n, p) for n in self)]
+        return self.select([n for n in self if held.issuperset(self[n].scopes)], excluded)
 
     def search(self, question: str, limit: int = 5) -> list[Tool]:
         """Return the tools that best fit a question, best first."""

@@ -13,12 +13,13 @@ import httpx2
 import jwt
 import pytest
 from check_mcp import text_of
-from issuer import CALLBACK, TEAM
+from issuer import CALLBACK, TEAM, running_issuer
 from mcp import Client
 from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientInformationFull, OAuthClientMetadata
 from verifying import issuer, send, serving, url  # noqa: F401
+from werkzeug.serving import make_ssl_devcert
 
 from generated.hosts.mcp import create_server
 from generated.runtime.hosts import mcp_tokens
@@ -110,6 +111,14 @@ def test_an_audience_and_keys_can_be_named(issuer):
 def test_an_issuer_may_have_only_oauth_metadata(issuer, url):
     issuer.metadata_kinds[:] = ["oauth-authorization-server"]
     assert send(url, issuer.token()).status_code == 200
+
+
+def test_an_issuer_may_have_a_private_certificate(tmp_path, monkeypatch):
+    files = make_ssl_devcert(str(tmp_path / "issuer"), "localhost")
+    with running_issuer(files) as private, serving(private) as url:
+        assert send(url, private.token()).status_code == 503
+        monkeypatch.setenv("TOOLC_CA_FILE", files[0])
+        assert send(url, private.token()).status_code == 200
 
 
 def test_an_issuer_under_another_name_is_explained(issuer, caplog):

@@ -127,11 +127,11 @@ class Issuer(JWTBearerTokenGenerator):
 
 
 @contextmanager
-def running_issuer():
+def running_issuer(tls=None):
     os.environ["AUTHLIB_INSECURE_TRANSPORT"] = "1"
     issuer = Issuer()
-    server = make_server("127.0.0.1", 0, issuer.app(), threaded=True)
-    issuer.issuer = f"http://127.0.0.1:{server.server_port}"
+    server = make_server("127.0.0.1", 0, issuer.app(), threaded=True, ssl_context=tls)
+    issuer.issuer = f"{'https://localhost' if tls else 'http://127.0.0.1'}:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:
         yield issuer

@@ -1,6 +1,7 @@
 """Verifies an issuer's JWTs, for the MCP SDK's bearer authentication."""
 
 import asyncio
+import os
 import time
 from typing import Any
 from urllib.parse import urlsplit
@@ -135,7 +136,10 @@ class _Keys:
         return True
 
     def _fetch(self) -> dict[str | None, Any]:
-        with httpx.Client(timeout=10) as client:
+        tls = httpx.create_ssl_context()
+        if ca_file := os.environ.get("TOOLC_CA_FILE"):
+            tls.load_verify_locations(ca_file)
+        with httpx.Client(verify=tls, timeout=10) as client:
             published = client.get(self._url or self._discover(client)).raise_for_status().json()
         # A symmetric key that is published would let anybody sign.
         keys = [
