@@ -14,7 +14,7 @@ from toolc.core.code import Symbol, Text, call
 from toolc.core.diagnostics import Diagnostic, Place, Problem, Progress, did_you_mean, has_errors
 from toolc.core.naming import constant_name
 from toolc.core.sources import Node
-from toolc.expressions import Shape, Value, shape_of_value
+from toolc.expressions import HEAVY_NAMES, Shape, Value, shape_of_value
 from toolc.ir import Project, Service, Tool
 from toolc.openapi import Operation
 from toolc.openapi.operations import fitted_name
@@ -58,6 +58,7 @@ def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, li
         hidden_tools=tuple(tool for name, tool in tools.items() if name in hidden),
         unread_tools=tuple(name for name in specs.sections["tools"] if name not in tools),
         context=workspace.context,
+        slow_functions=HEAVY_NAMES,
         tables=tables,
         secrets=tuple(workspace.secrets.values()),
         python_files=tuple(workspace.python_files.values()),

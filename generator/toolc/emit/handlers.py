@@ -6,7 +6,6 @@ from toolc import ir
 from toolc.core.code import Code, Symbol, call, docstring, given, list_of, literal, seconds
 from toolc.core.naming import local_name
 from toolc.emit.source import Source
-from toolc.expressions import HEAVY_NAMES
 
 
 def function_name(tool: ir.Tool) -> str:
@@ -18,15 +17,15 @@ def write_handler(
     tool: ir.Tool,
     model: str,
     constants: Mapping[str, str],
-    stood_in: Collection[str],
+    project: ir.Project,
     imports: Mapping[str, str],
 ) -> None:
-    """`constants` names the constant of each service, and `stood_in` the steps that tests give.
+    """`constants` names the constant of each service.
 
     `imports` has the statement that loads each of the project's own files. Those run first thing
     in a call, so that a missing dependency stops no other tool, and comes before any write.
     """
-    body = _Body(source, tool, constants, stood_in)
+    body = _Body(source, tool, constants, project.stood_in)
     services = [body.service(effect) for effect in tool.effects if effect.service]
     if tool.summary:
         body.add(docstring(tool.summary, body.indent))
@@ -44,7 +43,7 @@ def write_handler(
         limits=tool.limits.code if tool.limits else None,
         expires=given(tool.expires),
         max_chars=given(tool.max_chars),
-        loops="True" if body.symbols & HEAVY_NAMES else None,
+        loops="True" if body.symbols & project.slow_functions else None,
         cache=call("ResultCache", seconds(tool.cache) or "") if tool.cache else None,
     )
     returned: Code = ("str | ", Symbol("Output")) if "Output" in body.symbols else "str"

@@ -82,7 +82,7 @@ def build_parts(
         progress("Writing tools", done, len(models))
         source = Source(indent)
         model.write(source, types)
-        write_handler(source, tool, model.name, constants, project.stood_in, imports)
+        write_handler(source, tool, model.name, constants, project, imports)
         module = modules[tool.name] = identifier(snake_case(tool.name), used)
         used.add(module)
         tools.append(ToolCode(tool, module, function_name(tool), source))

@@ -141,6 +141,8 @@ class Project:
     tables: Mapping[str, Any] = field(default_factory=dict)
     secrets: tuple[Secret, ...] = ()
     python_files: tuple[PythonFile, ...] = ()
+    # The run-time functions that can take long on little data.
+    slow_functions: frozenset[str] = frozenset()
     # The steps whose values the specs' tests give. It is set only in a build for those tests.
     stood_in: frozenset[str] = frozenset()
 

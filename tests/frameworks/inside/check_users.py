@@ -7,13 +7,13 @@ import sys
 import httpx2
 import pytest
 from check_mcp import FIVE, REVISIONS, YES, Person, over_stdio, text_of
-from generated.runtime.call.identity import subject_token
 from harness import REFUND, statuses
 from mcp import Client, MCPError
 from verifying import HELLO, issuer, send, serving, signed_in, url  # noqa: F401
 
 from generated import drafts, on_call
 from generated.hosts.mcp import create_server
+from generated.runtime.call.identity import subject_token
 
 # ruff: noqa: F811
 
