@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from toolc.analyze.databases import OWN_KEYS, read_database
 from toolc.auth import WAYS, read_scheme
 from toolc.core.code import Text, call, given, seconds
 from toolc.core.diagnostics import Problem, did_you_mean, listed
@@ -19,6 +20,8 @@ from toolc.reading.workspace import ServiceEntry, Workspace
 
 
 def read_service(workspace: Workspace, name: str, node: Node) -> ServiceEntry:
+    if any(key in node for key in OWN_KEYS):
+        return read_database(workspace, name, node, read_limits(workspace, node["limits"]))
     variable = variable_name(name, "base_url")
     for other in workspace.services.values():
         if other.service.variable == variable:

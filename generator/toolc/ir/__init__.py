@@ -6,7 +6,7 @@ exact numbers, whose references are `#/$defs/NAME` into its tool's `definitions`
 
 from toolc.ir.project import SERVER_DEFAULT, Argument, Origin, Project, PythonFile, Schema, Tool
 from toolc.ir.services import Limits, Scheme, Secret, Security, Service
-from toolc.ir.steps import Block, Effect, Step, walk
+from toolc.ir.steps import Block, Effect, Step, TableUse, walk
 
 __all__ = [
     "SERVER_DEFAULT",
@@ -23,6 +23,7 @@ __all__ = [
     "Security",
     "Service",
     "Step",
+    "TableUse",
     "Tool",
     "walk",
 ]

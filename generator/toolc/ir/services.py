@@ -72,3 +72,5 @@ class Service:
     secrets: tuple[Secret, ...] = ()
     schemes: Mapping[str, Scheme] = field(default_factory=dict)
     security: Security = ()
+    # What must be installed beside the package, as pip writes it.
+    requires: tuple[str, ...] = ()

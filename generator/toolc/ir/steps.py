@@ -7,7 +7,22 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from toolc.core.code import Code
+from toolc.core.diagnostics import Place
 from toolc.ir.services import Secret, Security
+
+
+@dataclass(frozen=True)
+class TableUse:
+    """A place where a statement reads or changes the rows of a table."""
+
+    name: str
+    place: Place
+    # The context values in a condition on the table's own columns.
+    filtered_by: frozenset[str]
+    # These, and those in a condition on a table that is joined to it.
+    narrowed_by: frozenset[str]
+    # `update` or `delete`, if it changes every row.
+    unbounded: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,7 @@ class Effect:
     context: tuple[str, ...] = ()
     # What the files that it runs hold. A draft does not outlive a change to them.
     sources: tuple[str, ...] = ()
+    tables: tuple[TableUse, ...] = ()
 
 
 class Block(Protocol):

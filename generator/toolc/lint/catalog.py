@@ -8,6 +8,7 @@ from functools import cached_property
 from toolc.ir import Schema, Tool
 from toolc.lint.budgets import Budgets
 from toolc.lint.likeness import find_twins
+from toolc.lint.table_scopes import TableScopes, find_table_scopes
 from toolc.runtime.toolset.search import SearchIndex
 
 _BYTES_PER_TOKEN = 4
@@ -40,6 +41,10 @@ class Catalog:
     @cached_property
     def twins(self) -> dict[int, Tool]:
         return find_twins(self.tools)
+
+    @cached_property
+    def table_scopes(self) -> TableScopes:
+        return find_table_scopes(self.tools)
 
     @cached_property
     def index(self) -> SearchIndex:

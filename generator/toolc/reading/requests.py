@@ -71,7 +71,7 @@ def service_scope(scope: Scope) -> Scope:
     return replace(scope, spaces={**scope.spaces, "args": {}}, names={})
 
 
-def find_service(workspace: Workspace, node: Node) -> ServiceEntry:
+def find_service(workspace: Workspace, node: Node, is_database: bool = False) -> ServiceEntry:
     """`node` is a service's name, or has one under `service`."""
     node = node["service"] if "service" in node else node
     name, known = node.value, workspace.specs.sections["services"]
@@ -80,6 +80,10 @@ def find_service(workspace: Workspace, node: Node) -> ServiceEntry:
         raise Problem("unknown-name", message, node, f"Under `services`: {listed(known)}.")
     if name not in workspace.services:
         raise AlreadyReported
+    if is_database != (workspace.services[name].catalog is not None):
+        what, key = ("an HTTP service", "request") if is_database else ("a database", "sql")
+        message = f"`{name}` is {what}, so it takes a `{key}` step."
+        raise Problem("invalid-spec", message, node)
     return workspace.services[name]
 
 

@@ -16,6 +16,7 @@ from toolc.ir import PythonFile, Schema, Secret, Service, Tool
 from toolc.openapi import Document
 from toolc.reading.specs import Specs
 from toolc.runtime.data.exact import dump_json
+from toolc.sql.tables import Catalog
 
 
 class AlreadyReported(Exception):
@@ -33,6 +34,8 @@ class ServiceEntry:
     has_own_auth: bool = False
     # The keys of its `with` that some operation has taken.
     taken_inputs: set[str] = field(default_factory=set)
+    # Set for a database, and only for one.
+    catalog: Catalog | None = None
 
 
 @dataclass

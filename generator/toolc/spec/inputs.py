@@ -9,7 +9,7 @@ from toolc.core.sources import Node
 from toolc.spec.csv_tables import is_csv
 
 # A `secret` is read when a tool is called. Every other kind is an input of the build.
-Kind = Literal["document", "table", "python", "secret"]
+Kind = Literal["document", "table", "python", "sql", "secret"]
 
 # `*` stands for one key or item, and `**` for any number of them.
 PLACES: dict[str, Kind] = {
@@ -18,10 +18,14 @@ PLACES: dict[str, Kind] = {
     "services.*.auth.**.python": "python",
     "services.*.auth.**.python.function": "python",
     "services.*.headers.*.file": "secret",
+    "services.*.database.file": "secret",
+    "services.*.schema": "sql",
     "secrets.*.file": "secret",
     "tables.*": "table",
     "tables.*.csv": "table",
     "tools.*.steps.**.python": "python",
+    "tools.*.steps.**.sql": "sql",
+    "tools.*.steps.**.sql.*": "sql",
 }
 
 
@@ -33,6 +37,8 @@ def named_paths(spec: Node) -> Iterator[tuple[Kind, Path]]:
             if not isinstance(name, str) or not name or "\0" in name:
                 continue
             if kind == "table" and not is_csv(spec["tables"][node.path[1]]):
+                continue
+            if kind == "sql" and node.path[0] == "tools" and not name.lower().endswith(".sql"):
                 continue
             if kind == "python":
                 name = name.strip().rpartition(":")[0] or name

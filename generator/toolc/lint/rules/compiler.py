@@ -69,6 +69,25 @@ WARNINGS = (
         """,
     ),
     Rule(
+        "unchecked-sql",
+        "warning",
+        """Some SQL could not be checked against the schema.
+
+        toolc could not parse a statement, or cannot tell whether a name exists. The statement still
+        reaches the database as it is written. One that is not parsed counts as a write, unless its
+        step says `effect: read`.
+        """,
+    ),
+    Rule(
+        "refused-read",
+        "warning",
+        """A `sql` step says `effect: read`, but its statement writes or takes locks.
+
+        A read runs in a read-only transaction, so the database will refuse it. To let a write run
+        without approval, put `confirm: false` on the tool.
+        """,
+    ),
+    Rule(
         "builtin-name",
         "warning",
         """A tool takes the name of one that is built into Vedana or Faraday.

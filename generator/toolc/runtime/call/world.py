@@ -36,6 +36,8 @@ class World:
     max_branches = 100
     # Values for steps that are not to be run, by the names that the spec gives them.
     stand_ins: Mapping[str, Any] = {}
+    # Given a SQL query, it returns a connection in place of the service's own.
+    database: Callable[[Any], Any] | None = None
 
     def now(self) -> float:
         return time.time()

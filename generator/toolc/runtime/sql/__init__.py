@@ -1,0 +1,1 @@
+"""What a `sql` step does. Each driver has a module, which only its own packages hold."""

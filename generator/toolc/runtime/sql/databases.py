@@ -1,0 +1,64 @@
+"""A service that is a database."""
+
+import importlib.util
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import unquote
+
+from ..call.secrets import Secret
+from ..call.state import DEFAULT_TIMEOUT, current_call
+from ..call.world import world
+from ..data.errors import ToolError
+from ..store.limits import Limits
+from .pool import SqlConnection
+
+# A shorter password is likely to be a word of the data too, and no message of ours holds it.
+_PASSWORD = re.compile(r"://[^:/@]*:(.{8,})@|\bpassword *= *'?([^ &']{8,})")
+_INSTALLED: set[str] = set()
+
+
+@dataclass(frozen=True)
+class SqlDatabase(ABC):
+    name: str
+    # The environment variable that holds its address, or overrides a path from the spec.
+    variable: str
+    address: Secret | Path
+    timeout: float = DEFAULT_TIMEOUT
+    max_bytes: int = 10_000_000
+    connections: int = 10
+    limits: Limits | None = None
+
+    # The module to import, and what to install for it.
+    driver: ClassVar[tuple[str, str]]
+    # How the dialect says `in ()` and `not in ()`.
+    in_nothing: ClassVar[tuple[str, str]]
+
+    @abstractmethod
+    def connect(self, address: str, timeout: float) -> SqlConnection:
+        """Open a connection, in a thread. Raises `ConnectionError` with words for the model."""
+
+    def located(self) -> str:
+        if isinstance(self.address, Path):
+            return world().variable(self.variable) or str(self.address)
+        address, secrets = self.address.find(), current_call().secrets
+        if not address:
+            raise ToolError(f"The database `{self.name}` has no address: set {self.address}.")
+        if "://" in address or "=" in address:
+            secrets.hide(address)
+        if password := _PASSWORD.search(address):
+            secrets.hide(unquote(password[1] or password[2]))
+        return address
+
+    def identity(self) -> list[str]:
+        return [self.located()]
+
+    def check_ready(self) -> None:
+        self.located()
+        module, requirement = self.driver
+        if module not in _INSTALLED and world().database is None:
+            if importlib.util.find_spec(module) is None:
+                raise ToolError(f"`{self.name}` needs a driver: pip install '{requirement}'.")
+            _INSTALLED.add(module)

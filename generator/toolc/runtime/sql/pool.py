@@ -1,0 +1,102 @@
+"""Connections, and the pool that all of a process's event loops share."""
+
+import asyncio
+import os
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from concurrent.futures import Future
+
+from .rows import SqlRows
+from .statements import SqlQuery
+
+# With a database for each user, those that were used longest ago are closed.
+_MAX_POOLS = 32
+
+
+class SqlRefusal(Exception):
+    """The database said no, and the transaction has been rolled back."""
+
+
+class SqlConnection(ABC):
+    """Its methods raise `SqlRefusal`, `TimeoutError`, or `ConnectionError` if it is lost."""
+
+    # False while a transaction is open or an answer is unread.
+    is_clean = True
+    # True once a write may last although it has not been committed.
+    may_have_written = False
+    last_used = 0.0
+
+    @abstractmethod
+    async def ping(self) -> None: ...
+
+    @abstractmethod
+    async def run(self, query: SqlQuery) -> list[SqlRows]:
+        """Run a read from start to end, or a write up to its commit."""
+
+    @abstractmethod
+    async def commit(self) -> None: ...
+
+    @abstractmethod
+    def discard(self) -> None:
+        """Stop whatever the server is doing for it, and close it, without waiting for either."""
+
+
+class SqlPool:
+    def __init__(self, size: int) -> None:
+        self._free = size
+        self._idle: list[SqlConnection] = []
+        self._waiting: deque[Future[None]] = deque()
+        self._lock = threading.Lock()
+
+    async def enter(self) -> SqlConnection | None:
+        """Wait for a turn, and return an open connection if there is one."""
+        with self._lock:
+            if self._free:
+                self._free -= 1
+                return self._idle.pop() if self._idle else None
+            self._waiting.append(turn := Future[None]())
+        try:
+            await asyncio.wrap_future(turn)
+        except BaseException:
+            if not turn.cancel():
+                self.leave(None)
+            raise
+        with self._lock:
+            return self._idle.pop() if self._idle else None
+
+    def leave(self, connection: SqlConnection | None) -> None:
+        if connection and not connection.is_clean:
+            connection.discard()
+        with self._lock:
+            if connection and connection.is_clean:
+                connection.last_used = time.monotonic()
+                self._idle.append(connection)
+            while self._waiting:
+                if (turn := self._waiting.popleft()).set_running_or_notify_cancel():
+                    return turn.set_result(None)
+            self._free += 1
+        return None
+
+    def close_idle(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.discard()
+
+
+_POOLS: dict[tuple[int, str, str], SqlPool] = {}
+_POOLS_LOCK = threading.Lock()
+
+
+def pool_for(service: str, address: str, size: int) -> SqlPool:
+    # A forked process must leave its parent's connections alone.
+    key = (os.getpid(), service, address)
+    with _POOLS_LOCK:
+        pool = _POOLS[key] = _POOLS.pop(key) if key in _POOLS else SqlPool(size)
+        if len(_POOLS) > _MAX_POOLS:
+            own = [other for other in _POOLS if other[0] == key[0]]
+            if len(own) > _MAX_POOLS:
+                _POOLS.pop(own[0]).close_idle()
+    return pool

@@ -1,0 +1,246 @@
+"""PostgreSQL, through psycopg's binding of libpq.
+
+psycopg's cursors either fetch all rows or take a round trip for each command. libpq's pipeline
+sends a read with its read-only transaction in one, and hands over the rows one at a time.
+"""
+
+import asyncio
+import math
+import re
+import select
+import threading
+from contextlib import suppress
+from typing import Any
+
+from ..call.background import in_thread
+from ..call.state import LOG
+from .databases import SqlDatabase
+from .pool import SqlConnection, SqlRefusal
+from .postgres_values import postgres_loaders, postgres_text, postgres_type
+from .rows import SqlRows
+from .statements import Bound, SqlQuery
+
+# libpq's `ExecStatusType`.
+_COMMAND_OK, _TUPLES_OK, _FATAL_ERROR, _SINGLE_TUPLE, _SYNC, _ABORTED = 1, 2, 7, 9, 10, 11
+_TEXT, _JSON_TYPES = 25, (114, 3802)
+_SESSION = "set datestyle = iso; set intervalstyle = iso_8601; set bytea_output = hex"
+_REASONS = {
+    "authentication|password|pg_hba|role .* does not": "the login was refused",
+    "database .* does not exist": "the server has no such database",
+    "too many|slots are reserved": "the server has too many connections",
+}
+# Rows past the cap are skipped for this long, which is cheaper than opening another connection.
+_SKIPPING_SECONDS = 0.02
+_LAST_WORD = re.compile(r"\w+\W*$")
+
+
+class PostgresDatabase(SqlDatabase):
+    driver = ("psycopg", "psycopg[binary]>=3.2")
+    in_nothing = ("= any('{}')", "<> all('{}')")
+
+    def connect(self, address: str, timeout: float) -> "_Connection":
+        import psycopg  # type: ignore[import-not-found, unused-ignore]
+
+        # SQLAlchemy's URLs name a driver.
+        address = re.sub(r"^(postgres\w*)\+\w+:", r"\1:", address)
+        settings: dict[str, Any] = {"connect_timeout": math.ceil(timeout), "autocommit": True}
+        try:
+            return _Connection(psycopg.connect(address, client_encoding="utf8", **settings))
+        except psycopg.ProgrammingError:
+            raise ConnectionError(
+                "its address must be postgresql://user:password@host/name"
+            ) from None
+        except psycopg.Error as error:
+            LOG.error("Cannot connect to `%s`: %s", self.name, error)
+            known = (words for sign, words in _REASONS.items() if re.search(sign, str(error)))
+            raise ConnectionError(next(known, "it cannot be reached")) from None
+
+
+class _Connection(SqlConnection):
+    def __init__(self, owner: Any) -> None:
+        owner.execute(_SESSION)
+        self._loaders = postgres_loaders(owner)
+        self._owner, self._pq, self._failure = owner, owner.pgconn, owner.OperationalError
+        self._pq.notice_handler = None
+        self._pq.enter_pipeline_mode()
+        # For a statement and its values' types: the types to send, and those the server sees.
+        self._types: dict[tuple[bytes, tuple[int, ...]], tuple[list[int], list[int]]] = {}
+
+    async def ping(self) -> None:
+        await self._exchange([(b"",)])
+
+    async def run(self, query: SqlQuery) -> list[SqlRows]:
+        statements = [await self._encoded(parts) for parts in query.statements]
+        found = [SqlRows(query) for _ in statements]
+        begin = b"begin" if query.writes else b"begin read only"
+        limit = b"set local statement_timeout = %d" % math.ceil(query.timeout * 1000)
+        # A rollback also undoes whatever a read has set for the session.
+        commands = [(begin,), (limit,), *statements, *([] if query.writes else [(b"rollback",)])]
+        try:
+            await self._exchange(commands, dict(enumerate(found, 2)), not query.writes)
+        except SqlRefusal:
+            with suppress(ConnectionError):
+                await self._exchange([(b"rollback",)])
+            raise
+        self.is_clean &= not query.writes
+        return found
+
+    async def commit(self) -> None:
+        await self._exchange([(b"commit",)])
+
+    def discard(self) -> None:
+        def stop() -> None:
+            if not self.is_clean:
+                with suppress(Exception):
+                    self._owner.cancel_safe(timeout=2)
+            self._owner.close()
+
+        threading.Thread(target=stop, name="toolc-sql-closing").start()
+
+    async def _encoded(self, parts: list[str | Bound]) -> tuple[Any, ...]:
+        pieces, values, numbers = [""], list[Any](), dict[object, int]()
+        for part in parts:
+            if isinstance(part, Bound):
+                # Each use takes its type from where it stands. Those that stand alike must be one
+                # parameter, for `group by` to know an expression again.
+                before = _LAST_WORD.search(pieces[-1][-60:])
+                key = (part.name, "".join(before[0].lower().split()) if before else len(values))
+                if key not in numbers:
+                    values.append(part.value)
+                    numbers[key] = len(values)
+                part = f"{' ' * pieces[-1][-1:].isalnum()}${numbers[key]}"
+            pieces.append(part)
+        text, types = "".join(pieces).encode(), tuple(map(postgres_type, values))
+        sent, seen = self._types.get((text, types)) or await self._described(text, types)
+        texts = [postgres_text(v, t in _JSON_TYPES) for v, t in zip(values, seen, strict=True)]
+        return text, texts, sent
+
+    async def _described(self, text: bytes, types: tuple[int, ...]) -> tuple[list[int], list[int]]:
+        """Ask what the untyped values are taken for. One that could be anything is sent as text."""
+        sent, seen = list(types), list(types)
+        while 0 in sent:
+            try:
+                described = await self._exchange([(text, sent)], describes=True)
+                seen = [described.param_type(at) for at in range(len(sent))]
+                break
+            except SqlRefusal as refusal:
+                number = re.search(r"\$(\d+)", str(refusal))
+                if not number or sent[int(number[1]) - 1 :][:1] != [0]:
+                    # The statement will be refused in its turn, unless an earlier one mends this.
+                    return sent, seen
+                sent[int(number[1]) - 1] = _TEXT
+        if len(self._types) >= 200:
+            self._types.clear()
+        self._types[text, types] = sent, seen
+        return sent, seen
+
+    async def _exchange(
+        self,
+        commands: list[tuple[Any, ...]],
+        rows: dict[int, SqlRows] | None = None,
+        may_stop: bool = False,
+        describes: bool = False,
+    ) -> Any:
+        """Send commands together, fill in `rows` by their positions, and return the last result."""
+        pq, self.is_clean = self._pq, False
+        try:
+            for text, *given in commands:
+                if describes:
+                    pq.send_prepare(b"", text, *given)
+                    pq.send_describe_prepared(b"")
+                else:
+                    pq.send_query_params(text, *(given or [None]))
+            pq.pipeline_sync()
+            while pq.flush():
+                await _ready(pq.socket, writing=True)
+                pq.consume_input()
+            return await self._results(rows or {}, may_stop)
+        except self._failure:
+            raise ConnectionError("it was lost") from None
+
+    async def _results(self, rows: dict[int, SqlRows], may_stop: bool) -> Any:
+        pq, at, last, error = self._pq, 0, None, None
+        found, give_up, final = None, None, max(rows, default=0)
+        while True:
+            while pq.is_busy():
+                if may_stop and at == final and found and found.has_more:
+                    give_up = give_up or asyncio.get_running_loop().time() + _SKIPPING_SECONDS
+                try:
+                    async with asyncio.timeout_at(give_up):
+                        await _ready(pq.socket)
+                except TimeoutError:
+                    return None
+                pq.consume_input()
+            if (result := pq.get_result()) is None:
+                if pq.status or at > len(rows) + 4:
+                    raise ConnectionError("it was lost")
+                if found := rows.get(at := at + 1):
+                    with suppress(self._failure):
+                        pq.set_single_row_mode()
+            elif (status := result.status) == _SYNC:
+                break
+            elif status == _FATAL_ERROR:
+                error = error or _fault(result)
+            elif status not in (_COMMAND_OK, _TUPLES_OK, _SINGLE_TUPLE, _ABORTED):
+                raise ConnectionError("`copy` to or from the client is not supported")
+            elif found:
+                self._take(result, found)
+            else:
+                last = result
+        self.is_clean = not error or isinstance(error, SqlRefusal)
+        # What fails in rows that were not wanted is of no account.
+        if error and not (may_stop and rows[final].has_more):
+            raise error
+        self.is_clean &= not (error and may_stop)
+        return last
+
+    def _take(self, result: Any, found: SqlRows) -> None:
+        columns = range(result.nfields)
+        if found.names is None and columns:
+            found.names = [result.fname(at).decode() for at in columns]
+            loads = [self._loaders.get_loader(result.ftype(at), 0).load for at in columns]
+            found.load = lambda row: [
+                value if value is None else load(value)
+                for load, value in zip(loads, row, strict=True)
+            ]
+        if result.status == _SINGLE_TUPLE:
+            if not found.has_more:
+                found.add([result.get_value(0, at) for at in columns])
+        elif not (result.command_status or b"").startswith(b"SELECT"):
+            found.changed = result.command_tuples or 0
+
+
+def _fault(result: Any) -> Exception:
+    state, severity, message, detail = (
+        (result.error_field(ord(field)) or b"").decode(errors="replace") for field in "CVMD"
+    )
+    if not state or severity != "ERROR":
+        return ConnectionError("it was lost")
+    if state == "57014" and "timeout" in message:
+        return TimeoutError()
+    # Only for a key is the detail safe. Elsewhere it shows whole rows, with unselected columns.
+    return SqlRefusal(f"{message}. {detail}" if state in ("23503", "23505") else message)
+
+
+async def _ready(socket: int, writing: bool = False) -> None:
+    loop = asyncio.get_running_loop()
+    ready = loop.create_future()
+
+    def wake() -> None:
+        if not ready.done():
+            ready.set_result(None)
+
+    try:
+        loop.add_reader(socket, wake)
+    except NotImplementedError:
+        # Windows' default loop cannot watch a socket.
+        await in_thread("sql", 128, lambda: select.select([socket], [socket] * writing, [], 0.5))
+        return
+    try:
+        if writing:
+            loop.add_writer(socket, wake)
+        await ready
+    finally:
+        loop.remove_reader(socket)
+        if writing:
+            loop.remove_writer(socket)

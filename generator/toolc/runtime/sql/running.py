@@ -1,0 +1,157 @@
+"""The one path that every statement takes."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..call.background import in_thread
+from ..call.computing import LIGHT_DATA, action, computed
+from ..call.gate import Intent, Write
+from ..call.state import count_action, current_call
+from ..call.world import world
+from ..data.errors import ToolError
+from ..data.exact import dump_json, shorten
+from .databases import SqlDatabase
+from .pool import SqlConnection, SqlRefusal, pool_for
+from .rows import SqlRows, row_records
+from .statements import SqlPart, SqlQuery, flat_parts, sql_text
+
+# A connection that has rested for longer than this must answer a ping before it is used.
+_TRUSTED_SECONDS = 1
+_PING_SECONDS = 2
+_CONNECTING_THREADS = 32
+
+
+@action
+async def run_sql(
+    database: SqlDatabase,
+    *statements: Sequence[SqlPart],
+    columns: Mapping[str, str] | None = None,
+    by_position: bool = True,
+    max_rows: int = 100,
+    timeout: float | None = None,
+    writes: bool = False,
+    meta: dict[str, Any] | None = None,
+) -> list[dict[str, Any]]:
+    """Run statements as one transaction, and return the rows of the last that gives any."""
+    count_action()
+    call, write = current_call(), Write(0)
+    flat = await computed(lambda: [list(flat_parts(s, database.in_nothing)) for s in statements])
+    timeout = timeout or database.timeout
+    query = SqlQuery(
+        database.name, flat, writes, timeout, max_rows, database.max_bytes, columns or {}
+    )
+    if writes:
+        await call.gate.admit(lambda: _intent(query))
+        write = call.gate.begin()
+    heard = world().watch("sql", query)
+    try:
+        found = await _outcome(database, query, write)
+    except SqlRefusal as refusal:
+        reason = shorten(call.secrets.scrub(" ".join(str(refusal).split())), 300).rstrip(".")
+        heard({"error": reason})
+        raise ToolError(f"`{database.name}` refused: {reason}.") from None
+    last = next((rows for rows in reversed(found) if rows.names is not None), None)
+    records = []
+    if last is not None:
+        call.is_heavy |= last.size + 20 * len(last.rows) * len(last.names or ()) > LIGHT_DATA
+        records = await computed(lambda: _blanked(row_records(last, query, by_position)))
+    has_more = bool(last and last.has_more)
+    if has_more:
+        kept = "row is" if len(records) == 1 else f"{len(records):,} rows are"
+        if (note := f"[Only the first {kept} included; there are more.]") not in call.notes:
+            call.notes.append(note)
+    count = sum(rows.changed for rows in found) if writes else len(records)
+    if meta is not None:
+        meta.update(count=count, more=has_more)
+    heard({"rows": records, "count": count, "more": has_more})
+    return records
+
+
+def _blanked(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    secrets = current_call().secrets
+    return secrets.blanked(records) if secrets.may_be_in(repr(records)) else records
+
+
+def _intent(query: SqlQuery) -> Intent:
+    texts = [sql_text(parts, lambda bound: f":{bound.name}") for parts in query.statements]
+    values: dict[str, list[Any]] = {}
+    for bound in query.bound():
+        values.setdefault(f"`{bound.name.partition('[')[0]}`", []).append(_comparable(bound.value))
+    parts = {name: dump_json(value) for name, value in {**values, "statement": texts}.items()}
+    return Intent(dump_json([query.service, parts]), parts)
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_comparable(item) for item in value]
+    return {"sha256": hashlib.sha256(value).hexdigest()} if isinstance(value, bytes) else value
+
+
+async def _outcome(database: SqlDatabase, query: SqlQuery, write: Write) -> list[SqlRows]:
+    name = database.name
+    try:
+        async with asyncio.timeout(query.timeout):
+            if stand_in := world().database:
+                return await _transact(stand_in(query), query, write)
+            return await _pooled(database, query, write)
+    except TimeoutError:
+        message = f"`{name}` did not answer within {query.timeout:g} s."
+    except ConnectionError as error:
+        message = f"The connection to `{name}` failed: {error}."
+    is_undone = query.writes and write.fate == "unsent"
+    raise ToolError(f"{message} Nothing was changed." if is_undone else message)
+
+
+async def _pooled(database: SqlDatabase, query: SqlQuery, write: Write) -> list[SqlRows]:
+    address = database.located()
+    pool = pool_for(database.name, address, database.connections)
+    connection = await pool.enter()
+    try:
+        if connection and await _is_alive(connection, query):
+            try:
+                return await _transact(connection, query, write)
+            except ConnectionError:
+                if query.writes:
+                    raise
+        if connection:
+            # Whatever cut this one off, such as a restart, has most likely cut the others too.
+            connection.discard()
+            pool.close_idle()
+            connection = None
+        connection = await in_thread(
+            "sql-connecting", _CONNECTING_THREADS, lambda: database.connect(address, query.timeout)
+        )
+        return await _transact(connection, query, write)
+    finally:
+        pool.leave(connection)
+
+
+async def _is_alive(connection: SqlConnection, query: SqlQuery) -> bool:
+    if not query.writes and time.monotonic() - connection.last_used < _TRUSTED_SECONDS:
+        return True
+    try:
+        async with asyncio.timeout(min(_PING_SECONDS, query.timeout / 3)):
+            await connection.ping()
+    except (TimeoutError, ConnectionError, SqlRefusal):
+        return False
+    return True
+
+
+async def _transact(connection: SqlConnection, query: SqlQuery, write: Write) -> list[SqlRows]:
+    if not query.writes:
+        return await connection.run(query)
+    try:
+        found = await connection.run(query)
+        write.fate = "unknown"
+        await connection.commit()
+        write.fate = "done"
+    except SqlRefusal:
+        write.fate = "refused"
+        raise
+    finally:
+        if connection.may_have_written and write.fate != "done":
+            write.fate = "unknown"
+    return found

@@ -1,0 +1,125 @@
+"""All that the compiler learns of one statement."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import sqlglot
+from sqlglot import exp
+
+from toolc.runtime.sql.rows import distinct_names
+from toolc.sql.filters import Filtering, filtering
+from toolc.sql.names import Names
+from toolc.sql.resolving import Resolver, function_name
+from toolc.sql.scopes import Remark
+from toolc.sql.tables import Catalog, Table
+from toolc.sql.tokens import Token, outermost, split_at_commas, tokenize
+
+_DIALECTS = {"sqlite": "sqlite", "postgresql": "postgres", "mysql": "mysql"}
+_CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
+_READS = (exp.Query, exp.Values, exp.Show, exp.Describe)
+_AFTER_COLUMNS = "from into where group having window order limit union intersect except".split()
+# Words that sqlglot does not know, and that change nothing of what a statement names.
+_PASSED_OVER = re.compile(
+    r"(?i)(?<=^update)\s+(or\s+\w+|low_priority|ignore)\b|(?<=^delete)\s+(low_priority|quick|ignore)\b"
+    r"|\boverriding\s+(system|user)\s+value\b"
+)
+
+# It would print a line for each statement that it cannot parse.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+
+@dataclass
+class Analysis:
+    is_parsed: bool
+    # Whether it needs a transaction that may write. What is not parsed does.
+    writes: bool = True
+    # None for a statement that gives no rows.
+    result: Table | None = None
+    # True when the result's columns are known in their order, as they are with no `*`.
+    is_ordered: bool = False
+    remarks: list[Remark] = field(default_factory=list)
+    tables: list[Filtering] = field(default_factory=list)
+
+
+def check_statement(text: str, catalog: Catalog) -> Analysis:
+    """`text` has a literal in the place of each placeholder."""
+    tokens = [token for token in tokenize(text, catalog.dialect) if token.key != ";"]
+    try:
+        tree = sqlglot.parse_one(_parseable(text, tokens), _DIALECTS[catalog.dialect])
+        if isinstance(tree, (*_CHANGES, *_READS)):
+            return _resolved(tree, text, tokens, catalog)
+        if isinstance(tree, exp.Create | exp.Alter | exp.Drop | exp.TruncateTable):
+            return Analysis(True)
+        place, reason = tokens[0], ""
+    except sqlglot.ParseError as error:
+        detail = error.errors[0] if error.errors else {}
+        lines = text.split("\n")[: detail.get("line", 1) - 1]
+        end = sum(len(line) + 1 for line in lines) + detail.get("col", 1)
+        place = next((token for token in tokens if token.end >= end), tokens[-1])
+        reason = f" near `{place.text[:40]}`"
+    except Exception:
+        # On SQL that it does not expect, sqlglot fails in many ways. The SQL may still be valid.
+        place, reason = tokens[0], ""
+    message = f"toolc cannot parse this statement{reason}, so its names are not checked."
+    help = "If it is valid, it still runs. It counts as a write unless it has `effect: read`."
+    remark = Remark("unchecked-sql", message, place.start, place.end, help, "warning")
+    return Analysis(False, result=Table("", is_open=True), remarks=[remark])
+
+
+def _parseable(text: str, tokens: Sequence[Token]) -> str:
+    """Respell what sqlglot lacks, and keep everything in its place."""
+    body = re.sub(r"(?i)^replace\b", "insert ", text[tokens[0].start : tokens[-1].end])
+    body = _PASSED_OVER.sub(lambda found: re.sub(".", " ", found[0]), body)
+    return re.sub(".", " ", text[: tokens[0].start]) + body
+
+
+def _resolved(tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catalog) -> Analysis:
+    names = Names(catalog)
+    resolver = Resolver(names)
+    result = resolver.statement(tree)
+    # A lock on rows cannot be taken in a read-only transaction.
+    writes = tree.find(*_CHANGES, exp.Into, exp.Lock) is not None
+    writes &= not isinstance(tree, exp.Describe) or "analyze" in text.lower()
+    tables = [filtering(reference, names) for reference in resolver.references]
+    analysis = Analysis(True, writes, remarks=names.remarks, tables=tables)
+    if result.columns or result.is_open:
+        returning = tree.args.get("returning")
+        items = returning.expressions if returning else getattr(tree, "selects", [])
+        analysis.is_ordered = not result.is_open and not any(item.is_star for item in items)
+        analysis.result = _named(result, items, text, tokens, catalog, analysis.is_ordered)
+    return analysis
+
+
+def _named(
+    result: Table,
+    items: Sequence[exp.Expr],
+    text: str,
+    tokens: Sequence[Token],
+    catalog: Catalog,
+    is_ordered: bool,
+) -> Table:
+    """Name each column that has no `as`, in the way that its database does."""
+    if catalog.dialect == "postgresql":
+        made_up = [function_name(item) or "column" for item in items]
+    else:
+        made_up = [text[part[0].start : part[-1].end] for part in _written_columns(tokens)]
+    if is_ordered and len(made_up) == len(result.columns):
+        pairs = zip(result.columns, made_up, strict=True)
+        columns = [replace(column, name=column.name or name) for column, name in pairs]
+    else:
+        columns = [column for column in result.columns if column.name]
+    is_open = result.is_open or len(columns) < len(result.columns)
+    names = distinct_names(column.name for column in columns)
+    return Table("", [replace(c, name=n) for c, n in zip(columns, names, strict=True)], is_open)
+
+
+def _written_columns(tokens: Sequence[Token]) -> list[Sequence[Token]]:
+    outer = list(outermost(tokens))
+    for word in ("returning", "select"):
+        if (start := next((at + 1 for at, t in outer if t.key == word), None)) is not None:
+            start += tokens[start].key in ("distinct", "all")
+            ends = (at for at, token in outer if at > start and token.key in _AFTER_COLUMNS)
+            return split_at_commas(tokens[start : next(ends, len(tokens))])
+    return []

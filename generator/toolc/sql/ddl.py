@@ -1,0 +1,313 @@
+"""Applies DDL to a catalog.
+
+Tables are read from tokens, since only names and types matter here, and sqlglot gives up on a
+whole `create table` or `alter table` for one option that it does not know. It does parse views.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from toolc.core.diagnostics import Diagnostic, Span
+from toolc.sql.checking import check_statement
+from toolc.sql.migrations import split_statements, without_versions
+from toolc.sql.tables import Catalog, Column, Table, kind_of_type
+from toolc.sql.tokens import Cursor, Dialect, Token, outermost, split_at_commas, tokenize
+
+_OBJECTS = "table view index type domain function procedure trigger event sequence schema".split()
+_OBJECTS += "database extension rule policy publication role user aggregate statistics".split()
+_CONSTRAINTS = ("constraint", "primary", "unique", "foreign", "check")
+_MYSQL_INDEXES = ("key", "index", "fulltext", "spatial")
+_AFTER_TYPE = frozenset(
+    "not null default primary unique references check constraint collate generated as comment"
+    " auto_increment using first after".split()
+)
+_INNER_DDL = re.compile(
+    r"\b(?:alter\s+table|create\s+(?:\w+\s+){0,3}?(?:table|view))\b", re.IGNORECASE
+)
+
+
+def read_schema(files: Sequence[Span], dialect: Dialect) -> tuple[Catalog, list[Diagnostic]]:
+    reader = _Reader(Catalog(dialect))
+    for file in files:
+        reader.read(file)
+    if dialect == "sqlite":
+        # It looks a view's `*` up each time, and so sees columns that were added later.
+        for table in reader.catalog.tables:
+            if table.query and "*" in table.query and table not in reader.named_views:
+                reader.derive(table, table.query, [])
+    return reader.catalog, reader.warnings
+
+
+class _Reader:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.warnings: list[Diagnostic] = []
+        self.named_views: list[Table] = []
+        self._text = ""
+        # Inside a block a statement may not run, so nothing is taken away there.
+        self._only_adds = False
+
+    def read(self, file: Span) -> None:
+        dialect = self.catalog.dialect
+        self._text = without_versions(file.text) if dialect == "mysql" else file.text
+        for tokens in split_statements(self._text, dialect):
+            try:
+                if tokens[-1].kind == "unclosed":
+                    self._warn(file, tokens[-1], "This is never closed, so the rest goes unread.")
+                else:
+                    self._apply(Cursor(tokens))
+            except IndexError:
+                self._warn(file, tokens[0], "This statement of the schema cannot be read.")
+
+    def _warn(self, file: Span, token: Token, message: str) -> None:
+        self.catalog.is_open = True
+        help = "Until it is mended, a table that the schema does not have is only a warning."
+        place = file.within(token.start, token.end)
+        self.warnings.append(Diagnostic("unchecked-sql", message, place, help, "warning"))
+
+    def _apply(self, cursor: Cursor) -> None:
+        verb = cursor.next().key
+        what = cursor.seek(*_OBJECTS) if verb in ("create", "alter", "drop", "rename") else ""
+        may_hold_ddl = what == "procedure" or verb in ("set", "prepare")
+        if verb == "do" or (self.catalog.dialect == "mysql" and may_hold_ddl):
+            self._apply_inner(cursor.rest)
+        elif verb == "create" and what in ("table", "view"):
+            self._create(cursor, what)
+        elif verb == "alter" and what in ("table", "view"):
+            self._alter(cursor, what)
+        elif verb == "create" and what == "index":
+            self._create_index(cursor)
+        elif verb == "create" and what in ("type", "domain"):
+            name = self._spelt(cursor.dotted()[-1])
+            cursor.take("as")
+            self.catalog.types[name] = self._kind(cursor.rest)[0]
+        elif verb == "rename" and what == "table":
+            for pair in map(Cursor, split_at_commas(cursor.rest)):
+                if (table := self._find(pair)) and pair.take("to"):
+                    self._rename(table, pair)
+        elif verb == "drop" and not self._only_adds:
+            self._drop(cursor, what)
+        elif verb == "select" and cursor.seek("into") and self.catalog.dialect == "postgresql":
+            cursor.take("table")
+            self.catalog.add(replace(self._new(cursor), is_open=True))
+
+    def _apply_inner(self, tokens: Sequence[Token]) -> None:
+        """Take what a block of code, or text that is run as SQL, may add."""
+        outer, dialect = self._text, self.catalog.dialect
+        body = outer[tokens[0].start : tokens[-1].end] if tokens else ""
+        self._text, self._only_adds = body, True
+        for found in _INNER_DDL.finditer(body):
+            inner: list[Token] = []
+            for token in tokenize(body, dialect, found.start()):
+                if token.key == ";" or token.kind == "unclosed":
+                    break
+                inner.append(token)
+            is_built = re.search(r"%[Is]|\|\||concat\(", body, re.IGNORECASE)
+            self.catalog.is_open |= bool(is_built) and inner[0].key == "create"
+            try:
+                self._apply(Cursor(inner))
+            except IndexError:
+                self.catalog.is_open = True
+            if is_built and any(token.key in ("add", "rename") for token in inner):
+                for table in self.catalog.tables:
+                    table.is_open = True
+        self._text, self._only_adds = outer, False
+
+    def _spelt(self, token: Token) -> str:
+        return self.catalog.spelt(token.name, token.kind != "word")
+
+    def _new(self, cursor: Cursor) -> Table:
+        *schema, name = map(self._spelt, cursor.dotted())
+        return Table(name, schema=schema[-1] if schema else "")
+
+    def _find(self, cursor: Cursor) -> Table | None:
+        named = self._new(cursor)
+        return self.catalog.find(named.name, named.schema)
+
+    def _names(self, items: Sequence[Sequence[Token]]) -> list[str]:
+        return [self._spelt(item[0]) for item in items]
+
+    def _create(self, cursor: Cursor, what: str) -> None:
+        may_exist = cursor.take("if not exists") or self._only_adds
+        table = self._new(cursor)
+        old = self.catalog.find(table.name, table.schema)
+        if may_exist and old and old.schema == table.schema:
+            return
+        if cursor.take("partition of"):
+            self._inherit(table, self._find(cursor))
+        elif cursor.take("like"):
+            self._copy(table, cursor)
+        elif cursor.take("using", "of"):
+            table.is_open = True
+        else:
+            self._define(table, cursor, what)
+        self.catalog.add(table)
+
+    def _define(self, table: Table, cursor: Cursor, what: str) -> None:
+        items = cursor.bracketed() if cursor.peek(1) not in ("select", "with") else []
+        rest = cursor.rest
+        opening = next((t for _, t in outermost(rest) if t.key in ("as", "select")), None)
+        if opening and (what == "view" or not items or self.catalog.dialect == "postgresql"):
+            query = self._text[opening.end if opening.key == "as" else opening.start : rest[-1].end]
+            query = re.sub(r"(?i)\swith\s+((no\s+)?data|(\w+\s+)?check\s+option)\s*$", "", query)
+            self.derive(table, query, self._names(items))
+            table.query = query if what == "view" else None
+            self.named_views += [table] * bool(items)
+            return
+        table.is_open = bool(opening) or (not items and self.catalog.dialect != "postgresql")
+        for item in items:
+            self._add(table, Cursor(item))
+        if cursor.take("inherits"):
+            for parent in cursor.bracketed():
+                self._inherit(table, self._find(Cursor(parent)))
+
+    def derive(self, table: Table, query: str, names: list[str]) -> None:
+        result = check_statement(query, self.catalog).result or Table("", is_open=True)
+        given = [] if names and result.is_open else result.columns
+        renamed = [replace(column, name=name) for column, name in zip(given, names, strict=False)]
+        table.columns = [*renamed, *map(Column, names[len(renamed) :]), *given[len(renamed) :]]
+        table.is_open = result.is_open
+
+    def _inherit(self, table: Table, parent: Table | None) -> None:
+        table.parents += [parent] if parent else []
+        table.is_open |= parent is None or parent.is_open
+
+    def _copy(self, table: Table, cursor: Cursor) -> None:
+        model = self._find(cursor)
+        table.columns += model.all_columns if model else []
+        table.is_open |= model is None or model.is_open
+
+    def _is_constraint(self, cursor: Cursor) -> bool:
+        word, after = cursor.peek(), cursor.peek(1)
+        is_index = self.catalog.dialect == "mysql" and word in (*_MYSQL_INDEXES, "partition")
+        is_other = (word, after) in (("exclude", "using"), ("exclude", "("), ("period", "for"))
+        return word in _CONSTRAINTS or is_index or is_other
+
+    def _add(self, table: Table, cursor: Cursor) -> None:
+        if cursor.take("like"):
+            self._copy(table, cursor)
+        elif self._is_constraint(cursor):
+            keys = [token.key for _, token in outermost(cursor.rest)]
+            if "(" in keys and not {"check", "exclude", "fulltext", "spatial"} & {*keys}:
+                while cursor.peek() != "(":
+                    cursor.next()
+                self._index(table, keys, self._names(cursor.bracketed()))
+        else:
+            column = self._column(cursor)
+            if not self.catalog.column(table, column.name):
+                table.columns.append(column)
+            keys = [token.key for _, token in outermost(cursor.rest)]
+            if "primary" in keys or "unique" in keys:
+                self._index(table, keys, [column.name])
+
+    def _index(self, table: Table, keys: Sequence[str], columns: list[str]) -> None:
+        if "primary" in keys:
+            table.primary_key = columns
+        # Only MySQL makes an index for a foreign key.
+        elif "foreign" not in keys or self.catalog.dialect == "mysql":
+            table.indexes[f"({columns[0]})"] = columns[0]
+
+    def _column(self, cursor: Cursor) -> Column:
+        return Column(self._spelt(cursor.next()), *self._kind(cursor.rest))
+
+    def _kind(self, tokens: Sequence[Token]) -> tuple[str, str]:
+        end = next((at for at, t in outermost(tokens) if t.key in _AFTER_TYPE), len(tokens))
+        if not end:
+            return "any", ""
+        written = " ".join(self._text[tokens[0].start : tokens[end - 1].end].split())
+        own = self.catalog.types.get(self._spelt(tokens[end - 1]))
+        return own or kind_of_type(written, self.catalog.dialect), written
+
+    def _create_index(self, cursor: Cursor) -> None:
+        cursor.take("concurrently")
+        cursor.take("if not exists")
+        name = "" if cursor.peek() == "on" else self._new(cursor).name
+        cursor.seek("on")
+        cursor.take("only")
+        table = self._find(cursor)
+        method = cursor.next().key if cursor.take("using") else "btree"
+        first = cursor.bracketed()[0]
+        is_plain = [token.key for token in first[1:2]] != ["("] or self.catalog.dialect == "mysql"
+        if table and is_plain and method in ("btree", "hash"):
+            table.indexes[name or f"({first[0].name})"] = self._spelt(first[0])
+
+    def _drop(self, cursor: Cursor, what: str) -> None:
+        cursor.take("concurrently")
+        cursor.take("if exists")
+        for item in map(Cursor, split_at_commas(cursor.rest)):
+            if what == "index":
+                name = self._new(item).name
+                for indexed in self.catalog.tables:
+                    indexed.indexes.pop(name, None)
+            elif what in ("table", "view") and (table := self._find(item)):
+                self.catalog.remove(table)
+
+    def _alter(self, cursor: Cursor, what: str) -> None:
+        cursor.take("if exists")
+        cursor.take("only")
+        if not (table := self._find(cursor)):
+            return
+        cursor.take("*")
+        if what == "view" and cursor.peek() in ("as", "("):
+            self._define(table, cursor, what)
+            return
+        for change in map(Cursor, split_at_commas(cursor.rest)):
+            if change.take("add"):
+                self._add_to(table, change)
+            elif change.take("set schema"):
+                table.schema = self._spelt(change.next())
+            elif change.take("rename"):
+                self._rename_in(table, change)
+            elif change.peek() in ("drop", "alter", "modify", "change"):
+                self._change_column(table, change.next().key, change)
+
+    def _add_to(self, table: Table, cursor: Cursor) -> None:
+        cursor.take("column")
+        cursor.take("if not exists")
+        for item in cursor.bracketed() or [cursor.rest]:
+            self._add(table, Cursor(item))
+
+    def _rename_in(self, table: Table, cursor: Cursor) -> None:
+        if cursor.take("column") or cursor.peek(1) == "to":
+            old = self.catalog.column(table, self._spelt(cursor.next()))
+            if old and cursor.take("to"):
+                self._replace(table, old, replace(old, name=self._spelt(cursor.next())))
+        elif cursor.take("to", "as") or not self._is_constraint(cursor):
+            self._rename(table, cursor)
+
+    def _rename(self, table: Table, cursor: Cursor) -> None:
+        named = self._new(cursor)
+        if self._only_adds:
+            table = replace(table, columns=[*table.columns])
+        else:
+            self.catalog.remove(table)
+        table.name, table.schema = named.name, named.schema or table.schema
+        self.catalog.add(table)
+
+    def _change_column(self, table: Table, verb: str, cursor: Cursor) -> None:
+        if not cursor.take("column") and self._is_constraint(cursor):
+            return
+        cursor.take("if exists")
+        if not (old := self.catalog.column(table, self._spelt(cursor.next()))):
+            return
+        if verb == "drop":
+            self._replace(table, old, None)
+        elif verb == "change":
+            self._replace(table, old, self._column(cursor))
+        elif verb == "modify" or cursor.take("type", "set data type"):
+            self._replace(table, old, Column(old.name, *self._kind(cursor.rest)))
+
+    def _replace(self, table: Table, old: Column, new: Column | None) -> None:
+        if self._only_adds:
+            # It may be either now, so what is sure of it is its name alone.
+            if new and new.name == old.name:
+                table.columns = [Column(c.name) if c == old else c for c in table.columns]
+            elif new and not self.catalog.column(table, new.name):
+                table.columns.append(new)
+            table.is_open = True
+            return
+        table.columns = [kept for c in table.columns if (kept := new if c == old else c)]
+        name = new.name if new else old.name
+        table.primary_key = [name if n == old.name else n for n in table.primary_key]
+        table.indexes = {key: name if n == old.name else n for key, n in table.indexes.items()}

@@ -1,0 +1,137 @@
+"""`sql`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from toolc.core.code import Code, Symbol, call, given, seconds
+from toolc.core.sources import Node
+from toolc.expressions import Shape
+from toolc.expressions.shapes import BOOLEAN, INTEGER, record_shape
+from toolc.ir import Block, Effect
+from toolc.reading.requests import find_service
+from toolc.reading.syntax import EFFECT, by_type, free_mapping, of
+from toolc.sql.tokens import Dialect, tokenize
+from toolc.steps.kinds import Action, step
+from toolc.steps.reader import StepReader
+from toolc.steps.sql.binding import Bindings
+from toolc.steps.sql.texts import SqlText
+
+_META = record_shape({"count": INTEGER, "more": BOOLEAN})
+_STATEMENT = of("string", "A statement, or the name of a .sql file.", minLength=1)
+_CHOICES = of(
+    "object",
+    "The SQL for each value of the argument.",
+    additionalProperties=of("string", "A part of a statement."),
+    minProperties=1,
+)
+_KEYS = {
+    "sql": by_type(
+        "A statement, the name of a .sql file, or a list of these that is one transaction.",
+        {"string": _STATEMENT, "array": {"items": _STATEMENT, "minItems": 1, "maxItems": 100}},
+    ),
+    "service": of("string", "The service that is the database."),
+    "with": free_mapping("Values for placeholders, beyond the names in scope."),
+    "fragments": of(
+        "object", "SQL that an enum argument chooses, by its name.", additionalProperties=_CHOICES
+    ),
+    "max_rows": of("integer", "Most rows. Default: 100.", minimum=1, maximum=100_000),
+    "timeout": of("number", "Seconds. Default: the service's.", exclusiveMinimum=0, maximum=86400),
+    "effect": EFFECT,
+    "meta": of(
+        "string", "A name for `count`, the rows changed, and `more`, whether rows were cut."
+    ),
+}
+
+
+@step("sql", _KEYS, required=["service"])
+@dataclass
+class Sql(Action):
+    """A statement on a database, with its values bound."""
+
+    statements: list[Code]
+    options: dict[str, Code | None]
+    touches: list[Effect]
+    shape: Shape
+    meta: str | None = None
+
+    @classmethod
+    def read(cls, node: Node, reader: StepReader) -> Self:
+        meta = None
+        try:
+            action = cls._read(node, reader)
+        finally:
+            # The name exists even after an error, so that reading it is no second one.
+            if "meta" in node:
+                meta = reader.bind(node.value["meta"], _META, node["meta"], set())
+                reader.scope.used.add(("", meta))
+        return replace(action, meta=meta)
+
+    @classmethod
+    def _read(cls, node: Node, reader: StepReader) -> Self:
+        # This brings in sqlglot, which a project without SQL should not wait for.
+        from toolc.steps.sql.reviewing import review, rows_of
+
+        workspace = reader.workspace
+        entry = find_service(workspace, node, is_database=True)
+        assert entry.catalog is not None
+        dialect = entry.catalog.dialect
+        texts = [SqlText.read(written, dialect) for written in list(node["sql"]) or [node["sql"]]]
+        bindings = Bindings(node, reader, dialect)
+        statements = [bindings.parts(text) for text in texts]
+        bindings.check_all_are_used(texts)
+        reviews = [review(text, bindings, entry.catalog) for text in texts]
+        workspace.diagnostics += dict.fromkeys(d for found in reviews for d in found.diagnostics)
+        writing = [any(variant.writes for variant in found.variants) for found in reviews]
+        if node.get("effect") == "read" and any(
+            variant.writes and variant.is_parsed for found in reviews for variant in found.variants
+        ):
+            message = "This statement writes or locks, so as a read the database will refuse it."
+            workspace.warn("refused-read", message, node["effect"], "Remove `effect: read`.")
+        if "effect" in node:
+            writing = [node.get("effect") == "write"] * len(texts)
+        effects = [
+            Effect(
+                "sql",
+                *_described(text, dialect, node),
+                writes,
+                asks=entry.node.get("confirm", True),
+                service=entry.service.name,
+                sources=(text.text,) if text.is_from_file else (),
+                tables=tuple(found.tables),
+            )
+            for text, found, writes in zip(texts, reviews, writing, strict=True)
+        ]
+        rows = rows_of(reviews, dialect)
+        options = {
+            "columns": given(rows.columns),
+            "by_position": None if rows.by_position else "False",
+            "max_rows": given(node.get("max_rows")),
+            "timeout": seconds(node.get("timeout")),
+            "writes": "True" if any(writing) else None,
+        }
+        return cls(statements, options, effects, rows.shape)
+
+    def effects(self) -> Iterable[Effect]:
+        return self.touches
+
+    def extras(self) -> Mapping[str, Code]:
+        return {self.meta: ("dict[str, ", Symbol("Any"), "]()")} if self.meta else {}
+
+    def start(self, out: Block) -> Code:
+        database = out.service(self.touches[0])
+        return call("run_sql", database, *self.statements, **self.options, meta=self.meta)
+
+
+def _described(statement: SqlText, dialect: Dialect, step: Node) -> tuple[str, str]:
+    """Return the verb and the rest, without comments or layout, which change nothing."""
+    text, end = "", 0
+    for token in tokenize(statement.text, dialect):
+        if token.key != ";":
+            text, end = text + " " * (token.start > end) + token.text, token.end
+    verb, _, rest = text.strip().partition(" ")
+    for name, choices in step["fragments"].items():
+        if any(placeholder.name == name for placeholder in statement.placeholders):
+            offered = " | ".join(" ".join(choice.value.split()) for _, choice in choices.items())
+            rest += f" [:{name} is {offered}]"
+    return verb.upper(), rest

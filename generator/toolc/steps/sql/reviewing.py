@@ -1,0 +1,119 @@
+"""Checks a step's statements with each choice of fragments, and gathers what is found."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from toolc.core.diagnostics import Diagnostic
+from toolc.expressions import ANY, Shape
+from toolc.expressions.shapes import BOOLEAN, FILE, INTEGER, NUMBER, TEXT, list_shape, record_shape
+from toolc.ir import TableUse
+from toolc.sql.checking import Analysis, check_statement
+from toolc.sql.placeholders import statement_verb
+from toolc.sql.tables import Catalog
+from toolc.steps.sql.binding import Bindings
+from toolc.steps.sql.texts import SqlText, Variant
+
+_MAX_COMBINATIONS = 200
+# For each kind of column: its shape, and what the run-time part holds its values to. A number
+# stays untrusted, since a SQLite column holds anything, and NaN arrives as text.
+_KINDS: dict[str, tuple[Shape, str]] = {
+    "integer": (replace(INTEGER, trusted=False), "number"),
+    "number": (replace(NUMBER, trusted=False), "number"),
+    "boolean": (BOOLEAN, "boolean"),
+    "text": (TEXT, "text"),
+    "list": (list_shape(ANY), "list"),
+    "time": (replace(TEXT, trusted=False), "time"),
+    "date": (replace(TEXT, trusted=False), "any"),
+    "json": (ANY, "json"),
+    "blob": (FILE, "file"),
+}
+
+
+@dataclass
+class Review:
+    """Of one statement."""
+
+    verb: str = ""
+    variants: list[Analysis] = field(default_factory=list)
+    tables: list[TableUse] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
+    found = Review(statement_verb(statement.text, catalog.dialect, statement.place))
+    names = {placeholder.name for placeholder in statement.placeholders}
+    for chosen in _combinations({k: v for k, v in bindings.fragments.items() if k in names}):
+        variant = Variant(statement, chosen)
+        for fragment in chosen.values():
+            statement_verb(variant.text, catalog.dialect, fragment.place.span.within(0, 0))
+        found.variants.append(analysis := check_statement(variant.text, catalog))
+        found.diagnostics += [
+            Diagnostic(r.rule, r.message, variant.place(r.start, r.end), r.help, r.severity)
+            for r in analysis.remarks
+        ]
+        context = {at: bindings.context.get(name, set()) for at, name in variant.literals.items()}
+        found.tables += [
+            TableUse(
+                use.table,
+                variant.place(use.start, use.end),
+                _narrowing(use.own, context),
+                _narrowing(use.near, context),
+                use.unbounded,
+            )
+            for use in analysis.tables
+        ]
+    return found
+
+
+def _combinations(choices: Mapping[str, Mapping[str, SqlText]]) -> Iterator[dict[str, SqlText]]:
+    options = [list(fragments.values()) for fragments in choices.values()]
+    if math.prod(map(len, options)) <= _MAX_COMBINATIONS:
+        yield from (
+            dict(zip(choices, picked, strict=True)) for picked in itertools.product(*options)
+        )
+        return
+    firsts = {name: texts[0] for name, texts in zip(choices, options, strict=True)}
+    yield from (firsts | {name: t} for name, texts in choices.items() for t in texts.values())
+
+
+def _narrowing(conditions: list[list[set[int]]], context: Mapping[int, set[str]]) -> frozenset[str]:
+    """Return the context values that each alternative of some condition depends on."""
+    names: set[str] = set()
+    for ways in conditions:
+        names |= set.intersection(*({n for at in way for n in context.get(at, ())} for way in ways))
+    return frozenset(names)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a step gives, and what the run-time part is told of it."""
+
+    shape: Shape
+    columns: dict[str, str] = field(default_factory=dict)
+    by_position: bool = True
+
+
+def rows_of(reviews: list[Review], dialect: str) -> Rows:
+    giving = [r.variants for r in reviews if any(variant.result for variant in r.variants)]
+    if not giving:
+        return Rows(list_shape(record_shape({})))
+    results = [variant.result for variant in giving[-1] if variant.result]
+    kinds: dict[str, str] = {}
+    for column in (column for result in results for column in result.columns):
+        kinds[column.name] = (
+            column.kind if kinds.get(column.name, column.kind) == column.kind else "any"
+        )
+    orders = {tuple(column.name for column in result.columns) for result in results}
+    common = [name for name in kinds if all(name in order for order in orders)]
+    is_open = any(result.is_open for result in results)
+    known = {name: _KINDS.get(kinds[name], (ANY, "any")) for name in common if not is_open}
+    shapes = {name: known[name][0].or_null() if name in known else ANY for name in kinds}
+    row = replace(record_shape(shapes), closed=not is_open)
+    columns = {name: held for name, (_, held) in known.items()}
+    if dialect == "postgresql":
+        # Its driver has read these already, and a JSON string is not to be read twice.
+        columns = {name: "any" if held == "json" else held for name, held in columns.items()}
+    is_ordered = len(orders) == 1 and all(variant.is_ordered for variant in giving[-1])
+    return Rows(list_shape(row), columns, is_ordered or not columns)
