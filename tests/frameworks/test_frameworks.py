@@ -45,7 +45,8 @@ def test_inside(name, python, shop, project):
 
 
 @pytest.mark.parametrize(
-    ("name", "spec"), [("flows", "flows"), ("users", "users"), ("tokens", "users")]
+    ("name", "spec"),
+    [("files", "files"), ("flows", "flows"), ("users", "users"), ("tokens", "users")],
 )
 def test_inside_with_a_spec_of_its_own(name, spec, python, project):
     project.build((HERE / f"{spec}.yaml").read_text())

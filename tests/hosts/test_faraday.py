@@ -122,6 +122,19 @@ def test_a_workflow_polls_calls_and_reads_in_parallel(project, server, module):
     assert "wait_for" not in model.offered[0]
 
 
+@pytest.mark.parametrize("module", ["generated/hosts/faraday.py", "alone/tools.py"])
+def test_files_are_saved_where_faraday_collects_them(project, module):
+    project.build((ROOT / "tests/frameworks/files.yaml").read_text())
+    project.toolc("build", "--single-file", "alone/tools.py")
+    workspace = project.write("lab/agent_outputs/plot.png", "earlier").parents[1]
+    settings = {"app": {"mode": "host", "workspace": {"source_root": str(workspace)}}}
+    run(project, model := ScriptedModel([[("plot", {})]]), [module], settings=settings)
+    assert "[Saved plot.png (image/png, 8 bytes) as ./agent_outputs/plot-2.png]" in model.results[0]
+    [given] = project.folder.glob("**/run_*/agent_outputs/plot-2.png")
+    assert given.read_bytes() == b"\x89PNG\r\n\x1a\n"
+    assert (workspace / "agent_outputs/plot.png").read_text() == "earlier"
+
+
 def test_a_built_in_is_replaced_and_two_packages_work_together(project):
     project.build(SPEC)
     project.write("other.yaml", "tools: {greet: {description: Greet them., result: Hello}}")

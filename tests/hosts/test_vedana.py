@@ -60,6 +60,7 @@ tools:
     description: Count the stock.
     steps: [{parallel: [{call: wait_for, as: a}, {call: wait_for, as: b}]}]
     data: {total: "{a.count + b.count}"}
+  chart: {description: Draw the chart., result: [Drawn., {file: "a,b", name: rows.csv}]}
   weather: {description: Get the weather forecast., result: Rain}
   tides: {description: Get the times of the tides., result: High}
 """
@@ -155,6 +156,17 @@ def test_a_workflow_polls_calls_and_reads_in_parallel(app):
     app.say("ann", "Count the stock", calls=[("stock", {})], replies=replies)
     assert (app.model.results, len(app.api.seen)) == (["total: 2.2"], 3)
     assert "wait_for" not in app.model.offered[0]
+
+
+def test_a_file_goes_to_the_application_or_the_model_is_told(app):
+    label = "rows.csv (text/csv, 3 bytes)"
+    app.say("ann", "Draw the chart", calls=[("chart", {})])
+    assert app.model.results == [f"Drawn.\n[Could not be passed on: {label}.]"]
+    app.say("fay", "Draw the chart", calls=[("chart", {})], config={"interface": "files"})
+    assert app.model.results[0].split("\n")[1:] == [
+        "[rows.csv: /files/a,b]",
+        f"[Given to the application, and not shown here: {label}.]",
+    ]
 
 
 def test_only_the_threads_own_user_confirms_and_the_model_learns_the_outcome(app):

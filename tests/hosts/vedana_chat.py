@@ -72,11 +72,15 @@ async def pipelines_by_interface():
         said = {message["content"] for message in ctx.history}
         return {"user_id": "fixed", "account": "B" if "ja!" in said and "Ja" not in said else "A"}
 
+    async def publish(ctx, file):
+        return f"/{ctx.thread_config['interface']}/{file.content.decode()}"
+
     wording = Wording(question="Ja?", cancelled="Gut.", yes=["ja"], no=["nein"])
     return {
         None: with_more_tools(with_tools(plain, exclude=["spare"]), search=1),
         "api": (await my_app.app()).pipeline,
         "reflex": (await my_app.vedana_app()).pipeline,
+        "files": with_more_tools(plain, on_file=publish),
         "own": with_tools(plain, only=["create_*"], context=switching, wording=wording),
     }
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toolc.cli.common import find_tool, live_package, named_values, specs_option
+from toolc.cli.files import context_files, file_option, prepare_folder, save_files, save_option
 
 if TYPE_CHECKING:
     from toolc.pipeline.stages import Checked
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Add the call and its replies to the tool's tests, without secrets.",
 )
+@file_option
+@save_option
 def command(
     tool: str,
     arguments: tuple[str, ...],
@@ -34,6 +37,8 @@ def command(
     context: tuple[str, ...],
     approve: bool,
     record: bool,
+    files: tuple[str, ...],
+    save: Path | None,
 ) -> None:
     """Try a tool, as the specs are now. Its requests are real.
 
@@ -53,14 +58,17 @@ def command(
         else named_values(arguments)
     )
     values, started = named_values(context), datetime.now(UTC)
-    with live_package(specs) as (package, checked), package.context(**values):
-        with ExitStack() as stack:
+    prepare_folder(save)
+    with live_package(specs) as (package, checked):
+        values |= context_files(package, files)
+        with package.context(**values), ExitStack() as stack:
             replies = stack.enter_context(recording(package)) if record else []
             result = first = find_tool(package, tool).call_sync(given)
             if approve and first.draft_id:
                 echo(f"Approving: {first.preview}", err=True)
                 result = package.drafts.approve_sync(first.draft_id)
         echo(result.text)
+        save_files(result.files, save)
         if result.draft_id:
             click.echo(f"To carry it out: toolc drafts approve {result.draft_id}", err=True)
         if record:
@@ -73,7 +81,7 @@ def _record(
     checked: "Checked",
     tool: str,
     given: Any,
-    context: dict[str, str],
+    context: dict[str, Any],
     replies: list[dict[str, Any]],
     first: Any,
     result: Any,

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from toolc.cli.common import EXISTING, live_package, named_values
+from toolc.cli.files import context_files, file_option, prepare_folder, save_files, save_option
 
 _package_option = click.option(
     "-p",
@@ -87,10 +88,25 @@ def show(id: str, package: Path | None, user: str | None) -> None:
 @click.option(
     "-c", "--context", multiple=True, metavar="NAME=VALUE", help="A context value that is a secret."
 )
-def approve(id: str, package: Path | None, user: str | None, context: tuple[str, ...]) -> None:
+@file_option
+@save_option
+def approve(
+    id: str,
+    package: Path | None,
+    user: str | None,
+    context: tuple[str, ...],
+    files: tuple[str, ...],
+    save: Path | None,
+) -> None:
     """Carry a draft out. The tool's variables and secrets must be set here."""
-    with _opened(package) as generated, generated.context(**named_values(context)):
-        _decide(generated, generated.drafts.approve, id, user)
+    prepare_folder(save)
+    with (
+        _opened(package) as generated,
+        generated.context(**named_values(context) | context_files(generated, files)),
+    ):
+        result = _decide(generated, generated.drafts.approve, id, user)
+        # A package that an earlier release built has no files.
+        save_files(getattr(result, "files", ()), save)
 
 
 @command.command("reject")
@@ -143,10 +159,11 @@ def _find(generated: Any, id: str, user: str | None) -> Any:
 
 def _decide(
     generated: Any, decide: Callable[..., Coroutine[Any, Any, Any]], id: str, user: str | None
-) -> None:
+) -> Any:
     from toolc.cli.reports import echo
 
     result = _run(generated, decide(_find(generated, id, user).id, user))
     echo(result.text)
     if result.is_error:
         raise click.exceptions.Exit(1)
+    return result

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
+from toolc.commands.scripted_files import recorded_bytes, recorded_file
 from toolc.commands.spec_tests import TEST_BASE_URL
 from toolc.commands.spec_writing import append_entries
 from toolc.core.sources import Node
@@ -46,8 +47,12 @@ class _Recorder(World):
         text = portable(reply.text or "")
         recorded: dict[str, Any] = {"status": reply.status} if reply.status != 200 else {}
         names = reply.headers.keys() - _NOT_RECORDED if "meta" in request.options else {"link"}
+        names |= {"content-disposition"} if reply.text is None else set()
         if headers := {n: portable(reply.headers[n]) for n in sorted(names) if n in reply.headers}:
             recorded["headers"] = headers
+        if reply.text is None:
+            body = recorded_bytes(reply.body, self._scrub)
+            return recorded | body | {"content_type": reply.content_type}
         try:
             return recorded | {"json": load_json(text)}
         except ValueError:
@@ -66,7 +71,7 @@ def recording(package: Any) -> Iterator[list[dict[str, Any]]]:
 def recorded_test(
     tool: Tool,
     given: Any,
-    context: dict[str, str],
+    context: dict[str, Any],
     replies: list[dict[str, Any]],
     first: Any,
     last: Any,
@@ -81,7 +86,7 @@ def recorded_test(
         "args": given if isinstance(given, dict) else {},
         # A context value that is a secret is not among those that a tool lists.
         "context": {
-            name: value
+            name: recorded_file(value)
             for name in tool.context
             if (value := context.get(name) or os.environ.get(context_variable(name)))
         },
@@ -93,6 +98,7 @@ def recorded_test(
         "error": last.is_error,
         "result": None if last.draft_id else last.text,
         "data": last.data,
+        "files": [file.fields() for file in last.files],
     }
     return {key: value for key, value in test.items() if value}
 

@@ -11,6 +11,13 @@ from urllib.parse import parse_qs
 
 import httpx
 
+from toolc.commands.scripted_files import (
+    compared_files,
+    compared_upload,
+    scripted_bytes,
+    unreadable_files,
+    with_files,
+)
 from toolc.core.diagnostics import Diagnostic, counted
 from toolc.core.sources import Node
 from toolc.ir import Project
@@ -94,9 +101,10 @@ def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator
         for number, test in enumerate(tests):
             started, script = time.perf_counter(), _Script(test.node["replies"])
             variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
-            faults, real_writes = list(_calendar_faults(test.node)), []
+            faults, real_writes = [*_calendar_faults(test.node), *unreadable_files(test.node)], []
             if not faults:
                 with using_world(world := _TestWorld(test.node, script, variables)):
+                    world.stand_ins = with_files(world.stand_ins, package.File)
                     results = asyncio.run(_call(package, test))
                 faults = [*_faults(test.node, results, script), *_unused(test.node, world)]
                 real_writes = world.real_writes
@@ -114,9 +122,9 @@ def with_stand_ins(checked: Checked) -> Project:
 
 
 async def _call(package: Any, test: SpecTest) -> Any:
-    with package.context(**test.node.get("context", {})):
+    with package.context(**with_files(test.node.get("context", {}), package.File)):
         result = await (package.TOOLS.get(test.tool) or package.TOOLS.hidden[test.tool]).call(
-            test.node.get("args", {})
+            with_files(test.node.get("args", {}), package.File)
         )
         if test.node.get("approve") and result.draft_id:
             return result, await package.drafts.approve(result.draft_id)
@@ -138,14 +146,13 @@ class _Script:
         reply = self.replies[min(len(self.seen), len(self.replies) - 1)]
         self.seen.append(request)
         is_json = "json" in reply
+        usual = "application/octet-stream" if "base64" in reply or "size" in reply else "text/plain"
         headers = {
-            "content-type": reply.get(
-                "content_type", "application/json" if is_json else "text/plain"
-            )
+            "content-type": reply.get("content_type", "application/json" if is_json else usual)
         }
         headers |= {name: str(value.value) for name, value in reply["headers"].items()}
-        body = dump_json(reply.value["json"]) if is_json else reply.text("text")
-        return httpx.Response(reply.get("status", 200), headers=headers, content=body.encode())
+        body = dump_json(reply.value["json"]).encode() if is_json else scripted_bytes(reply.value)
+        return httpx.Response(reply.get("status", 200), headers=headers, content=body)
 
 
 _Fault = tuple[Node, str, str]
@@ -194,6 +201,10 @@ def _faults(test: Node, results: tuple[Any, Any], script: _Script) -> Iterator[_
     if "data" in test and comparable(test.value["data"]) != comparable(result.data):
         expected, actual = dump_json(test.value["data"]), dump_json(result.data)
         yield from _differences(test["data"], "the data", expected, actual)
+    if "files" in test:
+        yield from _differences(
+            test["files"], "a file", *compared_files(test["files"], result.files)
+        )
     for wanted in (test["error"], test["contains"], *test["contains"]):
         if isinstance(wanted.value, str) and wanted.value.rstrip("\n") not in result.text:
             yield wanted, "the result does not hold this text.", said
@@ -210,6 +221,8 @@ def _faults(test: Node, results: tuple[Any, Any], script: _Script) -> Iterator[_
 
 def _compared(key: str, node: Node, request: httpx.Request) -> tuple[str, str]:
     """Return what is expected and what was sent, as texts that are equal if the two are."""
+    if key in ("file", "multipart"):
+        return compared_upload(key, node, request)
     body = request.content.decode(errors="replace")
     if key == "json":
         try:

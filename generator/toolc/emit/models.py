@@ -131,7 +131,7 @@ class Models:
             self._following.add(name)
             return self._branches(self._definitions[name])
         if types := schema_types(schema):
-            return [schema | {"type": name} for name in types]
+            return [{} if name == "file" else schema | {"type": name} for name in types]
         options = schema.get("anyOf") or schema.get("oneOf") or [None]
         return [branch for option in options for branch in self._branches(option)]
 

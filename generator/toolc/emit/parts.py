@@ -87,7 +87,10 @@ def build_parts(
         used.add(module)
         tools.append(ToolCode(tool, module, function_name(tool), source))
     catalog = catalog_json(project, modules)
-    return Parts(tools, services, tables, catalog, homes, _optional_modules(project))
+    optional = _optional_modules(project)
+    if any("attached_file" in code.source.symbols for code in tools):
+        optional.add("toolset.model_files")
+    return Parts(tools, services, tables, catalog, homes, optional)
 
 
 def _optional_modules(project: Project) -> set[str]:

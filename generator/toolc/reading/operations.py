@@ -42,6 +42,10 @@ class Binding:
     def check_type(self, entry: Input, given: Shape, place: Place) -> None:
         """Refuse a fixed value of the wrong type. Outside a JSON body everything is text anyway."""
         wanted = shape_of_schema(entry.schema, self.document.schemas.resolve, trusted=False)
+        takes_file = entry.place == "body" and self.found.body_kind in ("multipart", "binary")
+        if given.has_files and not takes_file:
+            message = f"The operation takes `{entry.name}` as text, which a file cannot be."
+            raise Problem("wrong-type", message, place, "As text, there is `base64(...)`.")
         is_typed = entry.place == "body" and self.found.body_kind == "json" and given.trusted
         if (
             is_typed

@@ -262,14 +262,11 @@ def file_operand(workspace: Workspace, node: Node, scope: Scope) -> tuple[Code, 
 
 
 def _part(workspace: Workspace, node: Node, scope: Scope) -> Value:
-    scope = replace(scope, sends_text=isinstance(node.value, dict) and "content" not in node)
+    data, with_files = workspace.templates.data, replace(scope, sends_text=False)
     if "content" not in node or not node.value.keys() <= {"content", "filename", "content_type"}:
-        return workspace.templates.data(node, scope)
-    fields = workspace.templates.fields(node, scope)
-    content = fields.pop("content")
-    return Value(
-        call("Part", content.code, **{k: v.code for k, v in fields.items()}), Shape("record")
-    )
+        return data(node, scope if isinstance(node.value, dict) else with_files)
+    labels = {key: data(child, scope).code for key, child in node.items() if key != "content"}
+    return Value(call("Part", data(node["content"], with_files).code, **labels), Shape("record"))
 
 
 def _is_mutation(document: Node, request: Node) -> bool:

@@ -149,6 +149,8 @@ class SchemaReader:
 
     def _named(self, node: Node) -> Schema:
         name = node.value
+        if name == "file" and name not in self._types:
+            return self._file(node)
         if name not in self._types:
             hint = did_you_mean(_PYTHON_TYPES.get(name, name), [*_JSON_TYPES, *self._types])
             help = f"A type is one of {listed(_JSON_TYPES)}, or is named under `types`."
@@ -171,6 +173,16 @@ class SchemaReader:
                 return schema
             self.definitions[name] = schema
         return {"$ref": f"#/$defs/{name}"}
+
+    def _file(self, node: Node) -> Schema:
+        section, owner, *inside = node.path
+        tool = self._workspace.specs.sections["tools"].get(str(owner))
+        is_hidden = section == "tools" and inside[0] == "args" and tool and tool.get("hidden")
+        if section != "context" and not is_hidden:
+            message = "Only a `context` value, or an argument of a `hidden` tool, can be a file."
+            help = "A model cannot give one. The host supplies a user's attachment in `context`."
+            raise Problem("invalid-spec", message, node, help)
+        return {"type": "file"}
 
     def _check_keywords(self, node: Node, schema: Schema) -> None:
         error = self._workspace.error

@@ -1,13 +1,14 @@
 """`call`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from toolc.core.code import Code, Text, call
+from toolc.core.code import Code, Symbol, Text, call
 from toolc.core.diagnostics import did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import Shape, Value, present_fields
+from toolc.expressions.shapes import FILE, list_shape
 from toolc.ir import Block, Effect, Tool
 from toolc.reading.schemas import SchemaReader
 from toolc.reading.syntax import free_mapping, of
@@ -18,6 +19,7 @@ from toolc.steps.reader import CALLED_CONTEXT, StepReader
 _KEYS = {
     "call": of("string", "The name of another tool of this project."),
     "with": free_mapping("Its arguments."),
+    "files": of("string", "A name for the list of the files that its result gives."),
 }
 
 
@@ -29,24 +31,34 @@ class Call(Action):
     tool: Tool
     arguments: Code
     shape: Shape
+    files: str | None
 
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
         given = reader.templates.fields(node["with"], reader.scope)
+        files = None
+        if "files" in node:
+            files = reader.bind(node.value["files"], list_shape(FILE), node["files"], set())
+            reader.scope.used.add(("", files))
         tool, shape = reader.workspace.find_tool(node["call"])
         _check_arguments(reader.workspace, tool, given, node)
         # They are frozen with the caller's draft, and are a part of its cache's key.
         reader.scope.used.update((CALLED_CONTEXT, name) for name in tool.context)
-        return cls(tool, present_fields(given), shape)
+        return cls(tool, present_fields(given), shape, files)
 
     def effects(self) -> Iterable[Effect]:
         yield Effect("call", "call", self.tool.name, self.tool.writes, asks=self.tool.confirm)
         yield from self.tool.effects
 
+    def extras(self) -> Mapping[str, Code]:
+        return {self.files: ("list[", Symbol("Any"), "]()")} if self.files else {}
+
     def start(self, out: Block) -> Code:
         # Data that is null must not be taken for the lack of any.
         data_only = "True" if self.shape.nullable and not self.tool.ends_early else None
-        return call("call_tool", Text(self.tool.name), self.arguments, data_only=data_only)
+        return call(
+            "call_tool", Text(self.tool.name), self.arguments, data_only=data_only, files=self.files
+        )
 
 
 def _check_arguments(workspace: Workspace, tool: Tool, given: dict[str, Value], node: Node) -> None:
@@ -66,7 +78,7 @@ def _check_arguments(workspace: Workspace, tool: Tool, given: dict[str, Value], 
             with workspace.reporting():
                 schemas.check(written, arguments[name].schema)
         # A call mends one plain value into another, as it does for a model.
-        elif found.trusted and len(kinds) == 2 and kinds & {"list", "record"}:
+        elif found.trusted and len(kinds) == 2 and kinds & {"list", "record", "file"}:
             message = f"`{tool.name}` takes {wanted.words} for `{name}`, not {found.words}."
             workspace.error("wrong-type", message, written)
     if missing := [name for name, a in arguments.items() if a.required and name not in given]:

@@ -1,12 +1,19 @@
 """Tools in the form that Faraday takes."""
 
+import asyncio
 import importlib
 import sys
 from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
 from typing import Any
 
+from ..call.state import LOG
+from ..call.world import world
+from ..data.file_forms import file_label
+from ..data.files import File
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
+from .saving import save_file
 
 FaradayHandler = Callable[..., Awaitable[dict[str, Any]]]
 
@@ -48,7 +55,20 @@ def _faraday_handler(tool: Tool) -> FaradayHandler:
     # Faraday fills in parameters that are named `chat_id` or `mode`, so none is named.
     async def handle(**arguments: Any) -> dict[str, Any]:
         result = await tool.call(arguments)
-        return {"markdown_output": result.text, "has_error": result.is_error}
+        notes = [await asyncio.to_thread(_saved, file) for file in result.files]
+        return {"markdown_output": "\n".join([result.text, *notes]), "has_error": result.is_error}
 
     handle.__name__ = tool.name
     return handle
+
+
+def _saved(file: File) -> str:
+    """Faraday takes only text, but its code reads `agent_outputs`, and its user is given that."""
+    config, own = sys.modules.get("faraday.config"), world().variable("TOOLC_FILES")
+    workspace = Path((config and config.get_workspace_source_root()) or ".")
+    try:
+        path = save_file(file, Path(own) if own else workspace / "agent_outputs")
+    except OSError as error:
+        LOG.error("Cannot save %s: %s", file.name, error)
+        return f"[Could not be passed on: {file_label(file)}.]"
+    return f"[Saved {file_label(file)} as {path if own else f'./agent_outputs/{path.name}'}]"

@@ -15,6 +15,7 @@ from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import brief
 from ..data.marked import unblanked
+from ..functions.sendable import text_to_send
 from .connections import origin_of
 from .services import Request, RequestOptions, Service
 
@@ -25,7 +26,7 @@ def linked(service: Service, method: str, link: Any, **options: Unpack[RequestOp
     if not isinstance(link, str) or not link.strip():
         raise ToolError(f"The URL to call is {'missing' if link is None else brief(link)}.")
     try:
-        url = home.join(unblanked(link).strip())
+        url = home.join(text_to_send(unblanked(link)).strip())
     except (httpx.InvalidURL, ValueError):
         raise ToolError(
             f"{brief(current_call().secrets.scrub(link))} is not a valid URL."

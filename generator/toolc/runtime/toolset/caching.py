@@ -15,7 +15,8 @@ from ..call.state import current_call
 from ..call.world import World, world
 from ..data.arguments import Args, plain
 from ..data.exact import dump_json
-from ..data.file_forms import file_digest, map_files
+from ..data.file_digests import file_digest
+from ..data.file_forms import map_files
 from .handlers import Dependency
 from .results import Output, scrubbed
 

@@ -1,5 +1,6 @@
 """One tool called by another, as a part of the same call."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,8 +13,10 @@ from .execution import CURRENT_EXECUTION, checked_args
 
 
 @action
-async def call_tool(name: str, arguments: Mapping[str, Any], data_only: bool = False) -> Any:
-    """Return the tool's data, or its text if it has none."""
+async def call_tool(
+    name: str, arguments: Mapping[str, Any], data_only: bool = False, files: list[Any] | None = None
+) -> Any:
+    """Return the tool's data, or its text if it has none. Its files are added to `files`."""
     count_action()
     execution = CURRENT_EXECUTION.get()
     call, tool = execution.call, execution.tool.package.find(name)
@@ -28,4 +31,8 @@ async def call_tool(name: str, arguments: Mapping[str, Any], data_only: bool = F
     finally:
         call.depth -= 1
         BRANCH.reset(token)
+    if files is not None:
+        files += output.files
+    # A text from the cache may describe a file that this call has never held.
+    call.described.update(re.findall(r"binary data \([^()]*\)\.", output.text.lower()))
     return output.text if output.data is None and not data_only else output.data
