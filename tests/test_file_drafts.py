@@ -156,3 +156,48 @@ def test_a_specs_test_gives_and_expects_files(project, old, new, words):
     project.write("specs/spec.yaml", TESTED.replace(old, new))
     done = project.toolc("test")
     assert (done.exit_code, words in done.output) == (int(bool(old)), True), done.output
+
+
+GITEA = """
+context: {upload: {type: file}, repo: {type: string}}
+services:
+  gitea:
+    auth: {bearer: {env: GITEA_TOKEN}}
+tools:
+  attach:
+    description: Attach the user's file to the first issue.
+    request:
+      service: gitea
+      post: "/repos/{context.repo:path}/issues/1/assets"
+      multipart: {attachment: "{context.upload}"}
+  copy:
+    description: Copy the first issue's attachments to the second.
+    steps:
+      - {request: {service: gitea, get: "/repos/{context.repo:path}/issues/1/assets"}, as: assets}
+      - each: assets
+        request: {service: gitea, get: {url: "{item.browser_download_url}"}, reply: {format: file}}
+        as: found
+        freeze: true
+      - each: found
+        request:
+          service: gitea
+          post: "/repos/{context.repo:path}/issues/2/assets"
+          multipart: {attachment: "{item}"}
+    result: {each: found, file: "{item}"}
+"""
+
+
+@pytest.mark.xdist_group("servers")
+def test_attachments_in_a_real_gitea(project, gitea, gitea_repo):
+    package, issues = project.build(GITEA), f"repos/{gitea_repo}/issues"
+    for title in "ab":
+        gitea.post(issues, json={"title": title}).raise_for_status()
+    files = {"схема 1.png": PNG * 20_000, "rows.csv": b"\xef\xbb\xbfa;b\r\n\xe9"}
+    with package.context(repo=gitea_repo):
+        for name, content in files.items():
+            with package.context(upload=package.File(name, content)):
+                assert not package.drafts.approve_sync(call(package, "attach").draft_id).is_error
+        result = package.drafts.approve_sync(call(package, "copy").draft_id)
+    assert {file.name: file.content for file in result.files} == files
+    copies = gitea.get(f"{issues}/2/assets").json()
+    assert {c["name"]: gitea.get(c["browser_download_url"]).content for c in copies} == files

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from .exact import dump_json, is_number, shorten
+from .files import File
 from .optional import optional_module
 from .schemas import Schema
 
@@ -23,7 +24,7 @@ def json_type(value: Any) -> str:
         return "string"
     if isinstance(value, list | dict):
         return "array" if isinstance(value, list) else "object"
-    return "number"
+    return "file" if isinstance(value, File) else "number"
 
 
 def comparable(value: Any) -> Any:

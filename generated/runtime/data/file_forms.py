@@ -2,7 +2,6 @@
 """What stands for a file where its bytes may not go, and files that come as text."""
 
 import base64
-import hashlib
 import mimetypes
 from collections.abc import Callable
 from typing import Any
@@ -19,10 +18,6 @@ def file_type(file: File) -> str:
 
 def file_label(file: File) -> str:
     return f"{file.name} ({file_type(file)}, {file.size:,} bytes)"
-
-
-def file_digest(file: File) -> dict[str, Any]:
-    return {**file.fields(), "sha256": hashlib.sha256(file.content).hexdigest()}
 
 
 def map_files(value: Any, change: Callable[[File], Any]) -> Any:

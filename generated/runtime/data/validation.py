@@ -15,6 +15,7 @@ from typing import Any
 from .constraints import allowed_values, comparable, in_words, json_type, unmet
 from .errors import ArgumentError
 from .exact import MAX_DIGITS, brief, dump_json, in_range, load_json, shorten
+from .files import File
 from .optional import optional_module
 from .schemas import Schema, reference_name, schema_types
 
@@ -31,6 +32,7 @@ _TYPE_WORDS = {
     "array": "an array",
     "object": "an object",
     "null": "null",
+    "file": "a file",
 }
 
 # The path of a value, and what is wrong with it.
@@ -116,7 +118,7 @@ class _Checker:
             raise _too_large()
         if depth > MAX_ARGUMENT_DEPTH:
             raise ArgumentError(f"The arguments are nested over {MAX_ARGUMENT_DEPTH} levels deep.")
-        if value is None or isinstance(value, bool):
+        if value is None or isinstance(value, bool | File):
             return value
         if isinstance(value, str):
             if not value.isascii() and value.encode(errors="ignore").decode() != value:

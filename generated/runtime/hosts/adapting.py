@@ -10,6 +10,8 @@ from typing import Any
 from ..call.context import supplied_context
 from ..call.gate import Intent
 from ..data.errors import StoreError, ToolError
+from ..data.file_digests import file_digest
+from ..data.file_forms import map_files
 from ..store.drafts import Draft
 from ..toolset.approval import Drafts
 from ..toolset.execution import Execution
@@ -138,6 +140,6 @@ class _ContextCheck(Execution):
 
     def _still_is(self, name: str, value: Any) -> bool:
         try:
-            return bool(self._checked_context(name) == value)
+            return bool(map_files(self._checked_context(name), file_digest) == value)
         except ToolError:
             return False

@@ -12,6 +12,7 @@ from ..call.background import run_sync
 from ..call.context import context
 from ..data.errors import StoreError
 from ..toolset.approval import Drafts
+from ..toolset.model_files import PDF, file_base64, file_records, for_model, media_type
 from ..toolset.providers import member_of
 from ..toolset.results import Result
 from ..toolset.tools import Tool
@@ -42,14 +43,16 @@ class LangChainTool(_core_tools.BaseTool):  # type: ignore[misc, name-defined]
     _tool: Tool
     _drafts: Drafts
 
-    def _run(self, /, **arguments: Any) -> tuple[str, Any]:
+    def _run(self, /, **arguments: Any) -> tuple[Any, Any]:
         return run_sync(self._arun(**arguments))
 
-    async def _arun(self, /, **arguments: Any) -> tuple[str, Any]:
+    async def _arun(self, /, **arguments: Any) -> tuple[Any, Any]:
         with context(**context_from(self._tool, *_run_contexts())):
             result = await self._result(arguments)
         if result.is_error:
             raise _core_tools.ToolException(result.text)
+        if result.files:
+            return _content(result), file_records(result)
         shown = {"draft_id": result.draft_id, "preview": result.preview}
         return result.text, shown if result.draft_id else None
 
@@ -72,6 +75,18 @@ class LangChainTool(_core_tools.BaseTool):  # type: ignore[misc, name-defined]
         # become of the draft since.
         review.is_new = not made
         return awaiting(made[0]) if made else await call.start()
+
+
+def _content(result: Result) -> str | list[dict[str, Any]]:
+    text, shown = for_model(result, are_kept=True)
+    blocks: list[dict[str, Any]] = [{"type": "text", "text": text}]
+    for file in shown:
+        block = {"type": "image", "base64": file_base64(file), "mime_type": media_type(file)}
+        is_pdf = media_type(file) == PDF
+        blocks.append(
+            block | {"type": "file", "extras": {"filename": file.name}} if is_pdf else block
+        )
+    return blocks if shown else text
 
 
 def langchain_tools(tools: Toolset) -> list[Any]:

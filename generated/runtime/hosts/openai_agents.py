@@ -8,6 +8,7 @@ from typing import Any
 from ..call.context import context
 from ..data.errors import StoreError
 from ..store.drafts import Draft
+from ..toolset.model_files import PDF, file_records, file_url, for_model, media_type
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
@@ -104,12 +105,12 @@ class AgentsTools:
             with context(**context_from(tool, ctx.context)):
                 return await self._start(tool, ctx, arguments, call_id)
 
-        async def invoke(ctx: Any, text: str) -> str:
+        async def invoke(ctx: Any, text: str) -> Any:
             with context(**context_from(tool, ctx.context)):
                 if not stops_at_draft(tool):
-                    return (await tool.call(text)).text
+                    return _output(await tool.call(text))
                 try:
-                    return (await self._finish(tool, ctx, text)).text
+                    return _output(await self._finish(tool, ctx, text))
                 except StoreError as error:
                     return str(error)
 
@@ -122,7 +123,29 @@ class AgentsTools:
             # The SDK's strict mode makes optional arguments required, and refuses free-form maps.
             strict_json_schema=False,
             needs_approval=needs_approval if stops_at_draft(tool) else False,
+            custom_data_extractor=lambda done: getattr(done.output, "records", None),
         )
+
+
+class _Parts(list[Any]):
+    """A tool's output, which carries all its files on to the item's `custom_data`."""
+
+    records: dict[str, Any]
+
+
+def _output(result: Result) -> str | _Parts:
+    if not result.files:
+        return result.text
+    text, shown = for_model(result, are_kept=True)
+    parts = _Parts([_agents.ToolOutputText(text=text)])
+    parts += [
+        _agents.ToolOutputFileContent(file_data=file_url(file), filename=file.name)
+        if media_type(file) == PDF
+        else _agents.ToolOutputImage(image_url=file_url(file))
+        for file in shown
+    ]
+    parts.records = file_records(result)
+    return parts
 
 
 def _note(ctx: Any, call_id: str, text: str) -> str:

@@ -9,6 +9,7 @@ from ..call.context import context
 from ..data.errors import StoreError
 from ..store.drafts import Draft
 from ..toolset.approval import Drafts
+from ..toolset.model_files import file_records, for_model, media_type
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
@@ -24,7 +25,7 @@ def pydantic_ai_tools(tools: Toolset) -> list[Any]:
 
 
 def _adapted(tool: Tool, drafts: Drafts) -> Any:
-    async def run(ctx: Any, /, **arguments: Any) -> str:
+    async def run(ctx: Any, /, **arguments: Any) -> Any:
         with context(**context_from(tool, ctx.deps)):
             try:
                 confirmed = stops_at_draft(tool)
@@ -39,7 +40,7 @@ def _adapted(tool: Tool, drafts: Drafts) -> Any:
             raise _pydantic_ai.ApprovalRequired(shown)
         if result.is_error:
             raise _pydantic_ai.ToolFailed(result.text)
-        return result.text
+        return _with_files(result) if result.files else result.text
 
     definition = tool.definition("openai-responses")
     adapted = _pydantic_ai.Tool.from_schema(
@@ -50,6 +51,12 @@ def _adapted(tool: Tool, drafts: Drafts) -> Any:
     # Its own check lets through JSON that is no object, which would then abort the run.
     adapted.function_schema.validator = _ANY_OBJECT
     return adapted
+
+
+def _with_files(result: Result) -> Any:
+    text, shown = for_model(result, are_kept=True)
+    parts = [_pydantic_ai.BinaryContent(f.content, media_type=media_type(f)) for f in shown]
+    return _pydantic_ai.ToolReturn([text, *parts] if parts else text, metadata=file_records(result))
 
 
 async def _confirmed(tool: Tool, drafts: Drafts, ctx: Any, arguments: dict[str, Any]) -> Result:

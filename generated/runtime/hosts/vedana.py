@@ -9,14 +9,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..call.context import context
 from ..data.arguments import plain
 from ..data.errors import StoreError
 from ..data.exact import dump_json
+from ..data.files import File
 from ..store.drafts import Draft
+from ..toolset.model_files import for_model, handed_over
 from ..toolset.results import Result
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
@@ -52,6 +54,7 @@ class _Turn:
     """One run of the pipeline: the tools to offer, and the calls and drafts made with them."""
 
     tools: list[Any]
+    on_file: Callable[[File], Any] | None
     calls: list[dict[str, Any]] = field(default_factory=list)
     draft_ids: list[str] = field(default_factory=list)
 
@@ -76,19 +79,25 @@ class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
         return self._tool.definition("openai-chat", strict=True)
 
     async def fn(self, args: Any) -> str:
-        return self._noted(dump_json(plain(args)), await self._tool.call(args))
+        return await self._noted(dump_json(plain(args)), await self._tool.call(args))
 
     async def call(self, args_json: str) -> str:
-        return self._noted(args_json, await self._tool.call(args_json, strict=True))
+        return await self._noted(args_json, await self._tool.call(args_json, strict=True))
 
-    def _noted(self, args_json: str, result: Result) -> str:
-        text = result.text
-        if turn := _TURN.get():
+    async def _noted(self, args_json: str, result: Result) -> str:
+        turn = _TURN.get()
+        text = await _text_of(result, turn.on_file if turn else None)
+        if turn:
             if result.draft_id:
                 turn.draft_ids.append(result.draft_id)
                 text += "\nThe chat will ask them to confirm, right after your answer."
             turn.calls.append(_call_record(self.name, args_json, text))
         return text
+
+
+async def _text_of(result: Result, on_file: Callable[[File], Any] | None) -> str:
+    """Vedana's model and its chats take only text."""
+    return for_model(await handed_over(result, on_file), bool(on_file), types=())[0]
 
 
 def _call_record(name: str, args_json: str, result: str) -> dict[str, Any]:
@@ -117,19 +126,21 @@ class VedanaTools:
         context: Callable[[Any], Mapping[str, Any]] | None = None,
         wording: Wording | None = None,
         trusted_keys: Iterable[str] | None = None,
+        on_file: Callable[[Any, File], Any] | None = None,
     ) -> Any:
         """Return `pipeline` with the tools added: `app.pipeline = with_tools(app.pipeline)`.
 
         With `search`, each question is offered only that many of the best-fitting tools.
         `context` gives further context values from the thread's `ctx`.
         `trusted_keys` are the keys of `thread_config` that become context; by default, all.
+        `on_file`, sync or async, gets `ctx` and each file of a result, and may return a link.
         """
         _add_hook()
         chosen = self.toolset.select(only, exclude)
         if isinstance(trusted_keys, str):
             raise TypeError(f"trusted_keys takes a list, such as [{trusted_keys!r}].")
         trusted = None if trusted_keys is None else frozenset(trusted_keys)
-        chat = _Chat(chosen, self.by_name, search, context, wording or Wording(), trusted)
+        chat = _Chat(chosen, self.by_name, search, context, wording or Wording(), trusted, on_file)
         return _Pipeline(pipeline, chat)
 
 
@@ -141,6 +152,10 @@ class _Chat:
     more_context: Callable[[Any], Mapping[str, Any]] | None
     wording: Wording
     trusted: frozenset[str] | None
+    on_file: Callable[[Any, File], Any] | None
+
+    def file_taker(self, ctx: Any) -> Callable[[File], Any] | None:
+        return partial(self.on_file, ctx) if self.on_file else None
 
     def context_of(self, ctx: Any) -> dict[str, Any]:
         config = ctx.thread_config or {}
@@ -200,7 +215,7 @@ class _Chat:
         drafts, user = self.tools.drafts, self.context_of(ctx).get("user_id")
         if all(reply in self.wording.yes for reply in replies):
             for id in ids:
-                say(ctx, (await self._approve(id, user)).text)
+                say(ctx, await _text_of(await self._approve(id, user), self.file_taker(ctx)))
             # A passing fault leaves a draft open, so "yes" can be said again.
             with suppress(StoreError):
                 ids = [draft.id for draft in await drafts.pending(user) if draft.id in ids]
@@ -276,7 +291,8 @@ class _Pipeline:
         return outcome
 
     async def _answer_question(self, ctx: Any) -> Any:
-        values, turn = self._chat.context_of(ctx), _Turn(self._chat.offered(ctx))
+        values = self._chat.context_of(ctx)
+        turn = _Turn(self._chat.offered(ctx), self._chat.file_taker(ctx))
         token = _TURN.set(turn)
         try:
             with context(**values):

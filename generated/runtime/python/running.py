@@ -16,7 +16,8 @@ from ..call.world import world
 from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import dump_json
-from ..data.file_forms import file_digest, map_files
+from ..data.file_digests import file_digest
+from ..data.file_forms import map_files
 from ..data.marked import unblanked
 
 _THREADS = 64

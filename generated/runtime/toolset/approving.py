@@ -8,10 +8,14 @@ from itertools import zip_longest
 from typing import Any
 
 from ..call.computing import computed
+from ..call.context import supplied_context
 from ..call.gate import Fate, Intent
 from ..call.previews import quoted
-from ..data.errors import RuleError, StoreError
+from ..data.arguments import plain
+from ..data.errors import RuleError, StoreError, ToolError
 from ..data.exact import shorten
+from ..data.file_digests import digests_in, file_digest, takes_files
+from ..data.file_forms import map_files
 from ..store.claims import Claim
 from ..store.drafts import Draft, DraftStore
 from .approval import still_pending
@@ -41,7 +45,9 @@ class Approval(Execution):
         return True
 
     def context_value(self, name: str) -> Any:
-        return self._draft.context.get(name)
+        stored = self._draft.context.get(name)
+        has_files = takes_files(self.tool.package.context[name]) and any(digests_in(stored))
+        return _supplied_again(name, stored) if has_files else stored
 
     async def at_first_write(self, write: Intent) -> None:
         if changes := _changes(self._draft, await computed(preview_of, self), fingerprint(write)):
@@ -71,6 +77,24 @@ class Approval(Execution):
 
     def _status(self) -> str:
         return next((name for fate, name in _STATUSES if self.call.gate.count(fate)), "pending")
+
+
+def _supplied_again(name: str, stored: Any) -> Any:
+    """A draft holds only the digests of a context value's files."""
+    digests, value = list(digests_in(stored)), plain(supplied_context(name))
+    if value is None:
+        raise ToolError(
+            f"This draft needs the file {digests[0]['name']} again, as context.{name}."
+            " Nothing was done, and the draft is still pending."
+        )
+    if (supplied := map_files(value, file_digest)) != stored:
+        same = list(digests_in(supplied))
+        other = next((digest for digest in digests if digest not in same), digests[0])
+        raise RuleError(
+            f"context.{name} is no longer the file {other['name']} that this draft was made with,"
+            " so nothing was done. Ask again."
+        )
+    return value
 
 
 def _changes(draft: Draft, preview: str, write: str) -> str:

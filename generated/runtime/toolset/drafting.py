@@ -9,6 +9,8 @@ from ..call.context import supplied_context
 from ..call.gate import Intent
 from ..call.previews import quoted
 from ..data.arguments import plain
+from ..data.file_digests import file_digest
+from ..data.file_forms import map_files
 from ..store.drafts import DraftStore
 from ..store.limits import duration_text
 from .execution import Execution
@@ -43,7 +45,7 @@ async def store_draft(execution: Execution, write: Intent) -> Result:
         id=call.draft_id,
         preview=preview,
         arguments=execution.arguments,
-        context=call.context,
+        context=await computed(map_files, call.context, file_digest),
         revision=tool.revision,
         write=fingerprint(write),
         kept=call.kept,

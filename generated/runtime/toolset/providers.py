@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..data.exact import brief
+from ..data.optional import optional_module
 from .approval import Drafts
 from .results import Result
 from .tools import Tool
@@ -36,6 +37,7 @@ async def answer_tool_calls(
     reply: Any,
     strict: bool,
     on_draft: Callable[[Result], Any] | None,
+    on_file: Callable[[Any], Any] | None,
 ) -> list[dict[str, Any]]:
     if provider not in _WAY_TO_CALLS:
         raise ValueError(f"Unknown provider {provider!r}. Use one of: {', '.join(_WAY_TO_CALLS)}.")
@@ -60,7 +62,9 @@ async def answer_tool_calls(
         results = [await answer(call) for call in calls]
     else:
         results = await asyncio.gather(*map(answer, calls))
-    items = [_answer_item(provider, *pair) for pair in zip(calls, results, strict=True)]
+    items = [
+        await _answer_item(provider, *pair, on_file) for pair in zip(calls, results, strict=True)
+    ]
     if not items or provider.startswith("openai"):
         return items
     return [{"role": "user", "content" if provider == "anthropic" else "parts": items}]
@@ -105,14 +109,22 @@ def _as_model_call(part: Any, provider: str) -> _ModelCall | None:
     return None
 
 
-def _answer_item(provider: str, call: _ModelCall, result: Result) -> dict[str, Any]:
+async def _answer_item(provider: str, call: _ModelCall, result: Result, on_file: Any) -> Any:
+    text, parts = result.text, []
+    if result.files:
+        files = optional_module("toolset.model_files")
+        text, parts = await files.provider_files(provider, result, on_file)
     if provider == "openai-chat":
-        return {"role": "tool", "tool_call_id": call.id, "content": result.text}
+        return {"role": "tool", "tool_call_id": call.id, "content": text}
     if provider == "openai-responses":
-        return {"type": "function_call_output", "call_id": call.id, "output": result.text}
+        output = [{"type": "input_text", "text": text}, *parts] if parts else text
+        return {"type": "function_call_output", "call_id": call.id, "output": output}
     if provider == "anthropic":
-        outcome = {"content": result.text, "is_error": result.is_error}
+        content = [{"type": "text", "text": text}, *parts] if parts else text
+        outcome = {"content": content, "is_error": result.is_error}
         return {"type": "tool_result", "tool_use_id": call.id, **outcome}
     named = {"name": call.name, **({"id": call.id} if call.id else {})}
-    response = {"error" if result.is_error else "output": result.text}
-    return {"functionResponse": {**named, "response": response}}
+    response = {"error" if result.is_error else "output": text}
+    return {
+        "functionResponse": {**named, "response": response, **({"parts": parts} if parts else {})}
+    }

@@ -66,15 +66,18 @@ class Toolset(Mapping[str, Tool]):
         *,
         strict: bool = False,
         on_draft: Callable[[Result], Any] | None = None,
+        on_file: Callable[[Any], Any] | None = None,
     ) -> list[dict[str, Any]]:
         """Run the tool calls in a model's reply, and return the messages that answer them.
 
         `on_draft`, sync or async, gets each result that waits for a person. It returns True to
-        approve the draft, False to reject it, or None to leave it for later.
+        approve the draft, False to reject it, or None to leave it for later. `on_file` gets files.
         """
         from .providers import answer_tool_calls
 
-        return await answer_tool_calls(self, self.drafts, provider, reply, strict, on_draft)
+        return await answer_tool_calls(
+            self, self.drafts, provider, reply, strict, on_draft, on_file
+        )
 
     @cached_property
     def _index(self) -> Any:
