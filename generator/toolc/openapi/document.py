@@ -1,6 +1,7 @@
 """One OpenAPI document, of which only the parts that tools need are ever read."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -76,6 +77,15 @@ class Document:
             return [self._replies.clean(node) for node in self.versions.reply(operation)[1]]
         except Problem:
             return []
+
+    def reply_headers(self, operation: Operation) -> set[str]:
+        """Return, in lower case, the headers that a success is said to come with."""
+        found = set[str]()
+        for status, node in operation.node["responses"].items():
+            with suppress(Problem):
+                headers = self._references.follow(node)["headers"].items()
+                found |= {name.lower() for name, _ in headers if status.startswith("2")}
+        return found
 
     def resolve_reply(self, schema: Schema) -> Schema:
         return self._replies.resolve(schema)
