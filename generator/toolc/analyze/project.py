@@ -17,6 +17,7 @@ from toolc.core.sources import Node
 from toolc.expressions import HEAVY_NAMES, Shape, Value, shape_of_value
 from toolc.ir import Project, Service, Tool
 from toolc.openapi import Operation
+from toolc.openapi.long_values import TooMuchRepeated
 from toolc.openapi.operations import fitted_name
 from toolc.openapi.selection import select
 from toolc.reading.schemas import SchemaReader
@@ -47,7 +48,8 @@ def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, li
             with _findings_of(workspace, name, None):
                 workspace.diagnostics += list(errors_behind(workspace, name, node))
     for entry in workspace.services.values():
-        _add_selected(workspace, entry, tools, progress)
+        with workspace.reporting():
+            _add_selected(workspace, entry, tools, progress)
     _check_name(workspace, tools)
     _check_shared_inputs(workspace)
     hidden = {name for name, node in specs.sections["tools"].items() if node.get("hidden") is True}
@@ -201,6 +203,10 @@ def _derived_or_skipped(
 ) -> Tool | None:
     try:
         return derived_tool(workspace, entry, operation, name)
+    except TooMuchRepeated as problem:
+        found = problem.diagnostic
+        message = f"These operations cannot be compiled: {found.message}."
+        raise Problem(found.rule, message, entry.node["operations"], found.help) from None
     except Problem as problem:
         found = problem.diagnostic
     except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -221,7 +227,7 @@ def _derived_or_skipped(
 
 
 def _skipped(cause: Diagnostic, message: str) -> Diagnostic:
-    help = cause.help or "Mend the document, or write this request in a spec."
+    help = cause.help or "Write this request in a spec."
     return Diagnostic("skipped-operation", message, cause.place, help, "warning")
 
 

@@ -17,7 +17,7 @@ from toolc.runtime.data.exact import dump_json
 _VERSION = 2
 # These say nothing of what a call does.
 _TOOL_ASIDES = ("tests", "questions", "lint")
-_SERVICE_ASIDES = ("openapi", "operations")
+_SERVICE_ASIDES = ("openapi", "overlays", "operations")
 
 
 def revision(

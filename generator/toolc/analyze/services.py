@@ -13,6 +13,7 @@ from toolc.core.naming import variable_name
 from toolc.core.sources import Node, read
 from toolc.ir import Limits, Scheme, Service
 from toolc.openapi import Document
+from toolc.openapi.overlays import overlaid
 from toolc.reading.operations import absolute_url
 from toolc.reading.requests import mapping_code
 from toolc.reading.secrets import read_secret
@@ -84,7 +85,7 @@ def read_limits(workspace: Workspace, node: Node) -> Limits | None:
 
 def _read_document(workspace: Workspace, node: Node) -> Document | None:
     if "openapi" not in node:
-        for key in ("operations", "server_variables", "with"):
+        for key in ("operations", "overlays", "server_variables", "with"):
             if key in node:
                 raise Problem(
                     "missing-key", f"`{key}` needs a document under `openapi`.", node[key].key
@@ -98,7 +99,9 @@ def _read_document(workspace: Workspace, node: Node) -> Document | None:
     documents, real = workspace.specs.documents, Path(os.path.realpath(str(path).replace("\0", "")))
     if real not in documents:
         documents[real] = read(path, named)
-    return Document(documents[real])
+    overlays = [read(name.beside(name.value), name) for name in node["overlays"]]
+    root = documents[real]
+    return Document(overlaid(root, overlays, workspace.diagnostics) if overlays else root)
 
 
 def _base_url(workspace: Workspace, node: Node, document: Document | None) -> str | None:

@@ -12,9 +12,11 @@ from toolc.ir import Schema, Security
 from toolc.openapi.body_rules import BodyRules
 from toolc.openapi.expansion import Expanded, expand
 from toolc.openapi.inputs import HEADER_NAME, Inputs, find_inputs
+from toolc.openapi.long_values import LongValues
 from toolc.openapi.operations import Operation, find_operations
 from toolc.openapi.references import References
 from toolc.openapi.schemas import Schemas
+from toolc.openapi.security import is_last_resort
 from toolc.openapi.versions import Parameter, Versions
 from toolc.runtime.data.validation import check_value
 
@@ -29,6 +31,7 @@ class Document:
         self.warnings: list[Diagnostic] = []
         # Paths whose operations could not even be listed.
         self.problems: list[Problem] = []
+        self._long_values = LongValues()
         self._warned: set[object] = set()
         self._references = References(root)
         self.versions = Versions(root, self._references, self._warn)
@@ -55,6 +58,11 @@ class Document:
 
     def expand(self, schema: Schema) -> Expanded:
         return expand(self.schemas, schema)
+
+    def count_repeats(self, expanded: Expanded, at: Place) -> None:
+        """Each tool has its own copy of a long value, so there is a limit on them all together."""
+        for schema in (expanded.schema, *expanded.definitions.values()):
+            self._long_values.count(schema, at)
 
     def body_rules(
         self, operation: Operation, found: Inputs, names: dict[Any, str], fixed: set[Any]
@@ -123,6 +131,7 @@ class Document:
             return None
         alternatives = [tuple(name for name, _ in entry.items()) for entry in node]
         kept = tuple(dict.fromkeys(names for names in alternatives if usable.issuperset(names)))
+        kept = tuple(sorted(kept, key=lambda names: not self._last_resorts.isdisjoint(names)))
         if alternatives and not kept:
             self._warn(
                 node,
@@ -143,6 +152,10 @@ class Document:
             self._warned.add(key)
             text = f"{message[0].upper()}{message[1:]}."
             self.warnings.append(Diagnostic("sloppy-document", text, place, severity="warning"))
+
+    @cached_property
+    def _last_resorts(self) -> set[str]:
+        return {name for name, scheme in self.schemes("").items() if is_last_resort(scheme)}
 
     @cached_property
     def _replies(self) -> Schemas:

@@ -42,7 +42,10 @@ _PAGE_COUNT = r"totalpages?|pages|pages?count|(num|numberof|nb)pages|lastpage"
 _AFTER_ID = r"startingafter|afterid"
 
 _SAYS_URL = re.compile(r"(?i)\b(ur[li]|link|href)s?\b|https?://")
-_SAYS_POSITION = re.compile(r"(?i)offset|\bskip|\bindex|pagina|paging|first (result|item|record)")
+_SAYS_POSITION = re.compile(
+    r"(?i)offset|\bskip|\b(index|row)|pagina|paging|first (result|item|record)"
+)
+_SAYS_TIME = re.compile(r"(?i)\b(time(stamp)?|date|epoch|seconds)\b")
 _SAYS_ZERO = re.compile(
     r"(?i)\b(0|zero)[- ](based|indexed|offset|relative)|(start|begin)\w* (at|from|with) (page )?"
     r"\W?(0|zero)\b|first \w+ is \W?0\b|defaults?( is| to|:) \W?0\b"
@@ -90,26 +93,27 @@ def recognise_paging(
         return None
     reply = Reply(document, operation)
     items = reply.records()
-    if items is None:
+    if items is None or _holds_pages(reply, items):
         return None
     clues = _Clues(document, operation, inputs, reply, items)
     found = clues.by_link() or clues.by_cursor() or clues.by_count() or clues.by_last_id()
+    if found and found.by in ("link", "cursor") and any(p.required for p in clues.positions(found)):
+        # The first request would lack it.
+        found = clues.by_count()
     if found is None:
         return None
     size = clues.number(_SIZE)
-    positions = [
-        found.param,
-        clues.number(_PAGE),
-        clues.offset(),
-        clues.parameter(_CURSOR) if found.by in ("link", "cursor") else None,
-        *(clues.parameter("(page|ending)?before") for _ in clues.matching("(page|starting)?after")),
-    ]
-    if found.by in ("link", "cursor") and any(p and p.required for p in positions):
-        # The first request would lack it.
-        return clues.by_count()
-    kept = {entry.name: entry for entry in positions if entry}
     largest = _largest(clues.schema(size)) if size else None
-    return replace(found, size=size, largest_size=largest, positions=tuple(kept.values()))
+    return replace(found, size=size, largest_size=largest, positions=clues.positions(found))
+
+
+def _holds_pages(reply: Reply, items: Field) -> bool:
+    """Some documents describe a page as a list of pages, so the true shape is unknown."""
+    inside = reply.children(reply.item(items))
+    has_list = any(field.kind == "array" for field in inside)
+    names = "pagination|paging|meta|offset|numfound|total(count|results)"
+    is_record = any(field.words in ("id", "name") for field in inside)
+    return has_list and not is_record and any(_is(names, field.words) for field in inside)
 
 
 def page_expression(path: tuple[str, ...]) -> str:
@@ -138,11 +142,13 @@ def _largest(schema: Schema) -> int | None:
 def _first_position(schema: Schema) -> int | None:
     """Tell whether the document counts from 0 or from 1."""
     text = schema.get("description", "")
+    if schema.get("minimum") == 1:
+        return 1
     if str(schema.get(SERVER_DEFAULT)) in ("0", "1"):
         return int(schema[SERVER_DEFAULT])
     if bool(_SAYS_ZERO.search(text)) != bool(_SAYS_ONE.search(text)):
         return 0 if _SAYS_ZERO.search(text) else 1
-    return int(schema["minimum"]) if schema.get("minimum") in (0, 1) else None
+    return 0 if schema.get("minimum") == 0 else None
 
 
 class _Clues:
@@ -181,16 +187,28 @@ class _Clues:
         for entry in self.matching(pattern):
             schema = self.schema(entry)
             is_token = re.search(r"(?i)token|cursor|opaque", schema.get("description", ""))
-            kind = kind_of(schema)
-            if kind in ("integer", "number") or (kind == "string" and not is_token):
+            forms = map(self._document.schemas.resolve, schema.get("anyOf", [schema]))
+            kinds = {*map(kind_of, forms)}
+            if kinds & {"integer", "number"} or (kinds == {"string"} and not is_token):
                 return entry
         return None
 
     def offset(self) -> Input | None:
         maybe = self.number(_MAYBE_OFFSET)
-        if maybe and not _SAYS_POSITION.search(self.schema(maybe).get("description", "")):
-            maybe = None
-        return self.number(_OFFSET) or maybe
+        schema = self.schema(maybe) if maybe else {}
+        goes_with_size = schema.get(SERVER_DEFAULT) == 0 and self.number(_SIZE)
+        is_position = _SAYS_POSITION.search(_text(schema)) or goes_with_size
+        is_time = _SAYS_TIME.search(_text(schema))
+        return self.number(_OFFSET) or (maybe if is_position and not is_time else None)
+
+    def positions(self, paging: Paging) -> tuple[Input, ...]:
+        found = [paging.param, self.number(_PAGE), self.offset()]
+        if paging.by in ("link", "cursor"):
+            # `after` may as well be a filter, unless it is what the pages go by.
+            found += [e for e in self.matching(_CURSOR) if not _is("after|next", str(e.key))]
+        if paging.param and _is("(page|starting)?after", str(paging.param.key)):
+            found += self.matching("(page|ending)?before")
+        return tuple({entry.name: entry for entry in found if entry}.values())
 
     def field(self, pattern: str, *kinds: str) -> Field | None:
         found = (f for f in self._fields if _is(pattern, f.path[-1]) and f.kind in kinds)
@@ -238,11 +256,17 @@ class _Clues:
         return Paging("cursor", self._items, entry, self._while_more(page_expression(field.path)))
 
     def by_last_id(self) -> Paging | None:
-        entry = self.parameter(_AFTER_ID) or self.parameter("after")
-        has_id = "id" in self._reply.item(self._items).schema.get("properties", ())
-        if not (entry and has_id and self.field(_HAS_MORE, "boolean")):
+        says_more = self.field(_HAS_MORE, "boolean")
+        entry = self.parameter(_AFTER_ID) or (self.parameter("after") if says_more else None)
+        inside = self._reply.children(self._reply.item(self._items))
+        if len(inside) == 1:
+            # Each record is wrapped.
+            inside = self._reply.children(inside[0]) or inside
+        id = next((field for field in inside if field.path[-1] == "id"), None)
+        if not (entry and id):
             return None
-        last = f"{page_expression(self._items.path)}[-1].id"
+        within = page_expression(id.path[len(self._items.path) :]).removeprefix("page")
+        last = f"{page_expression(self._items.path)}[-1]{within}"
         return Paging("cursor", self._items, entry, self._while_more(last))
 
     def _while_more(self, cursor: str) -> str:

@@ -24,6 +24,8 @@ _CLEANING = [
         (r"^[ |:=-]{3,}$", ""),
     )
 ]
+# drf-spectacular lists an enum's values with their labels, as in "* `open` - Open".
+_LABELLED_VALUE = re.compile(r"^[ \t]*[*-] `([^`\n]*)` - (.*)$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z\"'`*(])|\n\s*\n")
 # Sentences that a model cannot act on.
 _BOILERPLATE = re.compile(
@@ -52,7 +54,7 @@ _BOILERPLATE = re.compile(
 @functools.lru_cache(maxsize=20_000)
 def plain_prose(text: str, most: int) -> str:
     """Clean a description and end it at a whole sentence, within `most` characters."""
-    text = text[: 20 * most]
+    text = _without_idle_labels(text[: 20 * most])
     for pattern, replacement in _CLEANING:
         text = pattern.sub(replacement, text)
     kept, length = list[str](), 0
@@ -67,6 +69,19 @@ def plain_prose(text: str, most: int) -> str:
             break
         kept.append(sentence)
     return " ".join(kept)
+
+
+def _without_idle_labels(text: str) -> str:
+    """Drop the labels that only respell their value, and run the others together."""
+
+    def letters(words: str) -> str:
+        return re.sub(r"[\W_]", "", words).lower()
+
+    def entry(match: re.Match[str]) -> str:
+        value, label = match[1], match[2].strip().rstrip(".")
+        return "" if letters(value) == letters(label) else f"`{value}`: {label}."
+
+    return _LABELLED_VALUE.sub(entry, text)
 
 
 def operation_prose(summary: str, description: str) -> str:

@@ -88,6 +88,7 @@ class Reply:
             [f for f in lists if f.words in _USUAL_LISTS],
             [f for f in lists if f.words in segments[-1:]],
             [f for f in lists if self.item(f).kind == "object"],
+            [f for f in lists if "id" in self.item(f).schema.get("properties", ())],
         ):
             if len(narrowed) == 1:
                 return narrowed[0]

@@ -21,6 +21,7 @@ from toolc.emit import Layouts, package_files, single_file
 from toolc.ir import Project
 from toolc.lint import apply_settings, lint
 from toolc.pipeline.cache import FieldCache
+from toolc.pipeline.pointing import pointed_at_specs
 from toolc.reading.specs import Specs
 from toolc.spec.loading import load_specs
 from toolc.spec.tool_lists import is_tool_list, read_tool_list
@@ -52,7 +53,8 @@ def check(path: Path, settings: Settings, output: Path, progress: Progress = _si
         # What seems to be missing may be in the file that could not be read.
         found = [diagnostic for diagnostic in found if diagnostic.rule != "unknown-name"]
     found = [*specs.diagnostics, *found, *lint(project, settings)]
-    return Checked(project, apply_settings(found, project, settings), specs)
+    found = pointed_at_specs(apply_settings(found, project, settings), specs)
+    return Checked(project, found, specs)
 
 
 def check_for_lint(path: Path, settings: Settings, progress: Progress = _silent) -> Checked:

@@ -39,10 +39,11 @@ class Arguments:
     broken: set[str] = field(default_factory=set)
     derived: set[str] = field(default_factory=set)
 
-    def expose(self, binding: Binding, fixed: set[str], at: Place) -> None:
+    def expose(self, binding: Binding, fixed: set[str], at: Place, request: Node) -> None:
         """Add an operation's exposed inputs."""
         wanted = {"type": ["object"], "properties": {e.name: e.schema for e in binding.exposed}}
         expanded = binding.document.expand(wanted)
+        binding.document.count_repeats(expanded, at)
         if expanded.cut_at:
             self.workspace.warn(
                 "schema-cut",
@@ -55,10 +56,11 @@ class Arguments:
         constraints = binding.constraints(fixed)
         self.workspace.diagnostics += binding.document.take_warnings()
         needed = constraints.pop("required", ())
+        listed_at = {node.value: node for node in request["expose"]}
         for entry in binding.exposed:
             schema = expanded.schema["properties"].get(entry.name, {})
             required = entry.required or entry.name in needed
-            argument = Argument(entry.name, schema, required, entry.node)
+            argument = Argument(entry.name, schema, required, listed_at.get(entry.name, entry.node))
             shared = self.by_name.setdefault(entry.name, argument).schema
             asked = schema.keys() - ANNOTATIONS - {"type", "format"}
             if lost := sorted(key for key in asked if shared.get(key) != schema[key]):
@@ -88,8 +90,14 @@ class Arguments:
                 )
             schema = self._narrowed(derived.schema, schema, node)
             optional = node.get("optional", optional or not derived.required)
-        self.by_name[name] = Argument(name, schema, not optional, node.key)
+        self.by_name[name] = Argument(name, schema, not optional, self._worded_at(node))
         self.broken.remove(name)
+
+    def _worded_at(self, node: Node) -> Place:
+        """An argument may take nothing but its description from a type that others share."""
+        named = self.workspace.specs.sections["types"].get(node.text("type"))
+        is_only_text = named is not None and list(named.value) == ["description"]
+        return named["description"] if named and is_only_text and len(node.value) == 1 else node.key
 
     def finished(self) -> tuple[Argument, ...]:
         names = field_names(self.by_name)

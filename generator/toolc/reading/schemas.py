@@ -105,6 +105,8 @@ class SchemaReader:
             )
         nullable = schema.pop("nullable", False)
         schema.pop("optional", None)
+        if schema.get("description") == "":
+            del schema["description"]
         schema = self._typed(node, schema)
         if nullable and not self.admits_null({k: schema[k] for k in schema.keys() & {"type"}}):
             schema = _or_null(schema)

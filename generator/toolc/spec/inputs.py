@@ -14,6 +14,7 @@ Kind = Literal["document", "table", "python", "sql", "secret"]
 # `*` stands for one key or item, and `**` for any number of them.
 PLACES: dict[str, Kind] = {
     "services.*.openapi": "document",
+    "services.*.overlays.*": "document",
     "services.*.auth.**.file": "secret",
     "services.*.auth.**.python": "python",
     "services.*.auth.**.python.function": "python",

@@ -1,6 +1,6 @@
 """A cursor over parsed data that can say where each value is written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -30,6 +30,8 @@ class Source:
     file: Path
     text: str
     locator: Locator
+    # For data that was edited after it was read: where the value at a path is written.
+    origin: "Callable[[tuple[Key, ...]], Node] | None" = None
 
 
 class Node:
@@ -77,13 +79,22 @@ class Node:
         return self.source.file.parent / name.replace("\\", "/")
 
     @property
+    def written(self) -> "Node":
+        """This value in the file that it came from, which may be an overlay."""
+        return self.source.origin(self.path) if self.source.origin else self
+
+    @property
     def key(self) -> Span:
+        if self.source.origin:
+            return self.written.key
         start, end, _, _ = self.source.locator.locate(self.path)
         return Span(self.source.file, self.source.text, start, end)
 
     @property
     def span(self) -> Span:
         """Point at the value, or at its key if the value is a block that starts further down."""
+        if self.source.origin:
+            return self.written.span
         key_start, key_end, start, end = self.source.locator.locate(self.path)
         below = "\n" in self.source.text[key_end:start]
         if start == end or (below and not isinstance(self.value, str)):

@@ -22,6 +22,15 @@ WARNINGS = (
         """,
     ),
     Rule(
+        "unmatched-overlay",
+        "warning",
+        """An overlay's action matches nothing in the document.
+
+        Either the target is mistyped, or the document has changed. If the vendor has mended the
+        fault, remove the action.
+        """,
+    ),
+    Rule(
         "schema-cut",
         "warning",
         """An argument's schema is too large to show, so it was cut.

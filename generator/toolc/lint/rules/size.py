@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from toolc.lint.rule import Finding, rule
+from toolc.lint.sizes import what_to_expose
 from toolc.lint.subject import Subject
 
 _FEWER = "Select fewer tools, or offer only those that `TOOLS.search` finds for each question."
@@ -32,6 +33,10 @@ def tool_token_budget(subject: Subject) -> Iterator[Finding]:
     if tokens > most:
         message = f"`{subject.tool.name}` takes about {tokens:,} tokens; the budget is {most:,}."
         help = "Shorten its descriptions, or expose fewer arguments."
+        if subject.tool.services and subject.tool.arguments:
+            # Working this out for thousands of selected operations would slow a build.
+            is_worth_it = subject.tool.origin.bulk is None or len(subject.catalog.tools) <= 2000
+            help = what_to_expose(subject.tool, most) if is_worth_it else help
         yield Finding(message, help, subject.tool.origin.name)
 
 

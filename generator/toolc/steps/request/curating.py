@@ -38,7 +38,7 @@ def fixed_and_exposed(
     workspace: Workspace, binding: Binding, request: Node, arguments: Arguments, at: Node
 ) -> Curated:
     fixed = curate(workspace, binding, request)
-    arguments.expose(binding, set(fixed), at)
+    arguments.expose(binding, set(fixed), at, request)
     for entry in binding.found.inputs:
         value = fixed.get(entry.name)
         if value and value.value is not None and "{" not in repr(value.value).lstrip("{"):

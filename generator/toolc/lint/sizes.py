@@ -1,0 +1,35 @@
+"""Says which arguments make a definition large."""
+
+from toolc.ir import Schema, Tool
+from toolc.runtime.data.exact import dump_json
+from toolc.runtime.data.schemas import reference_name, subschemas
+
+_NAMED = 3
+
+
+def what_to_expose(tool: Tool, budget: int) -> str:
+    """Name the largest arguments, and those that fit in `budget` tokens together."""
+    costs = {argument.name: _tokens(argument.schema, tool) for argument in tool.arguments}
+    kept = [argument.name for argument in tool.arguments if argument.required]
+    room = budget - len(tool.description) // 4 - sum(costs[name] for name in kept)
+    for name in sorted(costs, key=costs.__getitem__):
+        if name not in kept and costs[name] <= room:
+            kept.append(name)
+            room -= costs[name]
+    largest = sorted(costs, key=costs.__getitem__, reverse=True)[:_NAMED]
+    sizes = ", ".join(f"`{name}` ({costs[name]:,})" for name in largest)
+    fitting = f"`expose: [{', '.join(name for name in costs if name in kept)}]` would fit. "
+    return (
+        f"The largest arguments, in tokens: {sizes}. {fitting if room >= 0 else ''}"
+        "To offer a large one in a simpler form, declare that in `args` and pass it under `with`."
+    )
+
+
+def _tokens(schema: Schema, tool: Tool) -> int:
+    """Estimate a schema's cost together with the definitions that it leads to."""
+    reached, names = [schema], set[str]()
+    for part in reached:
+        new = {reference_name(inner) for inner in subschemas(part) if "$ref" in inner} - names
+        names |= new
+        reached += [tool.definitions[name] for name in new if name in tool.definitions]
+    return -(-len(dump_json(reached)) // 4)
