@@ -1,17 +1,17 @@
 """`toolc import`."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
 
 import click
 
 from toolc.cli.common import tokens
-from toolc.core.diagnostics import Problem, counted, has_errors
+from toolc.core.diagnostics import Diagnostic, Problem, counted, listed
 
 if TYPE_CHECKING:
-    from toolc.commands.starter import Candidate
+    from toolc.commands.starter import Added, Candidate
     from toolc.core.sources import Node
 
 _LISTED_ONE_BY_ONE = 100
@@ -32,6 +32,27 @@ _LISTED_ONE_BY_ONE = 100
 @click.option("--list", "only_list", is_flag=True, help="List what matches, and write no spec.")
 @click.option("--name", help="The service's name. [default: from the document]")
 @click.option(
+    "--with",
+    "values",
+    multiple=True,
+    metavar="INPUT=VALUE",
+    help="Fix an input for all of a new service's tools. Repeatable.",
+)
+@click.option(
+    "--expose",
+    "exposed",
+    multiple=True,
+    metavar="INPUT",
+    help="Leave an input to the model, though all operations share it. Repeatable.",
+)
+@click.option(
+    "--overlay",
+    "overlays",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An OpenAPI Overlay that mends the document. Repeatable.",
+)
+@click.option(
     "-s", "--specs", type=click.Path(path_type=Path), help="Where the specs are. [default: specs]"
 )
 def command(
@@ -43,6 +64,9 @@ def command(
     every: bool,
     only_list: bool,
     name: str | None,
+    values: tuple[str, ...],
+    exposed: tuple[str, ...],
+    overlays: tuple[Path, ...],
     specs: Path | None,
 ) -> None:
     """Start editable specs from an OpenAPI document.
@@ -56,13 +80,16 @@ def command(
     toolc import github.json issues/get issues/create
     """
     from toolc.cli.reports import echo, report
-    from toolc.commands.starter import add_to_specs, candidates
+    from toolc.commands.starter import Wishes, add_to_specs, candidates, mended
     from toolc.core.settings import load_settings
     from toolc.core.sources import read
+    from toolc.openapi.selection import select
     from toolc.spec.loading import document_name
 
     if name and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
         raise click.UsageError("--name takes letters, digits, `_` and `-`.")
+    if not all("=" in value for value in values):
+        raise click.UsageError("--with takes INPUT=VALUE, such as owner=acme.")
     specs = specs or load_settings().specs
     is_url = re.match("https?://", document) is not None
     if not is_url and not Path(document).is_file():
@@ -70,32 +97,61 @@ def command(
     root = read(_download(document, specs, name) if is_url else Path(document))
     given = {"ids": operations, "tags": tags, "methods": methods, "paths": paths}
     filters = {kind: list(values) for kind, values in given.items() if values}
-    parsed, chosen, found = candidates(root, filters)
-    if has_errors(found):
-        raise click.UsageError(" ".join(diagnostic.message for diagnostic in found))
-    report(found)
+    found: list[Diagnostic] = []
     if only_list or not (filters or every):
+        parsed = mended(root, overlays, found)
+        selected = select(parsed, root.holding(filters), found)
+        _refuse_errors(found)
+        chosen = candidates(parsed, selected, found)
+        report(found)
         _list(chosen, one_by_one=only_list or len(chosen) <= _LISTED_ONE_BY_ONE)
         echo(
             f"\nTo start specs: toolc import {root.source.file} OPERATION... (or --tag TAG)",
             err=True,
         )
         return
-    server = parsed.versions.server(None, {}) or "/"
-    base_url = urljoin(document, server).rstrip("/") if is_url and "://" not in server else None
-    path, name, added = add_to_specs(specs, parsed, name or document_name(root), chosen, base_url)
-    there = sum(found.tool is not None for found in chosen) - len(added)
-    echo(
-        f"Added {counted(len(added), 'tool')} to {path}"
-        + (f"; {there} there already." if there else ".")
+    wishes = Wishes(
+        name or document_name(root),
+        document if is_url else None,
+        overlays,
+        dict(value.split("=", 1) for value in values),
+        exposed,
     )
-    schemes = parsed.schemes(name)
-    securities = [parsed.security(found.operation, {*schemes}) for found in chosen if found.tool]
-    used = {scheme for security in securities for names in security or () for scheme in names}
-    if variables := sorted(
-        way.text("env") for scheme in used for _, way in schemes[scheme].items()
-    ):
-        echo(f"Unless the service has `auth`, credentials come from {', '.join(variables)}.")
+    added = add_to_specs(specs, root, filters, wishes, found)
+    _refuse_errors(found)
+    report(found)
+    for line in _account(added) if added else ():
+        echo(line)
+
+
+def _refuse_errors(found: list[Diagnostic]) -> None:
+    if errors := [diagnostic.message for diagnostic in found if diagnostic.severity == "error"]:
+        raise click.UsageError(" ".join(errors))
+
+
+def _account(added: "Added") -> Iterator[str]:
+    """Say what was written, and what is left for the user to do."""
+    from toolc.core.settings import load_settings
+    from toolc.lint.config import Config
+    from toolc.lint.sizes import what_to_expose
+
+    there = f"; {added.there_already} there already" if added.there_already else ""
+    yield f"Added {counted(len(added.tools), 'tool')} to {added.path}{there}."
+    if added.paged:
+        yield f"Paging is set up for {counted(added.paged, 'list')}."
+    if added.variables:
+        yield f"To sign in, set {' and '.join(added.variables)}."
+    if added.fixed:
+        yield f"Fixed for all tools, under the service's `with`: {listed(added.fixed)}."
+    if open_ := [name for name, value in added.fixed.items() if str(value).startswith("{context.")]:
+        yield f"The host is to supply {listed(open_)} as context, unless you write values there."
+    if added.tools:
+        blanks = f", and {counted(added.blanks, 'blank description')}" if added.blanks else ""
+        yield f"Left to write: each tool's `use_when` and `avoid_when`{blanks}."
+    budget = Config(load_settings()).budgets.tool_tokens
+    for name, tool in added.tools.items():
+        if (cost := tokens([name, tool.description, tool.parameters])) > budget:
+            yield f"`{name}` takes about {cost:,} tokens. {what_to_expose(tool, budget)}"
 
 
 def _download(url: str, specs: Path, name: str | None) -> Path:

@@ -3,6 +3,7 @@
 import copy
 import textwrap
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -23,7 +24,7 @@ class _Dumper(yaml.SafeDumper):
 
 def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
     # PyYAML quotes by YAML 1.1's rules, and specs are read by 1.2's.
-    is_ambiguous = type(plain_scalar(text)) is not str or "#" in text
+    is_ambiguous = type(plain_scalar(text)) is not str or "#" in text or text[:1] == "{"
     style = "|" if "\n" in text else '"' if is_ambiguous else None
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
@@ -77,7 +78,11 @@ def append_entries(block: Node, entries: Any, text: str | None = None) -> bool:
             return False
     except Problem:
         return False
-    staged = file.path.resolve().with_name(f".{file.path.name}.toolc-new")
-    staged.write_bytes(file.encode(edited))
-    staged.replace(file.path.resolve())
+    replace_file(file.path, file.encode(edited))
     return True
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    staged = path.resolve().with_name(f".{path.name}.toolc-new")
+    staged.write_bytes(data)
+    staged.replace(path.resolve())

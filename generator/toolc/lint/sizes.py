@@ -1,7 +1,8 @@
 """Says which arguments make a definition large."""
 
+import json
+
 from toolc.ir import Schema, Tool
-from toolc.runtime.data.exact import dump_json
 from toolc.runtime.data.schemas import reference_name, subschemas
 
 _NAMED = 3
@@ -32,4 +33,4 @@ def _tokens(schema: Schema, tool: Tool) -> int:
         new = {reference_name(inner) for inner in subschemas(part) if "$ref" in inner} - names
         names |= new
         reached += [tool.definitions[name] for name in new if name in tool.definitions]
-    return -(-len(dump_json(reached)) // 4)
+    return -(-len(json.dumps(reached, separators=(",", ":"), default=str)) // 4)

@@ -89,26 +89,31 @@ class Subject:
 
     @cached_property
     def arguments(self) -> list[tuple[Argument, Schema, str]]:
-        """Each argument with its schema, references and nullability seen through, and its text."""
-        flat = [(argument, self._flat(argument.schema)) for argument in self.tool.arguments]
-        return [(argument, schema, _description(schema)) for argument, schema in flat]
+        return flat_arguments(self.tool)
 
-    def _flat(self, schema: Schema) -> Schema:
-        if schema.keys().isdisjoint(("$ref", "anyOf", "oneOf", "allOf")):
-            return schema
-        # The bound ends a chain of references that loops.
-        for _ in range(8):
-            if "$ref" in schema:
-                keyword = "$ref"
-                inner = self.tool.definitions.get(str(schema[keyword]).rpartition("/")[2], {})
-            else:
-                keyword = next((k for k in ("anyOf", "oneOf", "allOf") if k in schema), "")
-                members = [m for m in schema.get(keyword, ()) if m != {"type": "null"}]
-                if len(members) != 1 or not isinstance(members[0], dict):
-                    break
-                inner = members[0]
-            schema = inner | {key: value for key, value in schema.items() if key != keyword}
+
+def flat_arguments(tool: Tool) -> list[tuple[Argument, Schema, str]]:
+    """Each argument with its schema, references and nullability seen through, and its text."""
+    flat = [(argument, _flat(argument.schema, tool)) for argument in tool.arguments]
+    return [(argument, schema, _description(schema)) for argument, schema in flat]
+
+
+def _flat(schema: Schema, tool: Tool) -> Schema:
+    if schema.keys().isdisjoint(("$ref", "anyOf", "oneOf", "allOf")):
         return schema
+    # The bound ends a chain of references that loops.
+    for _ in range(8):
+        if "$ref" in schema:
+            keyword = "$ref"
+            inner = tool.definitions.get(str(schema[keyword]).rpartition("/")[2], {})
+        else:
+            keyword = next((k for k in ("anyOf", "oneOf", "allOf") if k in schema), "")
+            members = [m for m in schema.get(keyword, ()) if m != {"type": "null"}]
+            if len(members) != 1 or not isinstance(members[0], dict):
+                break
+            inner = members[0]
+        schema = inner | {key: value for key, value in schema.items() if key != keyword}
+    return schema
 
 
 def _description(schema: Schema) -> str:

@@ -53,8 +53,9 @@ def _actions(overlay: Node) -> list[Node]:
 
 
 def _kind(value: Any) -> str:
-    kinds = {dict: "an object", list: "a list"}
-    return kinds.get(type(value), "a plain value")
+    if isinstance(value, dict):
+        return "an object"
+    return "a list" if isinstance(value, list) else "a plain value"
 
 
 def _unshared(value: Any) -> Any:

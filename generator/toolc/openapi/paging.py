@@ -23,9 +23,11 @@ _OFFSET = r"(page|result|paging)?(offset|skip)|start(index|at|row|position)|firs
 # These are as often a time, so they count only as numbers that are described as a position.
 _MAYBE_OFFSET = r"start|from|first|index"
 _SIZE = (
-    r"(page|result)?(limit|size)|(items|results|records)?perpage|page(len|length)|top|take|rows"
-    r"|count|max(results?|items|records|count|pagesize)?"
+    r"(page|result)?limit|(page|result)size|(items|results|records)?perpage|page(len|length)"
+    r"|max(results?|items|records|count|pagesize)"
 )
+# These may as well be filters, so they count only where nothing else sets the size.
+_MAYBE_SIZE = r"size|top|take|rows|count|max|rpp"
 _CURSOR = (
     r"(next|page|nextpage|pagination|paging|start|continuation|skip)(token|cursor|marker|key)"
     r"|cursor|marker|continuation|continue|(page)?after|next|nextpage|scrollid|bookmark"
@@ -102,7 +104,7 @@ def recognise_paging(
         found = clues.by_count()
     if found is None:
         return None
-    size = clues.number(_SIZE)
+    size = clues.size()
     largest = _largest(clues.schema(size)) if size else None
     return replace(found, size=size, largest_size=largest, positions=clues.positions(found))
 
@@ -193,10 +195,15 @@ class _Clues:
                 return entry
         return None
 
+    def size(self) -> Input | None:
+        maybe = self.number(_MAYBE_SIZE)
+        is_number = maybe and kind_of(self.schema(maybe)) != "string"
+        return self.number(_SIZE) or (maybe if is_number else None)
+
     def offset(self) -> Input | None:
         maybe = self.number(_MAYBE_OFFSET)
         schema = self.schema(maybe) if maybe else {}
-        goes_with_size = schema.get(SERVER_DEFAULT) == 0 and self.number(_SIZE)
+        goes_with_size = schema.get(SERVER_DEFAULT) == 0 and self.size()
         is_position = _SAYS_POSITION.search(_text(schema)) or goes_with_size
         is_time = _SAYS_TIME.search(_text(schema))
         return self.number(_OFFSET) or (maybe if is_position and not is_time else None)

@@ -52,13 +52,16 @@ class Reply:
         self.root = Field((), next((s for s in schemas if kind_of(s)), {}))
 
     def seen_through(self, schema: Schema) -> Schema:
-        """Follow references, and take a union for its first branch if all are of one type."""
+        """Follow references, and take a union of one type for a schema with all its fields."""
         resolve = self._document.resolve_reply
         schema = resolve(schema)
         if "properties" in schema or "anyOf" not in schema:
             return schema
         branches = [resolve(branch) for branch in schema["anyOf"]]
-        return branches[0] if len({*map(kind_of, branches)}) == 1 else schema
+        if len({*map(kind_of, branches)}) != 1:
+            return schema
+        fields = {k: v for branch in branches for k, v in branch.get("properties", {}).items()}
+        return branches[0] | ({"properties": fields} if fields else {})
 
     def children(self, field: Field) -> list[Field]:
         properties = field.schema.get("properties", {})
@@ -82,12 +85,12 @@ class Reply:
             return self.root
         lists = [f for f in self.fields(3) if f.kind == "array" and not self._is_aside(f)]
         lists = [f for f in lists if len(f.path) == len(lists[0].path)]
+        lists = [f for f in lists if self.item(f).kind == "object"] or lists
         segments = [snake_case(part) for part in self._operation.path.split("/") if "{" not in part]
         for narrowed in (
             lists,
             [f for f in lists if f.words in _USUAL_LISTS],
             [f for f in lists if f.words in segments[-1:]],
-            [f for f in lists if self.item(f).kind == "object"],
             [f for f in lists if "id" in self.item(f).schema.get("properties", ())],
         ):
             if len(narrowed) == 1:

@@ -23,7 +23,15 @@ def select(document: Document, choice: Node, diagnostics: list[Diagnostic]) -> l
     def matching(kind: str, patterns: Node) -> set[int]:
         found: set[int] = set()
         spelt = [_SPELLINGS[kind](operation) for operation in document.operations]
+        exact: dict[str, set[int]] = {}
+        for index, names in enumerate(spelt):
+            for name in names:
+                exact.setdefault(name, set()).add(index)
         for pattern in patterns:
+            # A long list of ids is not to cost its length times the document's.
+            if kind == "ids" and "*" not in pattern.value and pattern.value in exact:
+                found |= exact[pattern.value]
+                continue
             source = ".*".join(map(re.escape, re.split(r"\*+", pattern.value)))
             matches = re.compile(
                 source, re.IGNORECASE if kind in ("tags", "methods") else 0

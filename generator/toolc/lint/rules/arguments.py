@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from toolc.core.diagnostics import Span, listed
-from toolc.ir import SERVER_DEFAULT, Schema
+from toolc.core.diagnostics import Place, Span, listed
+from toolc.core.sources import Node
+from toolc.ir import SERVER_DEFAULT, Argument, Schema, Tool
 from toolc.lint.english.text import is_placeholder
 from toolc.lint.rule import Finding, rule
-from toolc.lint.subject import Subject
+from toolc.lint.subject import Subject, flat_arguments
 
 _VALUE = r"""(?:`[^`\s]{1,40}`|"[^"\s]{1,40}"|'[^'\s]{1,40}'|[\w+-]{1,40})"""
 _CLOSED_SET = (
@@ -40,12 +41,25 @@ def undescribed_argument(subject: Subject) -> Iterator[Finding]:
     order: {type: string, description: "Order number from the receipt, such as A-1042."}
     ```
     """
-    for argument, schema, text in subject.arguments:
-        if (len(text) < 30 and is_placeholder(text)) and not _explains_itself(schema):
-            help = "Add a `description`: what the value is and what form it takes."
-            if subject.tool.services and not isinstance(argument.place, Span):
-                help += " The tool's `args` can do that for an operation's input."
-            yield Finding(f"The argument `{argument.name}` is not described.", help, argument.place)
+    for argument in undescribed_arguments(subject.tool):
+        help = "Add a `description`: what the value is and what form it takes."
+        # A span is a key under `args`, and the other is the text of a type that is shared.
+        is_written = isinstance(argument.place, Span) or _is_description(argument.place)
+        if subject.tool.services and not is_written:
+            help += " The tool's `args` can do that for an operation's input."
+        yield Finding(f"The argument `{argument.name}` is not described.", help, argument.place)
+
+
+def undescribed_arguments(tool: Tool) -> list[Argument]:
+    return [
+        argument
+        for argument, schema, text in flat_arguments(tool)
+        if len(text) < 30 and is_placeholder(text) and not _explains_itself(schema)
+    ]
+
+
+def _is_description(place: Place) -> bool:
+    return isinstance(place, Node) and place.path[-1:] == ("description",)
 
 
 def _explains_itself(schema: Schema) -> bool:

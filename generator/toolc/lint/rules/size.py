@@ -34,9 +34,7 @@ def tool_token_budget(subject: Subject) -> Iterator[Finding]:
         message = f"`{subject.tool.name}` takes about {tokens:,} tokens; the budget is {most:,}."
         help = "Shorten its descriptions, or expose fewer arguments."
         if subject.tool.services and subject.tool.arguments:
-            # Working this out for thousands of selected operations would slow a build.
-            is_worth_it = subject.tool.origin.bulk is None or len(subject.catalog.tools) <= 2000
-            help = what_to_expose(subject.tool, most) if is_worth_it else help
+            help = what_to_expose(subject.tool, most)
         yield Finding(message, help, subject.tool.origin.name)
 
 

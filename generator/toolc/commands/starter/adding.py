@@ -1,0 +1,183 @@
+"""Works out what a project lacks of the chosen operations, and adds it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin
+
+from toolc.commands.starter.compiling import Candidate, candidates, mended
+from toolc.commands.starter.entries import LIMIT_SCHEMA, Entry, tool_entry
+from toolc.commands.starter.shared_inputs import fixed_values, shared_inputs
+from toolc.commands.starter.signing_in import choose_auth
+from toolc.commands.starter.stubs import stubs
+from toolc.commands.starter.writing import write_sections
+from toolc.core.diagnostics import Diagnostic, Problem, Span, did_you_mean, has_errors
+from toolc.core.sources import Node
+from toolc.ir import Tool
+from toolc.openapi import Document, Operation
+from toolc.openapi.operations import fitted_name
+from toolc.openapi.selection import select
+from toolc.reading.specs import Specs
+from toolc.spec.loading import load_specs, requests_of
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asked of a new service."""
+
+    name: str
+    # Where the document was downloaded from, which a relative server is counted from.
+    url: str | None = None
+    overlays: Sequence[Path] = ()
+    values: Mapping[str, str] = field(default_factory=dict)
+    # Inputs that stay arguments, though all the operations share them.
+    exposed: Sequence[str] = ()
+
+
+@dataclass
+class Added:
+    path: Path
+    service: str
+    tools: dict[str, Tool] = field(default_factory=dict)
+    there_already: int = 0
+    paged: int = 0
+    blanks: int = 0
+    # Of a new service: the variables that its credentials come from, and its `with`.
+    variables: list[str] = field(default_factory=list)
+    fixed: dict[str, Any] = field(default_factory=dict)
+
+
+def add_to_specs(
+    specs_path: Path,
+    root: Node,
+    filters: dict[str, list[str]],
+    wishes: Wishes,
+    found: list[Diagnostic],
+) -> Added | None:
+    """Write the chosen tools that the project lacks. If the choice has errors, nothing is."""
+    specs = _project(specs_path, wishes)
+    known = _known_service(specs, root.source.file, wishes)
+    name = str(known.path[-1]) if known else wishes.name
+    overlays = [n.beside(n.value) for n in known["overlays"]] if known else wishes.overlays
+    document = mended(root, overlays, found)
+    operations = select(document, root.holding(filters), found)
+    if has_errors(found):
+        return None
+    added = Added(known.source.file if known else _new_path(specs_path, name), name)
+    used = _used_routes(specs, name, document)
+    wanted = [operation for operation in operations if operation.route not in used]
+    added.there_already = len(operations) - len(wanted)
+    additions: dict[str, dict[str, Any]] = {"services": {}, "context": {}}
+    if known:
+        chosen = [c for c in candidates(document, wanted, found, known, specs) if c.tool]
+    else:
+        auth, added.variables = choose_auth(document, name, wanted)
+        signed_in = root.holding({"auth": auth} if auth else {})
+        chosen = [c for c in candidates(document, wanted, found, signed_in) if c.tool]
+        added.fixed, additions["context"] = _fixed(document, chosen, wishes, specs)
+        keys = {
+            "openapi": _relative(root.source.file, added.path),
+            "overlays": [_relative(path, added.path) for path in overlays],
+            "base_url": _base_url(document, wishes.url),
+            "auth": auth,
+            "with": added.fixed,
+        }
+        additions["services"][name] = {key: value for key, value in keys.items() if value}
+    additions |= _tools_and_types(document, chosen, specs, added)
+    write_sections(added.path, None if specs.name else name, additions)
+    return added
+
+
+def _project(path: Path, wishes: Wishes) -> Specs:
+    specs = load_specs(path, wishes.overlays) if path.exists() else Specs()
+    broken = any(section == "services" for section, _ in specs.broken)
+    if not specs.complete or broken:
+        first = specs.diagnostics[0]
+        help = "Mend this first, so that nothing is added twice."
+        raise Problem(first.rule, first.message, first.place, help)
+    return specs
+
+
+def _known_service(specs: Specs, document: Path, wishes: Wishes) -> Node | None:
+    services = specs.sections["services"]
+    for name, node in services.items():
+        if node.beside(node.text("openapi")).resolve() != document.resolve():
+            continue
+        has = {overlay.beside(overlay.value).resolve() for overlay in node["overlays"]}
+        differs = any(str(node["with"].get(key)) != text for key, text in wishes.values.items())
+        if differs or not has.issuperset(path.resolve() for path in wishes.overlays):
+            message = f"`--with` and `--overlay` are for a new service, and `{name}` exists."
+            raise Problem("import", message, node.key, "Edit its `with` or `overlays` instead.")
+        return node
+    if wishes.name in services:
+        message = f"The service `{wishes.name}` exists already."
+        raise Problem("repeated-name", message, services[wishes.name].key, "Choose a `--name`.")
+    return None
+
+
+def _new_path(specs_path: Path, name: str) -> Path:
+    if specs_path.is_file():
+        return specs_path
+    path = specs_path / f"{name}.yaml"
+    return specs_path / f"{name}_tools.yaml" if path.exists() else path
+
+
+def _base_url(document: Document, url: str | None) -> str | None:
+    server = document.versions.server(None, {}) or "/"
+    return urljoin(url, server).rstrip("/") if url and "://" not in server else None
+
+
+def _relative(file: Path, spec: Path) -> str:
+    return Path(os.path.relpath(file, spec.parent)).as_posix()
+
+
+def _used_routes(specs: Specs, service: str, document: Document) -> set[str]:
+    return {
+        operation.route
+        for tool in specs.sections["tools"].values()
+        for request in requests_of(tool)
+        if request.get("service") == service
+        for operation in document.find(request.text("operation"))
+    }
+
+
+def _fixed(
+    document: Document, chosen: list[Candidate], wishes: Wishes, specs: Specs
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    inputs = [(found.operation, found.inputs(document)) for found in chosen]
+    by_name = {entry.name: entry for _, entries in reversed(inputs) for entry in entries}
+    for name in (*wishes.values, *wishes.exposed):
+        if name not in by_name:
+            message = f"No chosen operation has an input `{name}`.{did_you_mean(name, by_name)}"
+            raise Problem("import", message, Span(document.root.source.file))
+    shared = [entry for entry in shared_inputs(inputs) if entry.name not in wishes.exposed]
+    given = {name: (by_name[name], text) for name, text in wishes.values.items()}
+    return fixed_values(document, shared, given, specs.sections["context"])
+
+
+def _tools_and_types(
+    document: Document, chosen: list[Candidate], specs: Specs, added: Added
+) -> dict[str, dict[str, Any]]:
+    known, limit_type = specs.sections["types"], "ItemLimit"
+    while limit_type in known and not {"maximum", "default"} <= {*dict(known[limit_type].items())}:
+        limit_type += "_"
+    entries: dict[str, tuple[Operation, Entry]] = {}
+    for found in chosen:
+        name = found.operation.name
+        while name in specs.sections["tools"] or name in entries:
+            name = fitted_name(f"{added.service}_{name}")
+        entry = tool_entry(document, added.service, found, added.fixed, limit_type)
+        entries[name] = found.operation, entry
+        added.tools[name] = entry.tool
+    blanks, types = stubs({n: (op, e.undescribed) for n, (op, e) in entries.items()}, known)
+    added.blanks = len(types) + sum("type" not in a for b in blanks.values() for a in b.values())
+    added.paged = sum("paginate" in entry.keys["request"] for _, entry in entries.values())
+    if added.paged and limit_type not in known:
+        types[limit_type] = LIMIT_SCHEMA
+    tools = {}
+    for name, (_, entry) in entries.items():
+        keys = entry.keys | {"args": blanks[name] | entry.keys["args"]}
+        tools[name] = {key: value for key, value in keys.items() if value}
+    return {"types": types, "tools": tools}

@@ -1,0 +1,83 @@
+"""One operation, as an entry under `tools`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toolc.commands.starter.compiling import Candidate
+from toolc.commands.starter.fields import proposed_fields
+from toolc.ir import SERVER_DEFAULT, Schema, Tool
+from toolc.lint.rules.arguments import undescribed_arguments
+from toolc.openapi import Document, Input
+from toolc.openapi.paging import Paging, recognise_paging
+from toolc.openapi.prose import plain_prose
+from toolc.openapi.replies import Reply, kind_of
+
+LIMIT_SCHEMA = {
+    "type": "integer",
+    "minimum": 1,
+    "maximum": 200,
+    "default": 50,
+    "description": "The most items to return. The result says if there are more.",
+}
+_SUMMARY_CHARS = 200
+_PAGE_SIZE, _SAFE_PAGE_SIZE = 100, 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    keys: dict[str, Any]
+    # With only the arguments that the entry exposes.
+    tool: Tool
+    undescribed: list[Input]
+
+
+def tool_entry(
+    document: Document, service: str, found: Candidate, fixed: Collection[str], limit_type: str
+) -> Entry:
+    operation, tool = found.operation, found.tool
+    assert tool is not None
+    inputs = [entry for entry in found.inputs(document) if entry.name not in fixed]
+    paging = recognise_paging(document, operation, inputs)
+    hidden = {*fixed, *(e.name for e in (*paging.positions, paging.size) if e)} if paging else fixed
+    tool = replace(tool, arguments=tuple(a for a in tool.arguments if a.name not in hidden))
+    exposed = [argument.name for argument in tool.arguments]
+
+    named = operation.id if document.find(operation.id) == [operation] else operation.route
+    request: dict[str, Any] = {"service": service, "operation": named}
+    args = {}
+    if paging and paging.size and (size := _page_size(document, paging, paging.size)):
+        request["with"] = {paging.size.name: size}
+    if exposed or inputs:
+        request["expose"] = exposed
+    if paging:
+        limit = "limit"
+        while limit in exposed:
+            limit = f"item_{limit}"
+        args[limit] = {"type": limit_type}
+        request["paginate"] = paging.as_written() | {"max_items": f"{{{limit}}}"}
+
+    summary = plain_prose(operation.node.text("summary") or tool.summary, _SUMMARY_CHARS)
+    summary = summary or tool.summary
+    keys = {"description": summary + "." * summary[-1].isalnum(), "args": args, "request": request}
+    # With several kinds of success, the fields of one would hide another.
+    is_one_reply = len({str(schema) for schema in document.reply_schemas(operation)}) == 1
+    reply = Reply(document, operation)
+    if is_one_reply and (fields := proposed_fields(reply, paging.items if paging else None)):
+        keys["fields"] = fields
+    blank = {argument.name for argument in undescribed_arguments(tool)}
+    return Entry(keys, tool, [entry for entry in inputs if entry.name in blank])
+
+
+def _page_size(document: Document, paging: Paging, size: Input) -> int | str | None:
+    """Ask for long pages only as far as the document allows. Otherwise the server chooses."""
+    schema: Schema = document.schemas.resolve(size.schema)
+    if "enum" in schema:
+        return paging.largest_size or (schema["enum"][0] if size.required else None)
+    if paging.largest_size:
+        length = max(min(paging.largest_size, _PAGE_SIZE), int(schema.get("minimum", 1)))
+    elif size.required:
+        length = schema.get(SERVER_DEFAULT) or _SAFE_PAGE_SIZE
+    else:
+        return None
+    return str(length) if kind_of(schema) == "string" else length

@@ -1,0 +1,58 @@
+"""Chooses one of a document's ways to sign in."""
+
+from collections import Counter
+from typing import Any
+
+from toolc.core.naming import variable_name
+from toolc.core.sources import Node
+from toolc.openapi import Document, Operation
+from toolc.openapi.references import every_mapping
+from toolc.openapi.security import risk, stated_prefix
+
+
+def choose_auth(
+    document: Document, service: str, operations: list[Operation]
+) -> tuple[Any, list[str]]:
+    """Return the service's `auth`, or None if it needs none, and the variables to set."""
+    schemes = document.schemes(service)
+    securities = [document.security(operation, {*schemes}) or () for operation in operations]
+    offers = [offer for security in securities if (offer := [n for n in security if n])]
+    counts = Counter(names for offer in offers for names in offer)
+
+    def rank(names: tuple[str, ...]) -> tuple[object, ...]:
+        return risk(names, schemes), -counts[names]
+
+    common = [names for names, count in counts.items() if count == len(offers)]
+    safest = list(dict.fromkeys(min(offer, key=rank) for offer in offers))
+    best = min(common, key=rank, default=None)
+    if best is None or any(risk(best, schemes)[0] > max(risk(n, schemes)[0], 1) for n in safest):
+        # No one way suits all, so each operation keeps those that the document gives it.
+        return None, _variables([schemes[name] for names in safest for name in names])
+    ways = [_way(document, name, schemes[name]) for name in best]
+    if len(counts) == 1 and ways == [schemes[name].value for name in best]:
+        return None, _variables([schemes[name] for name in best])
+    if len(ways) == 1 and len(counts) > 1:
+        ways = [_with_plain_variable(ways[0], service)]
+    if all(() in security for security in securities if security):
+        ways[0] = ways[0] | {"optional": True}
+    auth = ways if ways[1:] else ways[0]
+    return auth, _variables([document.root.holding(auth)])
+
+
+def _way(document: Document, name: str, scheme: Node) -> dict[str, Any]:
+    prefix = stated_prefix(document.versions.security_schemes[name])
+    if prefix and "api_key" in scheme:
+        return {"api_key": scheme.value["api_key"] | {"prefix": prefix}}
+    return dict(scheme.value)
+
+
+def _with_plain_variable(way: dict[str, Any], service: str) -> dict[str, Any]:
+    """Once it is the only scheme, its variable need not tell it from others."""
+    [(kind, keys)] = way.items()
+    is_token = kind == "bearer" or (kind == "api_key" and "prefix" in keys)
+    is_renamed = is_token and "env" in keys
+    return {kind: keys | {"env": variable_name(service, "token")}} if is_renamed else way
+
+
+def _variables(ways: list[Node]) -> list[str]:
+    return sorted({part.text("env") for way in ways for part in every_mapping(way)} - {""})
