@@ -78,6 +78,8 @@ class Reply:
         """The server's own account of an error, briefly."""
         with suppress(ToolError):
             if isinstance(data := self.data, dict | list):
+                if isinstance(data, dict):
+                    data = {k: v for k, v in data.items() if v not in (None, "", [], {})}
                 # `{"error": {"message": "..."}}` says no more than its one text.
                 while isinstance(data, dict) and len(data) == 1 and {*data} <= _ERROR_WRAPPERS:
                     [data] = data.values()

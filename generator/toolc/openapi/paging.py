@@ -43,7 +43,7 @@ _THIS_PAGE = r"(current)?page(number|num|no)?"
 _PAGE_COUNT = r"totalpages?|pages|pages?count|(num|numberof|nb)pages|lastpage"
 _AFTER_ID = r"startingafter|afterid"
 
-_SAYS_URL = re.compile(r"(?i)\b(ur[li]|link|href)s?\b|https?://")
+_SAYS_URL = re.compile(r"(?i)\b(ur[li]|link|href|path)s?\b|https?://")
 _SAYS_POSITION = re.compile(
     r"(?i)offset|\bskip|\b(index|row)|pagina|paging|first (result|item|record)"
 )
@@ -255,6 +255,8 @@ class _Clues:
         entry = self.parameter(_CURSOR) or next(iter(opaque), None)
         if entry:
             named = [field for field in texts if _is(_NEXT_CURSOR, field.path[-1])]
+            # A bare `next` is as often a URL, so it has to say what it is.
+            named = [f for f in named if f.words != "next" or _says_cursor(f)]
             named.sort(key=lambda field: "next" not in _letters("".join(field.path)))
             pairs += [(entry, field) for field in named]
         if not pairs:
@@ -287,7 +289,8 @@ class _Clues:
         ):
             page, offset = offset, None
         entry, by, usual = (page, "page", 1) if page else (offset, "offset", 0)
-        if entry is None:
+        is_one_record = {"id", "name"} <= {f.words for f in self._fields if len(f.path) == 1}
+        if entry is None or is_one_record:
             return None
         first = _first_position(self.schema(entry))
         start = None if first == usual else first
@@ -303,6 +306,11 @@ class _Clues:
         if this and count and counts_pages_from_one:
             return f"{page_expression(this.path)} < {page_expression(count.path)}"
         return None
+
+
+def _says_cursor(field: Field) -> bool:
+    said = f"{' '.join(field.path)} {_text(field.schema)}"
+    return field.kind == "integer" or bool(re.search(r"(?i)token|cursor|marker|\bpass\b", said))
 
 
 def _text(schema: Schema) -> str:
