@@ -6,6 +6,14 @@ context:
 
 services:
   api: {base_url: "http://127.0.0.1:9"}
+  mail:
+    base_url: "http://127.0.0.1:9"
+    auth:
+      token_exchange:
+        token_url: /exchange
+        client_id: {env: MAIL_ID}
+        client_secret: {env: MAIL_SECRET}
+        audience: mail
 
 tools:
   whoami:
@@ -23,6 +31,12 @@ tools:
     cache: 600
     request: {service: api, get: /news}
     result: News.
+
+  inbox:
+    description: Get the user's mail.
+    cache: 600
+    request: {service: mail, get: /inbox}
+    result: "Mail of {response.owner}."
 
   draw:
     description: Draw the day's lot.

@@ -9,9 +9,11 @@ from contextlib import asynccontextmanager, contextmanager
 import httpx2
 import pytest
 from harness import ECHO, LONG, PLAIN_CALLS, PREVIEW, REFUND, User, on_account, shop_down, statuses
+from issuer import running_issuer
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ElicitResult, ErrorData
+from verifying import serving, signed_in
 
 from generated import drafts
 from generated.hosts.mcp import TOOLS, create_server, http_app
@@ -321,6 +323,15 @@ async def test_a_proxys_header_can_name_the_user():
     async with server.session_manager.run(), http, Client(transport) as client:
         result = await client.call_tool("order_status", {"number": 7})
     assert text_of(result) == "Order 7 of bob is packed."
+
+
+async def test_with_an_issuer_the_user_is_the_tokens_subject_though_no_claim_is_named():
+    with running_issuer() as issuer, serving(issuer, server_for("ann")) as url:
+        async with signed_in(url, issuer.token("bob")) as client:
+            await client.call_tool("set_motto", {"text": "Hi"})
+            result = await client.call_tool("order_status", {"number": 7})
+    assert text_of(result) == "Order 7 of bob is packed."
+    assert [draft.owner for draft in await drafts.pending()] == ["bob"]
 
 
 async def test_a_write_without_confirmation_runs_each_time_unless_all_must_ask(shop, monkeypatch):

@@ -18,7 +18,7 @@ from generated.runtime.call.identity import subject_token
 # ruff: noqa: F811
 
 BOTH = "shop:write shop:pay"
-OPEN_TO_ALL = ["whoami", "my_orders", "news", "draw"]
+OPEN_TO_ALL = ["whoami", "my_orders", "news", "inbox", "draw"]
 WHOAMI = {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "whoami"}}
 
 
@@ -138,6 +138,18 @@ async def test_the_token_is_held_for_an_exchange_and_goes_nowhere(issuer, url, s
     assert (held, shop.writes) == ([token] * 2, [REFUND])
     assert token not in str(shop.headers)
     assert not any(token.encode() in file.read_bytes() for file in tmp_path.glob("store.db*"))
+
+
+@pytest.mark.parametrize("mode", REVISIONS)
+async def test_a_service_is_called_as_the_user_who_asks(mode, issuer, url, monkeypatch):
+    for name, value in {"BASE_URL": issuer.issuer, "ID": "tools", "SECRET": "s3cret"}.items():
+        monkeypatch.setenv(f"MAIL_{name}", value)
+    async with (
+        signed_in(url, issuer.token("ann"), mode=mode) as ann,
+        signed_in(url, issuer.token("bob"), mode=mode) as bob,
+    ):
+        mail = await asyncio.gather(*(c.call_tool("inbox", {}) for c in [ann, bob] * 3))
+    assert list(map(text_of, mail)) == ["Mail of ann.", "Mail of bob."] * 3
 
 
 async def test_an_app_without_a_verifier_serves_nothing():

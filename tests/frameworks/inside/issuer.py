@@ -10,6 +10,7 @@ from authlib.integrations.flask_oauth2 import AuthorizationServer
 from authlib.oauth2.rfc6749 import ClientMixin, grants
 from authlib.oauth2.rfc7636 import CodeChallenge
 from authlib.oauth2.rfc9068 import JWTBearerTokenGenerator
+from joserfc import jwt
 from joserfc.jwk import ECKey, KeySet, RSAKey
 from werkzeug.serving import make_server
 
@@ -37,8 +38,8 @@ class _Client(ClientMixin):
         return True
 
 
-def _user(name):
-    return SimpleNamespace(get_user_id=lambda: name)
+def _user(name, extra=None):
+    return SimpleNamespace(get_user_id=lambda: name, extra=extra or {})
 
 
 class _Codes(grants.AuthorizationCodeGrant):
@@ -68,7 +69,7 @@ class Issuer(JWTBearerTokenGenerator):
     def __init__(self):
         super().__init__("")
         self.published = [RSAKey.generate_key(2048, auto_kid=True)]
-        self.key, self.extra = self.published[0], {}
+        self.key = self.published[0]
         self.user, self.audience = "ann", None
         self.fetches, self.is_down, self.open = 0, False, threading.Event()
         self.open.set()
@@ -80,11 +81,12 @@ class Issuer(JWTBearerTokenGenerator):
         return request.form["resource"] if request else self.audience
 
     def get_extra_claims(self, client, grant_type, user, scope, request=None):
-        return {TEAM: "sales", **self.extra}
+        return {TEAM: "sales", **user.extra}
 
     def token(self, user="ann", scope="", seconds=600, **extra):
-        self.extra = extra
-        return self.access_token_generator(_Client(), "implicit", _user(user), scope, seconds)
+        return self.access_token_generator(
+            _Client(), "implicit", _user(user, extra), scope, seconds
+        )
 
     def rotate(self, publish=True):
         self.key, self.alg = ECKey.generate_key("P-256", auto_kid=True), "ES256"
@@ -120,6 +122,21 @@ class Issuer(JWTBearerTokenGenerator):
         def authorize():
             grant = server.get_consent_grant(end_user=_user(self.user))
             return server.create_authorization_response(grant_user=_user(self.user), grant=grant)
+
+        def claims_of(token):
+            return jwt.decode(token, self.key).claims
+
+        # A stand-in for an exchange, and a service that takes only the tokens that it gives.
+        @app.post("/exchange")
+        def exchange():
+            form = flask.request.form
+            token = self.token(claims_of(form["subject_token"])["sub"], aud=form["audience"])
+            return {"access_token": token, "token_type": "Bearer", "expires_in": 600}
+
+        @app.get("/inbox")
+        def inbox():
+            claims = claims_of(flask.request.authorization.token)
+            return {"owner": claims["sub"]} if claims["aud"] == "mail" else ("", 401)
 
         app.post("/token")(lambda: server.create_token_response())
         self.metadata_kinds = ["openid-configuration"]
