@@ -190,3 +190,25 @@ def test_breaking_sees_another_secret(project):
     project.write("specs/spec.yaml", SIGNED.replace("env: PASSWORD", "env: ADMIN"))
     done = project.toolc("breaking", "--against", "old")
     assert done.exit_code == 1 and "other secrets" in done.output and "env ADMIN" in done.output
+
+
+def test_a_recording_holds_no_credential_and_still_passes(project, server):
+    token, jwt, unnamed = "session-token-77", "eyJhbGc.eyJzdWIi.c2ln", "Zq81xKpL0vN5tR7wYc3BdF6h"
+    spec = project.write(
+        "specs/spec.yaml",
+        f"""context: {{pin_password: {{type: string}}}}{HEAD}  run:
+    description: Do it.
+    steps:
+      - request: {{service: api, post: /in, effect: read, json: ["{{secrets.password}}", "{{context.pin_password}}"]}}
+        as: session
+      - {{request: {{service: api, get: /me, headers: {{X-Key: "{{session.accessToken}}"}}}}, as: me}}
+    result: "{{session.accessToken}} {{session.token}} {{me}}"
+""",
+    )
+    session = {"accessToken": token, "token": "USDT", "id": jwt, "key": unnamed, "echo": PASSWORD}
+    server.script({"json": session}, {"text": '<input name="csrf_token" value="form-token-1">'})
+    done = project.toolc("call", "run", "-c", "pin_password=hunter2", "--record")
+    recorded = spec.read_text()
+    assert [it for it in (PASSWORD, "hunter2", token, jwt, "form-token-1") if it in recorded] == []
+    assert "USDT" in recorded and "Warning: replies[0].json.key may hold a secret" in done.stderr
+    assert project.toolc("test").output == "1 passed, 0 failed\n"

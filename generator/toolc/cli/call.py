@@ -89,12 +89,15 @@ def _record(
 ) -> None:
     from toolc.cli.reports import echo
     from toolc.commands.recording import recorded_test, save_test
+    from toolc.commands.redacting import redacted
     from toolc.commands.spec_writing import to_yaml
 
     if {} in replies:
         raise click.ClickException("Nothing was recorded, because a request got no reply.")
     [compiled] = [found for found in checked.project.all_tools if found.name == tool]
-    test = recorded_test(compiled, given, context, replies, first, result, started)
+    test, notes = redacted(recorded_test(compiled, given, context, replies, first, result, started))
+    for note in notes:
+        echo(note, err=True)
     node = checked.specs.sections["tools"].get(tool)
     if node and save_test(node, test):
         echo(f"Added a test to {node.source.file}. Look it over for personal data.", err=True)
