@@ -142,8 +142,12 @@ class Renewable(KeyPlace, Scheme):
         return self.last_word(reply, passage)
 
     def failure(self, passage: Passage, reply: Reply) -> ToolError:
-        name, reason = passage.service.name, shorten(reply.explanation(), 200).rstrip(".")
-        told = f"({reply.status_line}){f': {reason}' if reason and not reply.ok else ''}."
+        # A form that comes back with 200 is the whole page, and gives no reason.
+        is_form = reply.ok and "html" in reply.content_type
+        lines = [] if is_form else reply.explanation().splitlines()
+        reason = shorten("; ".join(map(str.strip, lines)), 200).rstrip(".")
+        name = passage.service.name
+        told = f"({reply.status_line}){f': {reason}' if reason else ''}."
         if reply.status == 429 or reply.status >= 500:
             return ToolError(f"The sign-in to `{name}` failed {told}")
         return ToolError(f"`{name}` refused the sign-in {told}{self.advice()}")
