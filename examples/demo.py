@@ -2,9 +2,12 @@
 
 import json
 import os
+import sqlite3
 import tempfile
 import threading
+from contextlib import closing
 from http.server import HTTPServer
+from pathlib import Path
 from typing import Any
 
 from examples.api import ExampleApi
@@ -20,6 +23,14 @@ def call(name: str, **args: Any) -> Result:
     return show(f"{name} {json.dumps(args)}", TOOLS[name].call_sync(args))
 
 
+def make_stock_database(folder: Path) -> Path:
+    examples = Path(__file__).parent
+    with closing(sqlite3.connect(folder / "stock.db")) as database:
+        for script in (examples.parent / "specs/data/stock.sql", examples / "stock_rows.sql"):
+            database.executescript(script.read_text("utf-8"))
+    return folder / "stock.db"
+
+
 def main() -> None:
     server = HTTPServer(("127.0.0.1", 0), ExampleApi)
     threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -33,6 +44,8 @@ def main() -> None:
         call("shipping_price", country="FR", weight_kg=3.3)
         call("check_bulb_fits", lamp_model="arc", bulb_model="flood")
         call("order_status", number=1042)
+        os.environ["STOCK_DATABASE"] = str(make_stock_database(Path(folder)))
+        call("find_in_stock", words="bulb", order="cheapest")
         call("search_articles", q="flicker")
         draft = call("create_ticket", subject="Lamp flickers").draft_id
         show("the customer confirms", drafts.approve_sync(draft))

@@ -29,6 +29,9 @@ CATALOG = r"""
     },
     "shop": {
       "credentials": "bearer (env SHOP_TOKEN)"
+    },
+    "stock": {
+      "credentials": "env STOCK_DATABASE"
     }
   },
   "tools": {
@@ -214,6 +217,21 @@ CATALOG = r"""
       },
       "questions": ["Does the flood bulb work in the arc lamp?"],
       "effects": [{"does": "require bulb.socket == lamp.socket"}, {"does": "require bulb.watts <= lamp.max_watts"}, {"does": "require bulb.dimmable or not lamp.dimmer"}]
+    },
+    "find_in_stock": {
+      "description": "Find the products that are in stock, with their prices and quantities. Use when the user asks what is available or what a product costs. Do NOT use when they ask about an order already placed; use order_status.",
+      "parameters": {
+        "type": "object",
+        "properties": {
+          "words": {"type": "string", "maxLength": 50, "description": "Part of the product's name."},
+          "order": {"type": "string", "enum": ["name", "cheapest"], "default": "name", "description": "How to sort the products."}
+        },
+        "required": ["words"],
+        "additionalProperties": false
+      },
+      "questions": ["Which bulbs do you have in stock?"],
+      "servers": ["$STOCK_DATABASE"],
+      "effects": [{"does": "SELECT name, price, sum(quantity) as available from products join stock using (sku) where instr(lower(name), lower(:words)) and quantity > 0 group by sku order by :order [:order is name | price, name]", "service": "stock"}]
     }
   }
 }

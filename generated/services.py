@@ -4,6 +4,7 @@
 from .runtime.call.secrets import Secret
 from .runtime.http.auth.keys import ApiKey, Bearer
 from .runtime.http.services import Service
+from .runtime.sql.sqlite import SqliteDatabase
 from .runtime.store.limits import Limits
 
 FX = Service(
@@ -54,3 +55,5 @@ SHOP = Service(
     schemes={"bearer": Bearer(Secret(env="SHOP_TOKEN"))},
     security=[["bearer"]],
 )
+
+STOCK = SqliteDatabase("stock", variable="STOCK_DATABASE", address=Secret(env="STOCK_DATABASE"))

@@ -1,5 +1,6 @@
 """`toolc build`."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -113,6 +114,9 @@ class _Build:
             counted(len(checked.project.tools), "tool"),
             f" ({tally(found)})" * bool(found),
         )
+        needed = sorted({name for service in checked.project.services for name in service.requires})
+        if needed and changes is not None:
+            counts += f". Where they run, they need `pip install {shlex.join(needed)}`"
         if changes is None:
             outcome = "Nothing was written"
         elif not changes:

@@ -30,6 +30,11 @@ _LISTED_ONE_BY_ONE = 100
 )
 @click.option("--all", "every", is_flag=True, help="Every operation.")
 @click.option("--list", "only_list", is_flag=True, help="List what matches, and write no spec.")
+@click.option(
+    "--dialect",
+    type=click.Choice(["sqlite", "postgresql", "mysql"]),
+    help="What a schema is written for.",
+)
 @click.option("--name", help="The service's name. [default: from the document]")
 @click.option(
     "--with",
@@ -63,21 +68,26 @@ def command(
     paths: tuple[str, ...],
     every: bool,
     only_list: bool,
+    dialect: str | None,
     name: str | None,
     values: tuple[str, ...],
     exposed: tuple[str, ...],
     overlays: tuple[Path, ...],
     specs: Path | None,
 ) -> None:
-    """Start editable specs from an OpenAPI document.
+    """Start editable specs from an OpenAPI document or a database's schema.
 
     DOCUMENT is a file, or a URL that is downloaded into the project with all that it refers to.
     With nothing chosen, its operations are listed by tag with their cost in tokens. Choose by id,
     by "GET /path" or with the options. Run again, it adds and never overwrites.
 
+    For a database, DOCUMENT is a .sql file or a folder of migrations, and tables are chosen by
+    name. Each gets a tool to get a row by its key, and one to list by each indexed column.
+
     \b
     toolc import github.json --tag issues --list
     toolc import github.json issues/get issues/create
+    toolc import migrations --dialect postgresql orders customers
     """
     from toolc.cli.reports import echo, report
     from toolc.commands.starter import Wishes, add_to_specs, candidates, mended
@@ -92,6 +102,14 @@ def command(
         raise click.UsageError("--with takes INPUT=VALUE, such as owner=acme.")
     specs = specs or load_settings().specs
     is_url = re.match("https?://", document) is not None
+    if not is_url and (dialect or document.lower().endswith(".sql") or Path(document).is_dir()):
+        from toolc.cli.import_schema import import_schema
+
+        if tags or methods or paths:
+            raise click.UsageError("A schema's tables are chosen by name, or with --all.")
+        writes = bool(operations or every) and not only_list
+        import_schema(Path(document), operations, dialect, writes, name or "db", specs)
+        return
     if not is_url and not Path(document).is_file():
         raise click.UsageError(f"There is no file `{document}`.")
     root = read(_download(document, specs, name) if is_url else Path(document))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
+from toolc.commands.scratch_databases import scripted_outcome
 from toolc.commands.scripted_files import recorded_bytes, recorded_file
 from toolc.commands.spec_tests import TEST_BASE_URL
 from toolc.commands.spec_writing import append_entries
@@ -34,6 +35,9 @@ class _Recorder(World):
         self._scrub = scrub
 
     def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
+        if kind == "sql":
+            self.replies.append(rows := {"refused": "no answer"})
+            return lambda outcome: _replace(rows, scripted_outcome(outcome, subject.writes))
         if kind != "request":
             return super().watch(kind, subject)
         # Its place is taken now, and stays empty if no reply comes.
@@ -57,6 +61,11 @@ class _Recorder(World):
             return recorded | {"json": load_json(text)}
         except ValueError:
             return recorded | {"text": text, "content_type": reply.content_type.partition(";")[0]}
+
+
+def _replace(reply: dict[str, Any], content: dict[str, Any]) -> None:
+    reply.clear()
+    reply.update(content)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from urllib.parse import parse_qs
 
 import httpx
 
+from toolc.commands.scratch_databases import ScratchDatabases, is_sql_reply
 from toolc.commands.scripted_files import (
     compared_files,
     compared_upload,
@@ -101,12 +102,17 @@ def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator
         for number, test in enumerate(tests):
             started, script = time.perf_counter(), _Script(test.node["replies"])
             variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
+            databases = ScratchDatabases(package, checked.specs, test.node, folder / str(number))
             faults, real_writes = [*_calendar_faults(test.node), *unreadable_files(test.node)], []
+            faults += databases.faults
             if not faults:
                 with using_world(world := _TestWorld(test.node, script, variables)):
                     world.stand_ins = with_files(world.stand_ins, package.File)
+                    world.database = databases.connect
                     results = asyncio.run(_call(package, test))
+                databases.close()
                 faults = [*_faults(test.node, results, script), *_unused(test.node, world)]
+                faults = databases.faults or faults or [*databases.differences()]
                 real_writes = world.real_writes
             failures = [
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
@@ -133,7 +139,7 @@ async def _call(package: Any, test: SpecTest) -> Any:
 
 class _Script:
     def __init__(self, replies: Node) -> None:
-        self.replies = list(replies)
+        self.replies = [reply for reply in replies if not is_sql_reply(reply)]
         self.seen: list[httpx.Request] = []
         self.unanswered: httpx.Request | None = None
 

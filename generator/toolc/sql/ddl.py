@@ -82,6 +82,9 @@ class _Reader:
             name = self._spelt(cursor.dotted()[-1])
             cursor.take("as")
             self.catalog.types[name] = self._kind(cursor.rest)[0]
+        elif verb == "create" and what == "sequence":
+            cursor.take("if not exists")
+            self.catalog.sequences.add(self._new(cursor).name)
         elif verb == "rename" and what == "table":
             for pair in map(Cursor, split_at_commas(cursor.rest)):
                 if (table := self._find(pair)) and pair.take("to"):

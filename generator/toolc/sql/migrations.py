@@ -26,7 +26,8 @@ def schema_files(path: Path, named_at: Place | None) -> list[Span]:
     paths = [path]
     if "\0" not in str(path) and path.is_dir():
         if observe := BEFORE_READING.get(None):
-            observe(path)
+            for folder in (path, *filter(Path.is_dir, path.rglob("*"))):
+                observe(folder)
         found = [p for p in path.rglob("*.[sS][qQ][lL]") if not _UNDOING_FILE.search(p.name)]
         shown = [p for p in found if not any(n[0] == "." for n in p.relative_to(path).parts)]
         paths = sorted(filter(Path.is_file, shown), key=lambda p: _order(p.relative_to(path)))

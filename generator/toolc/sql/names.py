@@ -11,7 +11,7 @@ from toolc.sql.tables import Catalog, Column, Table
 _SYSTEM_SCHEMAS = ("information_schema", "mysql", "performance_schema", "sys")
 _SYSTEM_TABLES = {
     "sqlite": r"(sqlite|pragma)_\w+|dbstat",
-    "postgresql": r"pg_\w+|spatial_ref_sys|geo(metry|graphy)_columns",
+    "postgresql": r"pg_\w+|spatial_ref_sys|geo(metry|graphy)_columns|current_\w+|\w+_seq",
     "mysql": r"dual|seq_\d+_to_\w+",
 }
 # Columns that no DDL declares, and words of the dialect that the parser takes for columns.
@@ -50,6 +50,8 @@ class Names:
             is_doubtful = not schema and len(catalog.namesakes(name)) > 1
             return Table(found.name, is_open=True) if is_doubtful else found
         is_system = re.fullmatch(_SYSTEM_TABLES[catalog.dialect], name.lower())
+        if name in catalog.sequences:
+            return None
         tables = catalog.tables
         if is_system or schema.lower() in _SYSTEM_SCHEMAS or (catalog.is_open and not tables):
             return None

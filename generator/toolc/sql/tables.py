@@ -64,6 +64,7 @@ class Catalog:
         self._tables: dict[str, list[Table]] = {}
         # The kinds of the schema's own types.
         self.types: dict[str, str] = {}
+        self.sequences: set[str] = set()
 
     @property
     def tables(self) -> list[Table]:

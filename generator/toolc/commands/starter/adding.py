@@ -57,7 +57,7 @@ def add_to_specs(
     found: list[Diagnostic],
 ) -> Added | None:
     """Write the chosen tools that the project lacks. If the choice has errors, nothing is."""
-    specs = _project(specs_path, wishes)
+    specs = existing_specs(specs_path, wishes.overlays)
     known = _known_service(specs, root.source.file, wishes)
     name = str(known.path[-1]) if known else wishes.name
     overlays = [n.beside(n.value) for n in known["overlays"]] if known else wishes.overlays
@@ -65,7 +65,7 @@ def add_to_specs(
     operations = select(document, root.holding(filters), found)
     if has_errors(found):
         return None
-    added = Added(known.source.file if known else _new_path(specs_path, name), name)
+    added = Added(known.source.file if known else new_spec_path(specs_path, name), name)
     used = _used_routes(specs, name, document)
     wanted = [operation for operation in operations if operation.route not in used]
     added.there_already = len(operations) - len(wanted)
@@ -90,8 +90,8 @@ def add_to_specs(
     return added
 
 
-def _project(path: Path, wishes: Wishes) -> Specs:
-    specs = load_specs(path, wishes.overlays) if path.exists() else Specs()
+def existing_specs(path: Path, overlays: Sequence[Path] = ()) -> Specs:
+    specs = load_specs(path, overlays) if path.exists() else Specs()
     broken = any(section == "services" for section, _ in specs.broken)
     if not specs.complete or broken:
         first = specs.diagnostics[0]
@@ -117,7 +117,7 @@ def _known_service(specs: Specs, document: Path, wishes: Wishes) -> Node | None:
     return None
 
 
-def _new_path(specs_path: Path, name: str) -> Path:
+def new_spec_path(specs_path: Path, name: str) -> Path:
     if specs_path.is_file():
         return specs_path
     path = specs_path / f"{name}.yaml"

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections import deque
 from concurrent.futures import Future
@@ -26,7 +25,11 @@ class SqlConnection(ABC):
     is_clean = True
     # True once a write may last although it has not been committed.
     may_have_written = False
-    last_used = 0.0
+
+    async def wake(self, seconds: float, writes: bool) -> None:
+        """Before it is used again, make sure that it will not stay silent for longer than this."""
+        async with asyncio.timeout(seconds):
+            await self.ping()
 
     @abstractmethod
     async def ping(self) -> None: ...
@@ -71,7 +74,6 @@ class SqlPool:
             connection.discard()
         with self._lock:
             if connection and connection.is_clean:
-                connection.last_used = time.monotonic()
                 self._idle.append(connection)
             while self._waiting:
                 if (turn := self._waiting.popleft()).set_running_or_notify_cancel():

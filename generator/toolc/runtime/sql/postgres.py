@@ -5,10 +5,12 @@ sends a read with its read-only transaction in one, and hands over the rows one 
 """
 
 import asyncio
+import functools
 import math
 import re
 import select
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -63,8 +65,15 @@ class _Connection(SqlConnection):
         self._owner, self._pq, self._failure = owner, owner.pgconn, owner.OperationalError
         self._pq.notice_handler = None
         self._pq.enter_pipeline_mode()
+        self._patience: float | None = None
         # For a statement and its values' types: the types to send, and those the server sees.
         self._types: dict[tuple[bytes, tuple[int, ...]], tuple[list[int], list[int]]] = {}
+
+    async def wake(self, seconds: float, writes: bool) -> None:
+        # A read can be run again, so the answer to its `begin` saves it the round trip of a ping.
+        self._patience = None if writes else seconds
+        if writes:
+            await super().wake(seconds, writes)
 
     async def ping(self) -> None:
         await self._exchange([(b"",)])
@@ -144,7 +153,9 @@ class _Connection(SqlConnection):
         """Send commands together, fill in `rows` by their positions, and return the last result."""
         pq, self.is_clean = self._pq, False
         try:
-            for text, *given in commands:
+            for at, (text, *given) in enumerate(commands):
+                if at == 1 and self._patience:
+                    pq.send_flush_request()
                 if describes:
                     pq.send_prepare(b"", text, *given)
                     pq.send_describe_prepared(b"")
@@ -152,7 +163,13 @@ class _Connection(SqlConnection):
                     pq.send_query_params(text, *(given or [None]))
             pq.pipeline_sync()
             while pq.flush():
-                await _ready(pq.socket, writing=True)
+                if not await _ready(pq.socket, self._patience, writing=True):
+                    raise ConnectionError("it went silent")
+                pq.consume_input()
+            if patience := self._patience:
+                self._patience = None
+                if not await _ready(pq.socket, patience):
+                    raise ConnectionError("it went silent")
                 pq.consume_input()
             return await self._results(rows or {}, may_stop)
         except self._failure:
@@ -164,11 +181,9 @@ class _Connection(SqlConnection):
         while True:
             while pq.is_busy():
                 if may_stop and at == final and found and found.has_more:
-                    give_up = give_up or asyncio.get_running_loop().time() + _SKIPPING_SECONDS
-                try:
-                    async with asyncio.timeout_at(give_up):
-                        await _ready(pq.socket)
-                except TimeoutError:
+                    give_up = give_up or time.monotonic() + _SKIPPING_SECONDS
+                seconds = give_up and give_up - time.monotonic()
+                if (seconds or 0) < 0 or not await _ready(pq.socket, seconds):
                     return None
                 pq.consume_input()
             if (result := pq.get_result()) is None:
@@ -222,25 +237,29 @@ def _fault(result: Any) -> Exception:
     return SqlRefusal(f"{message}. {detail}" if state in ("23503", "23505") else message)
 
 
-async def _ready(socket: int, writing: bool = False) -> None:
+async def _ready(socket: int, seconds: float | None, writing: bool = False) -> bool:
+    """Wait for the socket, and return False if `seconds` pass first."""
     loop = asyncio.get_running_loop()
-    ready = loop.create_future()
+    ready: asyncio.Future[bool] = loop.create_future()
 
-    def wake() -> None:
+    def wake(is_ready: bool) -> None:
         if not ready.done():
-            ready.set_result(None)
+            ready.set_result(is_ready)
 
     try:
-        loop.add_reader(socket, wake)
+        loop.add_reader(socket, wake, True)
     except NotImplementedError:
-        # Windows' default loop cannot watch a socket.
-        await in_thread("sql", 128, lambda: select.select([socket], [socket] * writing, [], 0.5))
-        return
+        # Windows' default loop cannot watch a socket. A thread must not wait for ever.
+        watch = functools.partial(select.select, [socket], [socket] * writing, [], seconds or 0.5)
+        return any(await in_thread("sql", 128, watch)) or not seconds
+    timer = loop.call_later(seconds, wake, False) if seconds else None
     try:
         if writing:
-            loop.add_writer(socket, wake)
-        await ready
+            loop.add_writer(socket, wake, True)
+        return await ready
     finally:
         loop.remove_reader(socket)
         if writing:
             loop.remove_writer(socket)
+        if timer:
+            timer.cancel()

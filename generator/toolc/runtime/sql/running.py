@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,8 +17,7 @@ from .pool import SqlConnection, SqlRefusal, pool_for
 from .rows import SqlRows, row_records
 from .statements import SqlPart, SqlQuery, flat_parts, sql_text
 
-# A connection that has rested for longer than this must answer a ping before it is used.
-_TRUSTED_SECONDS = 1
+# A pooled connection that is silent for longer than this is replaced.
 _PING_SECONDS = 2
 _CONNECTING_THREADS = 32
 
@@ -51,7 +49,7 @@ async def run_sql(
         found = await _outcome(database, query, write)
     except SqlRefusal as refusal:
         reason = shorten(call.secrets.scrub(" ".join(str(refusal).split())), 300).rstrip(".")
-        heard({"error": reason})
+        heard({"refused": reason})
         raise ToolError(f"`{database.name}` refused: {reason}.") from None
     last = next((rows for rows in reversed(found) if rows.names is not None), None)
     records = []
@@ -130,11 +128,8 @@ async def _pooled(database: SqlDatabase, query: SqlQuery, write: Write) -> list[
 
 
 async def _is_alive(connection: SqlConnection, query: SqlQuery) -> bool:
-    if not query.writes and time.monotonic() - connection.last_used < _TRUSTED_SECONDS:
-        return True
     try:
-        async with asyncio.timeout(min(_PING_SECONDS, query.timeout / 3)):
-            await connection.ping()
+        await connection.wake(min(_PING_SECONDS, query.timeout / 3), query.writes)
     except (TimeoutError, ConnectionError, SqlRefusal):
         return False
     return True

@@ -44,6 +44,11 @@ class SqliteConnection(ThreadedConnection):
         # Unlike an interrupt, this also stops a statement that had not yet begun.
         self._driver.set_progress_handler(lambda: self.is_discarded, 100_000)
 
+    async def wake(self, seconds: float, writes: bool) -> None:
+        # A read that finds its file replaced can simply be run again.
+        if writes:
+            await self.ping()
+
     def check(self) -> None:
         if not (self._path.exists() and os.path.samestat(self._file, os.stat(self._path))):
             raise ConnectionError("its file was replaced")

@@ -1,0 +1,300 @@
+"""Reads, on each real database: what is bound, what comes back, and what is refused."""
+
+import json
+import subprocess
+import sys
+import tracemalloc
+from decimal import Decimal
+
+import pytest
+
+from support import call
+
+servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql"], indirect=True)
+postgres_only = pytest.mark.parametrize("db", ["postgresql"], indirect=True)
+
+
+def reading(statement, args="{}", step="", name="read"):
+    return f"""
+{name}:
+  description: Read it.
+  args: {args}
+  steps: [{{sql: {json.dumps(statement)}, service: db, as: rows, {step}}}]
+  data: "{{rows}}"
+"""
+
+
+def rows(package, args=None, tool="read"):
+    result = call(package, tool, args)
+    assert not result.is_error, result.text
+    return result.data
+
+
+def ids(package, args=None, tool="read"):
+    return [row["id"] for row in rows(package, args, tool)]
+
+
+def test_values_are_bound_and_lists_expand(db):
+    listed = "{wanted: {type: array, items: {type: string}}}"
+    start = "select id from orders where customer = :context.user_id and status"
+    package = db.build(
+        reading(f"{start} in :wanted order by id", listed)
+        + reading(f"{start} NOT IN (:wanted) order by id", listed, name="others")
+    )
+    assert ids(package, {"wanted": ["open", "paid"]}) == [1, 2]
+    assert ids(package, {"wanted": ["open"]}, "others") == [2, 4]
+    assert ids(package, {"wanted": []}) == []
+    assert ids(package, {"wanted": []}, "others") == [1, 2, 4]
+    assert ids(package, {"wanted": ["open') or ('1'='1", "\\", "%s", ":wanted", "$1", "?"]}) == []
+    assert "10,000 is the most" in call(package, "read", {"wanted": ["a"] * 10_001}).text
+    assert ids(package, {"wanted": [*map(str, range(9_999)), "lost"]}) == [4]
+
+
+def test_text_comes_back_as_it_was_bound(db):
+    package = db.build(reading("select :text as echo", "{text: {type: string}}"))
+    for text in ["it's", 'a"b', "\\' or 1 -- ", "%(x)s %", "žluť 🙂", "", "a\nb"]:
+        assert rows(package, {"text": text}) == [{"echo": text}]
+    with_nul = call(package, "read", {"text": "a\0b"})
+    assert with_nul.data == [{"echo": "a\0b"}] or "NUL" in with_nul.text
+
+
+def test_colons_and_percents_that_are_no_placeholders(db):
+    cast = "id::text" if db.dialect == "postgresql" else "id"
+    statement = f"""select id, ':no' as word /* :nor */ from orders -- :this
+        where (note like '50%' or note = 'a:b') and {cast} <> '0' and id % 5 >= :least order by id;"""
+    package = db.build(reading(statement, "{least: {type: integer}}"))
+    assert rows(package, {"least": 1}) == [{"id": 1, "word": ":no"}, {"id": 4, "word": ":no"}]
+
+
+def test_an_argument_that_is_left_out_is_null(db):
+    statement = """select id from orders where (:status is null or status = :status)
+        and (:least is null or total >= :least) order by id limit :most"""
+    args = "{status: {type: string, optional: true}, least: {type: number, optional: true}, most: {type: integer, default: 3}}"
+    package = db.build(reading(statement, args))
+    assert ids(package) == [1, 2, 3]
+    assert ids(package, {"status": "open"}) == [1, 3]
+    assert ids(package, {"least": Decimal("20.25"), "most": 9}) == [1, 2]
+
+
+def test_an_enum_chooses_a_fragment(db):
+    package = db.build(
+        reading(
+            "select id from orders where :whose order by :sort, id",
+            "{sort: {enum: [small, large]}, whose: {type: boolean, default: false}}",
+            """fragments: {sort: {small: "total -- rising", large: total desc},
+               whose: {"true": "customer = :context.user_id", "false": "1 = 1"}}""",
+        )
+    )
+    assert ids(package, {"sort": "small"}) == [4, 3, 1, 2]
+    assert ids(package, {"sort": "large", "whose": True}) == [2, 1, 4]
+    assert call(package, "read", {"sort": "id; drop table orders"}).is_error
+
+
+def test_every_column_gets_a_name_of_its_own(db):
+    joined = "from orders a join orders b on b.id = a.id + 1 where a.id = 1"
+    package = db.build(
+        reading(f"select a.id, b.id, count(*) {joined} group by a.id, b.id")
+        + reading(f"select * {joined}", name="star")
+    )
+    counted = "count" if db.dialect == "postgresql" else "count(*)"
+    assert rows(package) == [{"id": 1, "id_2": 2, counted: 1}]
+    assert [(row["id"], row["id_2"]) for row in rows(package, tool="star")] == [(1, 2)]
+
+
+def test_values_arrive_as_the_languages_own(db):
+    moment, binary = db.pick(
+        sqlite=("datetime", "blob"), postgresql=("timestamp", "bytea"), mysql=("datetime", "blob")
+    )
+    db.define(
+        f"""create table things (amount decimal(30, 10), ratio double precision, day date, clock time,
+        moment {moment}, token uuid, doc json, flag boolean, picture {binary}, nothing_here text)"""
+    )
+    amount = "0.1" if db.dialect == "sqlite" else "12345678901234567890.0123456789"
+    token, data = (
+        "123e4567-e89b-12d3-a456-426614174000",
+        r"'\x00ff'" if binary == "bytea" else "x'00ff'",
+    )
+    db.sql(
+        f"""insert into things values ({amount}, 0.1, '2031-03-04', '09:30:00', '2031-03-04 09:30:00',
+        '{token}', '{{"a": [1, 0.10, null]}}', true, {data}, null)"""
+    )
+    package = db.build(
+        reading("select * from things")
+        + """
+again:
+  description: Read it.
+  steps:
+    - {sql: select picture from things, service: db, as: first}
+    - sql: select count(*) as n from things where picture = :picture
+      service: db
+      with: {picture: "{first[0].picture}"}
+      as: same
+  result: "{base64(first[0].picture)} {same[0].n}"
+"""
+    )
+    assert rows(package) == [
+        {
+            "amount": Decimal(amount),
+            "ratio": Decimal("0.1"),
+            "day": "2031-03-04",
+            "clock": "09:30:00",
+            "moment": "2031-03-04T09:30:00",
+            "token": token,
+            "doc": {"a": [1, Decimal("0.10"), None]},
+            "flag": True,
+            "picture": {"name": "picture", "content_type": "application/octet-stream", "size": 2},
+            "nothing_here": None,
+        }
+    ]
+    assert rows(package)[0]["flag"] is True
+    assert call(package, "again").text == "AP8= 1"
+
+
+@postgres_only
+def test_postgresqls_own_types_go_both_ways(db):
+    db.define("create type mood as enum ('up', 'so so')")
+    statement = """select array['up', 'so so']::mood[] as moods, array[[1.5, null]] as grid,
+        timestamptz '2031-03-04 09:30+02' as at, 'infinity'::timestamptz as never,
+        interval '1 month 2 hours' as span, 'NaN'::numeric as nan, '"7"'::jsonb as word,
+        :tags::text[] as tags, :tags::jsonb as listed, :doc::jsonb ? 'k' as has, (array[1, 2, 3])[2:3] as cut,
+        $$:no$$ as quoted, concat('%', :word) as pattern, 'up' = any(:tags) as among"""
+    args = "{tags: {type: array, items: {type: string}}, doc: {type: object}, word: {type: string}}"
+    package = db.build(reading(statement, args))
+    for tags in (['a"b', "NULL", "{,}\\"], []):
+        assert rows(package, {"tags": tags, "doc": {"k": 1}, "word": "w"}) == [
+            {
+                "moods": ["up", "so so"],
+                "grid": [[Decimal("1.5"), None]],
+                "at": "2031-03-04T07:30:00Z",
+                "never": "infinity",
+                "span": "P1MT2H",
+                "nan": "NaN",
+                "word": "7",
+                "tags": tags,
+                "listed": tags,
+                "has": True,
+                "cut": [2, 3],
+                "quoted": ":no",
+                "pattern": "%w",
+                "among": False,
+            }
+        ]
+
+
+@postgres_only
+def test_a_placeholder_can_be_grouped_by(db):
+    statement = "select left(status, :n) as start, count(*) as n from orders group by left(status, :n) order by 1"
+    package = db.build(reading(statement, "{n: {type: integer}}"))
+    assert rows(package, {"n": 1})[1] == {"start": "o", "n": 2}
+
+
+@postgres_only
+def test_a_read_leaves_nothing_in_the_session(db):
+    package = db.build(
+        reading("select set_config('app.who', 'ada', false) as who", name="set")
+        + reading("select current_setting('app.who', true) as who")
+    )
+    assert rows(package, tool="set") == [{"who": "ada"}]
+    assert not rows(package)[0]["who"]
+
+
+def endless(db, column="n"):
+    """Return a statement whose rows would never all come."""
+    return db.pick(
+        sqlite=f"with recursive s(n) as (select 1 union all select n + 1 from s) select {column} from s",
+        postgresql=f"select {column} from (select generate_series(1, 10000000000) as n) s",
+        mysql=f"select {column} from (select seq as n from seq_1_to_10000000000) s",
+    )
+
+
+def test_rows_are_capped_while_they_are_fetched(db):
+    package = db.build(
+        reading(endless(db)) + reading("select id from orders", step="max_rows: 4", name="all")
+    )
+    call(package, "all")
+    tracemalloc.start()
+    result = call(package, "read")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [row["n"] for row in result.data] == list(range(1, 101))
+    assert result.text.endswith("[Only the first 100 rows are included; there are more.]")
+    assert peak < 5_000_000
+    assert "more" not in call(package, "all").text
+
+
+def test_bytes_are_capped_too(db):
+    package = db.build(
+        reading(endless(db, f"'{'x' * 400}' as wide"))
+        + reading(f"select '{'x' * 1001}' as wide", name="one"),
+        "max_reply_bytes: 1000",
+    )
+    result = call(package, "read")
+    assert len(result.data) == 2
+    assert "first 2 rows" in result.text
+    assert call(package, "one").text == "One row from `db` has over 1,000 bytes."
+
+
+def test_the_database_refuses_a_write_that_passes_for_a_read(db):
+    hidden = ["delete from orders", "drop table orders"]
+    if db.dialect == "postgresql":
+        db.sql(
+            "create function wipe() returns int language sql as 'delete from orders returning 1'"
+        )
+        hidden += [
+            "select wipe()",
+            "with gone as (delete from orders returning id) select * from gone",
+        ]
+    if db.dialect == "mysql":
+        db.sql("create function wipe() returns int begin delete from orders; return 1; end")
+        hidden += ["select wipe()", "truncate orders"]
+    tools = [reading(sql, step="effect: read", name=f"try{n}") for n, sql in enumerate(hidden)]
+    write = "write: {description: Do it., confirm: false, steps: [{sql: update orders set note = 'x' where id = 1, service: db}]}"
+    package = db.build("".join(tools) + write)
+    for number in range(len(hidden)):
+        # The connection that has just written is the one that is used again.
+        assert not call(package, "write").is_error
+        result = call(package, f"try{number}")
+        assert result.is_error
+        assert "readonly" in result.text.lower().replace(" ", "").replace("-", "")
+    assert db.sql("select count(*) from orders") == [(4,)]
+
+
+def test_a_database_that_lacks_a_column_of_its_schema_is_an_error(db):
+    db.schema += "alter table orders add column extra text;"
+    package = db.build(
+        reading("select * from orders") + reading("select extra from orders", name="named")
+    )
+    assert call(package, "read").text == "`db` has no column `extra`, though its schema does."
+    assert call(package, "named").text.startswith("`db` refused: ")
+
+
+def test_a_package_imports_only_its_own_driver(db):
+    db.build(reading("select id from orders"))
+    code = """import sys
+from generated import TOOLS
+assert not TOOLS["read"].call_sync().is_error
+print(*sorted({"httpx", "sqlglot", "psycopg", "pymysql"} & {*sys.modules}))"""
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert loaded.stdout.strip() == db.pick(sqlite="", postgresql="psycopg", mysql="pymysql")
+
+
+def test_a_single_file_runs_it_too(db):
+    db.build(reading("select id from orders where id = 3"))
+    assert db.project.toolc("build", "--single-file", "alone.py").exit_code == 0
+    code = "from alone import TOOLS; print(TOOLS['read'].call_sync().data)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[{'id': 3}]\n", "")
+
+
+@servers_only
+def test_a_missing_driver_is_one_line_and_the_build_names_it(db, monkeypatch):
+    package = db.build(reading("select id from orders"))
+    module, wanted = db.pick(
+        postgresql=("psycopg", "'psycopg[binary]>=3.2'"), mysql=("pymysql", "'pymysql>=1.1.1'")
+    )
+    assert f"pip install {wanted}" in db.project.toolc("build").output
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, module, None)
+        assert call(package, "read").text == f"`db` needs a driver: pip install {wanted}."

@@ -1,0 +1,253 @@
+"""Writes, timeouts and faulty connections, on each real database."""
+
+import asyncio
+import os
+from urllib.parse import urlsplit
+
+import pytest
+
+from stores import eventually, hang_up, status
+from support import call
+from toolc.pipeline.importing import runtime_module
+
+servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql"], indirect=True)
+TOOLS = """
+read: {description: Read it., steps: [{sql: select count(*) as n from orders, service: db, as: rows}], result: "{rows[0].n}"}
+set_total:
+  description: Change it.
+  args: {id: {type: integer}, total: {type: number}}
+  steps:
+    - {sql: "update orders set total = :total where id = :id", service: db, meta: change}
+  result: Changed {change.count}.
+move:
+  description: Move it.
+  args: {amount: {type: number}}
+  steps:
+    - sql:
+        - update orders set total = total + :amount where id = 2
+        - update orders set total = total - :amount where id = 1
+      service: db
+      meta: change
+  result: Changed {change.count}.
+"""
+
+
+def approve(package, tool, args=None):
+    draft = call(package, tool, args).draft_id
+    return asyncio.run(package.drafts.approve(draft)).text, status(package, draft)
+
+
+def totals(db):
+    return [
+        float(total) for (total,) in db.sql("select total from orders where id < 3 order by id")
+    ]
+
+
+def slow(db):
+    return db.pick(
+        sqlite="(with recursive s(n) as (select 1 union all select n + 1 from s) select max(n) from s)",
+        postgresql="(select 1 from pg_sleep(6001))",
+        mysql="(select count(*) from seq_1_to_6001000000000 where seq % 7 = 9)",
+    )
+
+
+def test_a_write_waits_for_approval_and_counts_its_rows(db):
+    package = db.build(TOOLS)
+    draft = call(package, "set_total", {"id": 1, "total": 7.5})
+    assert totals(db) == [20.25, 35.5]
+    assert asyncio.run(package.drafts.approve(draft.draft_id)).text == "Changed 1."
+    assert totals(db) == [7.5, 35.5]
+    assert approve(package, "set_total", {"id": 1, "total": 7.5}) == ("Changed 1.", "done")
+    assert approve(package, "set_total", {"id": 99, "total": 1}) == ("Changed 0.", "done")
+
+
+def test_a_list_is_one_transaction(db):
+    package = db.build(TOOLS)
+    text, outcome = approve(package, "move", {"amount": 100})
+    assert (text.startswith("`db` refused: "), outcome) == (True, "failed")
+    assert len(text) < 200
+    assert "ada" not in text
+    assert totals(db) == [20.25, 35.5]
+    assert approve(package, "move", {"amount": 10}) == ("Changed 2.", "done")
+    assert totals(db) == [10.25, 45.5]
+
+
+def test_returning_is_capped_but_the_write_is_whole(db):
+    package = db.build("""
+        wipe:
+          description: Delete them.
+          steps: [{sql: delete from orders where id > 0 returning customer, service: db, max_rows: 1, as: gone, meta: m}]
+          result: "{len(gone)} of {m.count}, {m.more}"
+    """)
+    text, _ = approve(package, "wipe")
+    assert text == "1 of 4, true\n[Only the first row is included; there are more.]"
+    assert db.sql("select count(*) from orders") == [(0,)]
+
+
+def test_approval_covers_the_values_that_are_bound(db):
+    package = db.build("""
+        copy:
+          description: Change it.
+          steps:
+            - {sql: select total from orders where id = 2, service: db, as: rows}
+            - {sql: "update orders set total = :sum where id = 1", service: db, with: {sum: "{rows[0].total}"}}
+    """)
+    draft = call(package, "copy").draft_id
+    db.sql("update orders set total = 999 where id = 2")
+    result = asyncio.run(package.drafts.approve(draft))
+    assert result.is_error
+    assert "`sum`" in result.text
+    assert totals(db) == [20.25, 999]
+
+
+def test_a_timeout_stops_the_statement_and_undoes_the_write(db):
+    package = db.build(
+        TOOLS
+        + f"""
+wait: {{description: Read it., steps: [{{sql: "select {slow(db)} as n", service: db, timeout: 0.5}}]}}
+late:
+  description: Change it.
+  steps: [{{sql: ["update orders set total = 0 where id = 1", "select {slow(db)} as n"], service: db, timeout: 0.5}}]
+"""
+    )
+    assert call(package, "wait").text == "`db` did not answer within 0.5 s."
+    text, outcome = approve(package, "late")
+    assert text.startswith("`db` did not answer within 0.5 s. Nothing was changed.")
+    assert outcome == "pending"
+    if db.dialect != "sqlite":
+        eventually(lambda: not db.running("6001"))
+    assert totals(db) == [20.25, 35.5]
+    # It would wait for the row's lock if that transaction were still open.
+    assert approve(package, "move", {"amount": 1}) == ("Changed 2.", "done")
+
+
+@servers_only
+def test_a_cancelled_call_stops_its_statement_and_others_go_on_meanwhile(db):
+    waiting = f"""wait: {{description: Read it., steps: [{{sql: "select {slow(db)} as n", service: db}}]}}"""
+    package = db.build(TOOLS + waiting, "timeout: 600")
+
+    async def run():
+        task = asyncio.create_task(package.TOOLS["wait"].call())
+        await asyncio.to_thread(eventually, lambda: db.running("6001"))
+        assert (await package.TOOLS["read"].call()).text == "4"
+        task.cancel()
+
+    asyncio.run(run())
+    eventually(lambda: not db.running("6001"))
+
+
+@servers_only
+def test_callers_share_a_bounded_pool_across_event_loops(db, relay):
+    package = db.build(TOOLS, "connections: 3")
+
+    async def many():
+        return await asyncio.gather(*(package.TOOLS["read"].call() for _ in range(50)))
+
+    for _ in range(2):
+        assert {result.text for result in asyncio.run(many())} == {"4"}
+    assert len(relay.links) <= 3
+
+
+@servers_only
+def test_a_connection_that_the_server_ended_is_replaced(db):
+    package = db.build(TOOLS)
+    assert call(package, "read").text == "4"
+    db.end_sessions()
+    assert call(package, "read").text == "4"
+    db.end_sessions()
+    assert approve(package, "move", {"amount": 1}) == ("Changed 2.", "done")
+
+
+@servers_only
+def test_a_connection_that_goes_silent_is_replaced(db, relay):
+    package = db.build(TOOLS)
+    assert call(package, "read").text == "4"
+    runtime_module(package, "sql.running")._PING_SECONDS = 0.3
+    for attempt in (
+        lambda: call(package, "read").text,
+        lambda: approve(package, "move", {"amount": 1})[0],
+    ):
+        silent = list(relay.links)
+        relay.meddle = lambda link, data, silent=silent: link in silent
+        assert attempt() in ("4", "Changed 2.")
+
+
+@servers_only
+@pytest.mark.parametrize("cut_at", [b"commit", b"update"])
+def test_only_a_commit_whose_answer_is_lost_has_an_unknown_outcome(db, relay, cut_at):
+    package = db.build(TOOLS)
+
+    def meddle(link, data):
+        if cut_at in data.lower() and b"autocommit" not in data.lower():
+            hang_up(link.client)
+
+    relay.meddle = meddle
+    text, outcome = approve(package, "move", {"amount": 1})
+    if cut_at == b"commit":
+        assert (text.startswith("Outcome unknown"), outcome) == (True, "outcome unknown")
+        eventually(lambda: totals(db) == [19.25, 36.5])
+    else:
+        assert text.startswith("The connection to `db` failed: it was lost. Nothing was changed.")
+        assert (outcome, totals(db)) == ("pending", [20.25, 35.5])
+
+
+@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+def test_a_table_that_cannot_roll_back_makes_a_failure_unknown(db):
+    db.sql("alter table orders engine = MyISAM")
+    package = db.build(TOOLS)
+    assert approve(package, "move", {"amount": 100})[1] == "outcome unknown"
+
+
+@pytest.mark.parametrize("db", ["sqlite", "postgresql"], indirect=True)
+def test_a_refusal_at_commit_is_a_failure(db):
+    db.define(
+        "create table lines (order_id integer references orders deferrable initially deferred)"
+    )
+    package = db.build(
+        TOOLS
+        + "add: {description: Add it., steps: [{sql: insert into lines values (9), service: db}]}"
+    )
+    text, outcome = approve(package, "add")
+    assert ("foreign key" in text.lower(), outcome) == (True, "failed")
+    assert call(package, "read").text == "4"
+
+
+@servers_only
+def test_no_error_holds_the_address(db, monkeypatch, caplog):
+    package, url = db.build(TOOLS), urlsplit(db.url)
+    for address, reason in [
+        (f"{url.scheme}://nobody:hunter2@127.0.0.1:{url.port}{url.path}", "the login was refused"),
+        (f"{db.url}x", "the server has no such database"),
+        (f"{url.scheme}://nobody:hunter2@127.0.0.1:hunter2/%zz?x", "its address must be"),
+        ("hunter2", "its address must be"),
+    ]:
+        monkeypatch.setenv("SHOP_DB", address)
+        text = call(package, "read").text
+        assert text.startswith(f"The connection to `db` failed: {reason}")
+        assert not [word for word in ("hunter2", "nobody", "127.0.0.1") if word in text]
+    assert "hunter2" not in caplog.text
+    monkeypatch.delenv("SHOP_DB")
+    assert "set the environment variable SHOP_DB" in call(package, "read").text
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_sqlite_file_is_never_made_and_may_be_replaced(db):
+    package = db.build(TOOLS)
+    assert call(package, "read").text == "4"
+    os.remove(db.url)
+    assert "its file does not exist" in call(package, "read").text
+    assert not os.path.exists(db.url)
+    db.sql(db.schema)
+    assert call(package, "read").text == "0"
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_path_in_the_spec_is_counted_from_it(db, monkeypatch):
+    package = db.project.build("""
+        services: {db: {database: ../shop.db}}
+        tools: {read: {description: Read it., steps: [{sql: select id from orders limit 1, service: db}]}}
+    """)
+    monkeypatch.chdir("specs")
+    assert "1" in call(package, "read").text
+    monkeypatch.setenv("DB_DATABASE", "other.db")
+    assert call(package, "read").is_error
