@@ -290,3 +290,93 @@ def test_a_missing_client_says_what_to_install(project, model, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     monkeypatch.delitem(sys.modules, "toolc.commands.evaluation.endpoint")
     assert "pip install 'openai>=2'" in project.toolc("eval", "--model", "m").stderr
+
+
+def test_only_chooses_by_tool_or_by_words(project, model):
+    def asked(*patterns):
+        options = [word for pattern in patterns for word in ("--only", pattern)]
+        run = evaluated(project, *options, questions="questions: [{ask: Hi, tool: none}]")
+        return [question["ask"] for question in run["questions"]]
+
+    assert asked("order_*") == ["Where is order 7?"]
+    assert asked("none", "LAMP") == ["My lamp flickers", "Hi"]
+    done = project.toolc("eval", "specs/spec.yaml", "--model", "m", "--only", "order_stats")
+    assert (done.exit_code, "Did you mean `order_status`?" in done.stderr) == (2, True)
+
+
+def test_a_repeated_question_must_pass_every_time(project, model):
+    model.script(choosing(RIGHT), choosing(RIGHT), choosing({}), choosing(RIGHT))
+    options = ("--repeat", "3", "-j", "1", "--temperature", "0.5")
+    for _ in range(2):
+        run = evaluated(project, *options)
+        assert [(q["passes"], q["passed"]) for q in run["questions"]] == [(2, False), (3, True)]
+        assert (run["repeat"], run["accuracy"], len(model.seen)) == (3, 0.5, 6)
+    assert model.seen[0].json["temperature"] == 0.5
+    assert "Asking: 3/6" in run["stderr"]
+    assert "(passed 2 of 3 times)" in project.toolc("eval", "--model", "m", *options).stdout
+
+
+def test_a_slow_reply_fails_its_question_and_is_not_asked_for_again(project, model):
+    over = threading.Event()
+    model.script(lambda _: over.wait(60) and None)
+    run = evaluated(project, "--timeout", "2", "--only", "lamp")
+    over.set()
+    assert run["problems"]["My lamp flickers"][0].startswith("no reply came within 2 s")
+    assert len(model.seen) <= 1
+
+
+def test_a_retry_is_mentioned(project, model):
+    model.script({"status": 503, "headers": AT_ONCE}, choosing(RIGHT))
+    assert "sent again: 1 request." in evaluated(project, "-j", "1")["stderr"]
+
+
+def test_a_run_that_the_first_release_saved_still_opens(project, model):
+    run = evaluated(project)
+    del run["repeat"]
+    for question in run["questions"]:
+        del question["passes"], question["prompt_tokens"], question["calls"][0]["outcome"]
+    project.write("old.json", json.dumps(run))
+    assert evaluated(project, "--against", "old.json")["change"]["shared"] == 2
+
+
+def agent_calling(project, *arguments):
+    agent = f"""
+        def answer(question):
+            from {project.build().__name__} import TOOLS, context
+            with context(user_id="u-1"):
+                return [TOOLS["order_status"].call_sync(a).text for a in {arguments}][-1]
+    """
+    project.write("bot.py", agent)
+    return ("--agent", "bot:answer", "--only", "order_status")
+
+
+def test_an_agent_s_arguments_are_checked_and_stay_out_of_the_log(project, model, caplog):
+    caplog.set_level("DEBUG", "toolc")
+    asker = agent_calling(project, {"number": "x"}, {"number": 4321})
+    questions = "questions: [{ask: a, tool: order_status, args: {number: 7}}]"
+    run = evaluated(project, questions=questions, asker=asker)
+    assert [*run["problems"]] == ["a"]
+    assert "number: expected 7, got 4321" in run["problems"]["a"]
+    calls = [(json.loads(c["arguments"]), c["outcome"]) for c in run["questions"][0]["calls"]]
+    assert calls == [({"number": "x"}, "invalid"), ({"number": 4321}, "ok")]
+    assert not any("'number'" in repr(vars(record)) for record in caplog.records)
+
+
+def test_a_tool_s_error_fails_an_agent_s_question_unless_allowed(project, model, server):
+    server.script({"status": 404})
+    questions = "questions: [{ask: a, tool: order_status, allow_errors: true}]"
+    run = evaluated(project, questions=questions, asker=agent_calling(project, {"number": 7}))
+    [(ask, [problem])] = run["problems"].items()
+    assert ask == "Where is order 7?"
+    assert problem.startswith("order_status returned an error:") and "404" in problem
+
+
+def test_an_error_that_a_second_try_makes_good_is_no_failure(project, model, server):
+    server.script({"status": 404}, {"json": {}})
+    assert evaluated(project, asker=agent_calling(project, *[{"number": 7}] * 2))["accuracy"] == 1
+
+
+def test_an_agent_that_hangs_is_stopped(project, model):
+    project.write("bot.py", "import asyncio\nasync def answer(_):\n    await asyncio.Future()")
+    run = evaluated(project, "--timeout", "0.01", asker=("--agent", "bot:answer"))
+    assert [*run["problems"].values()] == [["the agent gave no answer within 0.01 s"]] * 2

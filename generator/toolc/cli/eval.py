@@ -1,19 +1,24 @@
 """`toolc eval`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolc.cli.common import checked_or_exit, locate, specs_argument
-from toolc.core.diagnostics import counted, has_errors
+from toolc.cli.asking import (
+    model_options,
+    open_endpoint,
+    progress,
+    project_with_questions,
+    questions_option,
+    run_with,
+)
+from toolc.cli.common import specs_argument
+from toolc.core.diagnostics import counted, did_you_mean
 
 if TYPE_CHECKING:
-    from toolc.commands.evaluation.questions import Suite
+    from toolc.commands.evaluation.questions import Question, Suite
     from toolc.commands.evaluation.runs import Measured, Run
     from toolc.commands.evaluation.scoring import Attempt
 
@@ -22,21 +27,27 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 @click.command("eval")
 @specs_argument
-@click.option("--questions", type=_FILE, help="A file of questions, beside the tools' own.")
+@questions_option
 @click.option("--model", metavar="NAME", help="Ask this model.")
 @click.option("--agent", metavar="FILE:FUNCTION", help="Ask a function that runs your own agent.")
 @click.option("--offline", is_flag=True, help="Ask no model, and measure retrieval.")
-@click.option("--base-url", metavar="URL", help="The model's endpoint. [default: OPENAI_BASE_URL]")
+@model_options
 @click.option(
-    "--top",
-    type=click.IntRange(min=1),
+    "--only",
+    multiple=True,
+    metavar="PATTERN",
+    help="Ask only about tools of this name (with *), or questions with these words.",
+)
+@click.option(
+    "--repeat",
+    type=click.IntRange(1, 1000),
+    default=1,
     metavar="N",
-    help="Offer only the N tools that search ranks first. [default: all; offline: 1]",
+    help="Ask each question N times. It must pass every time.",
 )
 @click.option(
-    "-j", "--jobs", type=click.IntRange(min=1), default=4, metavar="N", help="Requests at a time."
+    "--temperature", type=click.FloatRange(0, 2), metavar="T", help="Sample replies. [default: 0]"
 )
-@click.option("--no-cache", is_flag=True, help="Ask again, even where a reply is remembered.")
 @click.option(
     "--min-accuracy",
     type=click.FloatRange(0, 1),
@@ -72,12 +83,14 @@ def command(
     import json
 
     from toolc.cli.reports import echo
+    from toolc.commands.evaluation.isolation import built
     from toolc.commands.evaluation.runs import difference
     from toolc.commands.evaluation.summary import summary
 
     asker = _Asker(**options)
     before = _earlier_run(against, asker.measured) if against else None
-    with _project(specs, questions) as (package, suite):
+    checked, settings, suite = project_with_questions(specs, questions)
+    with built(checked.project, settings) as package:
         run = asker.run(package, suite)
     run.change = difference(before, run) if before else None
     as_json = json.dumps(run.model_dump(), indent=2)
@@ -98,12 +111,20 @@ class _Asker:
     top: int | None
     jobs: int
     no_cache: bool
+    timeout: float | None
+    only: tuple[str, ...]
+    repeat: int
+    temperature: float | None
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.model, self.agent, self.offline))) != 1:
             raise click.UsageError("Give one of --model NAME, --agent FILE:FUNCTION and --offline.")
         if self.base_url and not self.model:
             raise click.UsageError("--base-url goes with --model.")
+        if self.temperature is not None and not self.model:
+            raise click.UsageError("--temperature goes with --model.")
+        if self.offline and (self.timeout or self.repeat > 1):
+            raise click.UsageError("--offline asks no one, so --timeout and --repeat cannot apply.")
         if self.top and self.agent:
             raise click.UsageError("An agent chooses its own tools, so --top cannot apply.")
 
@@ -116,7 +137,8 @@ class _Asker:
         from toolc.commands.evaluation.runs import make_run
         from toolc.commands.evaluation.scoring import judge
 
-        asked = [q for q in suite.questions if can_be_ranked(q) or not self.offline]
+        chosen = self._chosen(suite.questions, list(package.TOOLS))
+        asked = [q for q in chosen if can_be_ranked(q) or not self.offline]
         if not asked:
             raise click.ClickException(
                 f"There are no questions{' that expect a tool' * bool(suite.questions)}."
@@ -125,54 +147,54 @@ class _Asker:
         if self.offline:
             ranking, top = Ranking(package.TOOLS), self.top or 1
             verdicts = [ranking.judge(question, top) for question in asked]
-            return make_run(verdicts, "retrieval", None, top, len(suite.questions) - len(asked))
-        attempts = self._ask_agent(suite) if self.agent else self._ask_model(package, suite)
+            return make_run(verdicts, "retrieval", None, top, len(chosen) - len(asked))
+        asked *= self.repeat
+        attempts = (
+            self._ask_agent(asked) if self.agent else self._ask_model(package, asked, suite.system)
+        )
         verdicts = [judge(*pair, package.TOOLS) for pair in zip(asked, attempts, strict=True)]
         return make_run(verdicts, self.measured, self.model or self.agent, self.top, 0)
 
-    def _ask_agent(self, suite: "Suite") -> list["Attempt"]:
+    def _chosen(self, questions: list["Question"], tools: list[str]) -> list["Question"]:
+        from toolc.cli.reports import printable
+        from toolc.commands.evaluation.questions import chosen_by
+
+        wanted = set()
+        for pattern in self.only:
+            if not (found := chosen_by(pattern, questions, tools)):
+                hint = "" if pattern in tools else did_you_mean(pattern, tools)
+                raise click.UsageError(printable(f"--only `{pattern}` matches no question.{hint}"))
+            wanted |= {question.id for question in found}
+        return [question for question in questions if question.id in wanted or not self.only]
+
+    def _ask_agent(self, questions: list["Question"]) -> list["Attempt"]:
         from toolc.cli.reports import printable
         from toolc.commands.evaluation.agent import NoAgent, ask_agent
 
-        if any(question.args for question in suite.questions):
-            click.echo("An agent's arguments cannot be seen, so `args` is not checked.", err=True)
         try:
-            with _progress(len(suite.questions)) as advance:
-                return ask_agent(str(self.agent), suite.questions, advance)
+            with progress("Asking", len(questions)) as advance:
+                return ask_agent(str(self.agent), questions, self.timeout, advance)
         except NoAgent as error:
             raise click.BadParameter(printable(str(error)), param_hint="--agent") from None
 
-    def _ask_model(self, package: Any, suite: "Suite") -> list["Attempt"]:
-        import asyncio
-
-        from toolc.cli.reports import printable
+    def _ask_model(self, package: Any, questions: list["Question"], system: str) -> list["Attempt"]:
         from toolc.commands.evaluation.isolation import writes_drafted
 
-        try:
-            from toolc.commands.evaluation.conversation import Conversations
-            from toolc.commands.evaluation.endpoint import Endpoint, Unusable
-        except ImportError:
-            raise click.UsageError(
-                "--model needs the OpenAI client, which is toolc's `eval` extra. Run"
-                " `pip install 'openai>=2'` where toolc is installed, or use --offline."
-            ) from None
-        try:
-            endpoint = Endpoint(str(self.model), self.base_url, not self.no_cache)
-        except Unusable as error:
-            raise click.UsageError(printable(str(error))) from None
-        if whole := sum(bool(question.answer_contains) for question in suite.questions):
+        endpoint = open_endpoint(
+            str(self.model), self.base_url, self.no_cache, self.timeout, self.temperature or 0
+        )
+        from toolc.commands.evaluation.conversation import Conversations
+
+        if whole := len({question.id for question in questions if question.answer_contains}):
             note = "Reads are real, and writes stay drafts."
             click.echo(f"Tools will run for {counted(whole, 'question')}. {note}", err=True)
-        conversations = Conversations(package, endpoint, suite.system, self.top)
-        try:
-            with writes_drafted(), _progress(len(suite.questions)) as advance:
-                attempts = asyncio.run(conversations.ask_all(suite.questions, self.jobs, advance))
-        except Unusable as error:
-            raise click.ClickException(printable(f"The run was stopped: {error}")) from None
-        if endpoint.cached:
-            total = endpoint.cached + endpoint.asked
-            click.echo(f"{endpoint.cached} of {total} replies came from the cache.", err=True)
-        return attempts
+        conversations = Conversations(package, endpoint, system, self.top)
+
+        async def ask() -> list["Attempt"]:
+            with writes_drafted(), progress("Asking", len(questions)) as advance:
+                return await conversations.ask_all(questions, self.jobs, advance)
+
+        return run_with([endpoint], ask())
 
 
 def _earlier_run(path: Path, measured: "Measured") -> "Run":
@@ -184,34 +206,3 @@ def _earlier_run(path: Path, measured: "Measured") -> "Run":
     if (run.measured == "retrieval") != (measured == "retrieval"):
         raise click.UsageError("Only an offline run can be compared with an offline run.")
     return run
-
-
-@contextmanager
-def _project(specs: Path | None, file: Path | None) -> Iterator[tuple[Any, "Suite"]]:
-    from toolc.cli.reports import report
-    from toolc.commands.evaluation.questions import SettingsWithQuestions, load_suite
-    from toolc.pipeline.importing import imported, scratch_folder, write_plainly
-    from toolc.pipeline.stages import generate, in_order
-
-    path, settings = locate(specs)
-    with scratch_folder() as folder:
-        both = SettingsWithQuestions(**vars(settings), given=file)
-        project = checked_or_exit(path, both, folder).project
-        named_at = None if file else settings.place("questions")
-        suite = load_suite(project, file or settings.questions, named_at)
-        report(in_order(suite.diagnostics))
-        if has_errors(suite.diagnostics):
-            raise click.exceptions.Exit(1)
-        write_plainly(generate(project, settings), folder)
-        with imported(folder) as package:
-            yield package, suite
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[], None]]:
-    hidden = not sys.stderr.isatty()
-    bar = click.progressbar(
-        length=total, label="Asking", show_pos=True, file=sys.stderr, hidden=hidden
-    )
-    with bar:
-        yield lambda: bar.update(1)

@@ -4,8 +4,11 @@ import asyncio
 import importlib
 import inspect
 import logging
+import reprlib
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+import time
+import traceback
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -17,13 +20,16 @@ from toolc.runtime.call.context import context_variable
 from toolc.runtime.call.monitoring import report_call
 from toolc.runtime.call.state import LOG
 from toolc.runtime.data.exact import dump_json, shorten
+from toolc.runtime.toolset.execution import Execution
 
 
 class NoAgent(Exception):
     pass
 
 
-def ask_agent(name: str, questions: list[Question], on_done: Callable[[], None]) -> list[Attempt]:
+def ask_agent(
+    name: str, questions: list[Question], timeout: float | None, on_done: Callable[[], None]
+) -> list[Attempt]:
     """Ask one question at a time, so that a call in any thread belongs to a known question."""
     attempts = []
     with (
@@ -33,7 +39,7 @@ def ask_agent(name: str, questions: list[Question], on_done: Callable[[], None])
         asyncio.Runner() as runner,
     ):
         for question in questions:
-            attempt = Attempt()
+            attempt, started = Attempt(), time.monotonic()
             context = {
                 context_variable(key): value if isinstance(value, str) else dump_json(value)
                 for key, value in question.context.items()
@@ -43,7 +49,7 @@ def ask_agent(name: str, questions: list[Question], on_done: Callable[[], None])
                 with environment(context | safeguards), _calls_noted(attempt.calls):
                     answer = function(question.ask)
                     if inspect.isawaitable(answer):
-                        answer = runner.run(_awaited(answer))
+                        answer = runner.run(asyncio.wait_for(answer, timeout))
             except (Exception, SystemExit, asyncio.CancelledError) as error:
                 attempt.error = f"the agent raised {shorten(repr(error), 300)}"
             else:
@@ -51,13 +57,12 @@ def ask_agent(name: str, questions: list[Question], on_done: Callable[[], None])
                     attempt.answer = answer
                 else:
                     attempt.error = f"the agent returned {type(answer).__name__}, not text"
+            # A function that blocks cannot be stopped, so it is failed when it returns.
+            if timeout and time.monotonic() - started >= timeout:
+                attempt.error = f"the agent gave no answer within {timeout:g} s"
             attempts.append(attempt)
             on_done()
     return attempts
-
-
-async def _awaited(answer: Awaitable[Any]) -> Any:
-    return await answer
 
 
 @contextmanager
@@ -92,7 +97,7 @@ def _calls_noted(calls: list[Call]) -> Iterator[None]:
 
     def note(record: logging.LogRecord) -> bool:
         if record.funcName == report_call.__name__ and isinstance(record.args, tuple):
-            calls.append(Call(str(record.args[0]), invalid=record.args[1] == "invalid"))
+            calls.append(_reported_call(str(record.args[0]), str(record.args[1])))
         return not disabled and record.levelno >= max(shown_from, silenced + 1)
 
     LOG.addFilter(note)
@@ -106,3 +111,20 @@ def _calls_noted(calls: list[Call]) -> Iterator[None]:
         LOG.setLevel(level)
         LOG.disabled = disabled
         logging.disable(silenced)
+
+
+def _reported_call(tool: str, outcome: str) -> Call:
+    """Read the call that is being logged from the frame that runs it.
+
+    Arguments and results are kept out of log records, which a host may send anywhere.
+    """
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    running = next(f for f in frames if f.f_code.co_qualname == Execution.run.__qualname__).f_locals
+    execution, result = running["self"], running.get("result")
+    # Arguments that passed the check are plain data, in whatever form the host gave them.
+    given = running["arguments"] if outcome == "invalid" else execution.arguments
+    try:
+        arguments = given if isinstance(given, str) else dump_json(given)
+    except (TypeError, ValueError, RecursionError):
+        arguments = reprlib.repr(given)
+    return Call(tool, arguments, outcome, result.text if result and result.is_error else None)

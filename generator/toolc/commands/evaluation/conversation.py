@@ -1,9 +1,10 @@
 """Puts the questions to a model, several at a time."""
 
 import asyncio
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from toolc.commands.evaluation.endpoint import Endpoint, NoReply
 from toolc.commands.evaluation.questions import Question
@@ -11,6 +12,29 @@ from toolc.commands.evaluation.retrieval import Ranking
 from toolc.commands.evaluation.scoring import Attempt, Call
 
 _MAX_TURNS = 8
+_Item = TypeVar("_Item")
+_Done = TypeVar("_Done")
+
+
+async def several_at_a_time(
+    work: Callable[[_Item], Awaitable[_Done]], items: list[_Item], jobs: int
+) -> list[_Done]:
+    """Give the results in the order of `items`. The first exception stops all the work."""
+    done: dict[int, _Done] = {}
+    waiting = enumerate(items)
+
+    async def take_turns() -> None:
+        for position, item in waiting:
+            done[position] = await work(item)
+
+    workers = [asyncio.create_task(take_turns()) for _ in items[:jobs]]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for worker in workers:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+    return [done[position] for position in range(len(items))]
 
 
 @dataclass
@@ -29,28 +53,22 @@ class Conversations:
     async def ask_all(
         self, questions: list[Question], jobs: int, on_done: Callable[[], None]
     ) -> list[Attempt]:
-        attempts = [Attempt() for _ in questions]
-        waiting = zip(questions, attempts, strict=True)
+        """A question that is listed again is asked again."""
+        times = Counter[str]()
 
-        async def work() -> None:
-            for question, attempt in waiting:
-                try:
-                    await self._ask(question, attempt)
-                except NoReply as error:
-                    attempt.error = str(error)
-                on_done()
+        async def ask(question: Question) -> Attempt:
+            attempt, repetition = Attempt(), times[question.id]
+            times[question.id] += 1
+            try:
+                await self._ask(question, attempt, repetition)
+            except NoReply as error:
+                attempt.error = str(error)
+            on_done()
+            return attempt
 
-        workers = [asyncio.create_task(work()) for _ in questions[:jobs]]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
-            await self.endpoint.close()
-        return attempts
+        return await several_at_a_time(ask, questions, jobs)
 
-    async def _ask(self, question: Question, attempt: Attempt) -> None:
+    async def _ask(self, question: Question, attempt: Attempt, repetition: int) -> None:
         offered = list(self._definitions)
         if self._ranking and self.top:
             offered = self._ranking.first(question, self.top)
@@ -59,7 +77,8 @@ class Conversations:
         if self.system:
             messages.insert(0, {"role": "system", "content": self.system})
         for _ in range(_MAX_TURNS):
-            reply = await self.endpoint.reply(messages, tools)
+            reply = await self.endpoint.reply(messages, tools, repetition)
+            attempt.prompt_tokens = attempt.prompt_tokens or reply.prompt_tokens
             attempt.calls += reply.calls
             if not reply.calls:
                 attempt.answer = reply.text

@@ -1,5 +1,6 @@
 """Asks an OpenAI-compatible endpoint, and remembers its replies."""
 
+import asyncio
 import hashlib
 import json
 import os
@@ -14,7 +15,7 @@ from toolc.commands.evaluation.scoring import Call
 from toolc.runtime.data.exact import shorten
 
 _RETRIES = 5
-_TIMEOUT_SECONDS = 300
+DEFAULT_TIMEOUT = 300
 # Raised whenever what is kept in the cache changes.
 _CACHE_FORMAT = 1
 
@@ -33,10 +34,19 @@ class Reply:
     calls: list[Call]
     # What stands for this reply in the conversation's next request.
     message: dict[str, Any]
+    # As the endpoint counted them, if it did.
+    prompt_tokens: int | None
 
 
 class Endpoint:
-    def __init__(self, model: str, base_url: str | None, use_cache: bool) -> None:
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None,
+        use_cache: bool,
+        timeout: float | None = None,
+        temperature: float = 0,
+    ) -> None:
         base_url = base_url or os.environ.get("OPENAI_BASE_URL") or None
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not (self._key or base_url):
@@ -49,30 +59,51 @@ class Endpoint:
                 # A local server needs no key, but the client insists on one.
                 api_key=self._key or "none",
                 max_retries=_RETRIES,
-                timeout=openai.Timeout(_TIMEOUT_SECONDS, connect=10),
+                # The client would retry a slow reply, which only adds to a slow server's queue.
+                timeout=openai.Timeout(None, connect=10),
             )
         except Exception as error:
             raise Unusable(f"The endpoint's address or proxy cannot be used: {error}") from None
         if self._client.base_url.scheme not in ("http", "https"):
             raise Unusable("The endpoint's address must begin with http:// or https://.")
         self._model, self._use_cache = model, use_cache
-        self._sampling: dict[str, Any] = {"temperature": 0}
+        self._timeout, self._temperature = timeout or DEFAULT_TIMEOUT, temperature
+        # Options that this endpoint has turned down, and that a request can do without.
+        self._refused: set[str] = set()
         self._folder = user_cache_path("toolc") / f"replies-{_CACHE_FORMAT}"
-        self.asked = self.cached = 0
+        self.asked = self.cached = self.retried = 0
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def reply(self, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> Reply:
+    async def reply(
+        self,
+        messages: list[dict[str, Any]],
+        tools: list[dict[str, Any]],
+        repetition: int = 0,
+        schema: dict[str, Any] | None = None,
+    ) -> Reply:
+        """Each `repetition` is remembered apart. `schema` asks for JSON of that shape."""
         request = {"model": self._model, "messages": messages} | ({"tools": tools} if tools else {})
-        key = json.dumps([str(self._client.base_url), request])
+        options: dict[str, Any] = {"temperature": self._temperature}
+        if schema:
+            shape = {"name": "reply", "schema": schema}
+            options["response_format"] = {"type": "json_schema", "json_schema": shape}
+        unusual = [repetition, options] if repetition or self._temperature or schema else []
+        key = json.dumps([str(self._client.base_url), request, *unusual])
         file = self._folder / hashlib.sha256(key.encode()).hexdigest()
         if self._use_cache:
             with suppress(OSError, NoReply):
                 reply = _parsed(file.read_bytes())
                 self.cached += 1
                 return reply
-        body = await self._post(request)
+        try:
+            async with asyncio.timeout(self._timeout):
+                body = await self._post(request, options)
+        except TimeoutError:
+            raise NoReply(
+                f"no reply came within {self._timeout:g} s; raise --timeout, or lower --jobs"
+            ) from None
         reply = _parsed(body)
         # A file that is cut short does not parse, so it is merely asked for again.
         with suppress(OSError):
@@ -80,20 +111,20 @@ class Endpoint:
             file.write_bytes(body)
         return reply
 
-    async def _post(self, request: dict[str, Any]) -> bytes:
-        sampling = self._sampling
+    async def _post(self, request: dict[str, Any], options: dict[str, Any]) -> bytes:
+        options = {name: value for name, value in options.items() if name not in self._refused}
         try:
             create = self._client.chat.completions.with_raw_response.create
-            response = await create(**request, **sampling)
+            response = await create(**request, **options)
         except openai.APIStatusError as error:
             status = error.status_code
             detail = error.body.get("message") if isinstance(error.body, dict) else error.body
             said = " ".join(str(detail or error.message).split())
             said = shorten(said.replace(self._key, "[secret]") if self._key else said, 300)
-            if sampling and status == 400 and "temperature" in said:
-                # Reasoning models take no temperature.
-                self._sampling = {}
-                return await self._post(request)
+            # Reasoning models take no temperature, and some servers no schema.
+            if status == 400 and (refused := {name for name in options if name in said}):
+                self._refused |= refused
+                return await self._post(request, options)
             hopeless = status in (401, 403, 404, 405) or error.code == "insufficient_quota"
             raise (Unusable if hopeless else NoReply)(
                 f"the endpoint answered {status}: {said}"
@@ -104,13 +135,15 @@ class Endpoint:
         except UnicodeEncodeError:
             raise NoReply("the conversation holds text that is not valid Unicode") from None
         self.asked += 1
+        self.retried += response.retries_taken
         return bytes(response.http_response.content)
 
 
 def _parsed(body: bytes) -> Reply:
     """Read a reply by hand, because the client lets any shape through."""
     try:
-        choice = json.loads(body)["choices"][0]
+        completion = json.loads(body)
+        choice = completion["choices"][0]
         message = choice["message"]
         text = message.get("content") or ""
         if isinstance(text, list):
@@ -124,7 +157,10 @@ def _parsed(body: bytes) -> Reply:
     if not listed and choice.get("finish_reason") in ("length", "content_filter"):
         raise NoReply(f"the reply was cut off ({choice['finish_reason']})")
     calls = [Call(call["function"]["name"], call["function"]["arguments"]) for call in listed]
-    return Reply(text, calls, {"role": "assistant", "content": text or None, "tool_calls": listed})
+    usage = completion.get("usage")
+    tokens = usage.get("prompt_tokens") if isinstance(usage, dict) else None
+    message = {"role": "assistant", "content": text or None, "tool_calls": listed}
+    return Reply(text, calls, message, tokens if isinstance(tokens, int) else None)
 
 
 def _call(call: Any, index: int) -> dict[str, Any]:

@@ -1,10 +1,25 @@
-"""Keeps a run from writing, in every generated package of the process."""
+"""Keeps a run apart: a package of its own, and no writes from any package in the process."""
 
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from toolc.core.settings import Settings
+from toolc.ir import Project
+from toolc.pipeline.importing import imported, scratch_folder, write_plainly
+from toolc.pipeline.stages import generate
+
+
+@contextmanager
+def built(project: Project, settings: Settings) -> Iterator[Any]:
+    """Give the project as a package that lasts only as long as the run."""
+    with scratch_folder() as folder:
+        write_plainly(generate(project, settings), folder)
+        with imported(folder) as package:
+            yield package
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """The questions to ask: each tool's own, and those in a file."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ _QUESTION = with_keys(
         "forbidden": _TEXTS,
         "answer_contains": _TEXTS,
         "context": _VALUES,
+        "allow_errors": {"type": "boolean"},
     },
     required=["ask"],
     description="Write `- {ask: ..., tool: ...}`.",
@@ -62,6 +64,7 @@ class Question:
     forbidden: tuple[str, ...] = ()
     answer_contains: tuple[str, ...] = ()
     context: Mapping[str, Any] = field(default_factory=dict)
+    allow_errors: bool = False
 
     @property
     def id(self) -> str:
@@ -101,6 +104,14 @@ def load_suite(project: Project, file: Path | None, named_at: Place | None = Non
     }
     reader.suite.questions[:0] = [question for key, question in own.items() if key not in refined]
     return reader.suite
+
+
+def chosen_by(pattern: str, questions: list[Question], tools: Iterable[str]) -> list[Question]:
+    """A pattern stands for the tools that it matches, or else for words of a question."""
+    named = {name for name in tools if fnmatchcase(name, pattern)}
+    if named := named or ({NO_TOOL} if pattern == "none" else set()):
+        return [q for q in questions if not named.isdisjoint([q.tool, *q.forbidden])]
+    return [q for q in questions if pattern.casefold() in q.ask.casefold()]
 
 
 class _Reader:
@@ -147,7 +158,9 @@ class _Reader:
         contains = tuple(map(_text, _one_or_many(node["answer_contains"])))
         context = self._values(node["context"], self._context_schemas, "context value")
         ask = _text(node["ask"])
-        return Question(ask, node["ask"], tool, args, forbidden, contains, self.context | context)
+        expected = tool, args, forbidden, contains
+        allow_errors = node.get("allow_errors", False)
+        return Question(ask, node["ask"], *expected, self.context | context, allow_errors)
 
     def _expected_tool(self, node: Node) -> str:
         if node.value is None or (node.value == "none" and "none" not in self._tools):

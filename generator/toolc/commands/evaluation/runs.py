@@ -17,6 +17,7 @@ Measured = Literal["model", "agent", "retrieval"]
 class Called(BaseModel):
     tool: str
     arguments: str | None
+    outcome: str | None = None
 
 
 class Outcome(BaseModel):
@@ -31,6 +32,9 @@ class Outcome(BaseModel):
     problems: list[str]
     calls: list[Called]
     answer: str | None
+    # How many of the run's `repeat` times it passed. The rest describes the first that failed.
+    passes: int | None = None
+    prompt_tokens: int | None = None
 
 
 class Confusion(BaseModel):
@@ -59,6 +63,7 @@ class Run(BaseModel):
     passed: int
     total: int
     skipped: int
+    repeat: int = 1
     confusions: list[Confusion]
     change: Difference | None = None
     questions: list[Outcome]
@@ -67,7 +72,11 @@ class Run(BaseModel):
 def make_run(
     verdicts: list[Verdict], measured: Measured, subject: str | None, top: int | None, skipped: int
 ) -> Run:
-    outcomes = [_outcome(verdict) for verdict in verdicts]
+    """A question that has several verdicts passes only if all of them do."""
+    by_question: dict[str, list[Verdict]] = {}
+    for verdict in verdicts:
+        by_question.setdefault(verdict.question.id, []).append(verdict)
+    outcomes = [_outcome(repeated) for repeated in by_question.values()]
     passed = sum(outcome.passed for outcome in outcomes)
     pairs = Counter((o.expected, o.chosen) for o in outcomes)
     return Run(
@@ -79,6 +88,7 @@ def make_run(
         passed=passed,
         total=len(outcomes),
         skipped=skipped,
+        repeat=len(verdicts) // len(outcomes),
         confusions=[
             Confusion(expected=expected, chosen=chosen, count=count)
             for (expected, chosen), count in pairs.most_common()
@@ -107,7 +117,8 @@ def difference(before: Run, now: Run) -> Difference:
     )
 
 
-def _outcome(verdict: Verdict) -> Outcome:
+def _outcome(repeated: list[Verdict]) -> Outcome:
+    verdict = min(repeated, key=lambda verdict: verdict.passed)
     question, attempt, span = verdict.question, verdict.attempt, verdict.question.place.span
     return Outcome(
         id=question.id,
@@ -118,6 +129,10 @@ def _outcome(verdict: Verdict) -> Outcome:
         passed=verdict.passed,
         error=attempt.error is not None,
         problems=verdict.problems,
-        calls=[Called(tool=call.tool, arguments=call.arguments) for call in attempt.calls],
+        calls=[
+            Called(tool=c.tool, arguments=c.arguments, outcome=c.outcome) for c in attempt.calls
+        ],
         answer=attempt.answer,
+        passes=sum(verdict.passed for verdict in repeated),
+        prompt_tokens=attempt.prompt_tokens,
     )

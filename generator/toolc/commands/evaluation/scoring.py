@@ -11,14 +11,18 @@ from toolc.runtime.data.errors import ArgumentError
 from toolc.runtime.data.exact import dump_json, shorten
 from toolc.runtime.data.validation import checked_arguments
 
+# A refusal by one of a tool's rules is the tool at work, so it is not among these.
+_FAILURES = ("error", "limited", "cancelled", "invalid")
+
 
 @dataclass(frozen=True)
 class Call:
     tool: str
-    # As the model wrote them. None where they cannot be seen.
+    # As the model wrote them. None where a tool was only ranked.
     arguments: str | None = None
-    # Whether the tool itself refused arguments that cannot be seen.
-    invalid: bool = False
+    # How an agent's call ended, in the words of `CallEvent.outcome`, and what an error said.
+    outcome: str | None = None
+    error: str | None = None
 
 
 @dataclass
@@ -27,6 +31,8 @@ class Attempt:
     answer: str | None = None
     # Why the attempt could not be finished.
     error: str | None = None
+    # Of the first request.
+    prompt_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -59,31 +65,48 @@ def _problems(question: Question, attempt: Attempt, tools: Mapping[str, Any]) ->
     if question.tool == NO_TOOL:
         if names:
             yield f"expected no tool, got {got}"
-    elif question.tool in names:
+    elif question.tool and question.tool in names:
         # A model that is told what was wrong may mend its call, so the best one counts.
         faults = [
             _argument_faults(question, call, tools[call.tool].parameters)
             for call in attempt.calls
             if call.tool == question.tool
         ]
-        yield from min(faults, key=len)
+        yield from min(reversed(faults), key=len)
     elif question.tool:
         yield f"expected {question.tool}, got {got or 'no tool'}"
     yield from (f"{name} is forbidden" for name in question.forbidden if name in names)
+    if not question.allow_errors:
+        yield from _failures(question, attempt.calls)
     for text in question.answer_contains:
         if _folded(text) not in _folded(attempt.answer or ""):
             answer = dump_json(shorten(attempt.answer or "", 200))
             yield f"the answer lacks {dump_json(text)}: {answer}"
 
 
+def _failures(question: Question, calls: list[Call]) -> Iterator[str]:
+    """Name each call that failed and was not made good by a later one."""
+    mended: set[tuple[str, str | None] | str] = set()
+    found = []
+    for call in reversed(calls):
+        # Wrong arguments are made good by any others. Another failure needs the same call to work.
+        key = call.tool if call.outcome == "invalid" else (call.tool, call.arguments)
+        if call.outcome not in _FAILURES:
+            mended |= {call.tool, (call.tool, call.arguments)}
+        elif key not in mended and key != question.tool:
+            said = shorten(call.error or call.outcome, 300)
+            found.append(f"{call.tool} returned an error: {said}")
+    yield from dict.fromkeys(reversed(found))
+
+
 def _argument_faults(question: Question, call: Call, schema: dict[str, Any]) -> list[str]:
-    if call.arguments is None:
-        return ["the tool refused the arguments"] * call.invalid
     try:
         given = checked_arguments(call.arguments, schema)
     except ArgumentError as error:
         first, *reasons = str(error).split("\n- ")
         return [f"invalid arguments: {'; '.join(reasons) or first}"]
+    if call.outcome == "invalid":
+        return [f"the tool refused the arguments: {shorten(call.error or '', 300)}"]
     faults = []
     for name, expected in question.args.items():
         default = schema["properties"][name].get("default") if expected is not None else None

@@ -17,7 +17,8 @@ def summary(run: Run) -> str:
 def _failures(run: Run) -> Iterator[str]:
     for outcome in run.questions:
         if not outcome.passed:
-            yield f"{outcome.place}: {_line(outcome.ask)}"
+            times = f" (passed {outcome.passes} of {run.repeat} times)" * (run.repeat > 1)
+            yield f"{outcome.place}: {_line(outcome.ask)}{times}"
             yield from (f"    {_line(problem, 500)}" for problem in outcome.problems)
 
 
@@ -50,6 +51,9 @@ def _totals(run: Run) -> Iterator[str]:
             yield f"Left out, as no tool is expected: {counted(run.skipped, 'question')}."
         return
     yield f"{run.subject} passed {score}."
+    if run.repeat > 1:
+        unsteady = sum(bool(outcome.passes) and not outcome.passed for outcome in run.questions)
+        yield f"Each had to pass {run.repeat} times. Passed only some of them: {unsteady}."
     if named := [outcome for outcome in run.questions if outcome.expected]:
         right = sum(outcome.chosen == outcome.expected for outcome in named)
         yield f"The choice of tool was right in {right} of {len(named)}."
