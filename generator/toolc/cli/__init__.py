@@ -19,6 +19,7 @@ _COMMANDS = (
     "call",
     "test",
     "eval",
+    "improve",
     "breaking",
     "drafts",
     "serve",

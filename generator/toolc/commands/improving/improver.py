@@ -1,0 +1,205 @@
+"""The rounds of `toolc improve`: draft, lint, ask, and keep or drop."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+
+from toolc.commands.evaluation.conversation import Conversations, several_at_a_time
+from toolc.commands.evaluation.endpoint import Endpoint, NoReply
+from toolc.commands.evaluation.isolation import built
+from toolc.commands.evaluation.questions import NO_TOOL, Question, Suite
+from toolc.commands.evaluation.scoring import Verdict, judge
+from toolc.commands.improving.briefing import Briefs
+from toolc.commands.improving.drafting import (
+    QUESTIONS_PER_TOOL,
+    Brief,
+    draft_questions,
+    draft_wording,
+)
+from toolc.commands.improving.editing import Uneditable
+from toolc.commands.improving.patching import edited_text
+from toolc.commands.improving.weighing import compare, losers
+from toolc.commands.improving.wording import Wording, findings, length, objections, reworded
+from toolc.core.settings import Settings
+from toolc.core.sources import Node
+from toolc.ir import Project
+
+_TRIES_AT_THE_LINTER = 2
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+
+
+class NothingToJudgeBy(Exception):
+    pass
+
+
+@dataclass
+class Improver:
+    original: Project
+    settings: Settings
+    # The tools to work on, each with its place in a spec.
+    nodes: Mapping[str, Node]
+    suite: Suite
+    chooser: Endpoint
+    writer: Endpoint
+    top: int | None
+    jobs: int
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        self.kept: dict[str, Wording] = {}
+        # By tool, what became of its drafts.
+        self.notes: dict[str, list[str]] = {name: [] for name in self.nodes}
+        self.first: list[Verdict] = []
+        self.last: list[Verdict] = []
+        # No tool is run, so a question is judged by its call alone.
+        self._questions = [
+            replace(question, answer_contains=())
+            for question in self.suite.questions
+            if question.tool or question.forbidden
+        ]
+        self.given = len(self._questions)
+        self._rejected: dict[str, list[tuple[str, str]]] = {name: [] for name in self.nodes}
+
+    @property
+    def project(self) -> Project:
+        return reworded(self.original, self.kept)
+
+    async def run(self, rounds: int) -> None:
+        await self._add_questions()
+        self.first = self.last = await self._ask(self.original, "Asking, as it is worded now")
+        if all(verdict.attempt.error for verdict in self.first):
+            reason = self.first[0].attempt.error if self.first else "the model wrote none"
+            raise NothingToJudgeBy(f"There is no answered question to judge by: {reason}.")
+        for _ in range(rounds):
+            briefs = Briefs(self.project, self.settings, self.last)
+            wanted = [briefs.for_wording(name, self._rejected[name]) for name in self.nodes]
+            pending = {brief.tool.name: brief for brief in wanted if brief.texts or brief.arguments}
+            if pending:
+                await self._try(await self._clean_drafts(pending), pending)
+        self._keep_questions()
+
+    async def _add_questions(self) -> None:
+        """They are written from the wording as it stands, so that none is fitted to a draft."""
+        briefs = Briefs(self.original, self.settings, [])
+        counts = Counter(question.tool for question in self._questions)
+        names = [name for name in self.nodes if counts[name] < QUESTIONS_PER_TOOL]
+
+        async def write(name: str) -> list[str]:
+            try:
+                return await draft_questions(self.writer, briefs.for_questions(name))
+            except NoReply as error:
+                self.notes[name].append(f"no questions were written: {error}")
+                return []
+            finally:
+                advance()
+
+        with self.progress("Writing questions", len(names)) as advance:
+            written = await several_at_a_time(write, names, self.jobs)
+        # A question that was written for two tools has no right answer.
+        times = Counter(question.ask.casefold() for question in self._questions)
+        times.update(ask for asks in written for ask in {ask.casefold() for ask in asks})
+        self._questions += [
+            Question(ask, self.nodes[name].key, name)
+            for name, asks in zip(names, written, strict=True)
+            for ask in dict.fromkeys(asks)
+            if times[ask.casefold()] == 1
+        ]
+
+    async def _ask(self, project: Project, label: str) -> list[Verdict]:
+        questions = self._questions
+        with built(project, self.settings) as package, self.progress(label, len(questions)) as tick:
+            conversations = Conversations(package, self.chooser, self.suite.system, self.top)
+            attempts = await conversations.ask_all(questions, self.jobs, tick)
+            return [judge(*pair, package.TOOLS) for pair in zip(questions, attempts, strict=True)]
+
+    async def _clean_drafts(self, briefs: Mapping[str, Brief]) -> dict[str, Wording]:
+        drafts: dict[str, Wording] = {}
+        faults: dict[str, str] = {}
+
+        async def write(name: str) -> None:
+            try:
+                drafts[name] = await draft_wording(self.writer, briefs[name])
+            except NoReply as error:
+                faults[name] = f"{error}."
+            advance()
+
+        waiting = list(briefs)
+        for _ in range(_TRIES_AT_THE_LINTER):
+            faults.clear()
+            with self.progress("Drafting", len(waiting)) as advance:
+                await several_at_a_time(write, waiting, self.jobs)
+            faults |= self._drop_unclean(drafts)
+            waiting = [name for name in briefs if name in faults]
+            for name in waiting:
+                briefs[name].reject(faults[name])
+        for name in waiting:
+            self.notes[name].append(f"dropped: {faults[name]}")
+        return {
+            name: drafts[name]
+            for name in briefs
+            if name in drafts and drafts[name] != Wording() and self._can_write(name, drafts[name])
+        }
+
+    def _drop_unclean(self, drafts: dict[str, Wording]) -> dict[str, str]:
+        """Taking one draft away can make another the twin of an old description, so look again."""
+        faults = {}
+        while drafts and (found := objections(self.project, drafts, self.settings)):
+            for name, said in found.items():
+                faults[name] = f"the linter says: {' '.join(dict.fromkeys(said))}"
+                del drafts[name]
+        return faults
+
+    def _can_write(self, name: str, draft: Wording) -> bool:
+        node = self.nodes[name]
+        try:
+            edited_text(node, node.source.text, self.kept.get(name, Wording()) | draft)
+        except Uneditable as error:
+            self.notes[name].append(f"dropped: {error}")
+            return False
+        return True
+
+    async def _try(self, drafts: dict[str, Wording], briefs: Mapping[str, Brief]) -> None:
+        """Drafts are tried together, so what is kept has been measured exactly as it will stand."""
+        while drafts:
+            trial = reworded(self.project, drafts)
+            verdicts = await self._ask(trial, f"Asking, with {len(drafts)} reworded")
+            comparison = compare(self.last, verdicts)
+            dropped = losers(comparison, drafts, self._winning_ties(trial))
+            if not dropped:
+                for name, draft in drafts.items():
+                    self.kept[name] = self.kept.get(name, Wording()) | draft
+                    self._rejected[name].clear()
+                    parts = dict.fromkeys(path[0] for path, _ in draft.entries())
+                    self.notes[name].append(f"kept {', '.join(parts)}: {comparison.score(name)}")
+                self.last = verdicts
+                return
+            drafts = {name: draft for name, draft in drafts.items() if name not in dropped}
+            for name, reason in (dropped | self._drop_unclean(drafts)).items():
+                self.notes[name].append(f"dropped: {reason}")
+                briefs[name].reject(f"{reason}.")
+
+    def _winning_ties(self, trial: Project) -> set[str]:
+        """Of two wordings that do as well, the cleaner wins, and then the shorter."""
+
+        def costs(project: Project) -> dict[str, tuple[int, int]]:
+            found = Counter(finding.tool for finding in findings(project, self.settings))
+            return {tool.name: (found[tool.name], length(tool)) for tool in project.tools}
+
+        now = costs(self.project)
+        return {name for name, cost in costs(trial).items() if cost < now[name]}
+
+    def _keep_questions(self) -> None:
+        """A question that fails may be the one at fault, so only those that pass are offered."""
+        passing: dict[str, list[str]] = {}
+        for verdict in self.last[self.given :]:
+            if verdict.passed:
+                passing.setdefault(verdict.question.tool or NO_TOOL, []).append(
+                    verdict.question.ask
+                )
+        for tool in self.original.tools:
+            draft = Wording(questions=tuple(passing.get(tool.name, ())))
+            if draft.questions and not tool.questions and self._can_write(tool.name, draft):
+                self.kept[tool.name] = self.kept.get(tool.name, Wording()) | draft
+                self.notes[tool.name].append(f"kept questions: {len(draft.questions)} that pass")
