@@ -1,0 +1,1 @@
+"""Whether wording helps a real model choose: `python -m benchmarks.wording --help`."""

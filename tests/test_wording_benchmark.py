@@ -1,0 +1,43 @@
+"""The benchmark itself needs a real model. Its data and its arithmetic do not."""
+
+import re
+import runpy
+
+import pytest
+import yaml
+
+from support import ROOT
+
+FOLDER = ROOT / "benchmarks" / "wording"
+FIGURES = runpy.run_path(str(FOLDER / "figures.py"))
+
+
+def loaded(name):
+    return yaml.safe_load((FOLDER / f"{name}.yaml").read_bytes())
+
+
+def phrases(text):
+    words = re.findall(r"[a-z']+", text.lower())
+    return {tuple(words[at : at + 4]) for at in range(len(words) - 3)}
+
+
+@pytest.mark.parametrize("arm", ["bare", "clean"])
+def test_no_wording_repeats_four_words_of_a_question(arm):
+    questions = loaded("questions")["questions"]
+    assert {question["tool"] for question in questions} == {*loaded(arm)["tools"], "none"}
+    written = phrases((FOLDER / f"{arm}.yaml").read_text())
+    assert [q["ask"] for q in questions if phrases(q["ask"]) & written] == []
+
+
+def test_the_clean_wording_is_clean(project):
+    assert project.toolc("lint", FOLDER / "clean.yaml").exit_code == 0
+
+
+def test_arms_are_compared_on_the_questions_that_both_answered():
+    expected = {"a": "x", "b": "x", "c": "none", "d": "y"}
+    chosen = {"old": dict.fromkeys("abcd", "y"), "new": {"a": "x", "b": "x", "c": "none"}}
+    lines = list(FIGURES["tables"](expected, chosen, {"old": 10, "new": 2000}))
+    assert lines[1:3] == ["| old | 1 of 4 (25%) | 0 of 1 | 10 |", "| new | 3 of 3 (100%) | 1 of 1 | 2,000 |"]  # fmt: skip
+    assert lines[-1] == "| new against old | 3 | 0 | +100.0 | +100.0 to +100.0 | 0.25 |"
+    assert FIGURES["sign_test"](8, 2) == pytest.approx(0.109375)
+    assert FIGURES["interval"]([[1] * 5, [-1] * 5]) == (-1, 1)
