@@ -333,3 +333,18 @@ def test_a_file_is_held_once(project, server, monkeypatch):
         tracemalloc.stop()
     assert result.files[0].content == content
     assert peak < 1.4 * len(content)
+
+
+def test_parsed_rows_are_not_uploaded_as_a_file(project, server):
+    upload = post('post: /u, multipart: {a: {content: "{pic}", filename: a.csv}}')
+    server.script({"text": "a,b\n1,2\n", "content_type": "text/csv"})
+    assert "is rows, not a file" in call(project.build(tool(get(), upload)), "go").text
+
+
+def test_files_differ_by_their_bytes(project, server):
+    step = '{each: "[1, 2, 3]", concurrency: 1, request: {service: api, get: /a, reply: {format: file}}, as: all}'
+    spec = tool(step, result='{each: "unique(all)", file: "{item}"}')
+    package = project.build(f"{spec}  plain: {{description: Get them., steps: [{step}]}}")
+    for name, contents in {"go": [b"a", b"b"], "plain": [b"a", b"b", b"a"]}.items():
+        server.script(*(PICTURE | {"bytes": content} for content in (b"a", b"b", b"a")))
+        assert [file.content for file in call(package, name).files] == contents

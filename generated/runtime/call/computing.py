@@ -9,6 +9,7 @@ import functools
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from typing import Any, ParamSpec, TypeVar
 
+from ..data.files import File
 from .background import in_thread
 from .state import current_call
 
@@ -66,8 +67,8 @@ def weigh(value: Any) -> None:
     room, waiting = LIGHT_DATA, [value]
     while waiting and room > 0:
         item = waiting.pop()
-        if isinstance(item, str | bytes):
-            room -= len(item)
+        if isinstance(item, str | bytes | File):
+            room -= item.size if isinstance(item, File) else len(item)
         elif isinstance(item, dict | list | tuple):
             room -= 20 * len(item)
             if room > 0:

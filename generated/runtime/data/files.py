@@ -2,13 +2,13 @@
 """The value that keeps its bytes, from step to step and on to the host."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class File:
     name: str
-    content: bytes = field(repr=False)
+    content: bytes
     content_type: str = ""
 
     def __post_init__(self) -> None:
@@ -18,6 +18,10 @@ class File:
         visible = "".join(filter(str.isprintable, self.name))
         name = re.sub(r'[/\\:*?"<>|]', "_", visible)[-200:].strip(". ")
         object.__setattr__(self, "name", name or "file")
+
+    def __repr__(self) -> str:
+        # The bytes stay out of logs, and their hash tells files apart for `unique`.
+        return f"<File {self.name!r}, {self.size:,} bytes, {hash(self):x}>"
 
     def __str__(self) -> str:
         return f"Binary data ({self.content_type or 'no type'}, {self.size:,} bytes)."

@@ -28,7 +28,7 @@ def as_file(value: Any, written: str) -> File:
 
 def attached_file(value: Any, written: str, name: str = "", content_type: str = "") -> File:
     """Make a file fit to leave the call."""
-    charge(100)
+    charge(100 + (value.size // 1000 if isinstance(value, File) else 0))
     scrub = current_call().secrets.scrub
     file = as_file(scrub(str(value)) if isinstance(value, str) else value, written)
     file = File(scrub(name or file.name), file.content, scrub(content_type or file.content_type))
@@ -46,8 +46,10 @@ def without_secrets(file: File) -> File:
     """Refuse a file that repeats a credential, as blanking that would damage the file."""
     secrets = current_call().secrets
     for at in range(0, file.size, _SEARCHED_AT_ONCE):
-        text = file.content[at : at + _SEARCHED_AT_ONCE + _LONGEST_SECRET].decode(errors="replace")
-        if secrets.may_be_in(text) and secrets.blanked(text) != text:
+        part = file.content[at : at + _SEARCHED_AT_ONCE + _LONGEST_SECRET]
+        # The first look is for letters and digits alone, which Latin-1 gives much faster.
+        text = part.decode(errors="replace") if secrets.may_be_in(part.decode("latin-1")) else ""
+        if secrets.blanked(text) != text:
             raise ToolError(f"The file {file.name} holds a credential, so it is not passed on.")
     return file
 

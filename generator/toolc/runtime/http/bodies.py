@@ -93,6 +93,8 @@ def _multipart_parts(name: str, given: Any) -> Iterator[tuple[bytes, bytes]]:
                 (item.content_type if part.is_default else None) or content_type or file_type(item)
             )
         elif filename is not None:
+            if isinstance(item, dict) and item is not value:
+                raise ToolError(f"The part `{name}` is rows, not a file. See `reply.format: file`.")
             file = _file_of(item)
             data, content_type = file.content, file.content_type or content_type or file_type(file)
         elif is_json or isinstance(item, dict | list):

@@ -65,7 +65,7 @@ class ResultCache:
                 return await self._fill(key, entry, run)
             if found := await asyncio.shield(asyncio.wrap_future(entry.outcome)):
                 call.notes += found[1]
-                weigh(found[0].data)
+                weigh([found[0].data, found[0].files])
                 return await computed(copy.deepcopy, found[0])
 
     async def _fill(

@@ -182,6 +182,7 @@ class Execution:
         given = plain(arguments) if isinstance(arguments, handler.args_model) else arguments
         self.arguments, self.args = await checked_args(self.tool, given, strict)
         call.context = {name: self._checked_context(name) for name in handler.context}
+        weigh(call.context)
         for service in handler.services:
             service.check_ready()
         if self.needs_approval():
