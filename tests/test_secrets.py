@@ -93,7 +93,7 @@ def test_an_error_does_not_quote_it(project, server):
         + tool('request: {service: api, get: /a, query: {n: "{number(secrets.password[1:])}"}}')
     )
     assert call(package, "run").text == (
-        "`number(secrets.password[1:])` cannot be worked out from the secret that is set."
+        "`number(secrets.password[1:])` cannot be worked out. The reason may quote a secret, and is not given."
     )
 
 
@@ -212,3 +212,40 @@ def test_a_recording_holds_no_credential_and_still_passes(project, server):
     assert [it for it in (PASSWORD, "hunter2", token, jwt, "form-token-1") if it in recorded] == []
     assert "USDT" in recorded and "Warning: replies[0].json.key may hold a secret" in done.stderr
     assert project.toolc("test").output == "1 passed, 0 failed\n"
+
+
+def test_a_secret_named_like_a_keyword_is_concealed_too(project, server):
+    server.script(lambda handler: {"json": handler.seen.query[0][1]})
+    request = 'request: {service: api, get: /a, query: {k: "{secrets.pass[1:]}"}}'
+    package = project.build(HEAD.replace("password:", "pass:") + tool(request))
+    assert call(package, "run").text == "[secret]"
+
+
+def test_a_whole_url_may_be_one(project, server, monkeypatch):
+    package = project.build(
+        HEAD + tool('request: {service: api, post: {url: "{secrets.password}"}}')
+    )
+    monkeypatch.setenv("PASSWORD", f"{server.url}/hooks/abc")
+    assert not package.drafts.approve_sync(call(package, "run").draft_id).is_error
+    assert server.seen[0].path == "/hooks/abc"
+    monkeypatch.setenv("PASSWORD", "http://127.0.0.1:1/hooks/abc")
+    assert "127" not in call(package, "run").text
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "request: {service: api, post: /a, form: \"{merge({'a': 1}, {'k': secrets.password})}\"}",
+        'request: {service: api, post: /a, multipart: {f: {content: "{secrets.password}", filename: k}}}',
+        'request: {service: api, post: /a, file: "{secrets.password}"}',
+        'request: {service: api, post: /a, text: "key={secrets.password}"}',
+        'request: {service: api, graphql: "mutation($k: ID) {a(k: $k)}", variables: {k: "{secrets.password}"}}',
+        'request: {service: api, post: "/a/{item}", json: ["{secrets.password}"]}, each: "[1, 2]"',
+    ],
+)
+def test_no_kind_of_body_brings_it_into_a_draft(project, server, monkeypatch, step):
+    package = project.build(HEAD + tool(f"steps: [{{{step}}}]"))
+    draft = call(package, "run").draft_id
+    monkeypatch.setenv("PASSWORD", "rotated-password")
+    assert not package.drafts.approve_sync(draft).is_error
+    assert b"rotated-password" in server.seen[-1].body

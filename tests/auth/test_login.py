@@ -252,3 +252,37 @@ def test_a_github_app_trades_its_jwt_for_an_installation_s_token(
 def test_a_mistake_is_one_error(project, login, words):
     [finding] = project.findings(spec(login))
     assert words in finding["message"]
+
+
+def test_what_a_login_computed_is_blanked_in_later_calls_too(project, server):
+    server.script(token(1), {"json": "in"}, {"json": "EMASES NEPO"})
+    login = LOGIN.replace("secrets.password", "upper(secrets.password[::-1])")
+    package = project.build(spec(f"{login}, token: response.token"))
+    assert [call(package, "read").text for _ in range(2)] == ["in", "[secret]"]
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_loop_that_is_closed_under_a_login_holds_nobody_up(project, server):
+    arrived, released = threading.Event(), threading.Event()
+    server.script(lambda _: arrived.set() or released.wait(5) or None, token(1), {"json": "in"})
+    package, loop = project.build(spec()), asyncio.new_event_loop()
+
+    async def give_up():
+        task = asyncio.create_task(package.TOOLS["read"].call())
+        await asyncio.to_thread(arrived.wait, 5)
+        task.cancel()
+        await asyncio.wait([task])
+
+    loop.run_until_complete(give_up())
+    loop.close()
+    assert call(package, "read").text == "in"
+    released.set()
+
+
+def test_a_token_may_come_from_the_form_s_page(project, server):
+    page = {"text": '<input name="csrf" value="abc123">', "content_type": "text/html"}
+    server.script(page, {"headers": {"Set-Cookie": "sid=1"}}, {"json": "in"})
+    [found] = re.findall(r'`("\{find.*)`', (ROOT / "docs/signing-in.md").read_text())
+    login = f"[{{get: /form}}, {{post: /session, form: {{csrf: {found}}}}}]"
+    assert call(project.build(spec("X").replace("{X}", login)), "read").text == "in"
+    assert server.seen[1].form == [("csrf", "abc123")]

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 import pytest
 from werkzeug.datastructures import Authorization
 
-from support import Server, call
+from support import ROOT, Server, call
 
 
 def spec(auth):
@@ -24,7 +24,7 @@ tools:
     description: Write.
     confirm: false
     args: {{name: {{type: string}}}}
-    request: {{service: api, put: "/a/{{name}}", query: {{z: "{{name}}", a: ""}}, json: {{n: 1}}}}
+    request: {{service: api, put: "/a:b,c/{{name}}", query: {{z: "{{name}}", a: ""}}, json: {{n: 1}}}}
 """
 
 
@@ -49,10 +49,10 @@ def verifying_sigv4(handler):
         r"AWS4-HMAC-SHA256 Credential=the-id-of-this-test/(.*), SignedHeaders=(.*), Signature=(.*)"
     )
     scope, names, signature = re.fullmatch(pattern, seen.headers["authorization"]).groups()
-    path = quote(unquote(seen.path.replace("%2F", "\0"))).replace("%00", "%2F")
+    path = "/".join(quote(unquote(part), safe="") for part in seen.path.split("/"))
     canonical = [
         seen.method,
-        path if "/s3/" in scope else quote(path),
+        path if "/s3/" in scope else quote(seen.path),
         "&".join(f"{quote(k, safe='')}={quote(v, safe='')}" for k, v in sorted(seen.query)),
         "".join(f"{name}:{seen.headers[name]}\n" for name in names.split(";")),
         names,
@@ -204,3 +204,25 @@ def test_it_works_in_a_single_file(project, server, tickets):
     code = "import tools; print(tools.TOOLS['write'].call_sync({'name': 'a'}).is_error)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
     assert server.seen[0].headers["authorization"] == "Ticket ticket-number-1"
+
+
+def test_the_code_of_every_way_passes_ruff_and_strict_mypy(project):
+    page = (ROOT / "docs/signing-in.md").read_text()
+    for number, block in enumerate(re.findall(r"```yaml\n(.*?)```", page, re.S)):
+        project.write(f"specs/{number}.yaml", block.replace("  crm:", f"  crm{number}:"))
+    project.write(
+        "specs/own.py",
+        "import httpx\n\n\ndef own(key: str) -> httpx.Auth:\n    return httpx.BasicAuth(key, key)\n",
+    )
+    own = '{python: {function: "own.py:own", with: {key: "{secrets.key}"}}}'
+    refresh = "{oauth2: {token_url: /token, refresh_token: {file: a.token}}}"
+    project.build(
+        spec(f"[{own}, {refresh}, {{digest: {{env: LOGIN}}}}], cookies: true").replace(
+            "n: 1", 'n: "{sha256(secrets.key + name)}"'
+        )
+    )
+    for command in (["ruff", "check"], ["mypy", "--strict"]):
+        done = subprocess.run(
+            [sys.executable, "-m", *command, "generated"], capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout

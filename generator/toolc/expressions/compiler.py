@@ -66,7 +66,7 @@ def compile_expression(source: Source, scope: Scope) -> Operand:
         node = ast.Name(name, col_offset=1, end_col_offset=size)
         return Operand(scope.read("args", name), node, source)
     tree = source.parse()
-    return _Compiler(source, scope, secret=[*secret_parts(tree, scope)]).operand(tree)
+    return _Compiler(source, scope, secret=[*secret_parts(tree, source, scope)]).operand(tree)
 
 
 class _Compiler:
@@ -141,7 +141,7 @@ class _Compiler:
     def _concealed(self, node: ast.expr) -> Value:
         openly, inputs = _Compiler(self._source, self._scope, self._in_loop), list[Code]()
         value, name = openly._value(node), Text(self._source.written(node))
-        for part in open_inputs(node, self._scope):
+        for part in open_inputs(node, self._source, self._scope):
             # A loop's variable may have the name of something outside it.
             with suppress(Problem):
                 inputs.append(openly._value(part).code)

@@ -39,22 +39,23 @@ class Request:
     def code(self, service: Code, **more: Code | None) -> Code:
         method = self.effect.verb
         is_usual = self.writes == (method not in READ_METHODS)
+        path = self.path
+        # A service's own headers are left behind when a URL leads elsewhere.
+        own = [code for key, code in self.options.items() if code and key != "service_headers"]
+        own += [self.path, *self.query.values(), *self.headers.values()]
+        if self.is_link and "concealed" in symbols(tuple(own)):
+            path = call("kept_home", service, path)
         made = call(
             "linked" if self.is_link else (service, ".request"),
             *[service] * self.is_link,
             Text(method),
-            self.path,
+            path,
             query=mapping_code(self.query),
             headers=mapping_code(self.headers),
             **self.options,
             **more,
             writes=None if is_usual else repr(self.writes),
         )
-        # A service's own headers are left behind when a URL leads elsewhere.
-        own = [code for key, code in self.options.items() if code and key != "service_headers"]
-        own += [self.path, *self.query.values(), *self.headers.values()]
-        if self.is_link and "concealed" in symbols(tuple(own)):
-            made = call("kept_home", made)
         return (
             call("with_secrets", ("lambda: ", made))
             if self.effect.secrets and self.writes

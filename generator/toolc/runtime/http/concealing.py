@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
@@ -15,8 +16,9 @@ from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import dump_json
 from ..data.layout import scalar_text
+from ..data.marked import unblanked
 from .connections import origin_of
-from .services import Request
+from .services import Request, Service
 
 _MASKING = ContextVar("toolc_masking", default=False)
 
@@ -25,12 +27,13 @@ def concealed(compute: Callable[[], Any], name: str, *inputs: Any) -> Any:
     """Compute a value from secrets. `inputs` are what else it is made of."""
     try:
         value = compute()
-    except ToolError:
+    except Exception:
         if not world().signs_in:
             # A test's dummy secret need not have the form that the real one has.
             return Secret().read()
-        # The error may quote a part of the secret, which nothing would recognise.
-        raise ToolError(f"`{name}` cannot be worked out from the secret that is set.") from None
+        # Nothing would recognise a part of the secret in the error.
+        message = f"`{name}` cannot be worked out. The reason may quote a secret, and is not given."
+        raise ToolError(message) from None
     if _MASKING.get():
         mask = hashlib.sha256(dump_json(plain(inputs)).encode(errors="replace")).hexdigest()
         return {mask: mask} if isinstance(value, dict) else mask
@@ -55,12 +58,12 @@ def with_secrets(make: Callable[[], Request]) -> Request:
         _MASKING.reset(token)
 
 
-def kept_home(request: Request) -> Request:
-    """Refuse a URL that would take the request's secrets to another server than the service."""
-    home = origin_of(httpx.URL(request.service.url()))
-    if origin_of(httpx.URL(str(request.link))) != home:
-        raise ToolError(
-            f"The request holds a secret, and its URL is not on `{request.service.name}`,"
-            " so it was not sent."
-        )
-    return request
+def kept_home(service: Service, link: Any) -> Any:
+    """Refuse a URL that would take a request's secrets elsewhere. It may itself be one."""
+    home = httpx.URL(f"{service.url()}/")
+    with suppress(httpx.InvalidURL, ValueError):
+        if origin_of(home.join(str(unblanked(link)).strip())) == origin_of(home):
+            return link
+    raise ToolError(
+        f"The request holds a secret, and its URL is not on `{service.name}`, so it was not sent."
+    )

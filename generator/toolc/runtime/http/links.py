@@ -10,7 +10,6 @@ from typing import Any, Unpack
 
 import httpx
 
-from ..call.state import current_call
 from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import brief
@@ -28,9 +27,7 @@ def linked(service: Service, method: str, link: Any, **options: Unpack[RequestOp
     try:
         url = home.join(text_to_send(unblanked(link)).strip())
     except (httpx.InvalidURL, ValueError):
-        raise ToolError(
-            f"{brief(current_call().secrets.scrub(link))} is not a valid URL."
-        ) from None
+        raise ToolError(f"{brief(link)} is not a valid URL.") from None
     guard = _Guard(service)
     guard.is_wildcard(url)
     if origin_of(url) != origin_of(home):

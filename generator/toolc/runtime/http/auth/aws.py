@@ -4,8 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import httpx
+from urllib.parse import quote, unquote_to_bytes
 
 from ...call.background import in_thread
 from ...call.secrets import Secret
@@ -46,16 +45,26 @@ class AwsSignature(Scheme):
             from botocore import auth, awsrequest, credentials  # type: ignore
         except ImportError:
             raise ToolError("Signing in with `aws` needs the package `botocore`.") from None
-        url: httpx.URL = message.to_httpx().url
-        named = _HOST.search(url.host)
+        named = _HOST.search(message.to_httpx().url.host)
         service, region = self.service or (named and named[1]), self.region or (named and named[2])
         if not (service and region):
             raise ToolError(
                 f"The address of `{name}` does not tell `aws` its `service` and `region`."
             )
+        # botocore signs the URL as it is spelt, and a server spells it anew before it checks.
+        pairs = (pair.replace("+", " ").partition("=") for pair in message.query)
+        message.query = [f"{_respelt(key)}={_respelt(value)}" for key, _, value in pairs]
+        if service == "s3":
+            parts = message.url.split("/")
+            message.url = "/".join([*parts[:3], *map(_respelt, parts[3:])])
+        url = message.to_httpx().url
         body = b"".join(body_parts(message.body))
         keys = credentials.Credentials(*(secret.read() for secret in self.secrets()))
         request = awsrequest.AWSRequest(message.method, str(url), message.headers, body)
         signer = auth.S3SigV4Auth if service == "s3" else auth.SigV4Auth
         signer(keys, service, region).add_auth(request)
         message.headers = {name.lower(): value for name, value in request.headers.items()}
+
+
+def _respelt(text: str) -> str:
+    return quote(unquote_to_bytes(text), safe="")

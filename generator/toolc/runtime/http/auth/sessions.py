@@ -6,9 +6,11 @@ import math
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
+from ...call.blanking import Blanker
 from ...call.secrets import Secret
 from ...call.state import CURRENT_CALL, current_call, from_context
 from ...call.world import world
@@ -21,8 +23,6 @@ from .scheme import Passage, Scheme
 
 MAX_SESSIONS = 10_000
 _MARGIN_SECONDS = 30
-# The loop itself holds its tasks only weakly.
-_SIGN_INS: set[asyncio.Task[None]] = set()
 
 
 @dataclass(eq=False)
@@ -31,6 +31,8 @@ class SignedIn:
     ends: float = math.inf
     # What else a way of signing in keeps.
     held: Any = None
+    # The secrets that the sign-in came across, which every call that shares it must blank.
+    secrets: Sequence[str] = ()
 
 
 def end_after(seconds: float) -> float:
@@ -44,6 +46,20 @@ def credential_digest(facts: Any) -> str:
 
 # None means that the sign-in was cut off, and then the next in line tries.
 _Outcome = Future[SignedIn | Exception | None]
+# The loop itself holds its tasks only weakly.
+_SIGN_INS: dict[asyncio.Task[None], _Outcome] = {}
+
+
+class _Listener(Blanker):
+    def __init__(self, caller: Blanker) -> None:
+        super().__init__()
+        self._caller = caller
+        self.heard: set[str] = set()
+
+    def hide(self, secret: str) -> None:
+        super().hide(secret)
+        self._caller.hide(secret)
+        self.heard.add(secret)
 
 
 class _Sessions:
@@ -52,6 +68,7 @@ class _Sessions:
         self._lock = threading.Lock()
 
     async def get(self, key: str, sign_in: Callable[[], Awaitable[SignedIn]]) -> SignedIn:
+        _end_stranded()
         while True:
             with self._lock:
                 known = self._outcomes.pop(key, None)
@@ -79,10 +96,11 @@ def _start(sign_in: Callable[[], Awaitable[SignedIn]], outcome: _Outcome) -> Non
     """Sign in apart from the caller, as others wait for it too, and it is no part of a draft."""
 
     async def run() -> None:
-        call = replace(current_call(), kept={}, turns={}, work=0, has_ended=False)
-        CURRENT_CALL.set(call)
+        secrets = _Listener((call := current_call()).secrets)
+        CURRENT_CALL.set(replace(call, secrets=secrets, kept={}, turns={}, work=0, has_ended=False))
         try:
-            outcome.set_result(await sign_in())
+            session = await sign_in()
+            outcome.set_result(replace(session, secrets=[*secrets.heard]))
         except TimeoutError:
             return
         except ToolError as error:
@@ -90,9 +108,23 @@ def _start(sign_in: Callable[[], Awaitable[SignedIn]], outcome: _Outcome) -> Non
         except Exception as error:
             outcome.set_result(error)
 
-    _SIGN_INS.add(task := asyncio.create_task(run()))
-    task.add_done_callback(_SIGN_INS.discard)
-    task.add_done_callback(lambda _: None if outcome.done() else outcome.set_result(None))
+    _SIGN_INS[task := asyncio.create_task(run())] = outcome
+    task.add_done_callback(_end)
+
+
+def _end(task: asyncio.Task[None]) -> None:
+    if (outcome := _SIGN_INS.pop(task, None)) and not outcome.done():
+        outcome.set_result(None)
+
+
+def _end_stranded() -> None:
+    """A host may close its loop under a sign-in, which would then be waited for for ever."""
+    for task in [*_SIGN_INS]:
+        if task.get_loop().is_closed() and (code := task.get_coro()):
+            # It gives up its locks, and fails where it would need its loop.
+            with suppress(RuntimeError, ValueError):
+                code.close()
+            _end(task)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +161,6 @@ class Renewable(KeyPlace, Scheme):
     async def send(self, message: Message, passage: Passage) -> Reply:
         for is_first in (True, False):
             session, signed = await self.session(passage), message.copy()
-            current_call().secrets.hide(session.token)
             self.present(session, signed)
             reply = await passage.onward(signed)
             if not self.is_refused(session, reply, passage):
@@ -171,4 +202,7 @@ class Renewable(KeyPlace, Scheme):
             return SignedIn("test-token")
         service = passage.service
         facts = [service.url(), self.identity(), [s.find() for s in service.header_secrets()]]
-        return await self._sessions.get(credential_digest(facts), sign_in)
+        session = await self._sessions.get(credential_digest(facts), sign_in)
+        for text in (session.token, *session.secrets):
+            current_call().secrets.hide(text)
+        return session
