@@ -41,6 +41,8 @@ class Patch:
     def apply(self) -> None:
         """Swap the file whole, so that a full disk cannot leave half a spec."""
         target = self.file.resolve()
+        # A swap would get past a file's own permissions, so they are tried first.
+        target.open("r+b").close()
         with tempfile.TemporaryDirectory(prefix=".toolc-", dir=target.parent) as folder:
             staged = Path(folder, "spec")
             staged.write_bytes(self.after)
