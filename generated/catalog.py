@@ -159,7 +159,7 @@ CATALOG = r"""
       },
       "questions": ["Which diseases are associated with the gene ENSG00000141510?"],
       "servers": ["https://api.platform.opentargets.org/api/v4"],
-      "effects": [{"does": "POST /graphql", "service": "open_targets"}]
+      "effects": [{"does": "POST /graphql", "service": "open_targets", "terms": ["graphql query($id: String!) { target(ensemblId: $id) { approvedSymbol associatedDiseases(page: {index: 0, size: 5}) { rows { score disease { name } } } } }"]}]
     },
     "molar_mass": {
       "description": "Calculate the molar mass of a chemical formula. Use when the user needs a molecular weight, for example to prepare a solution. Do NOT use when only the compound's name is known, and not its formula.",

@@ -84,3 +84,11 @@ def test_only_the_service_is_shown_the_client_certificate(project, monkeypatch):
         other.script(noting({}))
         assert call(package, "t").text == "Got it."
     assert shown == [True, False]
+
+
+def test_it_is_found_anywhere_in_a_long_text(project, server):
+    package = project.build(SPEC % ("", "{len(split(got, '[secret]'))}"))
+    server.script(
+        {"text": "".join("x" * (99_950 + n) + KEY for n in range(9)), "content_type": "text/plain"}
+    )
+    assert call(package, "t").text == "10"

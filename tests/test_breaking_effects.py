@@ -37,6 +37,18 @@ tools:
             "{call: mine}\n      - request: {service: api, post: /log}",
             ["write-added"],
         ),
+        ("{require: order", "{if: false, require: order", ["step-changed"]),
+        (
+            "- request: {service: api, post",
+            "- each: '[1, 2]'\n        request: {service: api, post",
+            ["step-changed"],
+        ),
+        ('/cancel"}', '/cancel", success: response.ok}', ["step-changed"]),
+        (
+            "- {call: mine}",
+            '- {call: mine}\n      - request: {service: api, post: "/orders/{id}/cancel"}',
+            ["rule-moved"],
+        ),
         ("READ_KEY", "ADMIN_KEY", ["credentials-changed"]),
         ("per_day: 9", "per_day: 90", ["limits-changed"]),
         ("limits: {per_hour: 2}", "", ["limits-changed"]),

@@ -43,12 +43,14 @@ def test_values_stay_visibly_values(project):
         "\u202eRUE 9": '"\\u202eRUE 9"',
         "a\U000e0041": '"a\\udb40\\udc41"',
         "Bob   Amount: 9": '"Bob   Amount: 9"',
+        "a  \u200d  \ufe0f  b": '"a  \\u200d  \\ufe0f  b"',
         '"Bob"': '"\\"Bob\\""',
     }
     for value, text in shown.items():
         assert call(package, "pay", {"to": value}).preview == f"Pay {text}\nAmount: 900 EUR"
         default = call(package, "plain", {"to": {value: [value]}}).preview
         assert len(default.splitlines()) == 2 and default.replace("\n", "").isprintable()
+    assert call(package, "pay", {"to": "\u2764\ufe0f\u200d"}).preview.startswith("Pay \u2764\ufe0f")
     assert 'Pay a, "b, c"\n' in call(package, "pay", {"to": ["a", "b, c"]}).preview
 
 

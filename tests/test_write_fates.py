@@ -139,3 +139,22 @@ def test_writes_for_a_list_wait_for_one_approval_of_all(project, server):
     server.script({"json": [1, 2, 3]})
     assert package.drafts.approve_sync(ids[1]).text == "Closed."
     assert sorted(seen.path for seen in server.seen[1:]) == ["/t/1", "/t/2", "/t/3"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ({"data": {"pay": {"id": 1}}}, "done"),
+        ({"data": {"pay": None}, "errors": [{"message": "No.", "path": ["pay"]}]}, "failed"),
+        ({"data": None, "errors": [{"message": "No.", "path": ["pay", "id"]}]}, "outcome unknown"),
+        ({"message": "Please sign in."}, "outcome unknown"),
+    ],
+)
+def test_a_mutation_is_judged_by_its_body(project, server, reply, status):
+    package = project.build("""
+        services: {api: {}}
+        tools: {pay: {description: Pay it., request: {service: api, graphql: "mutation {pay {id}}"}}}
+    """)
+    server.script({"json": reply})
+    package.drafts.approve_sync(id := call(package, "pay").draft_id)
+    assert status_of(package, id) == status

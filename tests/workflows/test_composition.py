@@ -128,6 +128,66 @@ result: Done.""")  # fmt: skip
     assert server.seen[1].json.items() >= {"e": "1", "tag": "x"}.items()
 
 
+def test_a_frozen_value_belongs_to_its_step_and_to_what_it_asked_for(project, server):
+    package = project.build("""
+        name: flows
+        services: {api: {}}
+        tools:
+          price: {hidden: true, args: {of: {}}, steps: [{request: {service: api, get: "/{of}"}, freeze: true, as: p}], data: "{p}"}
+          t:
+            description: Sell them.
+            steps:
+              - {request: {service: api, get: /cart}, as: cart}
+              - {if: "cart[0] == 'a'", request: {service: api, get: /fee}, freeze: true}
+              - {each: cart, call: price, with: {of: "{item}"}, as: prices}
+              - request: {service: api, post: /lock}
+            result: "{cart}: {prices}"
+    """)
+    answers = {"/cart": ["a", "b"], "/fee": 9, "/a": 1, "/b": 2}
+    server.script(lambda handler: {"json": answers.get(handler.path)})
+    id = call(package, "t").draft_id
+    answers |= {"/cart": ["b", "c", "a"], "/a": 0, "/b": 0, "/c": 3}
+    assert package.drafts.approve_sync(id).text == "b, c, a: 2, 3, 1"
+
+
+def test_an_approval_whose_write_is_skipped_does_not_claim_it(project, server):
+    package = build(project, """
+steps: [{request: {service: api, get: /t}, as: is_open}, {if: is_open, call: close}]
+result: Closed.""")  # fmt: skip
+    server.script({"json": True}, {"json": False})
+    result = package.drafts.approve_sync(call(package, "t").draft_id)
+    assert result.is_error and "nothing was done" in result.text
+
+
+def test_an_approval_spends_all_its_budgets_or_none(project, server):
+    package = build(project, """
+limits: {per_day: 1}
+args: {ids: {type: array}}
+steps: [{each: ids, call: find, with: {id: "{item}"}}, {call: close}]
+result: Closed.""")  # fmt: skip
+    many, few = (call(package, "t", {"ids": ids}).draft_id for ids in ([1, 2, 3, 4], [1, 2, 3]))
+    assert "3 per day" in package.drafts.approve_sync(many).text
+    assert package.drafts.approve_sync(few).text == "Closed."
+
+
+def test_a_called_tool_has_its_own_room_and_a_cached_one_its_own_values(
+    project, server, monkeypatch
+):
+    monkeypatch.setenv("KEY", "admin")
+    package = project.build("""
+        services: {api: {auth: {bearer: {env: KEY}}}}
+        tools:
+          rows: {hidden: true, cache: 60, steps: [{request: {service: api, get: /t}}], result: {each: "range(100)", line: admin}}
+          t:
+            description: Count them.
+            max_chars: 50
+            steps: [{call: rows, as: text}, {request: {service: api, get: /t, query: {r: "{text[:5]}"}}}]
+            result: "{len(split(text))}"
+    """)
+    assert [call(package, "t").text for _ in range(2)] == ["100", "100"]
+    assert [seen.target for seen in server.seen] == ["/t", "/t?r=admin", "/t?r=admin"]
+
+
 class TestCache:
     TOOL = """
 cache: 60
@@ -163,6 +223,15 @@ data: {got: "{response}"}"""
             return {result.text for result in await asyncio.gather(*rest)}
 
         assert asyncio.run(scene()) == {"got: 1"} and len(server.seen) == 2
+
+    def test_calls_that_overlap_share_a_failure(self, project, server):
+        package = build(project, self.TOOL)
+        server.script({"status": 404})
+
+        async def scene():
+            return await asyncio.gather(*(package.TOOLS["t"].call() for _ in range(8)))
+
+        assert all(result.is_error for result in asyncio.run(scene())) and len(server.seen) == 1
 
     def test_it_ends(self, project, server):
         package = build(project, self.TOOL.replace("60", "0.000001"))
@@ -240,3 +309,16 @@ def test_a_key_like_a_placeholder_and_a_kept_null_are_pointed_out(project):
 """
     found = [*project.findings(spec, "warning"), *project.findings(spec, "info")]
     assert {"literal-key", "kept-null"} <= {finding["rule"] for finding in found}
+
+
+def test_a_called_tool_signs_in(project, server, monkeypatch):
+    monkeypatch.setenv("ID", "a-client-secret")
+    package = project.build("""
+        services: {api: {auth: {oauth2: {token_url: /token, client_id: {env: ID}, client_secret: {env: ID}}}}}
+        tools:
+          inner: {hidden: true, request: {service: api, get: /t}, result: Got it.}
+          t: {description: Get it., steps: [{call: inner}]}
+    """)
+    server.script({"json": {"access_token": "a-long-token"}})
+    assert call(package, "t").text == "Got it."
+    assert server.seen[1].headers["authorization"] == "Bearer a-long-token"

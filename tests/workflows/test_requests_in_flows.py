@@ -46,6 +46,7 @@ def test_an_allowed_5xx_leaves_a_write_in_doubt(project, server):
     [
         ({"json": {"ok": True}}, "done", "Sent."),
         ({"status": 204}, "done", "Sent."),
+        ({"status": 202}, "done", "Sent."),
         ({"json": {"ok": False, "why": "no room"}}, "failed", "Refused: no room"),
         ({"text": "Hello", "content_type": "text/plain"}, "outcome unknown", "Outcome unknown"),
     ],
@@ -83,6 +84,14 @@ def test_pages_for_each_item_follow_a_header_up_to_an_argument(project, server):
         lambda h: {"json": [1, 2], "headers": {"X-Next": h.path} if "x" in h.path else {}}
     )
     assert call(package, "t", {"a": ["x", "y"]}).text.startswith("3 2\n[There are more than the 3")
+
+
+def test_what_is_lost_is_said(project, server):
+    steps = "{request: {service: api, get: /t, allow: [500], paginate: {by: page, param: p, items: page}}, as: got}"
+    package = project.build(tool(steps, "{len(got)}"))
+    server.script({"bytes": '["Müller"]'.encode("cp1252")}, {"status": 500})
+    _, garbled, cut = call(package, "t").text.split("\n")
+    assert "`reply.charset`" in garbled and "may be more than these 1: HTTP 500" in cut
 
 
 POLL = """{request: {service: api, post: /jobs}, as: job},
@@ -142,6 +151,14 @@ class TestUrlsFromReplies:
         ours = {"authorization", "x-team", "x-day"}
         sent = [(seen.target, ours & seen.headers.keys()) for seen in (*server.seen, *other.seen)]
         assert sent == [("/v1/jobs/1?sig=a%2Fb", ours), ("/x", ours), ("/y", set())]
+
+    def test_a_key_that_a_link_repeats_stays_at_home(self, project, server, other):
+        steps = '{request: {service: api, get: /t}, as: link}, {request: {service: api, get: {url: "{link}"}}}'
+        package = project.build(tool(steps, "Got.", self.SERVICE % '"127.0.0.1:*"'))
+        for end, is_error in (("x?key=a-long-token&n=1", False), ("a-long-token", True)):
+            server.script({"json": f"{other.url}/{end}"})
+            assert call(package, "t").is_error == is_error
+        assert [seen.target for seen in other.seen] == ["/x?n=1"]
 
     def test_no_other_host_is_reached_even_by_a_redirect(self, project, server, other):
         package = self.built(project, "127.0.0.1")

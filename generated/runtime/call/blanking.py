@@ -5,6 +5,7 @@ import base64
 import functools
 import html
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ..data.marked import Blanked, XmlText
@@ -12,6 +13,7 @@ from ..data.marked import Blanked, XmlText
 BLANK = "[secret]"
 # A shorter secret also turns up by chance, so it is hidden only as a whole word in a result.
 _DISTINCT_SECRET = 8
+_PART = 100_000
 
 
 class Blanker:
@@ -24,9 +26,14 @@ class Blanker:
         if secret and secret not in self._secrets:
             self._secrets = sorted([*self._secrets, secret], key=len, reverse=True)
 
+    def adopt(self, other: "Blanker") -> None:
+        self.has_blanked |= other.has_blanked
+        for secret in other._secrets:
+            self.hide(secret)
+
     def scrub(self, text: str, shortest: int = 0) -> str:
         for secret in self._suspects(text, shortest):
-            text = _spellings(secret).sub(BLANK, text)
+            text = BLANK.join(_between(secret, text))
         return text
 
     def may_be_in(self, text: str) -> bool:
@@ -51,6 +58,16 @@ class Blanker:
         secrets = [secret for secret in self._secrets if len(secret) >= shortest]
         lowered = text.lower() if secrets else ""
         return [secret for secret in secrets if any(mark in lowered for mark in _marks(secret))]
+
+
+def _between(secret: str, text: str) -> Iterator[str]:
+    """Split at a secret, a part at a time, as no other thread runs during a search."""
+    done, pattern = 0, _spellings(secret)
+    for start in range(0, len(text), _PART):
+        for found in pattern.finditer(text, max(start, done), start + _PART + 30 * len(secret)):
+            yield text[done : found.start()]
+            done = found.end()
+    yield text[done:]
 
 
 def _in_base64(secret: str) -> str:

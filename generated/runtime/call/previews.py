@@ -15,6 +15,8 @@ from .state import current_call
 _DECEPTIVE = re.compile(
     "[\x00-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e"
     "\u2060-\u206f\u2800\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e0fff]"
+    # These belong inside words and emoji. After a space they only make a wider blank.
+    '|(?<![^\\s"])[\u17b4\u17b5\u180b-\u180f\u200c\u200d\ufe00-\ufe0f\U0001d159]+'
 )
 # A run of spaces makes a new line wherever text is wrapped.
 _NEEDS_QUOTES = re.compile(r'^["\s]|\s$|\s{3}')

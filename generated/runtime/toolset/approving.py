@@ -69,6 +69,14 @@ class Approval(Execution):
             if self._claim is not None:
                 await self._claim.settle(self._status(), text)
         if self._claim is None and self.outcome != "error":
+            if self.tool.handler().may_skip and not result.is_error:
+                # What it says may be what it would say after the write.
+                text = (
+                    "Things have changed since the preview, so nothing was done: no write is due."
+                )
+                result = Result(
+                    f"{text} The tool's own words now are: {result.text}", is_error=True
+                )
             with suppress(StoreError):
                 await self._store.decide(self._draft.id, "refused", self._user, text)
         elif self.call.gate.count("unsent") and self._status() == "pending":

@@ -35,9 +35,9 @@ class Output:
     files: Sequence[File] = ()
 
 
-def scrubbed(output: Output, call: Call, keep_files: bool = False) -> Output:
+def scrubbed(output: Output, call: Call) -> Output:
     def clean(value: Any) -> Any:
-        if isinstance(value, File) and not keep_files:
+        if isinstance(value, File):
             value = value.fields()
         if isinstance(value, dict):
             return {clean(key): clean(item) for key, item in value.items()}

@@ -76,6 +76,7 @@ def _effect_entry(effect: Effect, services: Mapping[str, Service]) -> dict[str, 
         "service": effect.service,
         "writes": effect.writes,
         "context": list(effect.context),
+        "terms": list(effect.terms),
         "credentials": "none" if own == "" else own,
         "secrets": sorted(map(str, effect.secrets)),
     }

@@ -44,6 +44,7 @@ def write_handler(
         expires=given(tool.expires),
         max_chars=given(tool.max_chars),
         loops="True" if body.symbols & project.slow_functions else None,
+        may_skip="True" if any(map(_may_be_skipped, tool.effects)) else None,
         cache=call("ResultCache", seconds(tool.cache) or "") if tool.cache else None,
     )
     returned: Code = ("str | ", Symbol("Output")) if "Output" in body.symbols else "str"
@@ -51,6 +52,12 @@ def write_handler(
     source.add("@", settings)
     source.add(call((f"async def {function_name(tool)}",), f"args: {model}"), " -> ", returned, ":")
     source.extend(body)
+
+
+def _may_be_skipped(effect: ir.Effect) -> bool:
+    is_conditional = any(term.startswith(("if ", "each ")) for term in effect.terms)
+    # A called tool may end early, and its caller goes on.
+    return effect.writes and (is_conditional or effect.kind == "call")
 
 
 class _Body(Source):

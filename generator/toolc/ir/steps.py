@@ -45,6 +45,8 @@ class Effect:
     secrets: tuple[Secret, ...] = ()
     # The context values that it depends on, however indirectly.
     context: tuple[str, ...] = ()
+    # What else decides whether and how it happens, as written: `if ...`, `each ...`, `success ...`.
+    terms: tuple[str, ...] = ()
     # What the files that it runs hold. A draft does not outlive a change to them.
     sources: tuple[str, ...] = ()
     tables: tuple[TableUse, ...] = ()

@@ -12,6 +12,7 @@ from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
 from toolc.expressions.shapes import INTEGER
 from toolc.ir import Effect
+from toolc.reading.syntax import term
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
 from toolc.runtime.data.exact import shorten
 from toolc.runtime.http.methods import READ_METHODS
@@ -192,10 +193,17 @@ def with_common_keys(
     }
     for scheme in entry.service.schemes.values():
         scope.used.update(("context", name) for name in scheme.context)
+    terms = [term(owner, "success") for owner in (entry.node, node) if "success" in owner][-1:]
+    terms += [term(node, "graphql")] if "graphql" in node else []
     writes = node.value["effect"] == "write" if "effect" in node else request.writes
     return replace(
         request,
-        effect=replace(request.effect, writes=writes, secrets=workspace.secrets_in(scope.used)),
+        effect=replace(
+            request.effect,
+            writes=writes,
+            terms=tuple(terms),
+            secrets=workspace.secrets_in(scope.used),
+        ),
         options={**request.options, **options},
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from toolc.core.sources import Node
 from toolc.ir import Schema
 
 HEADER_NAME = "^[A-Za-z0-9!#$%&'*+.^_`|~-]+$"
@@ -38,6 +39,11 @@ def by_type(description: str, forms: Mapping[str, Schema | None]) -> Schema:
     """Allow several types. Unlike `anyOf`, it reports only the faults of the form that is used."""
     rules = [{"if": {"type": name}, "then": form} for name, form in forms.items() if form]
     return of(list(forms), description, allOf=rules)
+
+
+def term(node: Node, key: str) -> str:
+    """Write a key with its expression on one line, as an effect lists it."""
+    return " ".join(f"{key} {node.value[key]}".split())
 
 
 EFFECT = choice("Whether this changes anything. A write waits for confirmation.", "read", "write")

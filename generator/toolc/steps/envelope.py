@@ -44,9 +44,11 @@ class Acting(Step):
     # What a test calls the step when it gives its value.
     label: str
     context: tuple[str, ...]
+    terms: tuple[str, ...]
     items: Code | None
     bounds: Mapping[str, Code | None]
-    freezes: bool
+    # Names the step in a draft, if its value is stored there.
+    frozen_as: str | None
     preview: Code | None
 
     @property
@@ -58,7 +60,8 @@ class Acting(Step):
 
     def effects(self) -> Iterable[Effect]:
         for effect in self.action.effects():
-            yield replace(effect, context=tuple(sorted({*effect.context, *self.context})))
+            context = tuple(sorted({*effect.context, *self.context}))
+            yield replace(effect, context=context, terms=(*self.terms, *effect.terms))
 
     def write(self, out: Block) -> None:
         self._write_preview(out)
@@ -75,7 +78,9 @@ class Acting(Step):
 
     def as_result(self, out: Block, fields: Code | None) -> Code:
         """Write the step, and return its outcome as the text of a tool that has no `result`."""
-        if not (self.items or self.freezes or self.action.extras() or out.has_stand_in(self.label)):
+        if not (
+            self.items or self.frozen_as or self.action.extras() or out.has_stand_in(self.label)
+        ):
             self._write_preview(out)
             if text := self.action.as_result(out, fields):
                 return text
@@ -90,7 +95,7 @@ class Acting(Step):
 
     def _write_action(self, out: Block) -> None:
         extras = list(self.action.extras())
-        if not self.freezes:
+        if not self.frozen_as:
             value, targets = self._awaited(out), []
         else:
 
@@ -98,7 +103,7 @@ class Acting(Step):
                 return list_of([self._awaited(out), *extras]) if extras else self._awaited(out)
 
             function = write_function(out, f"read_{self.variable}", "", read)
-            value, targets = ("await ", call("frozen", function)), extras
+            value, targets = ("await ", call("frozen", Text(self.frozen_as), function)), extras
         if targets:
             out.add(", ".join([self.variable, *targets]), " = ", value)
         elif out.is_read(self.variable):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from toolc.core.code import Code, call
+from toolc.core.code import Code, call, dict_of
 from toolc.core.diagnostics import listed
 from toolc.core.sources import Node
 from toolc.ir import Block, Effect, Step, walk
@@ -24,6 +24,8 @@ class Parallel(Statement):
 
     # Each with the variables that it sets, of which the last holds its value.
     branches: list[tuple[Step, list[str]]]
+    # What a failure calls each.
+    names: list[str]
 
     @classmethod
     def declare(cls, node: Node, reader: StepReader) -> None:
@@ -50,7 +52,11 @@ class Parallel(Statement):
                 branches.append((branch, list(reader.variables)[known:]))
         # No one of them is the latest, so the tool must say what its result is.
         reader.scope, reader.latest = replace(reader.scope, names=after), None
-        return cls(branches)
+        names = [
+            f"`{child.value['as']}`" if "as" in child else f"Read {number}"
+            for number, child in enumerate(node["parallel"], 1)
+        ]
+        return cls(branches, names)
 
     def children(self) -> Iterable[Step]:
         return [branch for branch, _ in self.branches]
@@ -63,10 +69,13 @@ class Parallel(Statement):
             branch.write(out)
             return ", ".join(variables) or "None"
 
-        functions, targets = {}, []
+        functions, targets = [], []
         for branch, variables in self.branches:
             read = list(filter(out.is_read, variables))
             wish = f"read_{variables[-1]}"
-            functions[variables[-1]] = write_function(out, wish, "", partial(body, branch, read))
+            functions.append(write_function(out, wish, "", partial(body, branch, read)))
             targets.append(f"({', '.join(read)})" if read[1:] else read[0] if read else "_")
-        out.add(f"[{', '.join(targets)}] = await ", call("together", **functions))
+        out.add(
+            f"[{', '.join(targets)}] = await ",
+            call("together", dict_of(zip(self.names, functions, strict=True))),
+        )

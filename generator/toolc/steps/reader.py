@@ -15,6 +15,7 @@ from toolc.expressions.shapes import list_shape
 from toolc.ir import Step
 from toolc.openapi import Operation
 from toolc.reading.arguments import Arguments
+from toolc.reading.syntax import term
 from toolc.reading.workspace import Workspace
 from toolc.steps.envelope import Acting, Guarded
 from toolc.steps.kinds import Action, kind_of
@@ -44,8 +45,11 @@ class StepReader:
     operations: list[Operation] = field(default_factory=list)
     # The context values that each variable depends on.
     variables: dict[str, set[str]] = field(default_factory=dict)
+    _is_looping: bool = False
     _places: dict[str, Place] = field(default_factory=dict)
-    _is_guarded: bool = False
+    # The conditions around the step that is being read, and what they read.
+    terms: tuple[str, ...] = ()
+    guard_reads: Reads = field(default_factory=set)
 
     @property
     def templates(self) -> Templates:
@@ -59,10 +63,12 @@ class StepReader:
         """Return the step, or None if it has an error that has been reported."""
         if "if" not in node:
             return self._unguarded(node)
-        condition = self.templates.expression(node["if"], self.scope).code
-        before, known, was_guarded = self.scope.names, len(self.variables), self._is_guarded
-        self._is_guarded = True
-        step, self._is_guarded = self._unguarded(node), was_guarded
+        with self.reading() as reads:
+            condition = self.templates.expression(node["if"], self.scope).code
+        before, known, outer = self.scope.names, len(self.variables), (self.terms, self.guard_reads)
+        self.terms, self.guard_reads = (*self.terms, term(node, "if")), self.guard_reads | reads
+        step = self._unguarded(node)
+        self.terms, self.guard_reads = outer
         # The step may not have run, so its names may be null and nothing that it required is sure.
         names = {
             name: before[name] if name in before else replace(value, shape=value.shape.or_null())
@@ -75,6 +81,8 @@ class StepReader:
         """Give a value a name, and return its variable. With no `place`, no spec can read it."""
         bound = self.scope.binding(name, shape, taken=self.variables)
         if place is not None:
+            if name == "item" and self._is_looping:
+                raise Problem("repeated-name", "`item` is taken by `each`.", place)
             self._check_name(name, place)
             self._places[name], self.scope = place, bound
         self.variables[bound.variable(name)] = self.context_of(reads)
@@ -119,11 +127,20 @@ class StepReader:
         self.latest = Value(variable, shape)
         bounds = {key: given(node.get(key)) for key in ("max_items", "concurrency")}
         # Each effect of a called tool knows for itself which of that tool's context it depends on.
-        context = tuple(self.context_of({read for read in reads if read[0] != CALLED_CONTEXT}))
-        freezes = node.get("freeze", False)
+        own = {read for read in reads | self.guard_reads if read[0] != CALLED_CONTEXT}
         if action is None:
             return None
-        return Acting(action, variable, label, context, items, bounds, freezes, preview)
+        return Acting(
+            action=action,
+            variable=variable,
+            label=label,
+            context=tuple(self.context_of(own)),
+            terms=(*self.terms, *([term(node, "each")] if items else [])),
+            items=items,
+            bounds=bounds,
+            frozen_as=".".join(map(str, node.path[1:])) if node.get("freeze") else None,
+            preview=preview,
+        )
 
     @contextmanager
     def _for_each_item(self, node: Node) -> Iterator[Code | None]:
@@ -135,9 +152,11 @@ class StepReader:
             return
         items, outer = self.templates.items(node["each"], self.scope), self.scope.names.get("item")
         self.scope = self.scope.binding("item", items.shape.item, "item")
+        self._is_looping = True
         try:
             yield items.code
         finally:
+            self._is_looping = False
             names = {name: value for name, value in self.scope.names.items() if name != "item"}
             self.scope = replace(self.scope, names=names | ({"item": outer} if outer else {}))
 
@@ -148,7 +167,7 @@ class StepReader:
         # An earlier step's name may stand for an argument, as a title does for an id.
         if all(space for space, _ in shown):
             self.unpreviewed |= {name for space, name in sent - shown if space == "args"}
-        self.preview = node if self._is_guarded else None
+        self.preview = node if self.terms else None
         return text
 
     def _check_name(self, name: str, place: Place) -> None:

@@ -43,7 +43,9 @@ class Require(Statement):
         with reader.reading() as reads:
             test = reader.templates.expression(node["require"], reader.scope)
         written, context = " ".join(str(node.value["require"]).split()), reader.context_of(reads)
-        rule = Effect("require", "require", written, writes=False, context=tuple(sorted(context)))
+        rule = Effect(
+            "require", "require", written, False, context=tuple(sorted(context)), terms=reader.terms
+        )
         return cls(test.negated(), reader.templates.text(node["else"], reader.scope), rule)
 
     def children(self) -> Iterable[Step]:

@@ -1,14 +1,16 @@
 """The parts of a result: lines, lists of lines, and files."""
 
+import keyword
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from toolc.core.code import Code, Symbol, Text, call, list_of
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import Scope
+from toolc.expressions.compiler import CONSTANTS
 from toolc.ir import Block, Schema
 from toolc.reading.requests import file_operand
 from toolc.reading.syntax import by_type, mapping, of, ref
@@ -131,16 +133,24 @@ def _section(reader: StepReader, node: Node, scope: Scope, depth: int) -> Sectio
     items, name = templates.items(node["each"], scope), node.get("as", "item")
     # A loop's variable outlives it in Python, so it may not be one that is still needed.
     taken = [*reader.variables, *(str(value.code) for value in scope.names.values())]
-    inner = scope.binding(name, items.shape.item, taken=taken)
+    if name in CONSTANTS or name in scope.spaces or keyword.iskeyword(name):
+        raise Problem("invalid-name", f"`{name}` is a word of the language.", node["as"])
+    inner = replace(scope.binding(name, items.shape.item, taken=taken), used=set())
+
+    def loop_variable() -> str:
+        scope.used.update(inner.used)
+        variable = inner.variable(name)
+        return variable if ("", variable) in inner.used else f"_{variable}"
+
     if "file" in node:
-        return Attachment(_file(reader, node, inner), condition, (inner.variable(name), items.code))
+        return Attachment(_file(reader, node, inner), condition, (loop_variable(), items.code))
     lines = _sections(reader, node["line"], inner, depth + 1)
     if lines and not has_text(lines):
         help = 'For files alone, write `{each: ..., file: "{item}"}`.'
         raise Problem("invalid-spec", "These entries have no text.", node["line"].key, help)
     return Listing(
         items=items.code,
-        variable=inner.variable(name),
+        variable=loop_variable(),
         lines=lines,
         texts={
             k: templates.text(node[k], scope) for k in ("header", "footer", "empty") if k in node
@@ -194,7 +204,7 @@ def _attach(out: Block, section: Attachment, files: str) -> None:
             out.add(call((f"{files}.append",), section.file))
             return
         variable, items = section.loop
-        with out.block(f"for {'' if out.is_read(variable) else '_'}{variable} in ", items):
+        with out.block(f"for {variable} in ", items):
             out.add(call((f"{files}.append",), section.file))
 
 
@@ -236,8 +246,7 @@ def _text(out: Block, section: Line | Listing, if_empty: str, files: str) -> Cod
         with out.block(f"if {listing}.items"):
             for key in [key for key in around if key not in fixed]:
                 out.add(f"{listing}.{key} = ", around[key])
-    variable = section.variable if out.is_read(section.variable) else f"_{section.variable}"
-    with out.block(f"for {variable} in {listing}"):
+    with out.block(f"for {section.variable} in {listing}"):
         for line in section.lines:
             if isinstance(line, Attachment):
                 _attach(out, line, files)

@@ -22,6 +22,7 @@ class EffectEntry(BaseModel):
     service: str | None = None
     writes: bool = False
     context: list[str] = []
+    terms: list[str] = []
     credentials: str | None = None
     secrets: list[str] = []
 

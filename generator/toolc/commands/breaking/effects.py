@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from toolc.commands.breaking.catalogs import Catalog, EffectEntry
-from toolc.commands.breaking.changes import Change
+from toolc.commands.breaking.changes import Change, Level
 from toolc.runtime.data.schemas import schema_types
 
 # By service and by what is done. A step that occurs twice has the context that both uses have.
@@ -34,6 +35,14 @@ def effect_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
         if step.writes and not after[key].writes and now.writes:
             message = "no longer counts this step as a write"
             yield Change("breaking", "confirmation-off", message, old=step.does)
+        if step.terms != after[key].terms:
+            is_guard = step.writes or step.does.startswith("require ")
+            terms = ("; ".join([s.does, *s.terms]) for s in (step, after[key]))
+            level: Level = "breaking" if is_guard else "compatible"
+            yield Change(level, "step-changed", "does this on other terms", None, *terms)
+        late = _rules_before(key, before) - _rules_before(key, after) if step.writes else set()
+        for check in [after[other] for other in after if other in late]:
+            yield Change("breaking", "rule-moved", "checks this only after a write", old=check.does)
         if step.credentials != after[key].credentials:
             credentials = (s.credentials or "its service's" for s in (step, after[key]))
             yield Change(
@@ -81,8 +90,17 @@ def _steps(effects: list[EffectEntry]) -> _Steps:
             key = (effect.service, re.sub(r"\{[^{}]*\}", "{}", effect.does))
             shared = [name for name in effect.context if name in steps.get(key, effect).context]
             secrets = sorted({*effect.secrets, *steps.get(key, effect).secrets})
-            steps[key] = effect.model_copy(update={"context": shared, "secrets": secrets})
+            terms = (
+                [*steps[key].terms, "and again", *effect.terms] if key in steps else effect.terms
+            )
+            merged = {"context": shared, "secrets": secrets, "terms": terms}
+            steps[key] = effect.model_copy(update=merged)
     return steps
+
+
+def _rules_before(step: tuple[str | None, str], steps: _Steps) -> set[tuple[str | None, str]]:
+    earlier = takewhile(lambda key: key != step, steps)
+    return {key for key in earlier if key[1].startswith("require ")}
 
 
 def _limit_changes(

@@ -1,12 +1,14 @@
 """Steps that overlap: one for each item of a list, or several reads at once."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from typing import Any
 
 from ..data.errors import ToolError
 from ..data.exact import brief, dump_json
-from .computing import action, run_handler
+from ..data.file_digests import file_digest
+from ..data.file_forms import map_files
+from .computing import action, computed, run_handler
 from .keeping import BRANCH, next_key
 from .state import current_call
 from .world import world
@@ -22,7 +24,12 @@ def within_bounds(items: Sequence[Any], max_items: int, writes: bool) -> Sequenc
 
 
 def item_names(items: Sequence[Any]) -> list[str]:
-    shown = ["" if isinstance(item, dict | list) else f" ({brief(item)})" for item in items]
+    # The model is not to see a context value.
+    private = repr(current_call().context)
+    shown = [
+        "" if isinstance(item, dict | list) or str(item) in private else f" ({brief(item)})"
+        for item in items
+    ]
     return [f"Item {number} of {len(items)}{text}" for number, text in enumerate(shown, 1)]
 
 
@@ -38,7 +45,7 @@ async def for_each(
     items, gate = within_bounds(items, max_items, writes), current_call().gate
     if writes:
         # The gate sees only the first write, and the person approves those for all the items.
-        gate.covers.append(dump_json(items))
+        gate.covers.append(await computed(lambda: dump_json(map_files(items, file_digest))))
     try:
         return await in_branches(
             item_names(items), lambda at: run_handler(step(items[at])), concurrency, writes
@@ -49,9 +56,9 @@ async def for_each(
 
 
 @action
-async def together(**steps: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
-    starts, names = list(steps.values()), [f"`{name}`" for name in steps]
-    return await in_branches(names, lambda at: run_handler(starts[at]()), len(starts), False)
+async def together(steps: Mapping[str, Callable[[], Coroutine[Any, Any, Any]]]) -> Any:
+    starts = list(steps.values())
+    return await in_branches(list(steps), lambda at: run_handler(starts[at]()), len(starts), False)
 
 
 async def in_branches(

@@ -19,11 +19,11 @@ _THREADS = 4
 LIGHT_DATA = 20_000
 
 
-class _Action:
-    def __init__(self, start: Callable[[], Awaitable[Any]]) -> None:
+class Action:
+    def __init__(self, start: functools.partial[Awaitable[Any]]) -> None:
         self.start = start
 
-    def __await__(self) -> Generator["_Action", Any, Any]:
+    def __await__(self) -> Generator["Action", Any, Any]:
         return (yield self)
 
 
@@ -34,20 +34,21 @@ def action(
 
     @functools.wraps(function)
     def ask(*args: _Parameters.args, **keywords: _Parameters.kwargs) -> Awaitable[_Value]:
-        return _Action(lambda: function(*args, **keywords))
+        return Action(functools.partial(function, *args, **keywords))
 
     return ask
 
 
-async def run_handler(code: Coroutine[Any, Any, _Value]) -> _Value:
+async def run_handler(code: Coroutine[Any, Any, _Value], value: Any = None) -> _Value:
+    """`value` is for code that has begun, and waits for the outcome of an action."""
+
     def resume(value: Any) -> Any:
         try:
             return code.send(value)
         except StopIteration as finished:
             return finished
 
-    value = None
-    while isinstance(step := await computed(resume, value), _Action):
+    while isinstance(step := await computed(resume, value), Action):
         value = await step.start()
     if not isinstance(step, StopIteration):
         raise TypeError("A handler awaited something that is no action.")

@@ -1,6 +1,10 @@
 """A read whose value is stored with the draft, and is not read again at approval."""
 
-from collections.abc import Callable, Coroutine
+import dataclasses
+import hashlib
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import closing
+from decimal import Decimal
 from typing import Any
 
 from ..data.errors import RuleError, ToolError
@@ -8,8 +12,9 @@ from ..data.exact import dump_json
 from ..data.file_digests import file_digest
 from ..data.files import File
 from ..data.marked import Headers, XmlRecord, XmlText
+from .blanking import BLANK
 from .computing import action, computed, run_handler, weigh
-from .keeping import BRANCH, next_key
+from .keeping import BRANCH
 from .state import current_call
 
 _MAX_FROZEN_CHARS = 1_000_000
@@ -17,24 +22,44 @@ _MAPPINGS: dict[str, type[dict[str, Any]]] = {"xml": XmlRecord, "headers": Heade
 
 
 @action
-async def frozen(read: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
-    call, key = current_call(), next_key("frozen")
-    files: dict[str, File] = {}
-    # Of a file only the digest is stored, so its bytes have to be read again.
-    if key not in call.kept or f"{key} files" in call.kept:
-        # What the read itself asks to keep is not asked for again, so it is counted apart.
-        token = BRANCH.set(key)
-        try:
-            value = await run_handler(read())
-        finally:
-            BRANCH.reset(token)
-        if call.gate.check is None and key not in call.kept:
-            return value
-        call.kept.setdefault(key, await computed(_stored, value, files))
-        if files:
-            call.kept[f"{key} files"] = True
+async def frozen(step: str, read: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    call, files = current_call(), dict[str, File]()
+    with closing(code := read()):
+        # A value belongs to its step and to what that asked for, in whatever order steps run.
+        start = (await computed(code.send, None)).start
+        asked = await computed(lambda: ascii(_asked([start.args, start.keywords])))
+        key = f"{step} {hashlib.sha256(asked.encode()).hexdigest()[:32]}"
+        # Of a file only the digest is stored, so its bytes have to be read again.
+        if key not in call.kept or f"{key} files" in call.kept:
+            # What the read itself asks to keep is not asked for again, so it is counted apart.
+            token = BRANCH.set(key)
+            try:
+                value = await run_handler(code, await start())
+            finally:
+                BRANCH.reset(token)
+            if call.gate.check is None and key not in call.kept:
+                return value
+            call.kept.setdefault(key, await computed(_stored, value, files))
+            if files:
+                call.kept[f"{key} files"] = True
     weigh(call.kept[key])
     return await computed(_unpacked, call.kept[key], files)
+
+
+def _asked(value: Any) -> Any:
+    """Keep the data of an action's arguments, without its functions and services."""
+    if dataclasses.is_dataclass(value) and not hasattr(value, "check_ready"):
+        return [_asked(getattr(value, field.name)) for field in dataclasses.fields(value)]
+    if isinstance(value, Mapping):
+        return [(key, _asked(item)) for key, item in value.items()]
+    if isinstance(value, list | tuple):
+        return [_asked(item) for item in value]
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    if isinstance(value, str):
+        # A weak secret could be guessed from its digest.
+        return current_call().secrets.scrub(str(value))
+    return value if isinstance(value, int | Decimal) else None
 
 
 def _stored(value: Any, files: dict[str, File]) -> Any:
@@ -57,13 +82,14 @@ def _packed(value: Any, files: dict[str, File]) -> Any:
         return {"file": digest}
     if isinstance(value, XmlText):
         return {"text": [str(value), dict(value.attributes), value.is_listed]}
-    return current_call().secrets.scrub(str(value)) if isinstance(value, str) else value
+    return str(value) if isinstance(value, str) else value
 
 
 def _unpacked(value: Any, files: dict[str, File]) -> Any:
     if isinstance(value, list):
         return [_unpacked(item, files) for item in value]
     if not isinstance(value, dict):
+        current_call().secrets.has_blanked |= isinstance(value, str) and BLANK in value
         return value
     [(kind, content)] = value.items()
     if kind == "file":

@@ -91,7 +91,7 @@ class Delivery:
 
     def refuse(self) -> None:
         """Record that the server turned the write down, whatever its status said."""
-        self.write.fate = "unknown" if self.doubted else "refused"
+        self.write.fate = "unknown" if self.doubted or 302 in self.hops else "refused"
 
     async def deliver(self, message: Message) -> Reply:
         """Send, and again while that is safe and there is time. Raises `httpx.TransportError`."""
@@ -196,17 +196,17 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
     if origin_of(url) == origin_of(request.url):
         # A key in the query is ours to repeat, as one in a header is.
         named = {pair.partition("=")[0] for pair in pairs}
-        ours = filter(_holds_secret, request.url.query.decode().split("&"))
+        ours = filter(holds_secret, request.url.query.decode().split("&"))
         pairs += [pair for pair in ours if pair.partition("=")[0] not in named]
     elif body or method not in ("GET", "HEAD") or url.scheme not in ("http", "https"):
         raise ToolError(f"The service redirected to {url.host}, where the request may not go.")
     else:
-        headers, pairs = _DEFAULT_HEADERS.copy(), [p for p in pairs if not _holds_secret(p)]
+        headers, pairs = _DEFAULT_HEADERS.copy(), [p for p in pairs if not holds_secret(p)]
     for name in ("host", "content-length"):
         headers.pop(name, None)
     url = url.copy_with(query="&".join(pairs).encode() or None)
     return request_with(body or None, method, url, headers)
 
 
-def _holds_secret(pair: str) -> bool:
+def holds_secret(pair: str) -> bool:
     return current_call().secrets.scrub(unquote_plus(pair)) != unquote_plus(pair)

@@ -16,6 +16,7 @@ from ..data.exact import brief
 from ..data.marked import unblanked
 from ..functions.sendable import text_to_send
 from .connections import origin_of
+from .exchange import holds_secret
 from .services import Request, RequestOptions, Service
 
 
@@ -33,6 +34,11 @@ def linked(service: Service, method: str, link: Any, **options: Unpack[RequestOp
     if origin_of(url) != origin_of(home):
         service = replace(service, headers={}, security=(), idempotency_key=None)
         options["service_headers"] = {}
+        # A server may repeat our key in its links.
+        pairs = [pair for pair in url.query.decode().split("&") if not holds_secret(pair)]
+        url = url.copy_with(query="&".join(pairs).encode() or None)
+        if holds_secret(url.raw_path.decode()):
+            raise ToolError(f"The URL on {url.host} holds a credential, so it was not called.")
     return Request(service, method, "", options, str(url), guard.check)
 
 

@@ -32,6 +32,8 @@ async def fetch_pages(
     max_pages: int = 10,
 ) -> Any:
     """Return the items of all pages. `by` is "cursor", "page", "offset" or "link"."""
+    if max_items < 1:
+        raise ToolError(f"At least one item must be asked for, and not {max_items}.")
     counted = by in ("page", "offset")
     position: Any = None
     if counted:
@@ -45,7 +47,10 @@ async def fetch_pages(
     for _ in range(max_pages):
         reply = await reply_to(following, parsed=True)
         if not reply.ok:
-            # The status is an allowed one, so this page and all after it are simply not there.
+            # The status is an allowed one. Only a 404 says that there is no such page.
+            if seen and reply.status != 404:
+                note = f"[There may be more than these {len(found):,}: {reply.status_line}.]"
+                current_call().notes.append(note)
             return found if seen else None
         page = await computed(items, reply.data)
         found += page

@@ -25,6 +25,9 @@ from ..functions.values import printed
 from .xml_reading import read_xml
 
 _EXPLANATION_CHARS = 500
+_GARBLED = (
+    "[Some characters could not be read, and show as \ufffd. The spec needs `reply.charset`.]"
+)
 _ERROR_WRAPPERS = frozenset(("error", "message", "detail"))
 _BINARY_TYPES = re.compile(r"(image|audio|video|font)/(?!svg)|application/(pdf|g?zip)")
 _TEXT_TYPES = re.compile(r"^$|^text/|json|xml|yaml|script|urlencoded|charset=")
@@ -61,6 +64,10 @@ class Reply:
             )
         if not text.strip():
             return None
+        notes = current_call().notes
+        is_garbled = "\ufffd" in text and "\ufffd".encode() not in self.body and self.kind != "xml"
+        if is_garbled and _GARBLED not in notes:
+            notes.append(_GARBLED)
         try:
             data = self._parsed(text)
         except ValueError as error:

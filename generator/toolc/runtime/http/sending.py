@@ -125,9 +125,12 @@ def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> 
         raise ToolError(f"`{name}` redirected to a web page, such as a form to sign in with.")
     data = reply.data if parsed or options.keys() & {"graphql", "success"} else None
     if options.get("graphql"):
-        _check_graphql(data, delivery)
-    # By 204 a server says that all is well, and that there is no body to judge.
-    if "success" in options and reply.status != 204 and not options["success"](data):
+        _check_graphql(data, delivery, request.writes)
+    # An empty reply has nothing to judge, and after a 303 the reply is about something else.
+    is_judged = (
+        "success" in options and data is not None and not (request.writes and 303 in delivery.hops)
+    )
+    if is_judged and not options["success"](data):
         delivery.refuse()
         raise ToolError(failure_text(request, reply))
     delivery.write.fate = "done"
@@ -168,17 +171,19 @@ def failure_text(request: Request, reply: Reply) -> str:
     return f"{text}: {explanation}" if explanation else f"{text}."
 
 
-def _check_graphql(body: Any, delivery: Delivery) -> None:
-    if not isinstance(body, dict):
+def _check_graphql(body: Any, delivery: Delivery, writes: bool) -> None:
+    if not isinstance(body, dict) or (writes and not (body.get("data") or body.get("errors"))):
         raise ToolError("The reply is not GraphQL's.")
     errors, data = body.get("errors"), body.get("data")
     if not errors:
         return
-    # Data beside the errors means that part of a mutation may have run.
-    if not (isinstance(data, dict) and any(data.values())):
-        delivery.refuse()
-    messages = [
-        show_inline(error.get("message", error) if isinstance(error, dict) else error)
-        for error in (errors[:5] if isinstance(errors, list) else [errors])
+    errors = [
+        e if isinstance(e, dict) else {"message": e}
+        for e in (errors if isinstance(errors, list) else [errors])
     ]
+    # Data beside the errors, or an error in a field of its result, means that a mutation has run.
+    is_inside = any(isinstance(e.get("path"), list) and e["path"][1:] for e in errors)
+    if not (is_inside or (isinstance(data, dict) and any(data.values()))):
+        delivery.refuse()
+    messages = [show_inline(error.get("message", error)) for error in errors[:5]]
     raise ToolError(shorten(f"GraphQL error: {'; '.join(messages)}", 600))

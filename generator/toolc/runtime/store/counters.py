@@ -15,7 +15,8 @@ from .limits import WINDOW_SECONDS, Limits, duration_text
 _COUNT = """INSERT INTO toolc_counters (project, name, ends, used) VALUES {rows}
     ON CONFLICT (project, name, ends) DO UPDATE SET used = CASE {cases} END"""
 
-_CASE = "WHEN excluded.name = ? AND toolc_counters.used < ? THEN toolc_counters.used + 1 "
+_CASE = """WHEN excluded.name = ? AND toolc_counters.used <= ?
+    THEN toolc_counters.used + excluded.used """
 
 _USED = "SELECT name, used FROM toolc_counters WHERE project = ? AND ({rows})"
 
@@ -30,9 +31,12 @@ class _Spent(LimitError):
 
 
 async def spend(
-    project: str, budgets: Mapping[str, Limits], values: Mapping[str, Any], patience: float
+    project: str,
+    budgets: Mapping[tuple[str, Limits], int],
+    values: Mapping[str, Any],
+    patience: float,
 ) -> None:
-    """Count one execution against every budget or none, waiting `patience` seconds at most."""
+    """Count each holder's uses against every budget or none, waiting `patience` seconds at most."""
     now, store = world().now, open_store()
     give_up = now() + patience
     while True:
@@ -47,24 +51,28 @@ async def spend(
 def _count(
     db: Connection,
     project: str,
-    budgets: Mapping[str, Limits],
+    budgets: Mapping[tuple[str, Limits], int],
     values: Mapping[str, Any],
     now: float,
 ) -> None:
     counters = []
     # Rows are always locked in the same order, so two processes cannot deadlock.
-    for holder, limits in sorted(budgets.items()):
+    for (holder, limits), uses in sorted(budgets.items(), key=lambda entry: entry[0][0]):
         for window, seconds in WINDOW_SECONDS.items():
             if (most := getattr(limits, f"per_{window}")) is not None:
                 name = json.dumps([holder, window, limits.per and str(values.get(limits.per))])
                 whose = f" for this {limits.per}" if limits.per else ""
                 text = f"{most:,} per {window} on the {holder}{whose}"
-                counters.append((name, (int(now) // seconds + 1) * seconds, most, text))
+                counters.append(
+                    (name, (int(now) // seconds + 1) * seconds, most - uses, text, uses)
+                )
     if not counters:
         return
     sql = _USED.format(rows=" OR ".join(["name = ? AND ends = ?"] * len(counters)))
     used = dict(db.execute(sql, project, *(v for c in counters for v in c[:2])).fetchall())
-    if spent := [(ends, text) for name, ends, most, text in counters if used.get(name, 0) >= most]:
+    if spent := [
+        (ends, text) for name, ends, room, text, _ in counters if used.get(name, 0) > room
+    ]:
         ends, limit = max(spent)
         when = f"{duration_text(ends - now)}, at {time.strftime('%H:%M:%S', time.gmtime(ends))}"
         raise _Spent(f"The limit of {limit} is reached. Try again in {when} UTC.", ends)
@@ -72,8 +80,8 @@ def _count(
         db.prune("toolc_counters", "ends", now - _COUNTER_GRACE_SECONDS)
     db.commit_with(
         _COUNT.format(
-            rows=", ".join(["(?, ?, ?, 1)"] * len(counters)), cases=_CASE * len(counters)
+            rows=", ".join(["(?, ?, ?, ?)"] * len(counters)), cases=_CASE * len(counters)
         ),
-        *(value for name, ends, _, _ in counters for value in (project, name, ends)),
-        *(value for name, _, most, _ in counters for value in (name, most)),
+        *(value for name, ends, *_, uses in counters for value in (project, name, ends, uses)),
+        *(value for name, _, room, *_ in counters for value in (name, room)),
     )

@@ -7,27 +7,38 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import cast
 
+from ..call.blanking import Blanker
 from ..call.computing import computed, weigh
 from ..call.context import supplied_context
 from ..call.identity import subject_token
 from ..call.state import current_call
 from ..call.world import World, world
 from ..data.arguments import Args, plain
+from ..data.errors import LimitError, RuleError, ToolError
 from ..data.exact import dump_json
 from ..data.file_digests import file_digest
 from ..data.file_forms import map_files
 from .handlers import Dependency
-from .results import Output, scrubbed
+from .results import Output
 
 _MAX_ENTRIES = 1000
 _MAX_CHARS = 10_000_000
 
 
+@dataclass(frozen=True)
+class _Run:
+    outcome: Output | ToolError
+    notes: list[str]
+    # A call that is given the outcome has not read the secrets that it must keep out of its result.
+    secrets: Blanker
+
+
 @dataclass
 class _Entry:
-    # Holds None if the run failed, and then the next in line tries.
-    outcome: Future[tuple[Output, list[str]] | None] = field(default_factory=Future)
+    # Holds None if the run was cut off, and then the next in line tries.
+    run: Future[_Run | None] = field(default_factory=Future)
     ends: float = float("inf")
     size: int = 0
 
@@ -35,8 +46,14 @@ class _Entry:
 def _size(output: Output) -> int:
     """Count characters, and the bytes of each file once."""
     held = {id(file.content): file.size for file in output.files}
-    data = map_files(output.data, lambda file: held.setdefault(id(file.content), file.size))
+    data = map_files(plain(output.data), lambda file: held.setdefault(id(file.content), file.size))
     return len(output.text) + len(dump_json(data)) + sum(held.values())
+
+
+def _like(error: ToolError) -> ToolError:
+    """Copy an error, since each call may add to its words."""
+    kind = next(k for k in (RuleError, LimitError, ToolError) if isinstance(error, k))
+    return kind(str(error))
 
 
 class ResultCache:
@@ -63,29 +80,35 @@ class ResultCache:
                 )
             if entry is fresh:
                 return await self._fill(key, entry, run)
-            if found := await asyncio.shield(asyncio.wrap_future(entry.outcome)):
-                call.notes += found[1]
-                weigh([found[0].data, found[0].files])
-                return await computed(copy.deepcopy, found[0])
+            if found := await asyncio.shield(asyncio.wrap_future(entry.run)):
+                call.secrets.adopt(found.secrets)
+                if isinstance(found.outcome, ToolError):
+                    raise _like(found.outcome)
+                call.notes.extend(found.notes)
+                weigh([found.outcome.text, found.outcome.data, found.outcome.files])
+                return await computed(copy.deepcopy, found.outcome)
 
     async def _fill(
         self, key: tuple[World, bytes], entry: _Entry, run: Callable[[], Awaitable[Output]]
     ) -> Output:
-        call, kept = current_call(), None
-        earlier_notes = len(call.notes)
+        call, outcome = current_call(), cast(Output | ToolError | None, None)
         try:
             output = await run()
-            # A call that gets it from here has not read the secrets, and could not blank them.
-            safe = await computed(scrubbed, output, call, True)
-            entry.size = await computed(_size, safe)
-            entry.ends, kept = world().now() + self._seconds, (safe, call.notes[earlier_notes:])
+            entry.size = await computed(_size, output)
+            outcome = await computed(copy.deepcopy, output)
+            entry.ends = world().now() + self._seconds
             return output
+        except ToolError as error:
+            # Those who wait for this run share its failure. Nobody after them does.
+            outcome = _like(error)
+            raise
         finally:
             with self._lock:
                 # One that is too large to keep does not push the others out.
-                if (kept is None or entry.size > _MAX_CHARS) and self._entries.get(key) is entry:
+                is_kept = isinstance(outcome, Output) and entry.size <= _MAX_CHARS
+                if not is_kept and self._entries.get(key) is entry:
                     del self._entries[key]
                 size = sum(other.size for other in self._entries.values())
                 while size > _MAX_CHARS or len(self._entries) > _MAX_ENTRIES:
                     size -= self._entries.pop(next(iter(self._entries))).size
-            entry.outcome.set_result(kept)
+            entry.run.set_result(_Run(outcome, [*call.notes], call.secrets) if outcome else None)

@@ -2,14 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from ..call.computing import action, computed
 from ..call.keeping import BRANCH, next_key
-from ..call.state import count_action
+from ..call.state import CURRENT_CALL, Call, count_action, current_call
 from ..data.arguments import plain
 from ..data.errors import ArgumentError, ToolError
 from .execution import CURRENT_EXECUTION, checked_args
+
+
+class _Called:
+    """The call as a called tool sees it, with that tool's own room for text and its own notes."""
+
+    def __init__(self, call: Call, max_chars: int) -> None:
+        vars(self).update(_call=call, max_chars=max_chars, notes=[], depth=call.depth + 1)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._call, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._call, name, value)
 
 
 @action
@@ -19,18 +32,19 @@ async def call_tool(
     """Return the tool's data, or its text if it has none. Its files are added to `files`."""
     count_action()
     execution = CURRENT_EXECUTION.get()
-    call, tool = execution.call, execution.tool.package.find(name)
+    call, tool = current_call(), execution.tool.package.find(name)
     try:
         _, args = await checked_args(tool, await computed(plain, arguments), strict=False)
     except ArgumentError as error:
         raise ToolError(f"The step that calls `{name}` failed. {error}") from None
-    token = BRANCH.set(next_key("call"))
-    call.depth += 1
+    part = _Called(call, tool.handler().max_chars)
+    tokens = BRANCH.set(next_key(name)), CURRENT_CALL.set(cast(Call, part))
     try:
         output = await execution.output_of(tool, args)
     finally:
-        call.depth -= 1
-        BRANCH.reset(token)
+        BRANCH.reset(tokens[0])
+        CURRENT_CALL.reset(tokens[1])
+    call.notes.extend(part.notes)
     if files is not None:
         files += output.files
     # A text from the cache may describe a file that this call has never held.

@@ -4,6 +4,7 @@ import asyncio
 import decimal
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -91,7 +92,8 @@ class Execution:
         own_token, draft_id = CURRENT_EXECUTION.set(self), None
         with call_span(self.tool.name) as span, decimal.localcontext(ARITHMETIC):
             try:
-                result = finished(await self._attempt(arguments, strict), self.call)
+                result = await self._attempt(arguments, strict)
+                result = await computed(finished, result, self.call)
                 draft_id = result.draft_id
                 return result
             except BaseException:
@@ -116,18 +118,15 @@ class Execution:
 
     async def count(self) -> None:
         tools, self._uncounted = self._uncounted, []
+        # A service's budget counts the whole call once, whichever tools in it use the service.
         services = self.tool.handler().services
-        patience = min((s.timeout for s in services), default=DEFAULT_TIMEOUT)
-        for tool in tools:
-            # A service's budget counts the whole call once, whichever tools in it use the service.
-            budgets = {
-                f"service {s.name}": s.limits for s in services if s.limits and tool is self.tool
-            }
-            if limits := tool.handler().limits:
-                budgets[f"tool {tool.name}"] = limits
-            if budgets:
-                spend = optional_module("store.counters").spend
-                await spend(self.tool.package.name, budgets, self.call.context, patience)
+        counted = services if any(tool is self.tool for tool in tools) else ()
+        uses = [*{f"service {s.name}": s.limits for s in counted}.items()]
+        uses += [(f"tool {tool.name}", tool.handler().limits) for tool in tools]
+        if budgets := Counter(use for use in uses if use[1]):
+            patience = min((s.timeout for s in services), default=DEFAULT_TIMEOUT)
+            spend = optional_module("store.counters").spend
+            await spend(self.tool.package.name, budgets, self.call.context, patience)
 
     async def output_of(self, tool: Runnable, args: Args) -> Output:
         """Run the code of this call's tool, or of one that it calls."""

@@ -42,6 +42,8 @@ class Handler:
     max_chars: int = DEFAULT_MAX_CHARS
     # Whether it goes through lists, which can be slow however little data comes in.
     loops: bool = False
+    # Whether it can run to its end and skip its writes.
+    may_skip: bool = False
     cache: Cache | None = None
 
     def __call__(self, function: Callable[[Any], Coroutine[Any, Any, str | Output]]) -> "Handler":

@@ -48,7 +48,9 @@ _PAGINATE = {
 }
 _POLL = {
     "until": ref("expression", "From `response`: whether the waiting is over."),
-    "every": of("number", "Seconds between two reads. Default: 1.", minimum=0.01, maximum=3600),
+    "every": of(
+        "number", "Seconds between two reads. Default: 1.", exclusiveMinimum=0, maximum=3600
+    ),
     "timeout": of("number", "Seconds in all. Default: 30.", exclusiveMinimum=0, maximum=3600),
     "else": ref("template", "The error at the timeout. It can read `response`."),
 }

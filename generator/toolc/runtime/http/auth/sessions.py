@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 from ...call.blanking import Blanker
 from ...call.secrets import Secret
-from ...call.state import CURRENT_CALL, current_call, from_context
+from ...call.state import CURRENT_CALL, Call, current_call, from_context
 from ...call.world import world
 from ...data.errors import ToolError
 from ...data.exact import dump_json, shorten
@@ -97,7 +97,7 @@ def _start(sign_in: Callable[[], Awaitable[SignedIn]], outcome: _Outcome) -> Non
 
     async def run() -> None:
         secrets = _Listener((call := current_call()).secrets)
-        CURRENT_CALL.set(replace(call, secrets=secrets, kept={}, turns={}, work=0, has_ended=False))
+        CURRENT_CALL.set(Call(context=call.context, secrets=secrets))
         try:
             session = await sign_in()
             outcome.set_result(replace(session, secrets=[*secrets.heard]))
