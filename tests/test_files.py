@@ -89,6 +89,9 @@ def test_an_operation_takes_a_file_under_its_own_name(project, server):
     server.script(PICTURE, OK)
     assert call(project.build(spec), "go").text == "Done."
     assert (parts_of(server.seen[1]), server.seen[2].body) == ([("a.png", "image/png", PNG)], PNG)
+    server.script({"text": "data:application/pdf,%25PDF", "content_type": "text/plain"}, OK)
+    call(project.build(spec.replace("{format: file}", "{}")), "go")
+    assert parts_of(server.seen[1]) == [("doc.pdf", "application/pdf", b"%PDF")]
 
 
 AS_TEXT = [

@@ -28,6 +28,7 @@ SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {servi
         ({"bytes": '{"a": "é"}'.encode("utf-16")}, "a: é"),
         ({"bytes": b"\x89PNG\r\n\x1a\n\0\0", "content_type": "image/png"}, "Binary data (image/png, 10 bytes)."),
         ({"text": '{"a": "\\ud800"}'}, "a: ?"),
+        ({"bytes": gzip.compress(b"ab") * 2, "headers": {"Content-Encoding": "gzip"}}, "abab"),
         ({"bytes": gzip.compress(b"packed"), "headers": {"Content-Encoding": "gzip"}}, "packed"),
         ({"bytes": zlib.compress(b"packed")[2:-4], "headers": {"Content-Encoding": "deflate"}}, "packed"),
         ({"status": 422, "json": {"message": "too late"}}, "`api` answered HTTP 422 Unprocessable Entity: too late"),

@@ -3,6 +3,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from mimetypes import guess_extension
 from typing import Any
 from urllib.parse import unquote
 
@@ -103,6 +104,9 @@ def _multipart_parts(name: str, given: Any) -> Iterator[tuple[bytes, bytes]]:
             data = text_to_send(dump_json(item)).encode()
         else:
             data = wire_text(item).encode()
+        if part.is_default and "." not in str(filename) and "octet" not in str(content_type):
+            # Servers choose how to read an upload by the ending of its name.
+            filename = f"{filename}{guess_extension(str(content_type).partition(';')[0]) or ''}"
         if filename is not None:
             head += f"; filename={_part_name(wire_text(filename))}"
         if content_type:

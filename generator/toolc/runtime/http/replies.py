@@ -1,5 +1,6 @@
 """What a server answered, with the call's secrets taken out as it comes in."""
 
+import gzip
 import io
 import json
 import re
@@ -177,8 +178,11 @@ def _inflate(data: bytes, cap: int) -> bytes:
         data[0] & 15 == 8 and int.from_bytes(data[:2]) % 31 == 0
     )
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
-    with suppress(zlib.error):
+    with suppress(zlib.error, EOFError, gzip.BadGzipFile):
         inflated = inflater.decompress(data, cap + 1)
+        if inflater.unused_data[:2] == b"\x1f\x8b":
+            # A gzip stream may have several members, and zlib stops after the first.
+            inflated = gzip.GzipFile(fileobj=io.BytesIO(data)).read(cap + 1)
         _check_size(len(inflated), cap)
         if inflater.eof:
             return inflated
