@@ -15,6 +15,7 @@ from toolc.core.diagnostics import Diagnostic, Place, Problem, Progress, did_you
 from toolc.core.naming import constant_name
 from toolc.core.sources import Node
 from toolc.expressions import HEAVY_NAMES, Shape, Value, shape_of_value
+from toolc.expressions.watches import Watches
 from toolc.ir import Project, Service, Tool
 from toolc.openapi import Operation
 from toolc.openapi.long_values import TooMuchRepeated
@@ -30,8 +31,10 @@ from toolc.spec.loading import requests_of
 _MAX_CALL_DEPTH = 10
 
 
-def analyze(specs: Specs, output: Path, progress: Progress) -> tuple[Project, list[Diagnostic]]:
-    workspace = Workspace(specs, output)
+def analyze(
+    specs: Specs, output: Path, progress: Progress, watches: Watches | None = None
+) -> tuple[Project, list[Diagnostic]]:
+    workspace = Workspace(specs, output, watches)
     for node in specs.sound("types").values():
         with workspace.reporting():
             SchemaReader(workspace).read(node)

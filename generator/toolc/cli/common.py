@@ -13,6 +13,7 @@ from toolc.core.diagnostics import Progress, did_you_mean
 
 if TYPE_CHECKING:
     from toolc.core.settings import Settings
+    from toolc.expressions.watches import Watches
     from toolc.pipeline.stages import Checked
 
 _QUIET_SECONDS = 1.5
@@ -69,13 +70,15 @@ def progress_bar() -> Iterator[Progress]:
         yield advance
 
 
-def checked_or_exit(path: Path, settings: "Settings", output: Path) -> "Checked":
+def checked_or_exit(
+    path: Path, settings: "Settings", output: Path, watches: "Watches | None" = None
+) -> "Checked":
     """Check the specs for a command that only needs them to be free of errors."""
     from toolc.cli.reports import report
     from toolc.pipeline.stages import check, in_order, summarised
 
     with progress_bar() as progress:
-        checked = check(path, settings, output, progress)
+        checked = check(path, settings, output, progress, watches)
     if not checked.ok:
         report(in_order(summarised([d for d in checked.diagnostics if d.severity == "error"])))
         raise click.exceptions.Exit(1)
@@ -83,7 +86,9 @@ def checked_or_exit(path: Path, settings: "Settings", output: Path) -> "Checked"
 
 
 @contextmanager
-def live_package(specs: Path | None, for_tests: bool = False) -> Iterator[tuple[Any, "Checked"]]:
+def live_package(
+    specs: Path | None, for_tests: bool = False, watches: "Watches | None" = None
+) -> Iterator[tuple[Any, "Checked"]]:
     """Build the specs as they are now into a scratch folder, and import the result."""
     from toolc.commands.spec_tests import with_stand_ins
     from toolc.pipeline.importing import imported, scratch_folder, write_plainly
@@ -91,7 +96,7 @@ def live_package(specs: Path | None, for_tests: bool = False) -> Iterator[tuple[
 
     path, settings = locate(specs)
     with scratch_folder() as folder:
-        checked = checked_or_exit(path, settings, folder)
+        checked = checked_or_exit(path, settings, folder, watches)
         project = with_stand_ins(checked) if for_tests else checked.project
         write_plainly(generate(project, settings), folder)
         with imported(folder) as package:

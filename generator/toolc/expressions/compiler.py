@@ -118,6 +118,7 @@ class _Compiler:
                 return _joined([self._value(value) for value in node.values], binds)
             case ast.IfExp():
                 yes, test, no = map(self._value, (node.body, node.test, node.orelse))
+                test = self._scope.watched(test, self._source.part(node.test), "choice")
                 code = (yes.at_least(Binds.OR), " if ", test.at_least(Binds.OR), " else ", no.code)
                 return Value(code, either([yes.shape, no.shape]), Binds.CONDITIONAL)
             case ast.List() | ast.Tuple():

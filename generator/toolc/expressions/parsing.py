@@ -38,6 +38,9 @@ class Source:
         start, end = self.bounds(node)
         return self.text[max(start, 0) : end].strip()
 
+    def part(self, node: ast.expr) -> "Source":
+        return replace(self, text=self.written(node), offset=self.offset + self.bounds(node)[0])
+
     def attribute(self, node: ast.Attribute) -> str:
         return self.written(node).rpartition(".")[2].strip()
 

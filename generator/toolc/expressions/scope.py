@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import Literal
 
 from toolc.core.code import Code
 from toolc.core.naming import local_name
+from toolc.core.sources import Node
+from toolc.expressions.parsing import Source
 from toolc.expressions.shapes import ANY, Shape
+from toolc.expressions.watches import Site, Watches
 
 
 class Binds(IntEnum):
@@ -55,6 +59,20 @@ class Scope:
     used: set[tuple[str, str]] = field(default_factory=set)
     # True in what a request sends, which is the only place for `secrets`.
     sends: bool = False
+    # Set only in a build for a probe or a trace.
+    watches: Watches | None = None
+
+    def watched(
+        self,
+        value: Value,
+        source: Source,
+        role: Literal["expression", "choice", "text"] = "expression",
+    ) -> Value:
+        """Make code report its value or its failure, if this build is watched."""
+        if self.watches is None or not isinstance(source.place, Node):
+            return value
+        site = Site(role, source.place, source.text, source.offset)
+        return Value(self.watches.wrapped(site, value.code), value.shape, sent_as=value.sent_as)
 
     def binding(
         self, name: str, shape: Shape, code: str | None = None, taken: Iterable[str] = ()

@@ -44,7 +44,8 @@ class Templates:
     ) -> Value:
         if not isinstance(node.value, str):
             return Value(literal(node.value), shape_of_value(node.value))
-        return self._guarded(lambda: use(compile_expression(Source(node.value, node), scope)))
+        source = Source(node.value, node)
+        return scope.watched(self._guarded(lambda: use(compile_expression(source, scope))), source)
 
     def items(self, node: Node, scope: Scope) -> Value:
         return self.expression(node, scope, lambda operand: operand.items("as_items"))
@@ -53,7 +54,8 @@ class Templates:
         """Compile a count, written as a number, an expression or a lone placeholder."""
         if isinstance(node.value, str) and re.fullmatch(r"\{[^{}]*\}", node.value):
             source = Source(node.value[1:-1], node, 1)
-            return self._guarded(lambda: Value(compile_expression(source, scope).integer())).code
+            count = self._guarded(lambda: Value(compile_expression(source, scope).integer()))
+            return scope.watched(count, source).code
         return self.expression(node, scope, lambda operand: Value(operand.integer())).code
 
     def text(
@@ -64,7 +66,8 @@ class Templates:
     ) -> Code:
         """Compile a text for the model or a person to read."""
         text = node.value.rstrip("\n") if isinstance(node.value, str) else _scalar_text(node.value)
-        return self._string(self._parts(text, node, in_request=False), scope, use)
+        code = self._string(self._parts(text, node, in_request=False), scope, use)
+        return scope.watched(Value(code), Source("", node), "text").code if text else code
 
     def path(self, node: Node, text: str, scope: Scope) -> Code:
         parts = [
@@ -90,7 +93,7 @@ class Templates:
         parts = self._parts(node.value, node)
         match parts:
             case [Placeholder(format="") as lone]:
-                return self._guarded(lambda: self._lone(lone, scope))
+                return scope.watched(self._guarded(lambda: self._lone(lone, scope)), lone.source)
         return Value(self._string(parts, scope, "request_text"), TEXT)
 
     def fields(self, node: Node, scope: Scope) -> dict[str, Value]:
@@ -136,7 +139,8 @@ class Templates:
 
     def _string(self, parts: list[str | Placeholder], scope: Scope, use: str) -> Code:
         def field(placeholder: Placeholder) -> Code:
-            return self._guarded(lambda: _printed(placeholder, scope, use, len(parts) == 1)).code
+            value = self._guarded(lambda: _printed(placeholder, scope, use, len(parts) == 1))
+            return scope.watched(value, placeholder.source).code
 
         pieces = tuple(Text(part) if isinstance(part, str) else field(part) for part in parts)
         return FString(pieces) if len(pieces) > 1 else pieces[0] if pieces else Text("")

@@ -18,6 +18,7 @@ from toolc.core.settings import Settings
 from toolc.core.sources import read
 from toolc.core.sources.reading import collector_paused
 from toolc.emit import Layouts, package_files, single_file
+from toolc.expressions.watches import Watches
 from toolc.ir import Project
 from toolc.lint import apply_settings, lint
 from toolc.pipeline.cache import FieldCache
@@ -45,10 +46,16 @@ def _silent(stage: str, done: int, total: int) -> None:
 
 
 @collector_paused()
-def check(path: Path, settings: Settings, output: Path, progress: Progress = _silent) -> Checked:
+def check(
+    path: Path,
+    settings: Settings,
+    output: Path,
+    progress: Progress = _silent,
+    watches: Watches | None = None,
+) -> Checked:
     """Check and lint a spec, a folder of specs or an OpenAPI document."""
     specs = load_specs(path, [output, *settings.named_files])
-    project, found = analyze(specs, output, progress)
+    project, found = analyze(specs, output, progress, watches)
     if not specs.complete:
         # What seems to be missing may be in the file that could not be read.
         found = [diagnostic for diagnostic in found if diagnostic.rule != "unknown-name"]

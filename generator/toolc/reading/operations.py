@@ -11,6 +11,7 @@ from toolc.core.diagnostics import Place, Problem
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
 from toolc.expressions.shapes import either
+from toolc.expressions.watches import Replies
 from toolc.ir import Schema, Security
 from toolc.openapi import Document, Input, Inputs, Operation
 from toolc.openapi.merging import both_rules
@@ -38,6 +39,11 @@ class Binding:
         return (
             either(shape_of_schema(s, resolve, trusted=False) for s in schemas) if schemas else ANY
         )
+
+    def replies(self) -> Replies:
+        statuses = [status for status, _ in self.operation.node["responses"].items()]
+        schemas = self.document.reply_schemas(self.operation)
+        return Replies(schemas, self.document.resolve_reply, statuses)
 
     def check_type(self, entry: Input, given: Shape, place: Place) -> None:
         """Refuse a fixed value of the wrong type. Outside a JSON body everything is text anyway."""

@@ -73,13 +73,13 @@ class SchemaReader:
             self._workspace.error("wrong-value", message + "." * (reason[-1] not in ".?"), value)
 
     def shape(self, schema: Schema, trusted: bool = True) -> Shape:
-        return shape_of_schema(schema, self._resolve, trusted)
+        return shape_of_schema(schema, self.resolve, trusted)
 
     def admits_null(self, schema: Schema) -> bool:
         declared = schema.keys() & {"type", "enum", "anyOf", "oneOf", "$ref"}
         return bool(declared) and not check_value(None, {**schema, "$defs": self.definitions})[1]
 
-    def _resolve(self, schema: Schema) -> Schema:
+    def resolve(self, schema: Schema) -> Schema:
         return self.definitions[reference_name(schema)] if "$ref" in schema else schema
 
     def _read(self, node: Node) -> Schema:

@@ -12,6 +12,7 @@ from toolc.core.diagnostics import Diagnostic, Place, Problem
 from toolc.core.sources import Node
 from toolc.expressions import Scope, Shape, Templates, Value
 from toolc.expressions.shapes import TEXT
+from toolc.expressions.watches import Watches
 from toolc.ir import PythonFile, Schema, Secret, Service, Tool
 from toolc.openapi import Document
 from toolc.reading.specs import Specs
@@ -43,6 +44,7 @@ class Workspace:
     specs: Specs
     # Where the package will be, which a secret's relative path is counted from.
     output: Path
+    watches: Watches | None = None
     diagnostics: list[Diagnostic] = field(default_factory=list)
     services: dict[str, ServiceEntry] = field(default_factory=dict)
     context: dict[str, Schema] = field(default_factory=dict)
@@ -70,7 +72,7 @@ class Workspace:
                 n: Value((Symbol(s.constant), ".read()"), TEXT) for n, s in self.secrets.items()
             }
             spaces["secrets"] = dict.fromkeys(declared, Value("None")) | sound
-        return Scope(spaces, secrets=frozenset(self.context_secrets))
+        return Scope(spaces, secrets=frozenset(self.context_secrets), watches=self.watches)
 
     def secrets_in(self, reads: Collection[tuple[str, str]]) -> tuple[Secret, ...]:
         return tuple(secret for name, secret in self.secrets.items() if ("secrets", name) in reads)

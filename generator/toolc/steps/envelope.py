@@ -50,6 +50,8 @@ class Acting(Step):
     # Names the step in a draft, if its value is stored there.
     frozen_as: str | None
     preview: Code | None
+    # Its number in a build that is watched.
+    site: int | None = None
 
     @property
     def writes(self) -> bool:
@@ -83,11 +85,14 @@ class Acting(Step):
         ):
             self._write_preview(out)
             if text := self.action.as_result(out, fields):
-                return text
+                return self._watched(text)
             self._write_action(out)
         else:
             self.write(out)
         return call("show_data", self.variable, fields=fields)
+
+    def _watched(self, value: Code) -> Code:
+        return value if self.site is None else call(call("watched_step", str(self.site)), value)
 
     def _write_preview(self, out: Block) -> None:
         if self.preview:
@@ -96,14 +101,15 @@ class Acting(Step):
     def _write_action(self, out: Block) -> None:
         extras = list(self.action.extras())
         if not self.frozen_as:
-            value, targets = self._awaited(out), []
+            value, targets = self._watched(self._awaited(out)), []
         else:
 
             def read() -> Code:
                 return list_of([self._awaited(out), *extras]) if extras else self._awaited(out)
 
             function = write_function(out, f"read_{self.variable}", "", read)
-            value, targets = ("await ", call("frozen", Text(self.frozen_as), function)), extras
+            stored = ("await ", call("frozen", Text(self.frozen_as), function))
+            value, targets = self._watched(stored), extras
         if targets:
             out.add(", ".join([self.variable, *targets]), " = ", value)
         elif out.is_read(self.variable):

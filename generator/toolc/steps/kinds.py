@@ -9,6 +9,7 @@ from toolc.core.code import Code
 from toolc.core.diagnostics import listed
 from toolc.core.sources import Node
 from toolc.expressions import Shape
+from toolc.expressions.watches import Replies
 from toolc.ir import Block, Effect, Schema, Step
 from toolc.reading.syntax import mapping, of, ref
 
@@ -43,6 +44,10 @@ class Action(_Readable):
     @abstractmethod
     def start(self, out: Block) -> Code:
         """Write what must come first, and return the call to await for the value."""
+
+    def replies(self) -> Replies | None:
+        """Return what is documented of the replies that it gets, for a probe to make some."""
+        return None
 
     def extras(self) -> Mapping[str, Code]:
         """Return the variables that it fills in beside its value, each with its first value."""

@@ -12,6 +12,7 @@ from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Templates, Value
 from toolc.expressions.compiler import CONSTANTS
 from toolc.expressions.shapes import list_shape
+from toolc.expressions.watches import Site
 from toolc.ir import Step
 from toolc.openapi import Operation
 from toolc.reading.arguments import Arguments
@@ -130,6 +131,7 @@ class StepReader:
         own = {read for read in reads | self.guard_reads if read[0] != CALLED_CONTEXT}
         if action is None:
             return None
+        watches = self.workspace.watches
         return Acting(
             action=action,
             variable=variable,
@@ -140,6 +142,7 @@ class StepReader:
             bounds=bounds,
             frozen_as=".".join(map(str, node.path[1:])) if node.get("freeze") else None,
             preview=preview,
+            site=watches.number(Site("step", node, label, 0, action.replies)) if watches else None,
         )
 
     @contextmanager

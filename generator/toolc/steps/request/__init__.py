@@ -1,7 +1,8 @@
 """`request`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from toolc.core.code import Code, Symbol, call
@@ -9,6 +10,7 @@ from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
 from toolc.expressions.shapes import FILE, INTEGER, TEXT, record_shape
+from toolc.expressions.watches import Replies
 from toolc.ir import Block, Effect
 from toolc.reading.requests import (
     Request,
@@ -50,6 +52,7 @@ class Fetch(Action):
     shape: Shape = ANY
     repeating: Repeating | None = None
     meta: str | None = None
+    documented: Callable[[], Replies] | None = None
 
     @classmethod
     def declare(cls, node: Node, reader: StepReader) -> None:
@@ -62,9 +65,11 @@ class Fetch(Action):
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
         workspace, written, meta = reader.workspace, node["request"], None
+        documented: Callable[[], Replies] | None = None
         try:
             if found := reader.declared.get(node.path):
                 request, shape = curated_request(workspace, found, written, reader.scope)
+                documented = found.binding.replies
             else:
                 entry = find_service(workspace, written)
                 request = written_request(workspace, entry, written, reader.scope)
@@ -73,7 +78,9 @@ class Fetch(Action):
                 shape = _file_reply(written["reply"])
             elif "schema" in written["reply"]:
                 schemas = SchemaReader(workspace)
-                shape = schemas.shape(schemas.read(written["reply"]["schema"]), trusted=False)
+                schema = schemas.read(written["reply"]["schema"])
+                shape = schemas.shape(schema, trusted=False)
+                documented = partial(Replies, [schema], schemas.resolve)
             request = with_common_keys(workspace, request, written, reader.scope, shape)
         finally:
             # The name exists even after an error, so that reading it is no second one.
@@ -84,7 +91,11 @@ class Fetch(Action):
             message = "A request cannot have both `paginate` and `poll`."
             raise Problem("invalid-spec", message, written["poll"].key, "Make two steps of it.")
         repeating, shape = read_repeating(reader, request, written, shape)
-        return cls(request, shape.or_null() if "allow" in written else shape, repeating, meta)
+        shape = shape.or_null() if "allow" in written else shape
+        return cls(request, shape, repeating, meta, documented)
+
+    def replies(self) -> Replies | None:
+        return self.documented() if self.documented else None
 
     def effects(self) -> Iterable[Effect]:
         return [self.request.effect]
