@@ -163,6 +163,7 @@ class Execution:
             raise
         except BaseException as error:
             self.outcome = "error"
+            world().watch("crash", error)
             if isinstance(error, ModuleNotFoundError) and error.name:
                 text = f"{self.tool.name} needs the module `{error.name}`, which is not installed."
                 return Result(text, is_error=True)

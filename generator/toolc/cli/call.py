@@ -3,6 +3,7 @@
 import sys
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,11 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Add the call and its replies to the tool's tests, without secrets.",
 )
+@click.option(
+    "--trace",
+    is_flag=True,
+    help="Show each step's requests, statuses, time and value, without secrets.",
+)
 @file_option
 @save_option
 def command(
@@ -37,6 +43,7 @@ def command(
     context: tuple[str, ...],
     approve: bool,
     record: bool,
+    trace: bool,
     files: tuple[str, ...],
     save: Path | None,
 ) -> None:
@@ -50,6 +57,8 @@ def command(
     """
     from toolc.cli.reports import echo
     from toolc.commands.recording import recording
+    from toolc.commands.tracing import tracing
+    from toolc.expressions.watches import Watches
 
     is_json = len(arguments) == 1 and (arguments[0] == "-" or arguments[0].lstrip().startswith("{"))
     given = (
@@ -59,10 +68,13 @@ def command(
     )
     values, started = named_values(context), datetime.now(UTC)
     prepare_folder(save)
-    with live_package(specs) as (package, checked):
+    watches = Watches()
+    with live_package(specs, watches=watches if trace else None) as (package, checked):
         values |= context_files(package, files)
         with package.context(**values), ExitStack() as stack:
             replies = stack.enter_context(recording(package)) if record else []
+            if trace:
+                stack.enter_context(tracing(package, watches.sites, partial(echo, err=True)))
             result = first = find_tool(package, tool).call_sync(given)
             if approve and first.draft_id:
                 echo(f"Approving: {first.preview}", err=True)
