@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from toolc.commands.starter.compiling import Candidate, candidates, mended
 from toolc.commands.starter.entries import LIMIT_SCHEMA, Entry, tool_entry
 from toolc.commands.starter.shared_inputs import fixed_values, shared_inputs
-from toolc.commands.starter.signing_in import choose_auth
+from toolc.commands.starter.signing_in import choose_auth, undeclared_keys
 from toolc.commands.starter.stubs import stubs
 from toolc.commands.starter.writing import write_sections
 from toolc.core.diagnostics import Diagnostic, Problem, Span, did_you_mean, has_errors
@@ -74,14 +74,16 @@ def add_to_specs(
         chosen = [c for c in candidates(document, wanted, found, known, specs) if c.tool]
     else:
         auth, added.variables = choose_auth(document, name, wanted)
-        signed_in = root.holding({"auth": auth} if auth else {})
-        chosen = [c for c in candidates(document, wanted, found, signed_in) if c.tool]
+        settings: dict[str, Any] = {"auth": auth} if auth else {}
+        chosen = [c for c in candidates(document, wanted, found, root.holding(settings)) if c.tool]
+        if _add_undeclared_keys(settings, document, chosen, wishes, added):
+            chosen = [c for c in candidates(document, wanted, [], root.holding(settings)) if c.tool]
         added.fixed, additions["context"] = _fixed(document, chosen, wishes, specs)
         keys = {
             "openapi": _relative(root.source.file, added.path),
             "overlays": [_relative(path, added.path) for path in overlays],
             "base_url": _base_url(document, wishes.url),
-            "auth": auth,
+            **settings,
             "with": added.fixed,
         }
         additions["services"][name] = {key: value for key, value in keys.items() if value}
@@ -141,6 +143,32 @@ def _used_routes(specs: Specs, service: str, document: Document) -> set[str]:
         if request.get("service") == service
         for operation in document.find(request.text("operation"))
     }
+
+
+def _add_undeclared_keys(
+    settings: dict[str, Any],
+    document: Document,
+    chosen: list[Candidate],
+    wishes: Wishes,
+    added: Added,
+) -> bool:
+    """Make secrets of the parameters that are credentials, and tell whether there were any."""
+    keys = undeclared_keys(added.service, [found.inputs(document) for found in chosen])
+    # An `auth` would take the place of the document's own security.
+    may_write_auth, before = "auth" in settings or not added.variables, len(added.variables)
+    for name, (entry, variable) in keys.items():
+        if name in (*wishes.values, *wishes.exposed):
+            continue
+        if entry.place == "header":
+            settings.setdefault("headers", {})[entry.key] = {"env": variable}
+        elif may_write_auth:
+            ways = settings.get("auth", [])
+            way = {"api_key": {"env": variable, "query": entry.key}}
+            settings["auth"] = [*(ways if isinstance(ways, list) else [ways]), way] if ways else way
+        else:
+            continue
+        added.variables.append(variable)
+    return len(added.variables) > before
 
 
 def _fixed(

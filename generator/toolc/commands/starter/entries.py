@@ -1,5 +1,6 @@
 """One operation, as an entry under `tools`."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +9,7 @@ from toolc.commands.starter.compiling import Candidate
 from toolc.commands.starter.fields import proposed_fields
 from toolc.ir import SERVER_DEFAULT, Schema, Tool
 from toolc.lint.rules.arguments import undescribed_arguments
-from toolc.openapi import Document, Input
+from toolc.openapi import Document, Input, Operation
 from toolc.openapi.paging import Paging, recognise_paging
 from toolc.openapi.prose import plain_prose
 from toolc.openapi.replies import Reply, kind_of
@@ -20,6 +21,10 @@ LIMIT_SCHEMA = {
     "default": 50,
     "description": "The most items to return. The result says if there are more.",
 }
+_FILE_TYPES = re.compile(
+    r"(image|audio|video|font)/|application/(octet-stream|pdf|(x-)?(g?zip|tar)"
+    r"|vnd\.(ms-|openxmlformats|oasis))"
+)
 _SUMMARY_CHARS = 200
 _PAGE_SIZE, _SAFE_PAGE_SIZE = 100, 20
 
@@ -57,6 +62,9 @@ def tool_entry(
         args[limit] = {"type": limit_type}
         request["paginate"] = paging.as_written() | {"max_items": f"{{{limit}}}"}
 
+    if _is_download(document, operation):
+        request["reply"] = {"format": "file"}
+
     summary = plain_prose(operation.node.text("summary") or tool.summary, _SUMMARY_CHARS)
     summary = summary or tool.summary
     keys = {"description": summary + "." * summary[-1].isalnum(), "args": args, "request": request}
@@ -67,6 +75,12 @@ def tool_entry(
         keys["fields"] = fields
     blank = {argument.name for argument in undescribed_arguments(tool)}
     return Entry(keys, tool, [entry for entry in inputs if entry.name in blank])
+
+
+def _is_download(document: Document, operation: Operation) -> bool:
+    label, _ = document.versions.reply(operation)
+    kinds = [document.resolve_reply(s).get("format") for s in document.reply_schemas(operation)]
+    return bool(_FILE_TYPES.match(label.lower())) or kinds == ["binary"]
 
 
 def _page_size(document: Document, paging: Paging, size: Input) -> int | str | None:

@@ -1,13 +1,34 @@
 """Chooses one of a document's ways to sign in."""
 
+import re
 from collections import Counter
 from typing import Any
 
+from toolc.core.code import snake_case
 from toolc.core.naming import variable_name
 from toolc.core.sources import Node
-from toolc.openapi import Document, Operation
+from toolc.openapi import Document, Input, Operation
 from toolc.openapi.references import every_mapping
 from toolc.openapi.security import risk, stated_prefix
+
+
+_CREDENTIAL = re.compile(
+    r"(.*_)?((api|app|access|auth|subscription|secret)_?(key|token)|secret|password)"
+    r"|(x_.*_)?token"
+)
+
+
+def undeclared_keys(service: str, inputs: list[list[Input]]) -> dict[str, tuple[Input, str]]:
+    """Find the secrets that every operation requires as mere parameters, each with a variable."""
+    required = [{(i.place, i.name) for i in entries if i.required} for entries in inputs]
+    return {
+        entry.name: (entry, variable_name(service, words.removeprefix("x_")))
+        for entries in inputs[:1]
+        for entry in entries
+        if entry.place in ("header", "query")
+        and _CREDENTIAL.fullmatch(words := snake_case(entry.name))
+        and all((entry.place, entry.name) in names for names in required)
+    }
 
 
 def choose_auth(

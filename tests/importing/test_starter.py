@@ -1,0 +1,294 @@
+"""What `toolc import` writes, tried against a server."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from documents import STRING, body, ref, write
+from support import call
+
+INTEGER, BOOLEAN = {"type": "integer"}, {"type": "boolean"}
+
+
+def record(**properties):
+    return {"type": "object", "properties": properties}
+
+
+ROWS = {"type": "array", "items": record(id=INTEGER)}
+
+
+def given(name, schema=STRING, place="query", **more):
+    return {"name": name, "in": place, "schema": schema, **more}
+
+
+def get(id, reply=ROWS, *parameters, headers=None, label="application/json", **more):
+    success = {"content": {label: {"schema": reply}}, "headers": headers or {}}
+    keys = {"operationId": id, "parameters": list(parameters), "responses": {"200": success}}
+    return {"get": keys | more}
+
+
+def run_import(project, paths, *words, **more):
+    project.write("doc.json", json.dumps({"openapi": "3.1.0", "paths": paths, **more}))
+    done = project.toolc("import", "doc.json", "--name", "api", *(words or ["--all"]))
+    assert done.exit_code == 0, done.output
+    return yaml.safe_load(Path("specs/api.yaml").read_text()), done.stdout
+
+
+def rows(*ids):
+    return [{"id": id} for id in ids]
+
+
+PAGINGS = {
+    "pages from one": (
+        get("op", ROWS, given("page", INTEGER), given("per_page", INTEGER | {"maximum": 40})),
+        [rows(1, 2), rows(3), []],
+        ["per_page=40&page=1", "per_page=40&page=2", "per_page=40&page=3"],
+    ),
+    "pages from zero": (
+        get(
+            "op",
+            record(content=ROWS, last=BOOLEAN),
+            given("page", INTEGER, description="Zero-based."),
+        ),
+        [{"content": rows(1, 2), "last": False}, {"content": rows(3), "last": True}],
+        ["page=0", "page=1"],
+    ),
+    "an offset from one": (
+        get("op", record(Resources=ROWS), given("startIndex", INTEGER | {"default": 1})),
+        [{"Resources": rows(1, 2)}, {"Resources": rows(3)}, {}],
+        ["startIndex=1", "startIndex=3", "startIndex=4"],
+    ),
+    "a cursor": (
+        get("op", record(lamps=ROWS, errors=ROWS, meta=record(next_cursor=STRING)), given("cursor")),
+        [{"lamps": rows(1, 2), "meta": {"next_cursor": "c"}}, {"lamps": rows(3)}],
+        ["", "cursor=c"],
+    ),
+    "the last id": (
+        get("op", record(data=ROWS, has_more=BOOLEAN), given("starting_after"), given("ending_before")),
+        [{"data": rows(1, 2), "has_more": True}, {"data": rows(3), "has_more": False}],
+        ["", "starting_after=2"],
+    ),
+    "a link in the reply": (
+        get("op", record(value=ROWS, **{"@odata.nextLink": STRING}), given("$skip", INTEGER)),
+        [{"value": rows(1, 2), "@odata.nextLink": "/x?k=v"}, {"value": rows(3)}],
+        ["", "k=v"],
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", PAGINGS)
+def test_a_list_is_followed_to_its_end(project, server, name):
+    item, pages, queries = PAGINGS[name]
+    run_import(project, {"/x": item})
+    package = project.build()
+    server.script(*({"json": page} for page in pages))
+    assert call(package, "op", {}).text == "id\n1\n2\n3"
+    assert [seen.target.partition("?")[2] for seen in server.seen] == queries
+    assert [*package.TOOLS["op"].parameters["properties"]] == ["limit"]
+
+
+def test_a_link_header_is_followed_and_a_cut_is_said(project, server):
+    run_import(project, {"/x": get("op", ROWS, given("page", INTEGER), headers={"Link": {}})})
+    server.script({"json": rows(1, 2), "headers": {"Link": '</x?page=2>; rel="next"'}})
+    assert "There are more than the 2" in call(project.build(), "op", {"limit": 2}).text
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        get("op", ROWS, given("start", INTEGER, description="The index's start time.")),
+        get("op", ROWS, given("cursor")),
+        get("op", record(lamps=ROWS, bulbs=ROWS), given("page", INTEGER)),
+        get("op", record(id=STRING, name=STRING, parts=ROWS), given("page", INTEGER)),
+        get("op", record(data=ROWS, next=STRING), given("cursor")),
+        {"post": get("op", ROWS, given("page", INTEGER))["get"]},
+    ],
+)
+def test_in_doubt_paging_is_left_to_the_model(project, item):
+    request = run_import(project, {"/x": item})[0]["tools"]["op"]["request"]
+    assert ("paginate" in request, len(request["expose"])) == (False, 1)
+
+
+def test_a_large_reply_gets_fields_and_keeps_what_is_beside_its_list(project, server):
+    person = record(login=STRING, id=INTEGER, bio=STRING, avatar_url=STRING)
+    links = {f"link{number}_url": STRING for number in range(25)}
+    issue = record(**links, body=STRING, user=person, title=STRING, id=INTEGER)
+    listing = record(total=INTEGER, issues={"type": "array", "items": issue})
+    paths = {"/a": get("one", issue), "/b": get("many", listing), "/c": get("small", person)}
+    assert "fields" not in run_import(project, paths)[0]["tools"]["small"]
+    package = project.build()
+    sent = {"id": 1, "link1_url": "u", "title": "T", "body": "B", "user": {"login": "a", "id": 2}}
+    server.script({"json": sent}, {"json": {"total": 9, "issues": [sent]}})
+    assert call(package, "one").text == "id: 1\ntitle: T\nbody: B\nuser:\n  login: a"
+    listed = call(package, "many").text
+    assert ("total: 9" in listed, "title: T" in listed, "link1" in listed) == (True, True, False)
+
+
+def test_a_download_is_given_as_a_file(project, server):
+    run_import(project, {"/x": get("op", STRING, label="application/pdf")})
+    server.script({"bytes": b"%PDF-\xff", "content_type": "application/pdf"})
+    assert call(project.build(), "op").files[0].content == b"%PDF-\xff"
+
+
+def in_shop(id, *more):
+    version = given("api-version", {"enum": ["{v2}"]}, required=True)
+    return get(id, ROWS, version, *(given(name, place="path") for name in ("shop", "id", *more)))
+
+
+SHOP = {"/{shop}/lamps/{id}": in_shop("lamp"), "/{shop}/lamps/{id}/parts": in_shop("parts")}
+
+
+def test_shared_inputs_are_fixed_but_not_the_record_itself(project, server):
+    said = run_import(project, SHOP)[1]
+    assert "The host is to supply `shop` as context" in said
+    more = {**SHOP, "/{shop}/bulbs/{id}": in_shop("bulb")}
+    run_import(project, more, "bulb")
+    package = project.build()
+    for tool in ("lamp", "parts", "bulb"):
+        assert [*package.TOOLS[tool].parameters["properties"]] == ["id"]
+    with package.context(shop="north"):
+        call(package, "bulb", {"id": "7"})
+    assert (server.seen[0].path, server.seen[0].query) == (
+        "/north/bulbs/7",
+        [("api-version", "{v2}")],
+    )
+
+
+def test_options_give_a_shared_value_or_leave_it_to_the_model(project, server):
+    spec, _ = run_import(project, SHOP, "--all", "--with", "shop=007", "--expose", "api-version")
+    assert "context" not in spec
+    call(project.build(), "lamp", {"id": "7", "api-version": "{v2}"})
+    assert server.seen[0].path == "/007/lamps/7"
+    again = project.toolc("import", "doc.json", "--all", "--with", "shop=south")
+    assert "for a new service" in again.stderr
+    typo = project.toolc("import", "doc.json", "--all", "-s", "other", "--with", "shp=south")
+    assert ("Did you mean `shop`?" in typo.stderr, Path("other").exists()) == (True, False)
+
+
+def test_a_text_that_tools_share_is_written_and_reported_once(project):
+    edit = {"post": {"operationId": "edit", **body(record(title=STRING, colour=STRING))}}
+    paths = {
+        "/lamps": {**get("find", ROWS, given("title"), given("colour")), **edit},
+        "/rooms": get("rooms", ROWS, given("title"), given("colour"), given("lit", description="On.")),
+    }  # fmt: skip
+    spec, said = run_import(project, paths)
+    assert ([*spec["types"]], "3 blank descriptions" in said) == (["LampTitle", "Colour"], True)
+    found = [f for f in project.findings(severity="warning") if f["rule"] == "undescribed-argument"]
+    assert [f["message"].partition(":")[0] for f in found] == [
+        "`find`, `edit`",
+        "`find`, `edit`, `rooms`",
+        "`rooms`",
+    ]
+    assert project.build().TOOLS["find"].parameters["properties"]["title"] == STRING
+    spec["types"]["Colour"]["description"] = "A CSS colour."
+    project.write("specs/api.yaml", yaml.safe_dump(spec))
+    for tool in ("find", "edit", "rooms"):
+        assert "A CSS colour." in project.toolc("show", tool).stdout
+
+
+def test_nothing_is_added_unless_all_can_be(project):
+    before = "name: x\ntools: {}\n"
+    spec = project.write("spec.yaml", before)
+    project.write("doc.json", json.dumps({"openapi": "3.1.0", "paths": SHOP}))
+    assert "Add this yourself" in project.toolc("import", "doc.json", "--all", "-s", spec).stderr
+    assert spec.read_text() == before
+
+
+SCHEMES = {
+    "Token": {"type": "apiKey", "in": "query", "name": "token"},
+    "Sudo": {"type": "apiKey", "in": "header", "name": "Sudo"},
+    "Basic": {"type": "http", "scheme": "basic"},
+    "Header": {
+        "type": "apiKey",
+        "in": "header",
+        "name": "Authorization",
+        "description": 'Needs the prefix "Key".',
+    },
+}
+SECURED = {"components": {"securitySchemes": SCHEMES}, "security": [{name: []} for name in SCHEMES]}
+
+
+def test_the_safest_scheme_is_chosen_and_its_one_variable_named(project, server, monkeypatch):
+    assert "To sign in, set API_TOKEN.\n" in run_import(project, {"/x": get("op")}, **SECURED)[1]
+    monkeypatch.setenv("API_TOKEN", "a-secret-value")
+    call(project.build(), "op")
+    [seen] = server.seen
+    assert (seen.target, seen.headers["authorization"]) == ("/x", "Key a-secret-value")
+
+
+def test_operations_with_no_scheme_in_common_keep_their_own(project):
+    paths = {f"/{name}": get(name, security=[{name: []}]) for name in ("Token", "Basic")}
+    spec, said = run_import(project, paths, **SECURED)
+    assert "auth" not in spec["services"]["api"]
+    assert "set API_BASIC and API_TOKEN." in said
+
+
+def test_a_key_that_is_declared_as_a_parameter_becomes_a_secret(project, server, monkeypatch):
+    keys = given("X-Api-Key", place="header", required=True), given("authToken", required=True)
+    said = run_import(project, {"/x": get("op", ROWS, *keys)})[1]
+    assert "set API_AUTH_TOKEN and API_API_KEY." in said
+    monkeypatch.setenv("API_API_KEY", "the-first-secret")
+    monkeypatch.setenv("API_AUTH_TOKEN", "the-other-secret")
+    call(project.build(), "op")
+    [seen] = server.seen
+    assert seen.headers["x-api-key"] == "the-first-secret"
+    assert seen.query == [("authToken", "the-other-secret")]
+
+
+def test_in_bulk_a_key_in_the_query_is_the_last_resort(project, server, monkeypatch):
+    write(project, {"/x": get("op")}, **SECURED)
+    package = project.build()
+    monkeypatch.setenv("API_TOKEN", "in-the-query")
+    call(package, "op")
+    monkeypatch.setenv("API_HEADER", "in-a-header")
+    call(package, "op")
+    assert [seen.target for seen in server.seen] == ["/x?token=in-the-query", "/x"]
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "services: {api: {openapi: doc.yaml, operations: all}}",
+        "services: {api: {openapi: doc.yaml}}\ntools: {op: {request: {service: api, operation: op}}}",
+    ],
+)
+def test_findings_point_into_the_spec_and_name_the_tool(project, spec):
+    write(project, {"/x": get("op", ROWS, given("n", INTEGER | {"default": "x"}))}, spec=spec)
+    found = project.findings(severity="warning")
+    assert {"undescribed-argument", "sloppy-document"} <= {f["rule"] for f in found}
+    assert {(f["file"], "`op`" in f["message"]) for f in found} == {("specs/spec.yaml", True)}
+
+
+def test_clutter_does_not_reach_the_model(project, server):
+    text = "Which ones.\n\n* `open` - open\n* `in_work` - In work\n* `x` - Given up"
+    write(project, {"/x": get("op", ROWS, given("state", description=text))})
+    package = project.build()
+    shown = package.TOOLS["op"].parameters["properties"]["state"]["description"]
+    assert shown == "Which ones. `x`: Given up."
+    server.script({"status": 404, "json": {"errors": None, "message": "No such lamp", "url": ""}})
+    said = call(package, "op").text
+    assert ("No such lamp" in said, "errors" in said, "url" in said) == (True, False, False)
+
+
+def test_a_huge_definition_is_reported_with_what_to_expose(project):
+    huge = record(
+        **{f"field_{n}": STRING | {"description": "Long words. " * 20} for n in range(50)}
+    )
+    sent = record(model=STRING, tools={"type": "array", "items": ref("Huge")}, extra=ref("Huge"))
+    paths = {"/x": {"post": {"operationId": "op", **body(sent)}}}
+    said = run_import(project, paths, components={"schemas": {"Huge": huge}})[1]
+    [found] = [f for f in project.findings(severity="warning") if f["rule"] == "tool-token-budget"]
+    for text in (said, found["help"]):
+        assert ("in tokens: `tools` (3," in text, "`expose: [model]`" in text) == (True, True)
+
+
+def test_a_huge_enum_that_many_operations_share_is_refused(project):
+    codes = {"enum": [f"code-{number:05}" * 5 for number in range(10_000)]}
+    paths = {f"/x{n}": get(f"op{n}", ROWS, given("code", ref("Code"))) for n in range(100)}
+    document = {"openapi": "3.1.0", "paths": paths, "components": {"schemas": {"Code": codes}}}
+    project.write("specs/doc.json", json.dumps(document))
+    [found] = project.findings("services: {api: {openapi: doc.json, operations: all}}")
+    assert "the `enum` of `Code` has 540,000 characters" in found["message"]
+    assert found["file"] == "specs/spec.yaml"
