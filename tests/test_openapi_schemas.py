@@ -74,7 +74,7 @@ def test_sloppy_schemas_work_with_a_warning_each(project, server):
     found = json.loads(project.toolc("lint", "--all", "--format", "json").stdout)
     assert (
         sum(
-            finding["rule"] == "sloppy-document" and finding["file"] == "specs/doc.yaml"
+            finding["rule"] == "sloppy-document" and "specs/doc.yaml:" in finding["help"]
             for finding in found
         )
         == 4

@@ -126,6 +126,15 @@ def test_a_large_reply_gets_fields_and_keeps_what_is_beside_its_list(project, se
     assert ("total: 9" in listed, "title: T" in listed, "link1" in listed) == (True, True, False)
 
 
+def test_a_value_that_is_a_name_or_a_record_is_shown_by_its_name(project, server):
+    label = {"oneOf": [STRING, record(id=INTEGER, name=STRING, colour=STRING, url=STRING)]}
+    links = {f"link{number}_url": STRING for number in range(25)}
+    issue = record(**links, id=INTEGER, labels={"type": "array", "items": label})
+    run_import(project, {"/x": get("op", issue)})
+    server.script({"json": {"id": 1, "labels": ["bug", {"name": "lamp", "colour": "red"}]}})
+    assert call(project.build(), "op").text == "id: 1\nlabels:\n  - bug\n  - name: lamp"
+
+
 def test_a_download_is_given_as_a_file(project, server):
     run_import(project, {"/x": get("op", STRING, label="application/pdf")})
     server.script({"bytes": b"%PDF-\xff", "content_type": "application/pdf"})

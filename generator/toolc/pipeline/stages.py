@@ -132,6 +132,9 @@ def summarised(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 def in_order(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """Sort by place, saying only once what several tools found in a part that they share."""
     placed = [replace(diagnostic, place=diagnostic.place.span) for diagnostic in diagnostics]
-    unique = {(d.place, d.rule, d.message, d.tool if d.bulk else None): d for d in reversed(placed)}
+    unique = {
+        (d.place, d.rule, d.message, d.help, d.tool if d.bulk else None): d
+        for d in reversed(placed)
+    }
     ordered = reversed(unique.values())
     return sorted(ordered, key=lambda d: (d.place.span.file.as_posix(), d.place.span.start))

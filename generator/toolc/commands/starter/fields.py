@@ -66,7 +66,11 @@ def _chosen(reply: Reply, record: Field, is_listed: bool) -> list[tuple[str, ...
 
 
 def _inside(reply: Reply, field: Field) -> list[Field]:
-    return reply.children(reply.item(field) if field.kind == "array" else field)
+    field = reply.item(field) if field.kind == "array" else field
+    # A value may be a record or just its name, and a name passes through any field.
+    forms = [reply.seen_through(form) for form in field.schema.get("anyOf", ())]
+    records = [form for form in forms if "properties" in form]
+    return reply.children(Field(field.path, records[0]) if len(records) == 1 else field)
 
 
 def _count(reply: Reply, field: Field, levels: int, enough: int) -> int:

@@ -11,7 +11,6 @@ from toolc.openapi import Document, Input, Operation
 from toolc.openapi.references import every_mapping
 from toolc.openapi.security import risk, stated_prefix
 
-
 _CREDENTIAL = re.compile(
     r"(.*_)?((api|app|access|auth|subscription|secret)_?(key|token)|secret|password)"
     r"|(x_.*_)?token"
