@@ -65,6 +65,11 @@ def diagnostic_picture():
 
 @pytest.mark.parametrize("spec", SPECS)
 def test_a_spec_in_the_docs_builds_cleanly_and_passes_its_tests(project, spec):
+    schemas = re.findall(
+        r"```sql\n-- (\S+)\n(.*?)```", (ROOT / "docs/sql.md").read_text("utf-8"), re.S
+    )
+    for name, text in schemas:
+        project.write(name, text)
     project.build(spec, "--strict")
     if "tests:" in spec:
         done = project.toolc("test")

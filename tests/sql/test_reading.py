@@ -138,7 +138,7 @@ again:
             "ratio": Decimal("0.1"),
             "day": "2031-03-04",
             "clock": "09:30:00",
-            "moment": "2031-03-04T09:30:00",
+            "moment": f"2031-03-04{' ' if db.dialect == 'sqlite' else 'T'}09:30:00",
             "token": token,
             "doc": {"a": [1, Decimal("0.10"), None]},
             "flag": True,
@@ -168,7 +168,7 @@ def test_postgresqls_own_types_go_both_ways(db):
                 "at": "2031-03-04T07:30:00Z",
                 "never": "infinity",
                 "span": "P1MT2H",
-                "nan": "NaN",
+                "nan": None,
                 "word": "7",
                 "tags": tags,
                 "listed": tags,
@@ -266,6 +266,18 @@ def test_a_database_that_lacks_a_column_of_its_schema_is_an_error(db):
     )
     assert call(package, "read").text == "`db` has no column `extra`, though its schema does."
     assert call(package, "named").text.startswith("`db` refused: ")
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_value_that_is_not_of_its_columns_type_is_an_error(db):
+    package = db.build(reading("select total from orders where id = 1"))
+    db.sql("update orders set total = ''")
+    assert rows(package) == [{"total": None}]
+    db.sql("update orders set total = 'ten'")
+    assert (
+        call(package, "read").text
+        == 'The column `total` holds "ten", where its schema says number.'
+    )
 
 
 def test_a_package_imports_only_its_own_driver(db):

@@ -3,7 +3,6 @@
 
 import datetime
 import math
-import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -14,8 +13,9 @@ from ..data.files import File
 from ..data.layout import scalar_text
 from .statements import SqlQuery
 
-_SPACED_TIME = re.compile(r"^(\d{4}-\d\d-\d\d) (?=\d\d:\d\d)")
 _BYTES = "application/octet-stream"
+# SQLite keeps an empty cell of an imported file as the first of these.
+_NO_NUMBERS = ("", "NaN", "Infinity", "-Infinity")
 _TRUTHS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
@@ -98,11 +98,12 @@ def _of_kind(value: Any, kind: str, name: str) -> Any:
         return value if isinstance(value, str) else scalar_text(value)
     if kind == "file":
         return value if isinstance(value, File) else File(name, str(value).encode(), _BYTES)
-    if kind == "time":
-        return _SPACED_TIME.sub(r"\1T", value) if isinstance(value, str) else value
-    if kind == "number":
-        number = read_number(value) if isinstance(value, str) else None
-        return value if number is None else number
+    if kind in ("integer", "number"):
+        number = read_number(value) if isinstance(value, str) else value
+        if is_number(number) and (kind == "number" or number == int(number)):
+            return number if kind == "number" else int(number)
+        if value in _NO_NUMBERS:
+            return None
     if kind == "json":
         try:
             return load_json(value) if isinstance(value, str) else value

@@ -105,7 +105,7 @@ def command(
     if not is_url and (dialect or document.lower().endswith(".sql") or Path(document).is_dir()):
         from toolc.cli.import_schema import import_schema
 
-        if tags or methods or paths:
+        if tags or methods or paths or values or exposed or overlays:
             raise click.UsageError("A schema's tables are chosen by name, or with --all.")
         writes = bool(operations or every) and not only_list
         import_schema(Path(document), operations, dialect, writes, name or "db", specs)

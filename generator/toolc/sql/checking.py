@@ -11,7 +11,7 @@ from sqlglot import exp
 from toolc.runtime.sql.rows import distinct_names
 from toolc.sql.filters import Filtering, filtering
 from toolc.sql.names import Names
-from toolc.sql.resolving import Resolver, function_name
+from toolc.sql.resolving import Resolver
 from toolc.sql.scopes import Remark
 from toolc.sql.tables import Catalog, Table
 from toolc.sql.tokens import Token, outermost, split_at_commas, tokenize
@@ -101,10 +101,10 @@ def _named(
     is_ordered: bool,
 ) -> Table:
     """Name each column that has no `as`, in the way that its database does."""
+    written = _written_columns(tokens)
+    made_up = [text[part[0].start : part[-1].end] for part in written]
     if catalog.dialect == "postgresql":
-        made_up = [function_name(item) or "column" for item in items]
-    else:
-        made_up = [text[part[0].start : part[-1].end] for part in _written_columns(tokens)]
+        made_up = [_postgres_name(*pair) for pair in zip(items, written, strict=False)]
     if is_ordered and len(made_up) == len(result.columns):
         pairs = zip(result.columns, made_up, strict=True)
         columns = [replace(column, name=column.name or name) for column, name in pairs]
@@ -115,11 +115,25 @@ def _named(
     return Table("", [replace(c, name=n) for c, n in zip(columns, names, strict=True)], is_open)
 
 
+def _postgres_name(item: exp.Expr, written: Sequence[Token]) -> str:
+    while isinstance(item, exp.Cast | exp.Paren | exp.Window | exp.Filter | exp.WithinGroup):
+        item = item.this
+    if isinstance(item, exp.Column):
+        return item.name if item.this.args.get("quoted") else item.name.lower()
+    is_call = isinstance(item, exp.Func) and not isinstance(item, exp.Binary)
+    return written[0].key if is_call and written[0].kind == "word" else "?column?"
+
+
 def _written_columns(tokens: Sequence[Token]) -> list[Sequence[Token]]:
     outer = list(outermost(tokens))
     for word in ("returning", "select"):
         if (start := next((at + 1 for at, t in outer if t.key == word), None)) is not None:
             start += tokens[start].key in ("distinct", "all")
-            ends = (at for at, token in outer if at > start and token.key in _AFTER_COLUMNS)
+            if tokens[start].key == "on":
+                start = next(at for at, token in outer if at > start and token.key == ")") + 1
+            later = [(at, token.key) for at, token in outer if at > start]
+            # The same words stand in `is distinct from` and `within group`.
+            later = [(at, k) for at, k in later if tokens[at - 1].key not in ("distinct", "within")]
+            ends = (at for at, key in later if key in _AFTER_COLUMNS)
             return split_at_commas(tokens[start : next(ends, len(tokens))])
     return []

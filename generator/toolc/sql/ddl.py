@@ -45,11 +45,13 @@ class _Reader:
         self.warnings: list[Diagnostic] = []
         self.named_views: list[Table] = []
         self._text = ""
+        # Where a table with no schema in its name is made.
+        self._schema = ""
         # Inside a block a statement may not run, so nothing is taken away there.
         self._only_adds = False
 
     def read(self, file: Span) -> None:
-        dialect = self.catalog.dialect
+        dialect, self._schema = self.catalog.dialect, ""
         self._text = without_versions(file.text) if dialect == "mysql" else file.text
         for tokens in split_statements(self._text, dialect):
             try:
@@ -72,6 +74,8 @@ class _Reader:
         may_hold_ddl = what == "procedure" or verb in ("set", "prepare")
         if verb == "do" or (self.catalog.dialect == "mysql" and may_hold_ddl):
             self._apply_inner(cursor.rest)
+        elif verb == "set" and cursor.take("search_path to", "search_path ="):
+            self._schema = self._spelt(cursor.next())
         elif verb == "create" and what in ("table", "view"):
             self._create(cursor, what)
         elif verb == "alter" and what in ("table", "view"):
@@ -126,7 +130,8 @@ class _Reader:
 
     def _find(self, cursor: Cursor) -> Table | None:
         named = self._new(cursor)
-        return self.catalog.find(named.name, named.schema)
+        on_path = self.catalog.find(named.name, named.schema or self._schema)
+        return on_path or self.catalog.find(named.name, named.schema)
 
     def _names(self, items: Sequence[Sequence[Token]]) -> list[str]:
         return [self._spelt(item[0]) for item in items]
@@ -134,8 +139,9 @@ class _Reader:
     def _create(self, cursor: Cursor, what: str) -> None:
         may_exist = cursor.take("if not exists") or self._only_adds
         table = self._new(cursor)
+        table.schema = table.schema or self._schema
         old = self.catalog.find(table.name, table.schema)
-        if may_exist and old and old.schema == table.schema:
+        if may_exist and old and (old.schema or "public") == (table.schema or "public"):
             return
         if cursor.take("partition of"):
             self._inherit(table, self._find(cursor))

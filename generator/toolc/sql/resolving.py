@@ -115,7 +115,7 @@ class Resolver:
         scope.outputs = result
         if not all(column.name for column in result.columns):
             # PostgreSQL lets `order by count` mean `count(*)`.
-            made_up = [Column(function_name(item)) for item in node.expressions]
+            made_up = [Column(_function_name(item)) for item in node.expressions]
             scope.outputs = Table("", [*result.columns, *made_up])
         clauses = ("distinct", "group", "having", "order", "limit", "offset", "windows")
         self._visit([args.get(clause) for clause in clauses], scope)
@@ -306,7 +306,7 @@ class Resolver:
                 waiting += list(node.iter_expressions())[::-1]
 
 
-def function_name(item: exp.Expr) -> str:
+def _function_name(item: exp.Expr) -> str:
     function = item.find(exp.Func)
     if function is None or isinstance(function, exp.Cast):
         column = item.find(exp.Column)

@@ -1,6 +1,7 @@
 """MySQL and MariaDB, through PyMySQL."""
 
 import itertools
+import re
 import socket
 import ssl
 from contextlib import closing, suppress
@@ -28,6 +29,7 @@ _TIME, _BIT = 11, 16
 # Reading this many rows to no purpose is cheaper than opening another connection.
 _ROWS_WORTH_SKIPPING = 1000
 _STATEMENTS_THAT_ROLL_BACK = ("select", "insert", "update", "delete", "replace", "with")
+_COMMENTS_FIRST = re.compile(r"\A(\s+|(--|#).*|/\*(?!M?!)(?s:.*?)\*/)*")
 _TABLES_THAT_DO_NOT = """select 1 from information_schema.tables
     join information_schema.engines using (engine)
     where table_schema = database() and transactions <> 'YES' limit 1"""
@@ -102,6 +104,8 @@ class _Connection(ThreadedConnection):
         limit = f"max_execution_time = {int(query.timeout * 1000) + 1}"
         if "MariaDB" in self._driver.get_server_info():
             limit = f"max_statement_time = {query.timeout:f}"
+        # With this the server stops by itself, unless the statement has a `limit` of its own.
+        limit += f", sql_select_limit = {'default' if query.writes else query.max_rows + 1}"
         if self._mode != mode + limit:
             # It is set for the session, as a statement such as `drop` ends the transaction first.
             self._ask(mode)
@@ -115,7 +119,8 @@ class _Connection(ThreadedConnection):
         escaped = [part.replace("%", "%%") if isinstance(part, str) else part for part in parts]
         values = [_value(part.value) for part in parts if isinstance(part, Bound)]
         text = sql_text(escaped, lambda _: "%s")
-        rolls_back = text.lstrip().lower().startswith(_STATEMENTS_THAT_ROLL_BACK)
+        verb = _COMMENTS_FIRST.sub("", text).lower()
+        rolls_back = verb.startswith(_STATEMENTS_THAT_ROLL_BACK)
         self.may_have_written |= query.writes and not (rolls_back and self._always_rolls_back)
         cursor.execute(text, values)
         if not cursor.description:
@@ -125,7 +130,7 @@ class _Connection(ThreadedConnection):
             types = [column[1] for column in cursor.description]
             found.load = lambda row: map(_loaded, row, types)
             self._fetch(cursor, found, query)
-            if text.lstrip().lower().startswith(("select", "with", "call", "(")):
+            if not verb.startswith(("insert", "update", "delete", "replace")):
                 found.changed = 0
         if not self.is_discarded:
             cursor.close()

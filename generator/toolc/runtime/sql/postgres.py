@@ -117,7 +117,7 @@ class _Connection(SqlConnection):
                 if key not in numbers:
                     values.append(part.value)
                     numbers[key] = len(values)
-                part = f"{' ' * pieces[-1][-1:].isalnum()}${numbers[key]}"
+                part = f"${numbers[key]}"
             pieces.append(part)
         text, types = "".join(pieces).encode(), tuple(map(postgres_type, values))
         sent, seen = self._types.get((text, types)) or await self._described(text, types)

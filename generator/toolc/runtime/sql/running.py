@@ -68,6 +68,10 @@ async def run_sql(
     return records
 
 
+def show_change(meta: Mapping[str, Any]) -> str:
+    return f"Done. Rows changed: {meta['count']:,}."
+
+
 def _blanked(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     secrets = current_call().secrets
     return secrets.blanked(records) if secrets.may_be_in(repr(records)) else records

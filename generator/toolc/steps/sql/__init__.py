@@ -18,6 +18,7 @@ from toolc.steps.sql.binding import Bindings
 from toolc.steps.sql.texts import SqlText
 
 _META = record_shape({"count": INTEGER, "more": BOOLEAN})
+_NO_META = ("dict[str, ", Symbol("Any"), "]()")
 _STATEMENT = of("string", "A statement, or the name of a .sql file.", minLength=1)
 _CHOICES = of(
     "object",
@@ -70,7 +71,7 @@ class Sql(Action):
     @classmethod
     def _read(cls, node: Node, reader: StepReader) -> Self:
         # This brings in sqlglot, which a project without SQL should not wait for.
-        from toolc.steps.sql.reviewing import review, rows_of
+        from toolc.steps.sql.reviewing import review_all, rows_of
 
         workspace = reader.workspace
         entry = find_service(workspace, node, is_database=True)
@@ -80,7 +81,7 @@ class Sql(Action):
         bindings = Bindings(node, reader, dialect)
         statements = [bindings.parts(text) for text in texts]
         bindings.check_all_are_used(texts)
-        reviews = [review(text, bindings, entry.catalog) for text in texts]
+        reviews = review_all(texts, bindings, entry.catalog)
         workspace.diagnostics += dict.fromkeys(d for found in reviews for d in found.diagnostics)
         writing = [any(variant.writes for variant in found.variants) for found in reviews]
         if node.get("effect") == "read" and any(
@@ -116,11 +117,19 @@ class Sql(Action):
         return self.touches
 
     def extras(self) -> Mapping[str, Code]:
-        return {self.meta: ("dict[str, ", Symbol("Any"), "]()")} if self.meta else {}
+        return {self.meta: _NO_META} if self.meta else {}
 
     def start(self, out: Block) -> Code:
         database = out.service(self.touches[0])
         return call("run_sql", database, *self.statements, **self.options, meta=self.meta)
+
+    def as_result(self, out: Block, fields: Code | None) -> Code | None:
+        if self.shape.item.fields or not self.shape.item.closed:
+            return None
+        change = out.fresh("change")
+        out.assign(change, _NO_META)
+        out.add("await ", replace(self, meta=change).start(out))
+        return call("show_change", change)
 
 
 def _described(statement: SqlText, dialect: Dialect, step: Node) -> tuple[str, str]:

@@ -31,6 +31,9 @@ class Bindings:
             if isinstance(piece, str):
                 parts += [Text(piece)] if piece else []
                 continue
+            if written.text[piece.start - 1 : piece.start].isalnum() and not piece.operator:
+                # In `limit:most` only the colon keeps the two apart.
+                parts.append(Text(" "))
             with self._reader.workspace.reporting():
                 if piece.name not in self.fragments:
                     parts += self._bound(written, piece)

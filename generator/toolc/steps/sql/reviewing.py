@@ -16,15 +16,14 @@ from toolc.steps.sql.binding import Bindings
 from toolc.steps.sql.texts import SqlText, Variant
 
 _MAX_COMBINATIONS = 200
-# For each kind of column: its shape, and what the run-time part holds its values to. A number
-# stays untrusted, since a SQLite column holds anything, and NaN arrives as text.
+# For each kind of column: its shape, and what the run-time part holds its values to.
 _KINDS: dict[str, tuple[Shape, str]] = {
-    "integer": (replace(INTEGER, trusted=False), "number"),
-    "number": (replace(NUMBER, trusted=False), "number"),
+    "integer": (INTEGER, "integer"),
+    "number": (NUMBER, "number"),
     "boolean": (BOOLEAN, "boolean"),
     "text": (TEXT, "text"),
     "list": (list_shape(ANY), "list"),
-    "time": (replace(TEXT, trusted=False), "time"),
+    "time": (replace(TEXT, trusted=False), "any"),
     "date": (replace(TEXT, trusted=False), "any"),
     "json": (ANY, "json"),
     "blob": (FILE, "file"),
@@ -41,23 +40,36 @@ class Review:
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
-def review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
+def review_all(statements: list[SqlText], bindings: Bindings, catalog: Catalog) -> list[Review]:
+    reviews: list[Review] = []
+    for statement in statements:
+        found = _review(statement, bindings, catalog)
+        if any(earlier.verb in ("create", "alter") for earlier in reviews):
+            # What seems unknown may have just been made, as a temporary table is.
+            doubts = [
+                replace(d, rule="unchecked-sql", severity="warning") for d in found.diagnostics
+            ]
+            found.diagnostics = doubts
+        reviews.append(found)
+    return reviews
+
+
+def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
     found = Review(statement_verb(statement.text, catalog.dialect, statement.place))
     names = {placeholder.name for placeholder in statement.placeholders}
     for chosen in _combinations({k: v for k, v in bindings.fragments.items() if k in names}):
         variant = Variant(statement, chosen)
-        for fragment in chosen.values():
-            statement_verb(variant.text, catalog.dialect, fragment.place.span.within(0, 0))
+        statement_verb(variant.text, catalog.dialect, variant)
         found.variants.append(analysis := check_statement(variant.text, catalog))
         found.diagnostics += [
-            Diagnostic(r.rule, r.message, variant.place(r.start, r.end), r.help, r.severity)
+            Diagnostic(r.rule, r.message, variant.within(r.start, r.end), r.help, r.severity)
             for r in analysis.remarks
         ]
         context = {at: bindings.context.get(name, set()) for at, name in variant.literals.items()}
         found.tables += [
             TableUse(
                 use.table,
-                variant.place(use.start, use.end),
+                variant.within(use.start, use.end),
                 _narrowing(use.own, context),
                 _narrowing(use.near, context),
                 use.unbounded,
@@ -108,6 +120,9 @@ def rows_of(reviews: list[Review], dialect: str) -> Rows:
     orders = {tuple(column.name for column in result.columns) for result in results}
     common = [name for name in kinds if all(name in order for order in orders)]
     is_open = any(result.is_open for result in results)
+    if dialect == "sqlite":
+        # Its integer columns take fractions too.
+        kinds = {name: "number" if kind == "integer" else kind for name, kind in kinds.items()}
     known = {name: _KINDS.get(kinds[name], (ANY, "any")) for name in common if not is_open}
     shapes = {name: known[name][0].or_null() if name in known else ANY for name in kinds}
     row = replace(record_shape(shapes), closed=not is_open)

@@ -10,7 +10,7 @@ from toolc.core.sources import Node, read_text
 from toolc.sql.placeholders import Placeholder, find_placeholders
 from toolc.sql.tokens import Dialect
 
-_FILE_NAME = re.compile(r"(?!\w+\s)[^\n]+\.sql|[^\s]+ [^\n'\"*=:]*/[^\n]*\.sql", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?!(select|with|insert|update|delete) ).+\.sql", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,11 @@ class Variant:
                 self.literals[len(self.text)] = piece.name
                 self.text += "0)" if piece.operator else "0 "
 
-    def place(self, start: int, end: int) -> Span:
+    @property
+    def span(self) -> Span:
+        return self._origins[0][1].span
+
+    def within(self, start: int, end: int) -> Span:
         at = bisect.bisect_right(self._origins, start, key=lambda origin: origin[0]) - 1
         begins, place, offset = self._origins[at]
         return place.within(offset + start - begins, offset + end - begins)
