@@ -244,6 +244,7 @@ def test_a_whole_url_may_be_one(project, server, monkeypatch):
     ],
 )
 def test_no_kind_of_body_brings_it_into_a_draft(project, server, monkeypatch, step):
+    server.script({"json": {"data": {"a": 1}}})
     package = project.build(HEAD + tool(f"steps: [{{{step}}}]"))
     draft = call(package, "run").draft_id
     monkeypatch.setenv("PASSWORD", "rotated-password")

@@ -286,3 +286,11 @@ def test_a_token_may_come_from_the_form_s_page(project, server):
     login = f"[{{get: /form}}, {{post: /session, form: {{csrf: {found}}}}}]"
     assert call(project.build(spec("X").replace("{X}", login)), "read").text == "in"
     assert server.seen[1].form == [("csrf", "abc123")]
+
+
+def test_a_draft_does_not_outlive_a_login_with_another_secret(project, server):
+    text = spec().replace("confirm: false, ", "")
+    draft = call(project.build(text), "write").draft_id
+    project.close()
+    package = project.build(text.replace("{context: password}", "{env: ADMIN}"))
+    assert "has changed" in package.drafts.approve_sync(draft).text

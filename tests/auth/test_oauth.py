@@ -195,3 +195,23 @@ def test_a_user_s_own_token_is_not_sent_on_if_it_comes_back(project, server, mon
     with package.context(token="own-token-of-ada"):
         assert call(package, "me").is_error
     assert [seen.path for seen in server.seen] == ["/token"]
+
+
+def test_a_placeholder_in_the_token_url_is_an_error(project):
+    [finding] = project.findings(EXCHANGE.replace("/token", '"/{context.org}/token"'))
+    assert finding["message"] == "`token_url` is no template."
+
+
+def test_a_file_that_cannot_be_written_leaves_the_token_in_memory(
+    project, issuer, token_file, monkeypatch, caplog
+):
+    package = project.build(REFRESH)
+    assert package.TOOLS["me"].args_model
+    # Permissions would not stop a test that runs as root.
+    monkeypatch.setattr(
+        runtime_module(package, "http.auth.refreshing"), "_written", lambda *_: False
+    )
+    for _ in range(2):
+        assert call(package, "me").text == "ada"
+        issuer.access.clear()
+    assert "the file mail.token was replaced" in caplog.text

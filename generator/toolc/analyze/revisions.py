@@ -32,6 +32,10 @@ def revision(
     context = {name: sections["context"][name].value for name in tool.context}
     called = [effect.target for effect in tool.effects if effect.kind == "call"]
     services = {effect.service for effect in tool.effects if effect.service}
+    secrets = [secret for effect in tool.effects for secret in effect.secrets]
+    for name in services:
+        schemes = workspace.services[name].service.schemes.values()
+        secrets += [secret for scheme in schemes for secret in scheme.secrets if secret.constant]
     facts = {
         "tool": written,
         "context": context,
@@ -42,7 +46,7 @@ def revision(
         "operations": [[op.route, _without(op.node, ("responses",))] for op in operations],
         "tables": {name: workspace.table_digest(name) for name in tables},
         "sources": sorted({text for effect in tool.effects for text in effect.sources}),
-        "secrets": sorted({str(secret) for effect in tool.effects for secret in effect.secrets}),
+        "secrets": sorted({*map(str, secrets)}),
         "calls": {name: workspace.revisions[name]() for name in called},
     }
     # A part that a later version adds changes the digest only of tools that have it.

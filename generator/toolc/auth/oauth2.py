@@ -54,6 +54,9 @@ def grant(
     workspace = templates.workspace
     if not node.text("token_url"):
         raise Problem("missing-key", f"`{kind}` needs `token_url`.", node.key)
+    if _TEMPLATE.search(node.text("token_url")):
+        help = "Put what varies in `params`, or write a `login`."
+        raise Problem("invalid-spec", "`token_url` is no template.", node["token_url"], help)
     client, password = (optional_secret(workspace, node[k]) for k in ("client_id", "client_secret"))
     params = [
         (
