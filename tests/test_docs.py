@@ -56,7 +56,7 @@ def diagnostic_picture():
     spec = re.search(r"```yaml\n(.*?)```", PAGES[0].read_text("utf-8"), re.S)[1]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         project = Workspace(Path(folder))
-        project.write("specs/fx.yaml", spec.replace('result: "{amount}', 'result: "{ammount}'))
+        project.write("specs/vat.yaml", spec.replace('result: "{amount}', 'result: "{ammount}'))
         output = project.toolc("build", color=True).stderr
     console = Console(record=True, width=92, file=io.StringIO(), color_system="truecolor")
     console.print(Text.from_ansi(f"$ toolc build\n{output}".rstrip()))
@@ -101,6 +101,13 @@ def test_the_reference_names_every_key(project):
     }
     keys |= {key for rule in definitions["step"]["allOf"] for key in rule["then"]["properties"]}
     assert [key for key in keys if not re.search(rf"[`{{ ]{key}[`:,}}]", text)] == []
+
+
+def test_the_first_example_runs_as_the_readme_says(project):
+    readme = PAGES[0].read_text("utf-8")
+    project.write("specs/vat.yaml", re.search(r"```yaml\n(.*?)```", readme, re.S)[1])
+    command, said = re.search(r"^toolc (call .*?) +# (.*)$", readme, re.M).groups()
+    assert project.toolc(*command.split()).output == f"{said}\n"
 
 
 def test_links_lead_somewhere():

@@ -340,3 +340,18 @@ async def test_a_write_without_confirmation_runs_each_time_unless_all_must_ask(s
         monkeypatch.setenv("TOOLC_DRAFT_WRITES", "1")
         assert (await send({}, name="ring")).input_requests
     assert len(shop.writes) == 2
+
+
+def test_a_long_list_comes_in_pages(monkeypatch):
+    monkeypatch.setattr("generated.runtime.hosts.mcp._PAGE_TOOLS", 2)
+
+    async def scene():
+        async with Client(server_for()) as client:
+            pages = [await client.list_tools()]
+            while cursor := pages[-1].next_cursor:
+                pages.append(await client.list_tools(cursor=cursor))
+            with pytest.raises(MCPError):
+                await client.list_tools(cursor="gone")
+        return [page.tools for page in pages]
+
+    assert asyncio.run(scene()) == [TOOLS[at : at + 2] for at in range(0, len(TOOLS), 2)]

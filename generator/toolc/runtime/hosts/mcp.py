@@ -28,6 +28,8 @@ _versions = framework("mcp_types.version", MCP_REQUIREMENT)
 _STATE_KEY_VARIABLE = "TOOLC_MCP_STATE_KEY"
 # A draft has its own expiry, which the sealed state must not cut short.
 _STATE_SECONDS = 30 * 86400
+# Some clients read only the first page, so it holds any set that a model could be shown whole.
+_PAGE_TOOLS = 2000
 _EXPIRED = "The sign-in expired before the user answered, so nothing was done. Ask again."
 # A client may accept a form that has no fields without showing it.
 _CONFIRM_FORM = {
@@ -128,9 +130,19 @@ class _Handlers:
         tools = self._users.tools_for(ctx)
         if self._search:
             return _types.ListToolsResult(tools=_as_mcp_tools(_finder_tools(tools)))
-        for name in tools.keys() - self._definitions.keys():
-            self._definitions[name] = _types.Tool.model_validate(tools[name].definition("mcp"))
-        return _types.ListToolsResult(tools=[self._definitions[name] for name in tools])
+        # A cursor is the name of the next page's first tool, so it holds on any replica.
+        names, cursor = list(tools), params and params.cursor
+        if cursor and cursor not in tools:
+            raise _mcp.MCPError(_types.INVALID_PARAMS, "The cursor is not valid. List again.")
+        start = names.index(cursor) if cursor else 0
+        page, rest = names[start : start + _PAGE_TOOLS], names[start + _PAGE_TOOLS :]
+        for name in page:
+            if name not in self._definitions:
+                self._definitions[name] = _types.Tool.model_validate(tools[name].definition("mcp"))
+                # Other requests go on while a long list is first made.
+                await asyncio.sleep(0)
+        listed = [self._definitions[name] for name in page]
+        return _types.ListToolsResult(tools=listed, next_cursor=rest[0] if rest else None)
 
     async def _call(self, ctx: Any, params: Any) -> Any:
         tools, name, arguments = self._users.tools_for(ctx), params.name, params.arguments
