@@ -12,23 +12,23 @@ CATALOG = r"""
   },
   "services": {
     "fx": {
-      "credentials": "api_key (env FX_KEY) or none"
+      "credentials": "api_key (env FX_KEY) {\"env\":\"FX_KEY\",\"query\":\"access_key\"} or none"
     },
     "desk": {
-      "credentials": "bearer (env DESK_TOKEN)"
+      "credentials": "bearer (env DESK_TOKEN) {\"env\":\"DESK_TOKEN\"}"
     },
     "pubmed": {
-      "credentials": "api_key (env NCBI_API_KEY) or none",
+      "credentials": "api_key (env NCBI_API_KEY) {\"env\":\"NCBI_API_KEY\",\"query\":\"api_key\"} or none",
       "limits": {
         "per_second": 1
       }
     },
     "open_targets": {},
     "brave": {
-      "credentials": "api_key (env BRAVE_API_KEY)"
+      "credentials": "api_key (env BRAVE_API_KEY) {\"env\":\"BRAVE_API_KEY\",\"header\":\"X-Subscription-Token\"}"
     },
     "shop": {
-      "credentials": "bearer (env SHOP_TOKEN)"
+      "credentials": "bearer (env SHOP_TOKEN) {\"env\":\"SHOP_TOKEN\"}"
     },
     "stock": {
       "credentials": "env STOCK_DATABASE"

@@ -73,3 +73,11 @@ def test_a_tool_that_no_longer_reads_its_user_is_breaking(project):
     project.write("specs/spec.yaml", spec % "all")
     done = project.toolc("breaking", "--against", "old")
     assert done.exit_code == 1 and "context-dropped" in done.stdout
+
+
+def test_another_token_service_is_breaking(project):
+    auth = "oauth2: {token_url: /token, client_id: {env: ID}, client_secret: {env: KEY}}"
+    spec = SPEC.replace("bearer: {env: READ_KEY}", auth)
+    project.write("old/spec.yaml", spec)
+    project.write("specs/spec.yaml", spec.replace("/token", "https://two.example/token"))
+    assert "credentials-changed" in project.toolc("breaking", "--against", "old").stdout

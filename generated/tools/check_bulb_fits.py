@@ -4,8 +4,9 @@ from typing import Literal
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.data.scalars import scalar_text
 from ..runtime.functions.comparisons import same_text
-from ..runtime.functions.showing import broken_rules, show
+from ..runtime.functions.showing import broken_rules
 from ..runtime.toolset.handlers import Handler
 from ..tables import BULBS_TABLE, LAMPS_TABLE
 
@@ -25,7 +26,8 @@ async def check_bulb_fits(args: CheckBulbFitsArgs) -> str:
         broken.append(f"It has an {bulb['socket']} base, and the lamp takes {lamp['socket']}.")
     if bulb["watts"] > lamp["max_watts"]:
         broken.append(
-            f"It draws {show(bulb['watts'])} W, and the lamp allows {show(lamp['max_watts'])} W."
+            f"It draws {scalar_text(bulb['watts'])} W, and the lamp allows "
+            f"{scalar_text(lamp['max_watts'])} W."
         )
     if not (bulb["dimmable"] or not lamp["dimmer"]):
         broken.append("It cannot be dimmed, and the lamp has a dimmer.")

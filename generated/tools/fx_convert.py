@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
-from ..runtime.functions.showing import show, show_as
+from ..runtime.data.scalars import scalar_text
+from ..runtime.functions.showing import show_as
 from ..runtime.functions.values import get
 from ..runtime.http.sending import fetch
 from ..runtime.toolset.handlers import Handler
@@ -25,11 +26,11 @@ async def fx_convert(args: FxConvertArgs) -> str:
         "GET",
         "/convert",
         query={"from": args.from_currency, "to": args.to_currency, "amount": args.amount},
-        errors={"default": lambda status, response: f"FX API error: {show(status)}"},
+        errors={"default": lambda status, response: f"FX API error: {scalar_text(status)}"},
     )
     response = await fetch(request)
     return (
-        f"{show(args.amount)} {args.from_currency} = "
+        f"{scalar_text(args.amount)} {args.from_currency} = "
         f"{show_as(get(response, 'result'), '.2f', 'response.result')} {args.to_currency}"
     )
 

@@ -3,6 +3,7 @@ from pydantic import Field
 
 from ..runtime.call.state import from_context
 from ..runtime.data.arguments import Args
+from ..runtime.data.scalars import scalar_text
 from ..runtime.functions.listings import Listing
 from ..runtime.functions.showing import show, show_inline
 from ..runtime.functions.values import as_items, get
@@ -25,10 +26,14 @@ async def order_status(args: OrderStatusArgs) -> str:
             f"/customers/{segment(from_context('user_id'), 'context.user_id')}/orders/"
             f"{segment(args.number, 'number')}"
         ),
-        errors={"404": lambda status, response: f"This customer has no order {show(args.number)}."},
+        errors={
+            "404": lambda status, response: (
+                f"This customer has no order {scalar_text(args.number)}."
+            ),
+        },
     )
     response = await fetch(request)
-    lines: list[str] = [f"Order {show(args.number)} is {show(get(response, 'status'))}."]
+    lines: list[str] = [f"Order {scalar_text(args.number)} is {show(get(response, 'status'))}."]
     if get(response, "tracking"):
         lines.append(f"Tracking number: {show(get(response, 'tracking'))}")
     listing = Listing(as_items(get(response, "lines"), "response.lines"))

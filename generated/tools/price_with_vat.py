@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.data.scalars import scalar_text
 from ..runtime.functions.arithmetic import divide, multiply
 from ..runtime.functions.numbers import round_half_up
-from ..runtime.functions.showing import show, show_as
+from ..runtime.functions.showing import show_as
 from ..runtime.toolset.handlers import Handler
 from ..tables import VAT_TABLE
 
@@ -39,7 +40,7 @@ async def price_with_vat(args: PriceWithVatArgs) -> str:
         ),
     ]
     if args.discount_pct > 0:
-        lines.append(f"Includes a discount of {show(args.discount_pct)}%.")
+        lines.append(f"Includes a discount of {scalar_text(args.discount_pct)}%.")
     return "\n".join(lines)
 
 

@@ -6,11 +6,12 @@ from pydantic import Field
 
 from ..runtime.data.arguments import Args
 from ..runtime.data.errors import RuleError
+from ..runtime.data.scalars import scalar_text
 from ..runtime.functions.arithmetic import divide, multiply
 from ..runtime.functions.dates import date_plus_days, date_today
 from ..runtime.functions.lists import first_of, max_of
 from ..runtime.functions.numbers import round_up
-from ..runtime.functions.showing import show, show_as
+from ..runtime.functions.showing import show_as
 from ..runtime.functions.values import as_list
 from ..runtime.toolset.handlers import Handler
 from ..tables import SHIPPING_TABLE
@@ -31,10 +32,10 @@ async def shipping_price(args: ShippingPriceArgs) -> str:
         if row["country"] == args.country and kg <= row["max_kg"]
     )
     if not rate:
-        raise RuleError(f"We do not ship {show(kg)} kg to {args.country} in one parcel.")
+        raise RuleError(f"We do not ship {scalar_text(kg)} kg to {args.country} in one parcel.")
     price = rate["base_eur"] + multiply(rate["per_extra_kg_eur"], max_of([kg - 2, 0]))
     return (
-        f"{show_as(price, '.2f')} EUR for {show(kg)} kg, arriving by "
+        f"{show_as(price, '.2f')} EUR for {scalar_text(kg)} kg, arriving by "
         f"{date_plus_days(date_today(), rate['days'])}"
     )
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from ..call.state import charge
 from ..data.exact import is_number, read_number
-from ..data.layout import scalar_text
 from ..data.marked import stands_for_list
+from ..data.scalars import scalar_text
 from .values import are_words, as_number, as_text, charge_whole, key_for, listed_items
 
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..call.state import current_call
-from ..data.layout import cut_text
+from ..data.scalars import cut_text
 
 
 class Listing:

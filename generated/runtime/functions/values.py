@@ -10,8 +10,8 @@ from ..call.state import charge, current_call
 from ..data.errors import ToolError
 from ..data.exact import MAX_DIGITS, brief, in_range, is_number, read_number
 from ..data.files import File
-from ..data.layout import scalar_text
 from ..data.marked import XmlRecord, XmlText, stands_for_list
+from ..data.scalars import scalar_text
 
 
 def wrong_value(value: Any, name: str, wanted: str) -> ToolError:

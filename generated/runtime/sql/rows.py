@@ -10,7 +10,7 @@ from typing import Any
 from ..data.errors import ToolError
 from ..data.exact import brief, in_range, is_number, load_json, read_number
 from ..data.files import File
-from ..data.layout import scalar_text
+from ..data.scalars import scalar_text
 from .statements import SqlQuery
 
 _BYTES = "application/octet-stream"

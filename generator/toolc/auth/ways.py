@@ -1,13 +1,14 @@
 """The registry of the ways of signing in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolc.core.sources import Node
 from toolc.ir import Schema, Scheme
 from toolc.reading.secrets import one_key
 from toolc.reading.syntax import SECRET_KEYS, mapping, of
 from toolc.reading.workspace import ServiceEntry, Workspace
+from toolc.runtime.data.exact import dump_json
 
 _Read = Callable[[Node, Workspace, ServiceEntry], Scheme]
 
@@ -33,7 +34,8 @@ def way(key: str, schema: Schema) -> Callable[[_Read], _Read]:
 
 def read_scheme(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
     key = one_key(node, WAYS)
-    return WAYS[key].read(node[key], workspace, entry)
+    written = dict(sorted(node.value[key].items())) if node[key].items() else node.value[key]
+    return replace(WAYS[key].read(node[key], workspace, entry), written=dump_json(written))
 
 
 def auth_schema() -> Schema:

@@ -27,7 +27,7 @@ from toolc.pipeline.stages import Checked
 from toolc.runtime.call.world import Network, World
 from toolc.runtime.data.constraints import comparable
 from toolc.runtime.data.exact import dump_json, load_json
-from toolc.runtime.data.layout import scalar_text
+from toolc.runtime.data.scalars import scalar_text
 
 TEST_BASE_URL = "http://service.test"
 

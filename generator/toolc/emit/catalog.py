@@ -85,7 +85,7 @@ def _effect_entry(effect: Effect, services: Mapping[str, Service]) -> dict[str, 
 
 def _credentials(service: Service, security: Security) -> str:
     def named(scheme: Scheme) -> str:
-        return f"{scheme.kind} ({', '.join(map(str, scheme.secrets))})"
+        return f"{scheme.kind} ({', '.join(map(str, scheme.secrets))}) {scheme.written}"
 
     ways = [" and ".join(named(service.schemes[n]) for n in names) or "none" for names in security]
     return "; ".join(filter(None, [" or ".join(ways), *map(str, service.secrets)]))

@@ -195,6 +195,8 @@ def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> V
     is_text = shape.surely("text") and (not alone or str(code).startswith("args."))
     if spec or (is_text and (use != "show_inline" or shape.values)):
         return Value(code)
+    if use != "request_text" and shape.surely("integer", "number", "boolean"):
+        return Value(call("scalar_text", code))
     return Value(call(use, code, *([operand.name] if use == "request_text" else [])))
 
 

@@ -40,6 +40,8 @@ class Scheme:
     secrets: tuple[Secret, ...]
     # The parameters that it sets, each by its place and its name in lower case.
     fills: tuple[tuple[str, str], ...] = ()
+    # What the spec says of it, for telling whether that has changed.
+    written: str = ""
     # The context values that its templates read.
     context: tuple[str, ...] = ()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..data.exact import dump_json
 from ..data.file_forms import file_label, map_files
-from ..data.layout import scalar_text
+from ..data.scalars import scalar_text
 from .state import current_call
 
 # What breaks a line, moves the cursor, turns the direction of text or cannot be seen.

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..call.state import charge
 from ..data.errors import ToolError
-from ..data.layout import scalar_text
+from ..data.scalars import scalar_text
 from .declaring import Written, expression_function
 from .lists import identity_of, pluck_field
 from .values import wrong_value

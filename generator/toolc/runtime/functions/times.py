@@ -10,7 +10,7 @@ from ..call.state import charge
 from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import Number, brief, is_number, read_number
-from ..data.layout import scalar_text
+from ..data.scalars import scalar_text
 from .comparisons import TIME_TEXT
 from .declaring import Takes, Written, expression_function
 from .time_formats import check_time_format, reading_format, written_time

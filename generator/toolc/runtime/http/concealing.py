@@ -15,8 +15,8 @@ from ..call.world import world
 from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import dump_json
-from ..data.layout import scalar_text
 from ..data.marked import unblanked
+from ..data.scalars import scalar_text
 from .connections import origin_of
 from .services import Request, Service
 

@@ -11,8 +11,8 @@ from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import brief, dump_json
 from ..data.files import File
-from ..data.layout import scalar_text
 from ..data.marked import unblanked
+from ..data.scalars import scalar_text
 from ..functions.sendable import text_to_send
 
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}

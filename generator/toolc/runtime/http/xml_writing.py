@@ -7,7 +7,7 @@ from typing import Any
 from ..data.arguments import plain
 from ..data.errors import ToolError
 from ..data.exact import brief
-from ..data.layout import scalar_text
+from ..data.scalars import scalar_text
 
 
 def write_xml(value: Any, shape: Mapping[str, Any]) -> str | None:

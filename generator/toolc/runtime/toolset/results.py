@@ -7,7 +7,7 @@ from typing import Any
 from ..call.state import Call
 from ..data.arguments import plain
 from ..data.files import File
-from ..data.layout import cut_text
+from ..data.scalars import cut_text
 
 
 @dataclass(frozen=True)
