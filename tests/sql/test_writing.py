@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pytest
@@ -145,7 +146,26 @@ def test_callers_share_a_bounded_pool_across_event_loops(db, relay):
 
     for _ in range(2):
         assert {result.text for result in asyncio.run(many())} == {"4"}
+    with ThreadPoolExecutor(3) as threads:
+        together = threads.map(lambda _: asyncio.run(many()), range(3))
+        assert {result.text for results in together for result in results} == {"4"}
     assert len(relay.links) <= 3
+
+
+@servers_only
+def test_callers_that_give_up_take_no_turn_with_them(db):
+    package = db.build(TOOLS, "connections: 1")
+
+    async def run():
+        for pause in range(12):
+            tasks = [asyncio.create_task(package.TOOLS["read"].call()) for _ in range(4)]
+            await asyncio.sleep(pause / 1000)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        return await package.TOOLS["read"].call()
+
+    assert asyncio.run(run()).text == "4"
 
 
 @servers_only
@@ -219,6 +239,7 @@ def test_no_error_holds_the_address(db, monkeypatch, caplog):
         (f"{url.scheme}://nobody:hunter2@127.0.0.1:{url.port}{url.path}", "the login was refused"),
         (f"{db.url}x", "the server has no such database"),
         (f"{url.scheme}://nobody:hunter2@127.0.0.1:hunter2/%zz?x", "its address must be"),
+        (f"{url.scheme}://127.0.0.1:hunter2/x@127.0.0.1/db", "its address must be"),
         ("hunter2", "its address must be"),
     ]:
         monkeypatch.setenv("SHOP_DB", address)

@@ -5,8 +5,7 @@ import asyncio
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections import deque
-from concurrent.futures import Future
+from collections import OrderedDict
 
 from .rows import SqlRows
 from .statements import SqlQuery
@@ -51,7 +50,7 @@ class SqlPool:
     def __init__(self, size: int) -> None:
         self._free = size
         self._idle: list[SqlConnection] = []
-        self._waiting: deque[Future[None]] = deque()
+        self._waiting: OrderedDict[asyncio.Future[None], None] = OrderedDict()
         self._lock = threading.Lock()
 
     async def enter(self) -> SqlConnection | None:
@@ -60,11 +59,14 @@ class SqlPool:
             if self._free:
                 self._free -= 1
                 return self._idle.pop() if self._idle else None
-            self._waiting.append(turn := Future[None]())
+            turn = asyncio.get_running_loop().create_future()
+            self._waiting[turn] = None
         try:
-            await asyncio.wrap_future(turn)
+            await turn
         except BaseException:
-            if not turn.cancel():
+            with self._lock:
+                has_turn = self._waiting.pop(turn, True)
+            if has_turn:
                 self.leave(None)
             raise
         with self._lock:
@@ -77,16 +79,33 @@ class SqlPool:
             if connection and connection.is_clean:
                 self._idle.append(connection)
             while self._waiting:
-                if (turn := self._waiting.popleft()).set_running_or_notify_cancel():
-                    return turn.set_result(None)
+                if _handed_to(self._waiting.popitem(last=False)[0]):
+                    return
             self._free += 1
-        return None
 
     def close_idle(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
         for connection in idle:
             connection.discard()
+
+
+def _handed_to(turn: asyncio.Future[None]) -> bool:
+    """A waiter that has just been cancelled passes the turn on itself."""
+
+    def wake() -> None:
+        if not turn.done():
+            turn.set_result(None)
+
+    try:
+        if turn.get_loop() is asyncio.get_running_loop():
+            wake()
+        else:
+            turn.get_loop().call_soon_threadsafe(wake)
+    except RuntimeError:
+        # Its loop has been closed.
+        return False
+    return True
 
 
 _POOLS: dict[tuple[int, str, str], SqlPool] = {}

@@ -1,5 +1,6 @@
 """A service that is a database."""
 
+import functools
 import importlib.util
 import re
 from abc import ABC, abstractmethod
@@ -18,6 +19,12 @@ from .pool import SqlConnection
 # A shorter password is likely to be a word of the data too, and no message of ours holds it.
 _PASSWORD = re.compile(r"://[^:/@]*:(.{8,})@|\bpassword *= *'?([^ &']{8,})")
 _INSTALLED: set[str] = set()
+
+
+@functools.lru_cache(maxsize=64)
+def _secrets_in(address: str) -> list[str]:
+    password = _PASSWORD.search(address)
+    return [address, unquote(password[1] or password[2])] if password else []
 
 
 @dataclass(frozen=True)
@@ -46,10 +53,8 @@ class SqlDatabase(ABC):
         address, secrets = self.address.find(), current_call().secrets
         if not address:
             raise ToolError(f"The database `{self.name}` has no address: set {self.address}.")
-        if "://" in address or "=" in address:
-            secrets.hide(address)
-        if password := _PASSWORD.search(address):
-            secrets.hide(unquote(password[1] or password[2]))
+        for secret in _secrets_in(address):
+            secrets.hide(secret)
         return address
 
     def identity(self) -> list[str]:

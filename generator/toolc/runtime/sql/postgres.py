@@ -47,6 +47,9 @@ class PostgresDatabase(SqlDatabase):
         address = re.sub(r"^(postgres\w*)\+\w+:", r"\1:", address)
         settings: dict[str, Any] = {"connect_timeout": math.ceil(timeout), "autocommit": True}
         try:
+            # libpq would take a part of such a password for the host, and print it.
+            if re.match(r"\w+://[^?/@]*[/@][^?]*@", address):
+                raise psycopg.ProgrammingError
             return _Connection(psycopg.connect(address, client_encoding="utf8", **settings))
         except psycopg.ProgrammingError:
             raise ConnectionError(
@@ -112,8 +115,7 @@ class _Connection(SqlConnection):
             if isinstance(part, Bound):
                 # Each use takes its type from where it stands. Those that stand alike must be one
                 # parameter, for `group by` to know an expression again.
-                before = _LAST_WORD.search(pieces[-1][-60:])
-                key = (part.name, "".join(before[0].lower().split()) if before else len(values))
+                key = (part.name, _last_word(pieces[-1]) or len(values))
                 if key not in numbers:
                     values.append(part.value)
                     numbers[key] = len(values)
@@ -177,12 +179,12 @@ class _Connection(SqlConnection):
 
     async def _results(self, rows: dict[int, SqlRows], may_stop: bool) -> Any:
         pq, at, last, error = self._pq, 0, None, None
-        found, give_up, final = None, None, max(rows, default=0)
+        found, give_up, final = None, 0.0, max(rows, default=0)
         while True:
             while pq.is_busy():
                 if may_stop and at == final and found and found.has_more:
                     give_up = give_up or time.monotonic() + _SKIPPING_SECONDS
-                seconds = give_up and give_up - time.monotonic()
+                seconds = give_up - time.monotonic() if give_up else None
                 if (seconds or 0) < 0 or not await _ready(pq.socket, seconds):
                     return None
                 pq.consume_input()
@@ -223,6 +225,12 @@ class _Connection(SqlConnection):
                 found.add([result.get_value(0, at) for at in columns])
         elif not (result.command_status or b"").startswith(b"SELECT"):
             found.changed = result.command_tuples or 0
+
+
+@functools.lru_cache(maxsize=1000)
+def _last_word(text: str) -> str:
+    found = _LAST_WORD.search(text[-60:])
+    return "".join(found[0].lower().split()) if found else ""
 
 
 def _fault(result: Any) -> Exception:

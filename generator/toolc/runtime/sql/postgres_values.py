@@ -77,13 +77,15 @@ def postgres_text(value: Any, is_json: bool) -> bytes | None:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str | int):
+        return str(value)
     if isinstance(value, list):
         return f"{{{','.join(map(_element, value))}}}"
     if isinstance(value, bytes):
         return f"\\x{value.hex()}"
     if isinstance(value, Decimal):
         return number_text(value)
-    return value if isinstance(value, str) else dump_json(value)
+    return dump_json(value)
 
 
 def _element(value: Any) -> str:

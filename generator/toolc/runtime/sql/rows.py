@@ -98,7 +98,7 @@ def _of_kind(value: Any, kind: str, name: str) -> Any:
     if kind == "file":
         return value if isinstance(value, File) else File(name, str(value).encode(), _BYTES)
     if kind in ("integer", "number"):
-        number = read_number(value) if isinstance(value, str) else value
+        number: Any = read_number(value) if isinstance(value, str) else value
         if is_number(number) and (kind == "number" or number == int(number)):
             return number if kind == "number" else int(number)
         if value in _NO_NUMBERS:
