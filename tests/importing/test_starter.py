@@ -127,7 +127,8 @@ def test_a_large_reply_gets_fields_and_keeps_what_is_beside_its_list(project, se
 
 
 def test_a_value_that_is_a_name_or_a_record_is_shown_by_its_name(project, server):
-    label = {"oneOf": [STRING, record(id=INTEGER, name=STRING, colour=STRING, url=STRING)]}
+    more = dict.fromkeys(("colour", "url", "note", "group", "icon"), STRING)
+    label = {"oneOf": [STRING, record(id=INTEGER, name=STRING, **more)]}
     links = {f"link{number}_url": STRING for number in range(25)}
     issue = record(**links, id=INTEGER, labels={"type": "array", "items": label})
     run_import(project, {"/x": get("op", issue)})
