@@ -234,7 +234,7 @@ def test_offline_does_not_let_a_question_find_itself(project, model):
     assert (run["measured"], run["total"], run["skipped"], model.seen) == ("retrieval", 3, 1, [])
     project.write("pyproject.toml", '[tool.toolc]\nquestions = "specs/golden.yaml"')
     text = project.toolc("eval", "--offline").stdout
-    assert "2 of 3 questions (66.7%).\nThis measured keyword search, not a model." in text
+    assert "2 of 3 questions (66.7%).\nThis measured search, not a model." in text
 
 
 def test_top_offers_only_what_search_finds(project, model):

@@ -47,7 +47,7 @@ FUNCTIONS = {
     "on_call": "(hook)",
     "TOOLS.select": "(only=None, exclude=())",
     "TOOLS.offered": "(*, scopes=None)",
-    "TOOLS.search": "(question, limit=5)",
+    "TOOLS.search": "(question, limit=5, *, embed=None)",
     "TOOLS.definitions": "(provider, strict=False)",
     "TOOLS.respond": "async (provider, reply, *, strict=False, on_draft=None, on_file=None)",
     "tool.definition": "(provider, strict=False)",

@@ -56,3 +56,23 @@ def test_a_rare_word_outweighs_common_ones():
 def test_nothing_to_search():
     assert SearchIndex([]).rank("red", 5) == []
     assert SearchIndex([("a", "", [])]).rank("red", 5) == []
+
+
+def test_a_name_finds_its_tool_first():
+    names = ["who_am_i", "get_user", "getUser", "get_user_name"]
+    index = SearchIndex([(name, "Get the user. " * at, []) for at, name in enumerate(names)])
+    for name in names:
+        assert index.rank(name, 1) == [name]
+    assert index.rank("Who am I?", 5) == ["who_am_i"]
+    assert index.rank("who_am_i", 0) == []
+
+
+def test_the_name_with_the_fewest_other_words_wins():
+    index = SearchIndex(
+        [
+            ("issues_create_comment", "Create an issue comment, on any issue.", []),
+            ("issues_create", "Create an issue. Anyone who has pull access may do so.", []),
+            ("pulls_list", "List pull requests.", []),
+        ]
+    )
+    assert index.rank("create issue", 1) == ["issues_create"]

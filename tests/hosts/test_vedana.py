@@ -235,6 +235,11 @@ def test_the_recipe_reaches_the_backoffice_which_shows_only_the_last_message(app
     assert app.say("ida", "yes", config=config) == ["Ordered tea."]
 
 
+def test_search_with_the_hosts_own_embeddings(app):
+    app.say("max", "Alles kaputt", config={"interface": "meaning"})
+    assert app.model.offered[0].keys() == {"cypher", "vector_text_search", "create_ticket"}
+
+
 def test_own_wording_and_a_context_that_changes_before_the_yes(app):
     config = {"interface": "own"}
     assert app.say("jo", "Hi", calls=[TICKET], config=config)[-1].endswith("Ja?")

@@ -75,9 +75,13 @@ async def pipelines_by_interface():
     async def publish(ctx, file):
         return f"/{ctx.thread_config['interface']}/{file.content.decode()}"
 
+    async def embed(texts):
+        return [[1, 0] if "ticket" in text or "kaputt" in text else [0, 1] for text in texts]
+
     wording = Wording(question="Ja?", cancelled="Gut.", yes=["ja"], no=["nein"])
     return {
         None: with_more_tools(with_tools(plain, exclude=["spare"]), search=1),
+        "meaning": with_tools(plain, search=1, embed=embed),
         "api": (await my_app.app()).pipeline,
         "reflex": (await my_app.vedana_app()).pipeline,
         "files": with_more_tools(plain, on_file=publish),

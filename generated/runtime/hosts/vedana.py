@@ -18,6 +18,7 @@ from ..data.errors import StoreError
 from ..data.exact import dump_json
 from ..data.files import File
 from ..store.drafts import Draft
+from ..toolset.meaning import Embed, load_search_model, search_in_thread
 from ..toolset.model_files import for_model, handed_over
 from ..toolset.results import Result
 from ..toolset.tools import Tool
@@ -127,10 +128,12 @@ class VedanaTools:
         wording: Wording | None = None,
         trusted_keys: Iterable[str] | None = None,
         on_file: Callable[[Any, File], Any] | None = None,
+        embed: Embed | None = None,
     ) -> Any:
         """Return `pipeline` with the tools added: `app.pipeline = with_tools(app.pipeline)`.
 
         With `search`, each question is offered only that many of the best-fitting tools.
+        With `embed`, which turns a list of texts into vectors, they are found by meaning.
         `context` gives further context values from the thread's `ctx`.
         `trusted_keys` are the keys of `thread_config` that become context; by default, all.
         `on_file`, sync or async, gets `ctx` and each file of a result, and may return a link.
@@ -140,7 +143,12 @@ class VedanaTools:
         if isinstance(trusted_keys, str):
             raise TypeError(f"trusted_keys takes a list, such as [{trusted_keys!r}].")
         trusted = None if trusted_keys is None else frozenset(trusted_keys)
-        chat = _Chat(chosen, self.by_name, search, context, wording or Wording(), trusted, on_file)
+        if search is not None:
+            load_search_model(embed)
+        elif embed is not None:
+            raise TypeError("`embed` goes with `search`, such as search=8.")
+        wording = wording or Wording()
+        chat = _Chat(chosen, self.by_name, search, embed, context, wording, trusted, on_file)
         return _Pipeline(pipeline, chat)
 
 
@@ -149,6 +157,7 @@ class _Chat:
     tools: Toolset
     adapted: Mapping[str, VedanaTool]
     search: int | None
+    embed: Embed | None
     more_context: Callable[[Any], Mapping[str, Any]] | None
     wording: Wording
     trusted: frozenset[str] | None
@@ -165,15 +174,15 @@ class _Chat:
             values.setdefault("user_id", f"telegram:{values['telegram_user_id']}")
         return values | dict(self.more_context(ctx) if self.more_context else {})
 
-    def offered(self, ctx: Any) -> list[Any]:
+    async def offered(self, ctx: Any) -> list[Any]:
         if self.search is None:
             return [self.adapted[name] for name in self.tools]
         # A follow-up such as "and in pounds?" says little, so the question before it counts too.
         asked = [message["content"] for message in ctx.history if message["role"] == "user"]
         found = [
             t.name
-            for text in (asked[-1:], asked[-2:])
-            for t in self.tools.search(" ".join(text), self.search)
+            for text in dict.fromkeys([" ".join(asked[-1:]), " ".join(asked[-2:])])
+            for t in await search_in_thread(self.tools, text, self.search, self.embed)
         ]
         found = [*dict.fromkeys(found)][: self.search]
         found += [name for name, tool in self.tools.items() if tool.overrides == "vedana"]
@@ -292,7 +301,7 @@ class _Pipeline:
 
     async def _answer_question(self, ctx: Any) -> Any:
         values = self._chat.context_of(ctx)
-        turn = _Turn(self._chat.offered(ctx), self._chat.file_taker(ctx))
+        turn = _Turn(await self._chat.offered(ctx), self._chat.file_taker(ctx))
         token = _TURN.set(turn)
         try:
             with context(**values):

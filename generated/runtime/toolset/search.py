@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 _SEARCH_STOP_TEXT = """
     a about after all also am an and any are as at be been being but by can could did do does for
@@ -34,6 +35,7 @@ _SEARCH_WORD = (
 )
 _SEARCH_SATURATION = 1.2
 _SEARCH_LENGTH_BIAS = 0.5
+_SEARCH_NAME_BONUS = 0.6
 _SEARCH_PREFIX_LENGTH = 4
 _SEARCH_PREFIX_WEIGHT = 0.3
 
@@ -42,39 +44,42 @@ class SearchIndex:
     """Takes each tool's name, the description that the model is shown, and example questions."""
 
     def __init__(self, tools: Iterable[tuple[str, str, Sequence[str]]]) -> None:
-        self._names: list[str] = []
-        self._postings: dict[str, list[tuple[int, int]]] = {}
-        lengths = []
-        known: dict[str, list[str]] = {}
-        for position, (name, description, questions) in enumerate(tools):
-            text = " ".join([name, re.sub(_SEARCH_EXCLUSION, " ", description), *questions])
-            counts = Counter(_search_terms(text, known))
-            self._names.append(name)
-            lengths.append(counts.total())
-            for term, count in counts.items():
-                self._postings.setdefault(term, []).append((position, count))
-        mean = sum(lengths) / len(lengths) if any(lengths) else 1
-        self._damping = [
-            _SEARCH_SATURATION * (1 + _SEARCH_LENGTH_BIAS * (length / mean - 1))
-            for length in lengths
-        ]
+        self.tools = [(n, re.sub(_SEARCH_EXCLUSION, " ", text), asks) for n, text, asks in tools]
+        self._named: dict[str, list[int]] = {}
+        self.gains: dict[str, dict[int, float]] = {}
+        texts = [search_terms(" ".join([name, text, *asks])) for name, text, asks in self.tools]
+        mean = sum(map(len, texts)) / len(texts) if any(texts) else 1
+        spread = Counter(term for terms in texts for term in set(terms))
+        for position, ((name, _, _), terms) in enumerate(zip(self.tools, texts, strict=True)):
+            self._named.setdefault(re.sub(r"[\W_]", "", name.casefold()), []).append(position)
+            damping = _SEARCH_SATURATION * (1 + _SEARCH_LENGTH_BIAS * (len(terms) / mean - 1))
+            in_name = set(search_terms(name))
+            # A name's words share one bonus, so the name with the fewest other words wins.
+            bonus = _SEARCH_NAME_BONUS / max(sum(term[-1] != "*" for term in in_name), 1)
+            for term, count in Counter(terms).items():
+                gain = math.log((len(texts) + 1) / (spread[term] + 0.5))
+                gain *= count / (count + damping) + bonus * (term in in_name)
+                gain *= _SEARCH_PREFIX_WEIGHT if term.endswith("*") else 1
+                self.gains.setdefault(term, {})[position] = gain
 
-    def rank(self, question: str, limit: int) -> list[str]:
-        """Return up to `limit` names, best first. A tool that matches no word is never returned."""
-        scores: dict[int, float] = {}
-        for term in dict.fromkeys(_search_terms(question, {})):
-            postings = self._postings.get(term, ())
-            weight = math.log((len(self._names) + 1) / (len(postings) + 0.5))
-            if term.endswith("*"):
-                weight *= _SEARCH_PREFIX_WEIGHT
-            for position, count in postings:
-                share = count / (count + self._damping[position])
-                scores[position] = scores.get(position, 0) + weight * share
+    def rank(self, question: str, limit: int, scores: dict[int, float] | None = None) -> list[str]:
+        """Return up to `limit` names: any that the question is, and then the best by `scores`."""
+        scores = self.scores(question) if scores is None else scores
         best = heapq.nsmallest(limit, scores, key=lambda position: (-scores[position], position))
-        return [self._names[position] for position in best]
+        named = self._named.get(re.sub(r"[\W_]", "", question.casefold()), ())
+        names = [self.tools[position][0] for position in dict.fromkeys([*named, *best])]
+        return sorted(names, key=lambda name: name != question)[: max(limit, 0)]
+
+    def scores(self, question: str) -> dict[int, float]:
+        """Score each tool that shares a word with the question, by its position."""
+        scores: dict[int, float] = {}
+        for term in dict.fromkeys(search_terms(question)):
+            for position, gain in self.gains.get(term, {}).items():
+                scores[position] = scores.get(position, 0) + gain
+        return scores
 
 
-def _search_terms(text: str, known: dict[str, list[str]]) -> list[str]:
+def search_terms(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text)
     text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).casefold()
     terms = []
@@ -83,12 +88,11 @@ def _search_terms(text: str, known: dict[str, list[str]]) -> list[str]:
             # Without spaces to go by, pairs of characters stand in for words.
             terms += [unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1))]
         elif word not in _SEARCH_STOP_WORDS:
-            if word not in known:
-                known[word] = _search_forms(word)
-            terms += known[word]
+            terms += _search_forms(word)
     return terms
 
 
+@lru_cache(maxsize=20_000)
 def _search_forms(word: str) -> list[str]:
     """Return a word's stem, and its beginning, which matches related words in any language."""
     if not word.isascii():

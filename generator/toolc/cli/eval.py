@@ -144,6 +144,8 @@ class _Asker:
                 f"There are no questions{' that expect a tool' * bool(suite.questions)}."
                 " Add `questions` to a tool, or name a file with --questions."
             )
+        if self.offline or self.top:
+            _load_search_model()
         if self.offline:
             ranking, top = Ranking(package.TOOLS), self.top or 1
             verdicts = [ranking.judge(question, top) for question in asked]
@@ -206,3 +208,13 @@ def _earlier_run(path: Path, measured: "Measured") -> "Run":
     if (run.measured == "retrieval") != (measured == "retrieval"):
         raise click.UsageError("Only an offline run can be compared with an offline run.")
     return run
+
+
+def _load_search_model() -> None:
+    from toolc.runtime.toolset.meaning import load_search_model
+    from toolc.runtime.toolset.sentence_model import SearchError
+
+    try:
+        load_search_model()
+    except SearchError as error:
+        raise click.ClickException(str(error)) from None

@@ -101,4 +101,6 @@ def _optional_modules(project: Project) -> set[str]:
         modules |= {"toolset.drafting", "toolset.approving"}
     if any(t.limits for t in project.all_tools) or any(s.limits for s in project.services):
         modules.add("store.counters")
+    if len(project.tools) > 2:
+        modules.add("toolset.meaning")
     return modules

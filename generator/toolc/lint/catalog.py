@@ -8,8 +8,8 @@ from functools import cached_property
 from toolc.ir import Schema, Tool
 from toolc.lint.budgets import Budgets
 from toolc.lint.likeness import find_twins
+from toolc.lint.routing import Router
 from toolc.lint.table_scopes import TableScopes, find_table_scopes
-from toolc.runtime.toolset.search import SearchIndex
 
 _BYTES_PER_TOKEN = 4
 
@@ -47,8 +47,8 @@ class Catalog:
         return find_table_scopes(self.tools)
 
     @cached_property
-    def index(self) -> SearchIndex:
-        return SearchIndex((tool.name, tool.description, tool.questions) for tool in self.tools)
+    def router(self) -> Router:
+        return Router(self.tools)
 
     @cached_property
     def tokens(self) -> list[int]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from toolc.commands.evaluation.questions import NO_TOOL, Question
 from toolc.commands.evaluation.scoring import Attempt, Call, Verdict
+from toolc.runtime.toolset.meaning import blended_scores
 from toolc.runtime.toolset.search import SearchIndex
 
 
@@ -17,7 +18,7 @@ class Ranking:
 
     def first(self, question: Question, limit: int) -> list[str]:
         index = self._bare if _words(question.ask) in self._indexed else self._full
-        return index.rank(question.ask, limit)
+        return index.rank(question.ask, limit, blended_scores(index, question.ask))
 
     def judge(self, question: Question, limit: int) -> Verdict:
         names = self.first(question, limit)

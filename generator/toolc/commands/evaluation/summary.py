@@ -46,7 +46,7 @@ def _totals(run: Run) -> Iterator[str]:
     if run.measured == "retrieval":
         place = "first" if run.top == 1 else f"in its first {run.top}"
         yield f"Retrieval put the expected tool {place} for {score}."
-        yield "This measured keyword search, not a model. Arguments and answers were not checked."
+        yield "This measured search, not a model. Arguments and answers were not checked."
         if run.skipped:
             yield f"Left out, as no tool is expected: {counted(run.skipped, 'question')}."
         return

@@ -98,7 +98,7 @@ def misrouted_question(subject: Subject) -> Iterator[Finding]:
     """
     tool = subject.tool
     for number, question in enumerate(tool.questions):
-        found = subject.catalog.index.rank(question, 3)
+        found = subject.catalog.router.first(question, 3)
         if tool.name not in found:
             places = tool.origin.questions
             first = f"`{found[0]}` first" if found else "nothing"

@@ -11,6 +11,7 @@ from ..call.progress import hearing_progress
 from ..data.errors import ArgumentError, StoreError
 from ..data.exact import dump_json
 from ..data.validation import checked_arguments
+from ..toolset.meaning import load_search_model, search_in_thread
 from ..toolset.providers import no_such_tool
 from ..toolset.results import Result
 from ..toolset.tools import Tool
@@ -95,6 +96,8 @@ class _Handlers:
     def __init__(self, tools: Toolset, search: bool, context: RequestContext | None) -> None:
         self._tools = tools
         self._search = search
+        if search:
+            load_search_model()
         self._users = Users(tools, context)
         self._definitions: dict[str, Any] = {}
         self._approving: dict[str, _Approving] = {}
@@ -154,7 +157,7 @@ class _Handlers:
             except ArgumentError as error:
                 return mcp_result(Result(str(error), is_error=True))
             if name == "search_tools":
-                return mcp_result(_found(tools, given["query"], given.get("limit", 5)))
+                return mcp_result(await _found(tools, given["query"], given.get("limit", 5)))
             name, arguments = given["name"], given.get("arguments")
             if name not in tools:
                 return mcp_result(Result(no_such_tool(name, tools), is_error=True))
@@ -252,8 +255,9 @@ def _is_yes(answer: Any) -> bool:
     return accepted and (answer.content or {}).get("confirm") is True
 
 
-def _found(tools: Toolset, query: str, limit: int) -> Result:
-    lines = [dump_json(tool.definition("mcp")) for tool in tools.search(query, limit)]
+async def _found(tools: Toolset, query: str, limit: int) -> Result:
+    found = await search_in_thread(tools, query, limit)
+    lines = [dump_json(tool.definition("mcp")) for tool in found]
     return Result("\n".join(lines) or "No tool matches. Try other words.")
 
 

@@ -5,8 +5,10 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
+from ..data.optional import optional_module
 from .approval import Drafts
 from .catalog import CatalogTools
 from .execution import Package
@@ -49,9 +51,12 @@ class Toolset(Mapping[str, Tool]):
         excluded = [p for p in patterns if any(fnmatchcase(n, p) for n in self)]
         return self.select([n for n in self if held.issuperset(self[n].scopes)], excluded)
 
-    def search(self, question: str, limit: int = 5) -> list[Tool]:
-        """Return the tools that best fit a question, best first."""
-        return [self[name] for name in self._index.rank(question, limit)]
+    def search(self, question: str, limit: int = 5, *, embed: Any = None) -> list[Tool]:
+        """Return the tools that best fit a question, best first. `embed` gives texts' vectors."""
+        # A package of one or two tools leaves search by meaning out.
+        meaning = find_spec(f"{__package__}.meaning") and optional_module("toolset.meaning")
+        scores = meaning.blended_scores(self._index, question, embed) if meaning else None
+        return [self[name] for name in self._index.rank(question, limit, scores)]
 
     def definitions(self, provider: str, strict: bool = False) -> list[dict[str, Any]]:
         from .definitions import for_one_request

@@ -1,0 +1,140 @@
+"""Finding tools by what a question means, as well as by its words."""
+
+import asyncio
+import inspect
+import os
+import re
+import threading
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from ..call.background import in_thread, run_sync
+from .search import SearchIndex
+from .sentence_model import SearchError, SentenceModel, search_library
+from .tools import Tool
+from .toolsets import Toolset
+from .vector_cache import VectorCache
+
+Embed = Callable[[list[str]], Any]
+
+# What the best match by keywords adds, in standard deviations of the similarities.
+_KEYWORD_WEIGHT = 1.5
+_LONGEST_TEXT = 2000
+_TEXTS_AT_ONCE = 64
+_MAKING = threading.Lock()
+_HOST_LOOP = ContextVar[asyncio.AbstractEventLoop | None]("toolc_search_loop", default=None)
+
+
+def load_search_model(embed: Embed | None = None) -> "_Embedder | None":
+    """Load what a search would use, so that a host can fail as it starts. None means keywords."""
+    source: Any = os.environ.get("TOOLC_SEARCH_MODEL") if embed is None else embed
+    if embed is not None and not callable(embed):
+        raise TypeError("`embed` takes a function. To name a model, set TOOLC_SEARCH_MODEL.")
+    if source in (None, ""):
+        return None
+    with _MAKING:
+        return _embedder(source if isinstance(source, Hashable) else source.__call__)
+
+
+async def search_in_thread(
+    tools: Toolset, question: str, limit: int, embed: Embed | None = None
+) -> list[Tool]:
+    """Search without holding the loop. An async `embed` stays on it, as its connections do."""
+    loop = asyncio.get_running_loop()
+
+    def search() -> list[Tool]:
+        _HOST_LOOP.set(loop)
+        return tools.search(question, limit, embed=embed)
+
+    return await in_thread("search", 4, search)
+
+
+def blended_scores(
+    index: SearchIndex, question: str, embed: Embed | None = None
+) -> dict[int, float] | None:
+    """Score every tool, by its position, or return None to leave the search to keywords."""
+    embedder = load_search_model(embed)
+    if embedder is None or not (index.tools and question.strip()):
+        return None
+    tools = embedder.tool_vectors(index)
+    # A matrix product would start threads, which cost more than they save at this size.
+    similar = (tools * embedder.vectors([question])[0]).sum(axis=1)
+    scores = ((similar - similar.mean()) / (similar.std() or 1)).tolist()
+    keywords = index.scores(question)
+    most = max(keywords.values(), default=1)
+    for position, score in keywords.items():
+        scores[position] += _KEYWORD_WEIGHT * score / most
+    return dict(enumerate(scores))
+
+
+@lru_cache(maxsize=8)
+def _embedder(source: Embed | str) -> "_Embedder":
+    return _Embedder(SentenceModel(source) if isinstance(source, str) else source)
+
+
+class _Embedder:
+    def __init__(self, embed: Embed) -> None:
+        self._embed = embed
+        self._numpy = search_library("numpy")
+        self._indexing = threading.Lock()
+        self._tools: WeakKeyDictionary[SearchIndex, Any] = WeakKeyDictionary()
+        self._known: dict[str, Any] = {}
+        self._cache: VectorCache | None = None
+
+    def vectors(self, texts: Sequence[str]) -> Any:
+        """Return a row of length one for each text."""
+        given = self._embed([text[:_LONGEST_TEXT] for text in texts])
+        if inspect.isawaitable(given):
+            waiting = _awaited(given)
+            if (loop := _HOST_LOOP.get()) is None:
+                given = run_sync(waiting)
+            else:
+                given = asyncio.run_coroutine_threadsafe(waiting, loop).result()
+        problem = "`embed` must return one list of numbers for each text, all of one length."
+        try:
+            rows = self._numpy.asarray(given, dtype="float32")
+        except (TypeError, ValueError) as error:
+            raise SearchError(problem) from error
+        if rows.ndim != 2 or len(rows) != len(texts) or not self._numpy.isfinite(rows).all():
+            raise SearchError(problem)
+        return self._unit(rows)
+
+    def tool_vectors(self, index: SearchIndex) -> Any:
+        with self._indexing:
+            if index not in self._tools:
+                views = [_views(*tool) for tool in index.tools]
+                self._learn([text for tool in views for view in tool for text in view])
+                rows = [
+                    sum(sum(map(self._known.__getitem__, view)) / len(view) for view in tool)
+                    for tool in views
+                ]
+                self._tools[index] = self._unit(self._numpy.array(rows))
+            return self._tools[index]
+
+    def _learn(self, texts: list[str]) -> None:
+        self._cache = self._cache or VectorCache(lambda text: self.vectors([text])[0])
+        self._known |= self._cache.read(set(texts) - self._known.keys())
+        missing = [text for text in dict.fromkeys(texts) if text not in self._known]
+        for start in range(0, len(missing), _TEXTS_AT_ONCE):
+            some = missing[start : start + _TEXTS_AT_ONCE]
+            found = dict(zip(some, self.vectors(some), strict=True))
+            self._cache.write(found)
+            self._known |= found
+
+    def _unit(self, rows: Any) -> Any:
+        return rows / self._numpy.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+
+
+async def _awaited(value: Awaitable[Any]) -> Any:
+    return await value
+
+
+def _views(name: str, description: str, questions: Sequence[str]) -> list[Sequence[str]]:
+    """A tool's vector is the mean of these, so that a long description cannot drown its opening."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name)
+    opening = re.split(r"(?<=[.!?])\s", description, maxsplit=1)[0]
+    views = [[f"{words}: {opening}"], [f"{words}: {description.strip()}"], questions]
+    return [view for view in views if view]

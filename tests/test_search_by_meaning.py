@@ -1,0 +1,135 @@
+"""Search with a real embedding model from the hub, and with a host's own function."""
+
+import asyncio
+import importlib
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from huggingface_hub import hf_hub_download
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+SPEC = """
+tools:
+  track_parcel: {description: Track a shipment., avoid_when: it is raining or snowing, result: ok}
+  refund_order: {description: Refund an order., result: ok}
+  get_forecast: {description: Get the weather forecast., result: ok}
+  who_am_i: {description: Show the signed-in account., result: ok}
+"""
+PARAPHRASES = {
+    "where is my package": "track_parcel",
+    "I want my money back": "refund_order",
+    "is it raining or snowing": "get_forecast",
+    "who_am_i": "who_am_i",
+}
+
+
+@pytest.fixture(autouse=True)
+def no_vectors_yet(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("TOOLC_SEARCH_MODEL", raising=False)
+
+
+def first(package, question, **options):
+    return package.TOOLS.search(question, 1, **options)[0].name
+
+
+class Embed:
+    """Puts the texts that have one of its words on one axis, and all others on another."""
+
+    def __init__(self, *words):
+        self.words, self.texts = words, []
+
+    def __call__(self, texts):
+        self.texts += texts
+        return [[1, 0] if any(word in text for word in self.words) else [0, 1] for text in texts]
+
+
+@pytest.mark.parametrize("source", ["hub", "folder"])
+def test_a_model_finds_paraphrases(project, monkeypatch, source):
+    project.write("pyproject.toml", "[tool.toolc]\nhosts = []\n")
+    package, model = project.build(SPEC), MODEL
+    assert package.TOOLS.search("I want my money back") == []
+    if source == "folder":
+        hf_hub_download(MODEL, "onnx/model_quantized.onnx")
+        model = str(Path(hf_hub_download(MODEL, "tokenizer.json")).parent)
+    monkeypatch.setenv("TOOLC_SEARCH_MODEL", model)
+    assert {question: first(package, question) for question in PARAPHRASES} == PARAPHRASES
+    assert first(package, "\ud800 " + "snow " * 5000) == "get_forecast"
+    assert package.TOOLS.search(" ") == package.TOOLS.select([]).search("snow") == []
+    assert len(package.TOOLS.select(["who_am_i"]).search("snow")) == 1
+
+
+def test_eval_uses_the_model(project, monkeypatch):
+    project.build(SPEC.replace("order., ", "order., questions: [I want my money back], "))
+    assert "0 of 1" in project.toolc("eval", "--offline").output
+    monkeypatch.setenv("TOOLC_SEARCH_MODEL", MODEL)
+    assert "1 of 1" in project.toolc("eval", "--offline").output
+    monkeypatch.setenv("TOOLC_SEARCH_MODEL", "./absent")
+    done = project.toolc("eval", "--offline")
+    assert done.exit_code and "TOOLC_SEARCH_MODEL names './absent'" in done.output
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [("./absent", "no such folder"), ("specs", "no tokenizer.json"), ("broken", "be loaded")],
+)
+def test_a_model_that_cannot_be_loaded(project, monkeypatch, model, cause):
+    package = project.build(SPEC)
+    project.write("broken/tokenizer.json", "{")
+    monkeypatch.setenv("TOOLC_SEARCH_MODEL", model)
+    with pytest.raises(package.ToolError, match=f"TOOLC_SEARCH_MODEL names '{model}'.*{cause}"):
+        package.TOOLS.search("refund")
+
+
+def test_a_missing_library_is_named(project, monkeypatch):
+    package = project.build(SPEC)
+    monkeypatch.setenv("TOOLC_SEARCH_MODEL", MODEL)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(package.ToolError, match="pip install numpy onnxruntime"):
+        package.TOOLS.search("refund")
+
+
+def test_vectors_are_kept_by_model_and_text(project):
+    package = project.build(SPEC)
+    before, same, other = Embed("Refund", "zzz"), Embed("Refund", "zzz"), Embed("weather", "zzz")
+    assert (
+        first(package, "zzz", embed=before) == first(package, "zzz", embed=same) == "refund_order"
+    )
+    assert any("shipment" in text for text in before.texts)
+    assert not any("shipment" in text for text in same.texts)
+    assert first(package, "zzz", embed=other) == "get_forecast"
+
+
+def test_a_cache_that_cannot_be_used_only_warns(project, caplog):
+    package = project.build(SPEC)
+    project.write("cache/toolc/vectors.sqlite", "This is no database, however long it goes on.")
+    assert first(package, "zzz", embed=Embed("Refund", "zzz")) == "refund_order"
+    assert caplog.text.count("cannot keep its vectors") == 1
+
+
+@pytest.mark.parametrize("vector", ["text", [float("nan")], 1, None])
+def test_what_is_no_vector_is_refused(project, vector):
+    package = project.build(SPEC)
+    with pytest.raises(package.ToolError, match="one list of numbers for each text"):
+        package.TOOLS.search("refund", embed=lambda texts: [vector for _ in texts])
+
+
+def test_a_sync_function_runs_off_the_loop_and_an_async_one_on_it(project):
+    package, threads = project.build(SPEC), set()
+    meaning = importlib.import_module(f"{package.__name__}.runtime.toolset.meaning")
+
+    def plain(texts):
+        threads.add(threading.current_thread())
+        return Embed("Refund", "zzz")(texts)
+
+    async def awaited(texts):
+        return plain(texts)
+
+    for embed in (plain, awaited):
+        threads.clear()
+        [found] = asyncio.run(meaning.search_in_thread(package.TOOLS, "zzz", 1, embed))
+        assert found.name == "refund_order"
+        assert (threading.current_thread() in threads) == (embed is awaited)
+    assert first(package, "zzz", embed=awaited) == "refund_order"
