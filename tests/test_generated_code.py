@@ -201,6 +201,7 @@ def damaged(rng, value):
         "helpdesk.yaml",
         "science.yaml",
         "openapi/helpdesk.yaml",
+        "stock.yaml",
     ],
 )
 def test_a_damaged_file_gives_diagnostics_or_code_that_compiles(project, name, rounds=40):
@@ -210,6 +211,7 @@ def test_a_damaged_file_gives_diagnostics_or_code_that_compiles(project, name, r
         "project.yaml",
         "openapi/helpdesk.yaml",
         "data/shipping_rates.csv",
+        "data/stock.sql",
         "steps/chemistry.py",
     ):
         project.write(f"specs/{needed}", (ROOT / "specs" / needed).read_bytes())

@@ -14,7 +14,7 @@ from toolc.pipeline.importing import imported
 COMMANDS = {
     "toolc": "--version",
     "toolc init": "FOLDER --name",
-    "toolc import": "DOCUMENT OPERATIONS --tag --method --path --all --list --name -s --specs",
+    "toolc import": "DOCUMENT OPERATIONS --tag --method --path --all --list --dialect --name -s --specs",
     "toolc build": "SPECS -o --output --single-file --check --strict --watch --format",
     "toolc lint": "SPECS --fix --all --explain --format",
     "toolc show": "TOOLS -s --specs --provider --strict",
