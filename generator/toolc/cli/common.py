@@ -97,7 +97,9 @@ def live_package(
     path, settings = locate(specs)
     with scratch_folder() as folder:
         checked = checked_or_exit(path, settings, folder, watches)
-        project = with_stand_ins(checked) if for_tests else checked.project
+        # A recording gives the value of a Python step that its replay is not to run.
+        functions = [site.text for site in (watches.sites if watches else ()) if site.is_python]
+        project = with_stand_ins(checked, functions) if for_tests else checked.project
         write_plainly(generate(project, settings), folder)
         with imported(folder) as package:
             yield package, checked

@@ -1,14 +1,18 @@
 """`toolc test`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolc.cli.common import live_package, specs_argument
+from toolc.cli.common import live_package, progress_bar, specs_argument, tokens
+from toolc.core.diagnostics import counted
 
 if TYPE_CHECKING:
-    from toolc.commands.spec_tests import Verdict
+    from toolc.commands.probing.project import Report
+    from toolc.commands.spec_tests import SpecTest, Verdict
+    from toolc.expressions.watches import Watches
+    from toolc.pipeline.stages import Checked
 
 
 @click.command("test")
@@ -19,22 +23,32 @@ if TYPE_CHECKING:
 @click.option(
     "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write a JUnit XML report."
 )
-def command(specs: Path | None, wanted: str | None, junit: Path | None) -> None:
+@click.option(
+    "--probe",
+    is_flag=True,
+    help="Also try the tools on arguments and replies that no test has, and list the branches that"
+    " no test takes.",
+)
+def command(specs: Path | None, wanted: str | None, junit: Path | None, probe: bool) -> None:
     """Run the specs' tests, with scripted replies in place of the services.
 
     A Python step really runs, unless the test gives its value under `steps`.
     """
     from toolc.cli.reports import echo, report
     from toolc.commands.spec_tests import find_tests, run_tests
+    from toolc.expressions.watches import Watches
 
-    with live_package(specs, for_tests=True) as (package, checked):
+    watches, probed = Watches() if probe else None, None
+    with live_package(specs, for_tests=True, watches=watches) as (package, checked):
         tests = [
             test for test in find_tests(checked) if (wanted or "").lower() in test.title.lower()
         ]
-        if not tests:
+        if watches:
+            probed = _probe(package, checked, watches, wanted or "", tests)
+        elif not tests:
             missing = f"No test matches `{wanted}`." if wanted else "The specs have no `tests`."
             raise click.ClickException(f"{missing} `toolc call --record` writes one.")
-        verdicts = list(run_tests(package, checked, tests))
+        verdicts = probed.verdicts if probed else list(run_tests(package, checked, tests))
     report([failure for verdict in verdicts for failure in verdict.failures], err=False)
     for verdict in verdicts:
         for function in dict.fromkeys(verdict.real_writes):
@@ -45,17 +59,55 @@ def command(specs: Path | None, wanted: str | None, junit: Path | None) -> None:
             )
     failed = sum(bool(verdict.failures) for verdict in verdicts)
     if junit:
-        _write_junit(junit, verdicts, failed)
+        _write_junit(junit, [*verdicts, *(probed.as_verdicts() if probed else ())])
+    if probed:
+        _show(probed)
     click.echo(f"{len(verdicts) - failed} passed, {failed} failed")
-    if failed:
+    if failed or (probed and probed.findings):
         raise click.exceptions.Exit(1)
 
 
-def _write_junit(path: Path, verdicts: list["Verdict"], failed: int) -> None:
+def _probe(
+    package: Any, checked: "Checked", watches: "Watches", wanted: str, tests: list["SpecTest"]
+) -> "Report":
+    from toolc.commands.probing.project import probe
+    from toolc.commands.probing.running import Bench
+
+    tested = {test.tool for test in tests}
+    tools = [t for t in checked.project.all_tools if wanted.lower() in t.name or t.name in tested]
+    if not tools:
+        missing = f"No tool or test matches `{wanted}`." if wanted else "The specs have no tools."
+        raise click.ClickException(missing)
+    with progress_bar() as progress:
+        return probe(Bench(package, checked, watches.sites), tools, progress)
+
+
+def _show(probed: "Report") -> None:
+    from toolc.cli.reports import echo, report
+
+    report([*probed.untaken, *probed.findings], err=False)
+    width = max(len(tool.tool) for tool in probed.tools)
+    for tool in probed.tools:
+        largest = f", largest result {counted(tokens(tool.largest), 'token')}" * bool(tool.largest)
+        outcome = "skipped" if tool.is_skipped else f"{counted(tool.calls, 'call')}{largest}"
+        echo(f"{tool.tool:{width}}  {outcome}")
+        for gap in tool.gaps:
+            echo(f"{'':{width}}  {'' if tool.is_skipped else 'in part: '}{gap}")
+    skipped = sum(tool.is_skipped for tool in probed.tools)
+    click.echo(
+        f"Probed {counted(len(probed.tools) - skipped, 'tool')}"
+        f"{f' and skipped {skipped:,}' * bool(skipped)}: {counted(len(probed.findings), 'fault')}."
+        f" Branches that tests take: {probed.branches - len(probed.untaken):,}"
+        f" of {probed.branches:,}."
+    )
+
+
+def _write_junit(path: Path, verdicts: list["Verdict"]) -> None:
     from xml.etree import ElementTree
 
     from toolc.cli.reports import printable, render
 
+    failed = sum(bool(verdict.failures) for verdict in verdicts)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
         root, "testsuite", name="toolc", tests=str(len(verdicts)), failures=str(failed)

@@ -3,7 +3,7 @@
 import base64
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,7 @@ class ScratchDatabases:
         }
         self._replies = [reply for reply in test["replies"] if is_sql_reply(reply)]
         self._asked = 0
+        self.more_replies: Callable[[Any, bool], list[dict[str, Any]]] = lambda query, is_sql: []
         self._files: dict[str, Path] = {}
         self._connections: list[Any] = []
         # These are the test's own faults, and explain whatever else goes wrong.
@@ -48,6 +49,7 @@ class ScratchDatabases:
             self._prepare()
 
     def connect(self, query: Any) -> Any:
+        self._replies += map(self._test.holding, self.more_replies(query, True))
         if not self._replies and query.service in self._services:
             path = self._file(query.service)
             self._connections.append(self._runtime("sqlite").SqliteConnection(path))

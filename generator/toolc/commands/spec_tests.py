@@ -2,8 +2,10 @@
 
 import asyncio
 import difflib
+import itertools
+import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -50,6 +52,24 @@ class Verdict:
     seconds: float
     # The Python functions that write, and that really ran.
     real_writes: list[str]
+    # The last one, which after an approval is that of the approval. None if nothing was called.
+    result: Any = None
+    preview: str | None = None
+
+
+class Observer:
+    """Hears all that a test's world does, and may add to its replies while it runs."""
+
+    def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
+        return lambda outcome: None
+
+    def more_replies(self, asking: Any, is_sql: bool = False) -> list[dict[str, Any]]:
+        """It is given each HTTP request and each query, just before that is answered."""
+        return []
+
+
+def scripted_uuid(number: int) -> str:
+    return f"00000000-0000-4000-8000-{number:012}"
 
 
 def find_tests(checked: Checked) -> list[SpecTest]:
@@ -67,6 +87,7 @@ class _TestWorld(World):
     max_branches = 1
 
     def __init__(self, test: Node, script: "_Script", variables: Mapping[str, str]) -> None:
+        self._observer, self._uuids = script.observer, itertools.count(1)
         self.network = Network(httpx.MockTransport(script.answer))
         self.stand_ins = test.get("steps", {})
         self.stood_in: set[str] = set()
@@ -80,7 +101,10 @@ class _TestWorld(World):
             self.stood_in.add(subject)
         elif kind == "python" and subject[1]:
             self.real_writes.append(subject[0])
-        return super().watch(kind, subject)
+        return self._observer.watch(kind, subject)
+
+    def uuid(self) -> str:
+        return scripted_uuid(next(self._uuids))
 
     def now(self) -> float:
         return self._now
@@ -95,21 +119,26 @@ class _TestWorld(World):
         return "test-secret"
 
 
-def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator[Verdict]:
+def run_tests(
+    package: Any, checked: Checked, tests: list[SpecTest], observer: Observer | None = None
+) -> Iterator[Verdict]:
+    observer = observer or Observer()
     using_world = runtime_module(package, "call.world").using_world
     addresses = {service.variable: TEST_BASE_URL for service in checked.project.services}
     with scratch_folder() as folder:
         for number, test in enumerate(tests):
-            started, script = time.perf_counter(), _Script(test.node["replies"])
+            started, script = time.perf_counter(), _Script(test.node["replies"], observer)
             variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
             databases = ScratchDatabases(package, checked.specs, test.node, folder / str(number))
             faults, real_writes = [*_calendar_faults(test.node), *unreadable_files(test.node)], []
             faults += databases.faults
+            databases.more_replies, results = observer.more_replies, (None, None)
             if not faults:
                 with using_world(world := _TestWorld(test.node, script, variables)):
                     world.stand_ins = with_files(world.stand_ins, package.File)
                     world.database = databases.connect
                     results = asyncio.run(_call(package, test))
+                    _close_store(package, variables["TOOLC_STORE"])
                 databases.close()
                 faults = [*_faults(test.node, results, script), *_unused(test.node, world)]
                 faults = databases.faults or faults or [*databases.differences()]
@@ -118,13 +147,20 @@ def run_tests(package: Any, checked: Checked, tests: list[SpecTest]) -> Iterator
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
                 for place, message, help in faults
             ]
-            yield Verdict(test, failures, time.perf_counter() - started, real_writes)
+            seconds, preview = time.perf_counter() - started, getattr(results[0], "preview", None)
+            yield Verdict(test, failures, seconds, real_writes, results[1], preview)
 
 
-def with_stand_ins(checked: Checked) -> Project:
+def _close_store(package: Any, path: str) -> None:
+    """Each test has a store of its own, whose threads and file would otherwise stay open."""
+    if os.path.exists(path):
+        runtime_module(package, "store.database").open_store().close()
+
+
+def with_stand_ins(checked: Checked, more: Iterable[str] = ()) -> Project:
     """Return the project as it is built for its tests, which may give the values of steps."""
     labels = (label for test in find_tests(checked) for label in test.node.get("steps", ()))
-    return replace(checked.project, stood_in=frozenset(labels))
+    return replace(checked.project, stood_in=frozenset([*labels, *more]))
 
 
 async def _call(package: Any, test: SpecTest) -> Any:
@@ -138,12 +174,14 @@ async def _call(package: Any, test: SpecTest) -> Any:
 
 
 class _Script:
-    def __init__(self, replies: Node) -> None:
+    def __init__(self, replies: Node, observer: Observer) -> None:
+        self.observer, self._written = observer, replies
         self.replies = [reply for reply in replies if not is_sql_reply(reply)]
         self.seen: list[httpx.Request] = []
         self.unanswered: httpx.Request | None = None
 
     def answer(self, request: httpx.Request) -> httpx.Response:
+        self.replies += map(self._written.holding, self.observer.more_replies(request))
         # A retry sends the same object again, and gets the last reply again if none is left.
         is_retry = bool(self.seen) and request is self.seen[-1] and not self.unanswered
         if len(self.seen) >= len(self.replies) and not is_retry:

@@ -43,6 +43,10 @@ class Site:
         return str(owner if owner in ("let", "errors") else key)
 
     @property
+    def is_python(self) -> bool:
+        return self.role == "step" and "python" in self.node
+
+    @property
     def is_condition(self) -> bool:
         is_whole = self.role == "expression" and self.text == self.node.value
         return self.role == "choice" or (

@@ -1,0 +1,1 @@
+"""`toolc test --probe`: calls that nobody wrote, to find the reply that a tool breaks on."""

@@ -1,0 +1,105 @@
+"""Turns what a probe found into diagnostics."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from toolc.commands.probing.changes import Change, applied
+from toolc.commands.probing.exploring import Fault
+from toolc.commands.probing.knowledge import words_of
+from toolc.commands.probing.running import Bench, Case, Run
+from toolc.commands.probing.shrinking import ABSENT, replaced, shrunk
+from toolc.commands.spec_writing import to_yaml
+from toolc.core.diagnostics import Diagnostic
+from toolc.expressions.watches import Site
+from toolc.ir import Tool
+from toolc.runtime.data.exact import dump_json, load_json, shorten
+
+
+def finding(bench: Bench, tool: Tool, fault: Fault) -> Diagnostic:
+    failure, when = fault.failure, f" when {fault.change.words}" if fault.change else ""
+    test = bench.try_case(tool.name, _smallest(bench, fault)).as_test()
+    name = fault.change.words.replace("`", "") if fault.change else "found by a probe"
+    # The round trip leaves only the plain types that YAML writes.
+    written = to_yaml([{"name": name} | load_json(dump_json(test))])
+    subject = "toolc itself fails" if failure.is_crash else "it fails"
+    return Diagnostic(
+        "probe-failed",
+        f"{tool.name}: {subject}{when}. {failure.message}",
+        tool.origin.name if failure.site is None else bench.sites[failure.site].span,
+        f"This test fails until that is handled:\n{written.rstrip()}",
+        tool=tool.name,
+    )
+
+
+def _smallest(bench: Bench, fault: Fault) -> Case:
+    """Shrink a case, keeping what it needs to work without the change. So a mended tool passes."""
+    change = fault.change
+    if change is None or change.is_long:
+        case = applied(fault.case, change) if change else fault.case
+    else:
+        case = replaced(fault.case, change.path, change)
+
+    def holds(smaller: Case) -> bool:
+        if bench.try_case(fault.tool, _chosen(smaller, True)).failure != fault.failure:
+            return False
+        if change is None or change.is_long:
+            return True
+        before = bench.try_case(fault.tool, _chosen(smaller, False))
+        return not before.failure and (before.stuck_at, before.result.is_error) == outcome
+
+    unchanged = bench.try_case(fault.tool, fault.case)
+    outcome = (unchanged.stuck_at, unchanged.result.is_error)
+    likely = words_of(bench.sites[site].text for site in unchanged.reached)
+    likely |= {"args", "answers", "json", "rows", *(change.path if change else ())}
+    smallest: Case = _chosen(shrunk(case, holds, likely), True)
+    return smallest
+
+
+def _chosen(data: Any, is_changed: bool) -> Any:
+    """Put the new or the old value in place of the change that some data holds."""
+    if isinstance(data, Change):
+        return data.new if is_changed else data.old
+    if isinstance(data, dict):
+        items = ((key, _chosen(item, is_changed)) for key, item in data.items())
+        return {key: item for key, item in items if item is not ABSENT}
+    return [_chosen(item, is_changed) for item in data] if isinstance(data, list) else data
+
+
+def untaken_branches(
+    sites: list[Site], runs: Iterable[Run], tools: set[str]
+) -> tuple[list[Diagnostic], int]:
+    """Report the branches of these tools that no run took. Also returns how many there are."""
+    taken = {pair for run in runs for pair in run.taken}
+    notes, count = [], 0
+    for number, site in enumerate(sites):
+        section, owner = site.node.path[0], str(site.node.path[1:2] and site.node.path[1])
+        if section != "tools" or owner not in tools:
+            continue
+        ways = dict(_ways(site))
+        count += len(ways)
+        is_reached = bool({(number, True), (number, False)} & taken)
+        missed = [
+            words
+            for truth, words in ways.items()
+            if not (is_reached if truth is None else (number, truth) in taken)
+        ]
+        notes += [
+            Diagnostic(
+                "untested-branch", f"{owner}: no test {words}.", site.span, "", "info", owner
+            )
+            for words in missed
+        ]
+    return notes, count
+
+
+def _ways(site: Site) -> Iterator[tuple[bool | None, str]]:
+    written = f"`{shorten(' '.join(site.text.split()), 60)}`"
+    if site.is_condition:
+        yield True, f"makes {written} true"
+        yield False, f"makes {written} false"
+    elif site.role == "text" and site.key == "errors":
+        yield None, f"gets the error for `{site.node.path[-1]}`"
+    elif site.role == "text" and site.key == "empty":
+        yield None, "has an empty list here"
+    elif site.role == "text" and site.node.path[-2:] == ("poll", "else"):
+        yield None, "runs out of time here"

@@ -1,0 +1,180 @@
+"""`toolc test --probe`."""
+
+import re
+import textwrap
+
+import pytest
+import yaml
+
+SERVICES = {
+    "s": {"base_url": "http://127.0.0.1:1"},
+    "db": {"database": {"env": "DB"}, "dialect": "sqlite", "schema": "db.sql"},
+}
+PRICES = """
+    request:
+      service: s
+      get: /a
+      reply:
+        schema:
+          properties:
+            at: {type: string}
+            note: {type: string}
+            items: {items: {properties: {sku: {type: string}, price: {type: [number, "null"]}}, required: [sku, price]}}
+          required: [at, items]
+    result:
+      - "{format_time(response.at, '%F')}"
+      - {each: response.items, line: "{item.sku + ':'} {PRICE:.2f}"}
+"""
+
+
+@pytest.fixture
+def probe(project):
+    def probe(tool, *options, tests=()):
+        written = {"description": "Do it.", **yaml.safe_load(tool)}
+        written |= {"tests": list(tests)} if tests else {}
+        spec = {"services": SERVICES, "tools": {"t": written}}
+        project.write("specs/a.yaml", yaml.safe_dump(spec, sort_keys=False, width=200))
+        project.write("specs/db.sql", "create table sales (day text, total integer not null);")
+        return project.toolc("test", *options or ["--probe"]).output
+
+    return probe
+
+
+def faults(output):
+    assert "Probed " in output, output
+    return re.findall(r"error\[probe-failed\] t: (.*)", output)
+
+
+def pasted(output):
+    return yaml.safe_load(textwrap.dedent(re.search(r"handled:\n(.*?)\n\n", output, re.S)[1]))
+
+
+def test_a_finding_is_a_small_test_that_fails_until_the_tool_is_mended(probe):
+    output = probe(PRICES.replace("PRICE", "item.price"))
+    assert faults(output) == [
+        "it fails when `items[0].price` in a reply is null."
+        " `item.price` is missing, but a number is needed."
+    ]
+    assert re.search(r" \^{10}\n", output)
+    [test] = pasted(output)
+    assert test["replies"] == [
+        {"json": {"at": "2031-03-04T09:00:00Z", "items": [{"sku": "some-sku", "price": None}]}}
+    ]
+    assert probe(PRICES.replace("PRICE", "item.price"), "-k", "t", tests=[test]).endswith(
+        "1 failed\n"
+    )
+    mended = probe(PRICES.replace("PRICE", "default(item.price, 0)"), tests=[test])
+    assert (faults(mended), mended.endswith("1 passed, 0 failed\n")) == ([], True)
+
+
+def test_a_failure_that_a_test_expects_is_no_finding(probe):
+    tool = PRICES.replace("PRICE", "item.price")
+    assert faults(probe(tool, tests=[pasted(probe(tool))[0] | {"error": True}])) == []
+
+
+def test_a_fault_after_a_write_is_found_through_its_approval(probe):
+    output = probe("""
+        steps:
+          - request: {service: s, post: /a, reply: {schema: {properties: {fee: {type: number}}}}}
+            as: made
+        result: "{made.fee:.2f}"
+    """)
+    assert pasted(output)[0]["approve"] and len(faults(output)) == 1
+
+
+def test_rules_statuses_and_error_templates_are_no_faults(probe):
+    output = probe("""
+        args: {n: {type: integer}, code: {type: string, pattern: "^[A-Z]{2}-[0-9]+$"}, day: {type: string}}
+        steps:
+          - {require: n > 0, else: Too few.}
+          - request: {service: s, get: "/{code}", errors: {404: "{response.n:.2f}", 5xx: Down.}}
+        result: "{6 / n} {add_days(day, 1)}"
+    """)
+    assert faults(output) == [] and "skipped" not in output
+
+
+@pytest.mark.parametrize(
+    ("items", "count"),
+    [
+        # Nothing says that a price can be missing.
+        ([{"price": 1}, {"price": 2}], 0),
+        ([{"price": 1}, {"price": None}], 1),
+        ([{"price": 1}, {}], 1),
+        # Only those that are gone are seen to lack one.
+        ([{"price": 1}, {"gone": True}], 0),
+    ],
+)
+def test_with_no_schema_a_field_is_optional_only_if_a_test_shows_that(probe, items, count):
+    tool = """
+        request: {service: s, get: /a}
+        result: {each: "[i for i in response if not i.gone]", line: "{item.price:.2f}", limit: 1}
+    """
+    assert len(faults(probe(tool, tests=[{"replies": [{"json": items}]}]))) == count
+
+
+def test_a_reply_is_not_blamed_for_what_other_arguments_would_have_asked_for(probe):
+    tool = """
+        args: {to: {enum: [EUR, GBP]}, full: {type: boolean, default: false}}
+        request: {service: s, get: /a}
+        result: ["{response.rates[to]:.2f} {response.at[1]:.1f}", {if: full, line: "{response.fee:.2f}"}]
+    """
+    test = {"args": {"to": "EUR"}, "replies": [{"json": {"rates": {"EUR": 1}, "at": [1, 2]}}]}
+    assert faults(probe(tool, tests=[test])) == []
+
+
+@pytest.mark.parametrize(
+    ("sql", "when"),
+    [
+        ("select total as n from sales", ["a reply is empty"]),
+        ("select count(*) as n from sales", []),
+        ("select sum(total) as n from sales", ["`[0].n` in a reply is null"]),
+        ("select coalesce(sum(total), 0) as n from sales", []),
+    ],
+)
+def test_rows_are_made_from_a_statements_columns(probe, sql, when):
+    output = probe(
+        f'{{steps: [{{sql: "{sql}", service: db, as: rows}}], result: "{{rows[0].n:d}}"}}'
+    )
+    assert [
+        fault.removeprefix("it fails when ").partition(". ")[0] for fault in faults(output)
+    ] == when
+
+
+def test_a_python_step_is_never_run(probe, project):
+    project.write("specs/f.py", "def f():\n    open('ran', 'w').close()\n")
+    tool = '{steps: [{python: "f.py:f", as: found}], result: "{found[0]:d}"}'
+    assert "t  skipped\n   no test gives the value of the Python step `found`" in probe(tool)
+    assert len(faults(probe(tool, tests=[{"steps": {"found": [1]}}]))) == 1
+    assert not (project.folder / "ran").exists()
+
+
+def test_a_reply_of_which_nothing_is_known_is_not_made_up(probe):
+    output = probe('{request: {service: s, get: /a}, result: "{response.n:d}"}')
+    assert faults(output) == [] and "has no `reply.schema`, and no test gives it a reply" in output
+
+
+def test_branches_that_no_test_takes_and_the_largest_result(probe):
+    tool = """
+        args: {all: {type: boolean}}
+        max_chars: 400
+        steps:
+          - {request: {service: s, get: /a, errors: {404: None.}}, as: found}
+          - {if: not all, result: "{'one' if found else 'none'}"}
+        result: {each: found, line: "{item}", empty: Nothing.}
+    """
+    output = probe(tool, tests=[{"args": {"all": False}, "replies": [{"json": ["abcdefghi"]}]}])
+    assert re.findall(r"untested-branch\] t: no test (.*)\.", output) == [
+        "gets the error for `404`",
+        "makes `not all` false",
+        "makes `found` false",
+        "has an empty list here",
+    ]
+    assert "Branches that tests take: 2 of 6." in output
+    assert 90 < int(re.search(r"largest result (\d+) tokens", output)[1]) <= 115
+
+
+def test_an_ordinary_package_holds_nothing_of_it(probe, project):
+    probe(PRICES.replace("PRICE", "item.price"), "--probe", "--junit", "report.xml")
+    assert 'name="probe"' in (project.folder / "report.xml").read_text()
+    project.build()
+    assert not [p for p in project.folder.glob("generated/**/*.py") if "watched" in p.read_text()]
