@@ -202,7 +202,7 @@ def test_a_recording_holds_no_credential_and_still_passes(project, server):
       - request: {{service: api, post: /in, effect: read, json: ["{{secrets.password}}", "{{context.pin_password}}"]}}
         as: session
       - {{request: {{service: api, get: /me, headers: {{X-Key: "{{session.accessToken}}"}}}}, as: me}}
-    result: "{{session.accessToken}} {{session.token}} {{me}}"
+    result: "{{session.accessToken}} {{session.token}} {{session.id}} {{session.key}} {{me}}"
 """,
     )
     session = {"accessToken": token, "token": "USDT", "id": jwt, "key": unnamed, "echo": PASSWORD}

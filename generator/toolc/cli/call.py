@@ -2,10 +2,9 @@
 
 import sys
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +12,8 @@ from toolc.cli.common import find_tool, live_package, named_values, specs_option
 from toolc.cli.files import context_files, file_option, prepare_folder, save_files, save_option
 
 if TYPE_CHECKING:
-    from toolc.pipeline.stages import Checked
+    from toolc.commands.probing.running import Bench
+    from toolc.commands.recording import RealCall, Recorder
 
 
 @click.command("call")
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @click.option(
     "--record",
     is_flag=True,
-    help="Add the call and its replies to the tool's tests, without secrets.",
+    help="Add the call to the tool's tests, with what it read of its replies and without secrets.",
 )
 @click.option(
     "--trace",
@@ -56,7 +56,8 @@ def command(
     toolc call fx_convert '{"from_currency": "USD", "to_currency": "EUR"}'
     """
     from toolc.cli.reports import echo
-    from toolc.commands.recording import recording
+    from toolc.commands.probing.running import Bench
+    from toolc.commands.recording import RealCall, recording
     from toolc.commands.tracing import tracing
     from toolc.expressions.watches import Watches
 
@@ -66,13 +67,13 @@ def command(
         if is_json
         else named_values(arguments)
     )
-    values, started = named_values(context), datetime.now(UTC)
+    values = named_values(context)
     prepare_folder(save)
     watches = Watches()
-    with live_package(specs, watches=watches if trace else None) as (package, checked):
+    with live_package(specs, record, watches if trace or record else None) as (package, checked):
         values |= context_files(package, files)
         with package.context(**values), ExitStack() as stack:
-            replies = stack.enter_context(recording(package)) if record else []
+            recorder = stack.enter_context(recording(package, watches.sites)) if record else None
             if trace:
                 stack.enter_context(tracing(package, watches.sites, partial(echo, err=True)))
             result = first = find_tool(package, tool).call_sync(given)
@@ -83,34 +84,28 @@ def command(
         save_files(result.files, save)
         if result.draft_id:
             click.echo(f"To carry it out: toolc drafts approve {result.draft_id}", err=True)
-        if record:
-            _record(checked, tool, given, values, replies, first, result, started)
+        if recorder:
+            [compiled] = [found for found in checked.project.all_tools if found.name == tool]
+            call = RealCall(compiled, given, values, first, result)
+            _record(Bench(package, checked, watches.sites), call, recorder)
     if result.is_error:
         raise click.exceptions.Exit(1)
 
 
-def _record(
-    checked: "Checked",
-    tool: str,
-    given: Any,
-    context: dict[str, Any],
-    replies: list[dict[str, Any]],
-    first: Any,
-    result: Any,
-    started: datetime,
-) -> None:
-    from toolc.cli.reports import echo
+def _record(bench: "Bench", call: "RealCall", recorder: "Recorder") -> None:
+    from toolc.cli.reports import echo, printable
     from toolc.commands.recording import recorded_test, save_test
-    from toolc.commands.redacting import redacted
+    from toolc.commands.replaying import NotRepeatable
     from toolc.commands.spec_writing import to_yaml
 
-    if {} in replies:
-        raise click.ClickException("Nothing was recorded, because a request got no reply.")
-    [compiled] = [found for found in checked.project.all_tools if found.name == tool]
-    test, notes = redacted(recorded_test(compiled, given, context, replies, first, result, started))
+    try:
+        test, notes = recorded_test(bench, call, recorder)
+    except NotRepeatable as reason:
+        message = f"Nothing was recorded, because the test would fail: {reason}"
+        raise click.ClickException(printable(message)) from None
     for note in notes:
         echo(note, err=True)
-    node = checked.specs.sections["tools"].get(tool)
+    node = bench.checked.specs.sections["tools"].get(call.tool.name)
     if node and save_test(node, test):
         echo(f"Added a test to {node.source.file}. Look it over for personal data.", err=True)
     else:

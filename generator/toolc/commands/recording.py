@@ -1,16 +1,23 @@
 """Turns a real call into a test in its spec."""
 
+import itertools
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
+from toolc.commands.probing.knowledge import spec_texts
+from toolc.commands.probing.running import Bench
+from toolc.commands.replaying import NotRepeatable, Test, expected, finished_test
 from toolc.commands.scratch_databases import scripted_outcome
 from toolc.commands.scripted_files import recorded_bytes, recorded_file
-from toolc.commands.spec_tests import TEST_BASE_URL
+from toolc.commands.spec_tests import TEST_BASE_URL, scripted_uuid
 from toolc.commands.spec_writing import append_entries
 from toolc.core.sources import Node
+from toolc.expressions.watches import Site
 from toolc.ir import Tool
 from toolc.pipeline.importing import runtime_module
 from toolc.runtime.call.context import context_variable
@@ -19,38 +26,98 @@ from toolc.runtime.data.errors import ArgumentError
 from toolc.runtime.data.exact import load_json
 from toolc.runtime.data.validation import checked_arguments
 
-# These describe the transfer, which a test does not repeat, or hold a session.
-_NOT_RECORDED = frozenset(
-    "connection content-encoding content-length content-type date keep-alive server set-cookie"
-    " transfer-encoding vary".split()
+# These describe a transfer that a test does not repeat.
+_NEVER_RECORDED = frozenset(("content-encoding", "transfer-encoding"))
+# These are recorded only for a tool that names them.
+_SELDOM_READ = frozenset(
+    "connection content-length content-type date keep-alive server set-cookie vary".split()
 )
+_UNANSWERED = {"unanswered": True}
+_COOKIE = re.compile(r"(?:^|, )([\w.-]+)=([^;,\s]+)")
+# A shorter value also turns up by chance, so it is replaced only after its cookie's name.
+_DISTINCT_COOKIE = 8
 
 
-class _Recorder(World):
+@dataclass
+class _Function:
+    """A Python step that ran."""
+
+    label: str
+    writes: bool = False
+    # Holds its value, once it has given one.
+    values: list[Any] = field(default_factory=list)
+    replies: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Recorder(World):
     # A test's replies are given out in the order in which the steps are written.
     max_branches = 1
 
-    def __init__(self, scrub: Callable[[str], str]) -> None:
+    def __init__(self, package: Any, sites: list[Site]) -> None:
         self.replies: list[dict[str, Any]] = []
-        self._scrub = scrub
+        self.functions: list[_Function] = []
+        # What a test has in place of each random id and each cookie.
+        self.swaps: dict[str, str] = {}
+        # When the call first read the clock through `now()`, or else when it began.
+        self.moment, self._has_read_clock = datetime.now(UTC), False
+        self._package, self._sites = package, sites
+        self._function: _Function | None = None
+        self._uuids = itertools.count(1)
+
+    def uuid(self) -> str:
+        self.swaps[made := super().uuid()] = scripted_uuid(next(self._uuids))
+        return made
 
     def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
-        if kind == "sql":
+        if kind == "step":
+            site = self._sites[subject]
+            self._function = function = _Function(site.text) if site.is_python else None
+            if function:
+                return lambda value: function.values.append(self._written(value))
+        elif kind == "python" and self._function:
+            self._function.writes = subject[1]
+            self.functions.append(self._function)
+        elif kind == "value" and not self._has_read_clock and "now" in self._call().kept:
+            self.moment, self._has_read_clock = (
+                datetime.fromisoformat(self._call().kept["now"]),
+                True,
+            )
+        elif kind == "sql":
             self.replies.append(rows := {"refused": "no answer"})
             return lambda outcome: _replace(rows, scripted_outcome(outcome, subject.writes))
-        if kind != "request":
-            return super().watch(kind, subject)
-        # Its place is taken now, and stays empty if no reply comes.
-        self.replies.append(recorded := {})
-        return lambda reply: recorded.update(self._scripted(reply, subject))
+        elif kind == "request":
+            # Its place is taken now, and is still marked if no reply comes.
+            self.replies.append(recorded := dict(_UNANSWERED))
+            if self._function:
+                self._function.replies.append(recorded)
+            return lambda reply: _replace(recorded, self._scripted(reply, subject))
+        return super().watch(kind, subject)
+
+    def _call(self) -> Any:
+        return runtime_module(self._package, "call.state").current_call()
+
+    def _scrub(self, text: str) -> str:
+        return str(self._call().secrets.scrub(text))
+
+    def _written(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._scrub(key): self._written(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._written(item) for item in value]
+        if isinstance(value, self._package.File):
+            return recorded_file(value)
+        return self._scrub(str(value)) if isinstance(value, str) else value
 
     def _scripted(self, reply: Any, request: Any) -> dict[str, Any]:
         def portable(text: str) -> str:
             return self._scrub(text).replace(request.service.url(), TEST_BASE_URL)
 
-        text = portable(reply.text or "")
+        # JSON may escape an address's slashes.
+        text, home = portable(reply.text or ""), {request.service.url(): TEST_BASE_URL}
         recorded: dict[str, Any] = {"status": reply.status} if reply.status != 200 else {}
-        names = reply.headers.keys() - _NOT_RECORDED if "meta" in request.options else {"link"}
+        names = reply.headers.keys() - _NEVER_RECORDED if "meta" in request.options else {"link"}
+        # A poll waits for as long as this says.
+        names |= {"retry-after"} if reply.ok else set()
         names |= {"content-disposition"} if reply.text is None else set()
         if headers := {n: portable(reply.headers[n]) for n in sorted(names) if n in reply.headers}:
             recorded["headers"] = headers
@@ -58,7 +125,7 @@ class _Recorder(World):
             body = recorded_bytes(reply.body, self._scrub)
             return recorded | body | {"content_type": reply.content_type}
         try:
-            return recorded | {"json": load_json(text)}
+            return recorded | {"json": _swapped(load_json(text), home)}
         except ValueError:
             return recorded | {"text": text, "content_type": reply.content_type.partition(";")[0]}
 
@@ -69,47 +136,84 @@ def _replace(reply: dict[str, Any], content: dict[str, Any]) -> None:
 
 
 @contextmanager
-def recording(package: Any) -> Iterator[list[dict[str, Any]]]:
+def recording(package: Any, sites: list[Site]) -> Iterator[Recorder]:
     """Collect the replies that tools get. A token service's reply takes another path."""
-    current_call = runtime_module(package, "call.state").current_call
-    recorder = _Recorder(lambda text: current_call().secrets.scrub(text))
-    with runtime_module(package, "call.world").using_world(recorder):
-        yield recorder.replies
+    with runtime_module(package, "call.world").using_world(recorder := Recorder(package, sites)):
+        yield recorder
 
 
-def recorded_test(
-    tool: Tool,
-    given: Any,
-    context: dict[str, Any],
-    replies: list[dict[str, Any]],
-    first: Any,
-    last: Any,
-    started: datetime,
-) -> dict[str, Any]:
-    """Write the test. `first` is the call's result, and `last` that of its approval, if any."""
+@dataclass(frozen=True)
+class RealCall:
+    tool: Tool
+    given: Any
+    context: dict[str, Any]
+    # The call's result, and that of its approval if there was one.
+    first: Any
+    last: Any
+
+
+def recorded_test(bench: Bench, call: RealCall, recorder: Recorder) -> tuple[Test, list[str]]:
+    """Return a test that has been seen to pass, and what to tell its author."""
+    if _UNANSWERED in recorder.replies:
+        raise NotRepeatable("a request got no reply.")
+    writing = [function for function in recorder.functions if function.writes]
+    try:
+        return finished_test(bench, call.tool.name, _as_test(bench, call, recorder, writing))
+    except NotRepeatable:
+        if writing == recorder.functions:
+            raise
+    # A function that gives something else each time is stood in for as well.
+    return finished_test(bench, call.tool.name, _as_test(bench, call, recorder, recorder.functions))
+
+
+def _as_test(bench: Bench, call: RealCall, recorder: Recorder, stood_in: list[_Function]) -> Test:
+    tool, given = call.tool, call.given
     with suppress(ArgumentError):
         given = checked_arguments(given, tool.parameters)
-    # The steps of a tool that it calls are a part of this text too.
-    code = repr(tool.steps)
+    written = " ".join(spec_texts(bench, tool)).lower()
+    unread = {name for name in _SELDOM_READ if not re.search(f"[.'\"]{name}", written)}
+    inside = {id(reply) for function in stood_in for reply in function.replies}
+    replies = [_without_headers(r, unread) for r in recorder.replies if id(r) not in inside]
     test = {
         "args": given if isinstance(given, dict) else {},
         # A context value that is a secret is not among those that a tool lists.
         "context": {
             name: recorded_file(value)
             for name in tool.context
-            if (value := context.get(name) or os.environ.get(context_variable(name)))
+            if (value := call.context.get(name) or os.environ.get(context_variable(name)))
         },
-        "today": started.date().isoformat() if "date_today" in code else None,
-        "now": started.isoformat(timespec="seconds") if "time_now" in code else None,
+        "today": recorder.moment.date().isoformat() if re.search(r"\btoday *\(", written) else None,
+        "now": recorder.moment.isoformat(timespec="seconds")
+        if re.search(r"\bnow *\(", written)
+        else None,
+        "steps": {function.label: value for function in stood_in for value in function.values},
         "replies": replies,
-        "draft": first.preview,
-        "approve": last is not first,
-        "error": last.is_error,
-        "result": None if last.draft_id else last.text,
-        "data": last.data,
-        "files": [file.fields() for file in last.files],
+        "approve": call.last is not call.first,
+        **expected(call.last, call.first.preview),
     }
-    return {key: value for key, value in test.items() if value}
+    swaps = dict(recorder.swaps)
+    for reply in replies:
+        for name, value in _COOKIE.findall(reply.get("headers", {}).get("set-cookie", "")):
+            before = f"{name}=" * (len(value) < _DISTINCT_COOKIE)
+            swaps.setdefault(before + value, f"{before}cookie-{len(swaps) + 1}")
+    return {key: _swapped(value, swaps) for key, value in test.items() if value}
+
+
+def _without_headers(reply: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    headers = {name: text for name, text in reply.get("headers", {}).items() if name not in names}
+    return {
+        k: headers if k == "headers" else v for k, v in reply.items() if k != "headers" or headers
+    }
+
+
+def _swapped(value: Any, swaps: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {_swapped(key, swaps): _swapped(item, swaps) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_swapped(item, swaps) for item in value]
+    for old, new in swaps.items() if isinstance(value, str) else ():
+        value = str(value).replace(old, new)
+    return str(value) if isinstance(value, str) else value
 
 
 def save_test(tool: Node, test: dict[str, Any]) -> bool:
