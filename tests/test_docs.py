@@ -93,7 +93,7 @@ def test_the_expression_reference_is_right_and_complete(project):
 
 def test_the_reference_names_every_key(project):
     definitions = yaml.safe_load(project.toolc("schema").stdout)["$defs"]
-    text = (ROOT / "docs/specs.md").read_text("utf-8")
+    text = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("specs", "testing"))
     keys = {
         key
         for name in ("tool", "service", "request", "test", "csv")
