@@ -27,14 +27,14 @@ def test_offsets_count_items_and_say_when_there_may_be_more(project, server):
     assert result.text == "1, 2, 1, 2\n[There may be more than the 4 that were fetched.]"
 
 
-def test_a_cursor_passes_empty_pages_and_stops_if_it_repeats(project, server):
+def test_a_cursor_passes_empty_pages_and_stops_if_a_page_repeats(project, server):
     server.script(
         {"json": {"r": [], "n": 0}}, {"json": {"r": [1], "n": "b"}}, {"json": {"r": [2], "n": "b"}}
     )
     assert (
         call(project.build(paged("items: page.r, next: page.n, param: after")), "t").text == "1, 2"
     )
-    assert [seen.query for seen in server.seen] == [[], [("after", "0")], [("after", "b")]]
+    assert [seen.query for seen in server.seen] == [[], [("after", "0")], *[[("after", "b")]] * 2]
 
 
 def test_a_failed_page_fails_the_call(project, server):

@@ -6,7 +6,7 @@ from pydantic import Field
 from ..runtime.data.arguments import Args
 from ..runtime.data.scalars import scalar_text
 from ..runtime.functions.comparisons import same_text
-from ..runtime.functions.showing import broken_rules
+from ..runtime.functions.formatting import broken_rules
 from ..runtime.toolset.handlers import Handler
 from ..tables import BULBS_TABLE, LAMPS_TABLE
 

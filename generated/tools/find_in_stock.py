@@ -4,8 +4,9 @@ from typing import Literal
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.functions.formatting import show_as
 from ..runtime.functions.listings import Listing
-from ..runtime.functions.showing import show_as, show_inline
+from ..runtime.functions.showing import show_inline
 from ..runtime.functions.values import as_items, get
 from ..runtime.sql.running import run_sql
 from ..runtime.sql.statements import Bound, Chosen

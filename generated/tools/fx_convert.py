@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..runtime.data.arguments import Args
 from ..runtime.data.scalars import scalar_text
-from ..runtime.functions.showing import show_as
+from ..runtime.functions.formatting import show_as
 from ..runtime.functions.values import get
 from ..runtime.http.sending import fetch
 from ..runtime.toolset.handlers import Handler

@@ -2,8 +2,9 @@
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.functions.formatting import show_as
 from ..runtime.functions.listings import Listing
-from ..runtime.functions.showing import show, show_as, show_inline
+from ..runtime.functions.showing import show, show_inline
 from ..runtime.functions.values import as_items, get
 from ..runtime.http.sending import fetch
 from ..runtime.toolset.handlers import Handler

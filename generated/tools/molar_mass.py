@@ -2,7 +2,7 @@
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
-from ..runtime.functions.showing import show_as
+from ..runtime.functions.formatting import show_as
 from ..runtime.python.running import run_python
 from ..runtime.toolset.handlers import Handler
 from ..tables import ATOMIC_MASSES_TABLE

@@ -7,8 +7,8 @@ from pydantic import Field
 from ..runtime.data.arguments import Args
 from ..runtime.data.scalars import scalar_text
 from ..runtime.functions.arithmetic import divide, multiply
+from ..runtime.functions.formatting import show_as
 from ..runtime.functions.numbers import round_half_up
-from ..runtime.functions.showing import show_as
 from ..runtime.toolset.handlers import Handler
 from ..tables import VAT_TABLE
 

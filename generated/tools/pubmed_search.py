@@ -2,9 +2,10 @@
 from pydantic import Field
 
 from ..runtime.data.arguments import Args
+from ..runtime.functions.formatting import join_items
 from ..runtime.functions.listings import Listing
 from ..runtime.functions.lists import pluck_field
-from ..runtime.functions.showing import join_items, show, show_inline
+from ..runtime.functions.showing import show, show_inline
 from ..runtime.functions.texts import truncate_text
 from ..runtime.functions.values import as_list, get
 from ..runtime.http.sending import fetch

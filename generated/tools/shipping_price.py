@@ -9,9 +9,9 @@ from ..runtime.data.errors import RuleError
 from ..runtime.data.scalars import scalar_text
 from ..runtime.functions.arithmetic import divide, multiply
 from ..runtime.functions.dates import date_plus_days, date_today
+from ..runtime.functions.formatting import show_as
 from ..runtime.functions.lists import first_of, max_of
 from ..runtime.functions.numbers import round_up
-from ..runtime.functions.showing import show_as
 from ..runtime.functions.values import as_list
 from ..runtime.toolset.handlers import Handler
 from ..tables import SHIPPING_TABLE

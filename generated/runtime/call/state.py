@@ -38,6 +38,8 @@ class Call:
     # Whether its own work may take long enough to keep the event loop from other calls.
     is_heavy: bool = False
     has_ended: bool = False
+    # How the tool's own arguments get what a cut result leaves out.
+    advice: str = ""
 
 
 CURRENT_CALL: ContextVar[Call] = ContextVar("toolc_call")
@@ -48,6 +50,21 @@ def current_call() -> Call:
     if call is None:
         raise RuntimeError("A handler runs only through `TOOLS[name].call(...)`.")
     return call
+
+
+def room_left() -> int:
+    """Return how long the result's text may be beside its notes."""
+    call = current_call()
+    return call.max_chars - sum(len(note) + 1 for note in call.notes)
+
+
+def advise_on_cut() -> int:
+    """Tell the model how to get the rest. Returns the room that this takes."""
+    call = current_call()
+    if not call.advice or call.depth or call.advice in call.notes:
+        return 0
+    call.notes.append(call.advice)
+    return len(call.advice) + 1
 
 
 def from_context(name: str) -> Any:

@@ -166,7 +166,10 @@ class Request:
             options.get("headers", {}),
         ):
             for name, given in headers.items():
-                value = header_value(name, given.read() if isinstance(given, Secret) else given)
+                if isinstance(given, Secret):
+                    value = header_value(f"{name} (from {given})", given.read())
+                else:
+                    value = header_value(name, given)
                 if value is not None:
                     message.headers[name.lower()] = value
         return message

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from ..data.arguments import plain
+from ..data.arguments import plain, present
 from ..data.errors import ToolError
 from ..data.exact import brief, dump_json
 from ..data.files import File
@@ -86,10 +86,10 @@ def encode_pairs(fields: Mapping[str, Any], safe: str = "") -> list[str]:
             pairs.append(quote(wire_text(plain(rule.value)), safe=""))
         elif rule.value is not None:
             keep = _HARMLESS_RESERVED if rule.allow_reserved else safe
-            pairs += [
-                f"{quote(key, safe=safe.replace('=', ''))}={_LONE_PERCENT.sub('%25', text)}"
-                for key, text in _style_pairs(name, plain(rule.value), rule, keep)
-            ]
+            keep = f'{safe}%,"\\' if rule.style == "cookie" else keep
+            for key, text in _style_pairs(name, plain(rule.value), rule, keep):
+                escaped = text if rule.style == "cookie" else _LONE_PERCENT.sub("%25", text)
+                pairs.append(f"{quote(key, safe=safe.replace('=', ''))}={escaped}")
     return pairs
 
 
@@ -112,6 +112,7 @@ def _style_parts(value: Any, explode: bool, safe: str | None) -> list[str]:
         return wire_text(item) if safe is None else quote(wire_text(item), safe=safe)
 
     if isinstance(value, dict):
+        value = present(value)
         if explode:
             return [f"{text(key)}={text(item)}" for key, item in value.items()]
         return [text(part) for entry in value.items() for part in entry]
@@ -129,7 +130,7 @@ def _style_pairs(name: str, value: Any, rule: Styled, safe: str) -> Iterator[tup
     elif rule.style == "json" and isinstance(value, dict):
         yield name, quote(wire_text(value), safe=safe)
     elif rule.explode and isinstance(value, dict):
-        for key, item in value.items():
+        for key, item in present(value).items():
             yield from _style_pairs(key, item, Styled(item, "", explode=True), safe)
     elif rule.explode:
         yield from ((name, part) for part in _style_parts(value, True, safe))

@@ -186,7 +186,8 @@ def _printed(placeholder: Placeholder, scope: Scope, use: str, alone: bool) -> V
         if re.search(r"[fde%,]$|^[-+ 0]", spec):
             operand.number()
         sure = shape.surely("integer", "number") and not spec.endswith("d")
-        code, shape = call("show_as", code, Text(spec), *([] if sure else [operand.name])), TEXT
+        function = "formatted" if use in ("segment", "request_text") else "show_as"
+        code, shape = call(function, code, Text(spec), *([] if sure else [operand.name])), TEXT
     if use == "preview_value":
         return _previewed(operand, code, spec)
     if use == "segment":

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from toolc.ir import Schema
-from toolc.openapi.inputs import Inputs
+from toolc.openapi.input_types import Inputs
 from toolc.openapi.merging import ANNOTATIONS, KEYWORD_GROUPS
 from toolc.runtime.data.schemas import map_subschemas, subschemas
 
@@ -46,7 +46,10 @@ class BodyRules:
             has_one = bool(found.choices) or not found.body_required
             return bool(body[keyword] <= max(len(body.get("required", ())), has_one))
         if keyword == "maxProperties":
-            return bool(body[keyword] >= len(keys))
+            is_open = any(entry.is_extra and entry.key in keys for entry in found.inputs)
+            return bool(body[keyword] >= len(keys)) and not is_open
+        if keyword == "anyOf" and found.multipart_keys:
+            return True
         if keyword == "anyOf" and any(keys.issuperset(choice) for choice in found.choices):
             return all(b.keys() - ANNOTATIONS <= {"type", "required"} for b in body[keyword])
         return keyword in _IN_THE_ARGUMENTS or keyword in ANNOTATIONS or keyword == "format"

@@ -11,7 +11,8 @@ from toolc.core.sources import Node
 from toolc.ir import Schema, Security
 from toolc.openapi.body_rules import BodyRules
 from toolc.openapi.expansion import Expanded, expand
-from toolc.openapi.inputs import HEADER_NAME, Inputs, find_inputs
+from toolc.openapi.input_types import Inputs
+from toolc.openapi.inputs import HEADER_NAME, find_inputs
 from toolc.openapi.long_values import LongValues
 from toolc.openapi.operations import Operation, find_operations
 from toolc.openapi.references import References
@@ -86,13 +87,13 @@ class Document:
         except Problem:
             return []
 
-    def reply_headers(self, operation: Operation) -> set[str]:
-        """Return, in lower case, the headers that a success is said to come with."""
-        found = set[str]()
+    def reply_headers(self, operation: Operation) -> dict[str, str]:
+        """Return the headers that a success is said to come with, by their lower case."""
+        found = dict[str, str]()
         for status, node in operation.node["responses"].items():
             with suppress(Problem):
                 headers = self._references.follow(node)["headers"].items()
-                found |= {name.lower() for name, _ in headers if status.startswith("2")}
+                found |= {name.lower(): name for name, _ in headers if status.startswith("2")}
         return found
 
     def resolve_reply(self, schema: Schema) -> Schema:

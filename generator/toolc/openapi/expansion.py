@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from toolc.ir import Schema
-from toolc.openapi.merging import ANNOTATIONS
+from toolc.openapi.merging import ANNOTATIONS, both_rules
 from toolc.openapi.schemas import Schemas
 from toolc.runtime.data.schemas import map_subschemas
 
@@ -139,7 +139,12 @@ class _Writer:
                 raise _TooLarge
         if schema.get("$ref") in self._shared:
             return self._reference(schema)
-        schema = writable(self._schemas, self._schemas.resolve(schema))
+        whole = self._schemas.resolve(schema)
+        schema = writable(self._schemas, whole)
+        hidden = [name for name in whole.get("properties", ()) if name not in schema["properties"]]
+        if hidden and schema.get("additionalProperties") is not False:
+            # Other keys are allowed, so these would pass among them.
+            schema = both_rules(schema, {"propertyNames": {"not": {"enum": hidden}}})
         if self._levels is not None and (level >= self._levels or self._containers > 8):
             schema = self._left_open(schema)
         deeper = level + ("properties" in schema)

@@ -3,21 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from functools import reduce
-from typing import Literal
+from dataclasses import replace
 
-from toolc.core.sources import Node
-from toolc.ir import Schema
+from toolc.openapi.bodies import body_inputs
 from toolc.openapi.expansion import writable
+from toolc.openapi.input_types import Input, Inputs, with_prose
 from toolc.openapi.keywords import Warn
 from toolc.openapi.operations import MAX_NAME, Operation
-from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
+from toolc.openapi.placeholders import PLACEHOLDER, placeholder_name
 from toolc.openapi.schemas import Schemas
-from toolc.openapi.versions import FORM, Body, Parameter, Style
-from toolc.runtime.data.patterns import matcher
-
-BodyKind = Literal["json", "lines", "form", "multipart", "xml", "text", "binary"]
+from toolc.openapi.versions import Body, Parameter, Style
 
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PLACES = ("path", "query", "querystring", "header", "cookie", "body")
@@ -44,34 +39,6 @@ _SIGN_WORDS = {
     "+": "plus",
     "*": "star",
 }
-_FILE_ADVICE = "The file's content: text, or a `data:` URL in base64. Not a path."
-
-
-@dataclass(frozen=True)
-class Input:
-    # As the model writes it, and as it goes on the wire. The whole body has no key.
-    name: str
-    key: str | None
-    place: str
-    schema: Schema
-    required: bool
-    node: Node
-    style: Style | None = None
-    is_file: bool = False
-
-
-@dataclass(frozen=True)
-class Inputs:
-    inputs: list[Input]
-    body_kind: BodyKind | None = None
-    content_type: str = ""
-    body_required: bool = False
-    body_schema: Schema = field(default_factory=dict)
-    body_node: Node | None = None
-    # Of an optional body: the keys that are required once any is given.
-    required_together: tuple[str, ...] = ()
-    # Sets of keys, one of which must be given.
-    choices: tuple[tuple[str, ...], ...] = ()
 
 
 def find_inputs(
@@ -81,7 +48,9 @@ def find_inputs(
     schemas: Schemas,
     warn: Warn,
 ) -> Inputs:
-    in_path = dict.fromkeys(re.findall(r"\{([^{}]+)\}", operation.path.partition("#")[0]))
+    declared = [parameter.name for parameter in parameters if parameter.place == "path"]
+    written = PLACEHOLDER.findall(operation.path.partition("#")[0])
+    in_path = dict.fromkeys(placeholder_name(text, declared) for text in written)
     # A path may be written with its query, whose placeholders are then ordinary parameters.
     in_query = [
         p.name
@@ -109,14 +78,9 @@ def find_inputs(
             inputs.append(
                 Input(name, name, "path", {"type": ["string"]}, True, operation.node, style)
             )
-    found = _body_inputs(body, schemas, warn) if body else Inputs([])
+    found = body_inputs(body, schemas, warn) if body else Inputs([])
     ordered = sorted([*inputs, *found.inputs], key=lambda entry: _PLACES.index(entry.place))
     return replace(found, inputs=_named(ordered))
-
-
-def _described(schema: Schema, node: Node) -> Schema:
-    description = plain_prose(node.text("description"), ARGUMENT_CHARS)
-    return schema | ({"description": description} if description else {})
 
 
 def _parameter_input(parameter: Parameter, schemas: Schemas) -> Input:
@@ -127,108 +91,11 @@ def _parameter_input(parameter: Parameter, schemas: Schemas) -> Input:
         schema = {**resolved, "nullable": False}
         if "anyOf" in schema:
             schema["anyOf"] = [schemas.resolve(b) | {"nullable": False} for b in schema["anyOf"]]
-    schema = _described(schema, parameter.node) | {"readOnly": False}
+    schema = with_prose(schema, parameter.node) | {"readOnly": False}
     if parameter.node.get("deprecated") is True:
         schema["deprecated"] = True
     name, node = parameter.name, parameter.node
     return Input(name, name, parameter.place, schema, parameter.required, node, parameter.style)
-
-
-def _body_kind(content_type: str, schema: Schema) -> BodyKind:
-    name = content_type.lower().partition(";")[0].strip()
-    is_file = schema.get("format") == "binary"
-    is_text = schema.get("type") == ["string"]
-    if re.search(r"[/+]json$", name) or (name in ("*/*", "application/*") and not is_file):
-        return "json"
-    if re.search(r"[/-](ndjson|jsonl|jsonlines)$", name) and "items" in schema:
-        return "lines"
-    if name == FORM and not is_text:
-        return "form"
-    if name.startswith("multipart/") and not is_text:
-        return "multipart"
-    if name.endswith("xml") and ("properties" in schema or "items" in schema):
-        return "xml"
-    return "text" if name.startswith("text/") or name.endswith(("xml", FORM)) else "binary"
-
-
-def _body_inputs(body: Body, schemas: Schemas, warn: Warn) -> Inputs:
-    reference = schemas.clean(body.schema)
-    schema = writable(schemas, schemas.resolve(reference))
-    kind = _body_kind(body.content_type, schema)
-    content_type = body.content_type
-    if "*" in content_type or not re.fullmatch(r"[!-~]+/[ -~]+", content_type):
-        content_type = "application/json" if kind == "json" else "application/octet-stream"
-    whole = Inputs([], kind, content_type, body.required, schema, body.schema)
-    if kind in ("text", "binary"):
-        is_scalar = schema.get("type") in (["string"], ["integer"], ["number"], ["boolean"])
-        text = schema if is_scalar else {"type": ["string"]}
-        if kind == "binary" and ("properties" in schema or "items" in schema):
-            # Structured data under an unusual label, such as `application/x-amz-json-1.1`.
-            whole = replace(whole, body_kind="json") if "json" in content_type else whole
-        if whole.body_kind != "json":
-            text = _described(text, body.node)
-            text = _as_file(text, body.schema, warn) if kind == "binary" else text
-            return replace(
-                whole, inputs=[Input("body", None, "body", text, body.required, body.node)]
-            )
-    choices = [branch.get("required") for branch in schema.get("anyOf", ())]
-    is_closed = schema.get("type") == ["object"] and schema.get("additionalProperties") is False
-    is_closed &= "patternProperties" not in schema
-    if not ("properties" in schema or is_closed) or not all(choices):
-        described = _described(reference, body.node) | {"readOnly": False}
-        return replace(
-            whole, inputs=[Input("body", None, "body", described, body.required, body.node)]
-        )
-    required = schema.get("required", [])
-    properties = dict(schema.get("properties", {}))
-    others = schema.get("additionalProperties")
-    if not is_closed:
-        properties |= {name: {} for name in required if name not in properties}
-    inputs = []
-    for key, child in properties.items():
-        rules = [r for p, r in schema.get("patternProperties", {}).items() if matcher(p)(key)]
-        if not rules and key not in schema.get("properties", ()) and isinstance(others, dict):
-            rules = [others]
-        child = reduce(schemas.combine, rules, child)
-        if child.get("not") == {} and key not in required:
-            continue
-        label = body.styles[key].content_type if key in body.styles else ""
-        is_file = kind == "multipart" and _is_file(schemas.resolve(child), label, schemas)
-        node = body.schema["properties"][key] if key in body.schema["properties"] else body.node
-        child = _as_file(schemas.resolve(child), node, warn) if is_file else child
-        needed = body.required and key in required
-        inputs.append(Input(key, key, "body", child, needed, node, body.styles.get(key), is_file))
-    if not choices and not required and schema.get("minProperties"):
-        choices = [[key] for key in properties]
-    return replace(
-        whole,
-        inputs=inputs,
-        required_together=() if body.required else tuple(k for k in required if k in properties),
-        choices=tuple(map(tuple, choices)) if body.required else (),
-    )
-
-
-def _is_file(schema: Schema, label: str, schemas: Schemas) -> bool:
-    item = schemas.resolve(schema.get("items", schema))
-    is_labelled = bool(label) and not re.search("json|xml|^text/plain", label)
-    forms = [item, *map(schemas.resolve, item.get("anyOf", ()))]
-    return any(form.get("format") == "binary" for form in forms) or (
-        is_labelled and "type" not in item
-    )
-
-
-def _as_file(schema: Schema, node: Node, warn: Warn) -> Schema:
-    for part in (schema, schema.get("items", {})):
-        for keyword in sorted(part.keys() & {"minLength", "maxLength", "pattern", "enum", "not"}):
-            warn(node, f"a file may come as a `data:` URL, so its `{keyword}` is not enforced")
-    kept = ("minItems", "maxItems", "uniqueItems")
-    counts: Schema = {key: schema[key] for key in kept if key in schema}
-    shape: Schema = (
-        {"type": ["array"], "items": {"type": ["string"]}, **counts}
-        if "items" in schema
-        else {"type": ["string"]}
-    )
-    return shape | {"description": f"{schema.get('description', '')} {_FILE_ADVICE}".lstrip()}
 
 
 def _portable(name: str, spell_signs: bool = False) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from toolc.core.diagnostics import Place
 from toolc.core.sources import Node, Padded
+from toolc.core.sources.scalars import plain_scalar
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
 from toolc.runtime.data.constraints import comparable, json_type
@@ -102,8 +103,7 @@ def _format(node: Node, schema: Schema) -> None:
     if "contentMediaType" in node and "contentEncoding" not in node and types in ((), ["string"]):
         is_file = not node.text("contentMediaType").endswith(("json", "xml"))
         name = name or "binary" * is_file
-    if node.text("contentEncoding") == "base64":
-        name = name or "byte"
+    name = name or {"base64": "byte", "binary": "binary"}.get(node.text("contentEncoding"), "")
     if name in INTEGER_FORMATS:
         # Google's documents mark numbers sent as text this way, which is worth telling.
         name = name if {"integer", "string"} & {*types} else ""
@@ -122,7 +122,8 @@ def _values(node: Node, schema: Schema, warn: Warn) -> None:
     types = schema.get("type", [])
     if None in given:
         schema["nullable"] = True
-    values = [as_type(value, types) for value in given if value is not None]
+    members = [node["const"]] if "const" in node else node["enum"]
+    values = [_as_written(member, types) for member in members if member.value is not None]
     if types == ["array"] and not any(isinstance(value, list) for value in values):
         return
     fitting = [value for value in values if not types or is_of(value, types)]
@@ -154,6 +155,17 @@ def as_type(value: Any, types: list[str]) -> Any:
     if isinstance(number, Decimal) and number == int(number) and "integer" in types:
         return int(number)
     return value if number is None else number
+
+
+def _as_written(node: Node, types: list[str]) -> Any:
+    """Where text is meant, `1e3` and `True` are that text, and not `1000` and `true`."""
+    value = as_type(node.value, types)
+    is_plain_json = node.source.file.suffix == ".json" and isinstance(node.value, int)
+    if isinstance(value, str) and not isinstance(node.value, str) and not is_plain_json:
+        span = node.span
+        text = span.text[span.start : span.end]
+        return text if plain_scalar(text) == node.value else value
+    return value
 
 
 def _number(node: Node) -> Any:
@@ -208,7 +220,7 @@ def _pattern(node: Node, schema: Schema, warn: Warn) -> None:
 
 
 def _default(node: Node, schema: Schema, warn: Warn) -> None:
-    value = as_type(node.value, schema.get("type", []))
+    value = _as_written(node, schema.get("type", []))
     try:
         fits = not check_value(value, schema, mend=False)[1]
     except ArgumentError:

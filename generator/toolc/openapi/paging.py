@@ -13,7 +13,7 @@ from typing import Any
 from toolc.core.code import snake_case
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.openapi.document import Document
-from toolc.openapi.inputs import Input
+from toolc.openapi.input_types import Input
 from toolc.openapi.operations import Operation
 from toolc.openapi.replies import Field, Reply, kind_of
 

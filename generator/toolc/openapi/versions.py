@@ -1,8 +1,10 @@
 """The one place that knows Swagger 2.0 from OpenAPI 3: parameters, bodies, replies and servers."""
 
+import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolc.core.diagnostics import Problem, listed
@@ -13,6 +15,7 @@ from toolc.openapi.references import References
 
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
+_DELIMITERS = {"ssv": " ", "tsv": "\t", "pipes": "|"}
 _STYLES = {
     "path": ("simple", "label", "matrix"),
     "query": ("form", "spaceDelimited", "pipeDelimited", "deepObject"),
@@ -37,6 +40,8 @@ class Style:
     allow_reserved: bool = False
     # Set in place of a style: the value is sent whole, as this type.
     content_type: str = ""
+    # For lists inside a list: the delimiter of each level.
+    within: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ class Body:
     required: bool
     # The styles of a form's fields, where the document gives any.
     styles: Mapping[str, Style] = field(default_factory=dict)
+    # The same body as multipart, where that is offered too and no type was chosen.
+    as_multipart: "Body | None" = None
 
 
 class Versions:
@@ -125,13 +132,28 @@ class Versions:
         content_type = _chosen(list(content), chosen)
         if not content:
             return None
-        content_type = content_type or _preferred(list(content))
-        media = self._follow(content[content_type])
+        body = self._body_as(content_type or _preferred(list(content)), node)
+        others = [name for name in content if name.lower().startswith(MULTIPART)]
+        if content_type or not others or body.content_type in others:
+            return body
+        with suppress(Problem):
+            return replace(body, as_multipart=self._body_as(others[0], node))
+        return body
+
+    def _body_as(self, content_type: str, node: Node) -> Body:
+        media = self._follow(node["content"][content_type])
         if "prefixEncoding" in media or "itemEncoding" in media:
             message = "its body is a positional multipart, which toolc cannot send"
             raise Problem("unsupported", message, media.key, "Write it as a `python` step.")
         styles = {name: _field_style(rule) for name, rule in media["encoding"].items()}
-        return Body(content_type, node, media["schema"], node.get("required") is True, styles)
+        schema = media["schema"]
+        if "itemSchema" in media:
+            items = {"type": "array", "items": media["itemSchema"].value}
+            schema = media["itemSchema"].holding(
+                {"allOf": [schema.value, items]} if schema.value else items
+            )
+        label = _sendable_type(content_type)
+        return Body(label, node, schema, node.get("required") is True, styles)
 
     def reply(self, operation: Operation) -> tuple[str, list[Node]]:
         """Return the best type that a success comes in, and the schemas of successes as JSON."""
@@ -199,7 +221,8 @@ class Versions:
         if whole:
             if whole["schema"].get("format") == "binary" and consumes == ["application/json"]:
                 consumes = ["application/octet-stream"]
-            return Body(_preferred(consumes), whole, whole["schema"], whole.get("required") is True)
+            label = _sendable_type(_preferred(consumes))
+            return Body(label, whole, whole["schema"], whole.get("required") is True)
         required = [name for name, node in fields.items() if node.get("required") is True]
         properties = {name: {**node.value, "required": []} for name, node in fields.items()}
         schema = operation.node["parameters"].holding(
@@ -231,9 +254,25 @@ def _preferred(types: list[str]) -> str:
 def _collection_style(node: Node, place: str) -> Style:
     name = node.text("collectionFormat")
     default = "form" if place == "query" else "simple"
-    return Style(
-        _COLLECTION_STYLES.get(name, default), explode=name == "multi" and place == "query"
-    )
+    within, items = [], node["items"]
+    while items.get("type") == "array":
+        within.append(_DELIMITERS.get(items.text("collectionFormat"), ","))
+        items = items["items"]
+    explode = name == "multi" and place == "query"
+    return Style(_COLLECTION_STYLES.get(name, default), explode, within=tuple(within))
+
+
+def _sendable_type(content_type: str) -> str:
+    """Put UTF-8 in the place of a charset that does not exist."""
+
+    def known(match: re.Match[str]) -> str:
+        try:
+            " ".encode(codecs.lookup(match[1]).name)
+        except (LookupError, ValueError):
+            return "charset=utf-8"
+        return match[0]
+
+    return re.sub(r'(?i)charset="?([\w.:-]+)"?', known, content_type)
 
 
 def _field_style(rule: Node) -> Style:
@@ -242,7 +281,9 @@ def _field_style(rule: Node) -> Style:
         "explode",
         "allowReserved",
     }:
-        return Style("", content_type=rule.text("contentType").split(",")[0].strip())
+        return Style(
+            "", content_type=_sendable_type(rule.text("contentType").split(",")[0].strip())
+        )
     name = rule.text("style") if rule.text("style") in _STYLES["query"] else "form"
     return Style(
         name, rule.get("explode", name == "form") is True, rule.get("allowReserved") is True

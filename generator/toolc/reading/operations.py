@@ -3,23 +3,22 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 from urllib.parse import parse_qs, quote
 
-from toolc.core.code import Code, FString, Text, call, dict_of, list_of, literal
+from toolc.core.code import Code, FString, Text, call, list_of, literal
 from toolc.core.diagnostics import Place, Problem
 from toolc.core.sources import Node
-from toolc.expressions import ANY, Shape, Value, present_fields, shape_of_schema
+from toolc.expressions import ANY, Shape, Value, shape_of_schema
 from toolc.expressions.shapes import either
 from toolc.expressions.watches import Replies
 from toolc.ir import Schema, Security
 from toolc.openapi import Document, Input, Inputs, Operation
 from toolc.openapi.merging import both_rules
+from toolc.openapi.placeholders import PLACEHOLDER, placeholder_name, spans_segments
+from toolc.reading.encodings import body_options, styled
 from toolc.reading.requests import Request, mapping_code, request_effect
 from toolc.reading.workspace import ServiceEntry
 from toolc.runtime.http.methods import READ_METHODS
-
-_XML_LEVELS = 6
 
 
 @dataclass
@@ -48,11 +47,19 @@ class Binding:
     def check_type(self, entry: Input, given: Shape, place: Place) -> None:
         """Refuse a fixed value of the wrong type. Outside a JSON body everything is text anyway."""
         wanted = shape_of_schema(entry.schema, self.document.schemas.resolve, trusted=False)
-        takes_file = entry.place == "body" and self.found.body_kind in ("multipart", "binary")
+        is_upload = self.found.body_kind in ("multipart", "binary") or any(
+            part.is_file for part in (entry, *entry.fields)
+        )
+        takes_file = entry.place == "body" and is_upload
         if given.has_files and not takes_file:
             message = f"The operation takes `{entry.name}` as text, which a file cannot be."
             raise Problem("wrong-type", message, place, "As text, there is `base64(...)`.")
-        is_typed = entry.place == "body" and self.found.body_kind == "json" and given.trusted
+        is_typed = (
+            entry.place == "body"
+            and self.found.body_kind == "json"
+            and given.trusted
+            and not takes_file
+        )
         if (
             is_typed
             and given.words != wanted.words
@@ -123,7 +130,7 @@ def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
     places: dict[str, dict[str, Code]] = {"query": query, "header": {}, "cookie": {}}
     for entry, value in given:
         if entry.place in places:
-            places[entry.place][str(entry.key)] = _styled(entry, value, binding)
+            places[entry.place][str(entry.key)] = styled(entry, value, binding.document)
         elif entry.place == "querystring":
             query[str(entry.key)] = _whole_query(entry, value)
     accepted = binding.document.versions.reply(operation)[0]
@@ -131,8 +138,10 @@ def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
         "application/json"
     ):
         own = [name.lower() for name, _ in binding.entry.node["headers"].items()]
-        places["header"] |= {} if "accept" in own else {"Accept": Text(accepted)}
+        # Some frameworks refuse a type that only the view itself, and no renderer, produces.
+        places["header"] |= {} if "accept" in own else {"Accept": Text(f"{accepted}, */*;q=0.8")}
     base_url, prefix = _server(binding)
+    in_body = [(entry, value) for entry, value in given if entry.place == "body"]
     writes = operation.method not in READ_METHODS
     return Request(
         effect=replace(
@@ -145,7 +154,7 @@ def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
         headers=places["header"],
         options={
             "cookies": mapping_code(places["cookie"]),
-            **_body(binding, [(entry, value) for entry, value in given if entry.place == "body"]),
+            **body_options(binding.found, in_body, binding.document),
         },
     )
 
@@ -179,12 +188,18 @@ def _filled(text: str, inputs: Mapping[str | None, tuple[Input, Value]]) -> Code
 
 def _path(path: str, inputs: Mapping[str | None, tuple[Input, Value]]) -> Code:
     parts: list[Code] = []
-    for index, text in enumerate(re.split(r"\{([^{}]+)\}", path)):
+    for index, written in enumerate(PLACEHOLDER.split(path)):
+        text = placeholder_name(written, inputs) if index % 2 else written
         if index % 2 == 0 or text not in inputs:
             parts += [Text(quote(text, safe="/:@!$&'()*+,;=%", errors="replace"))] if text else []
             continue
         entry, value = inputs[text]
         style, code = entry.style, value.code
+        if spans_segments(written) or (style and style.allow_reserved):
+            parts.append(call("segments", code, Text(entry.name)))
+            continue
+        if style and style.within:
+            code = call("joined_within", code, literal(list(style.within)))
         options: dict[str, Code] = {}
         if style and "json" in style.content_type:
             code = call("json_text", code)
@@ -196,124 +211,12 @@ def _path(path: str, inputs: Mapping[str | None, tuple[Input, Value]]) -> Code:
     return FString(tuple(parts)) if len(parts) > 1 else parts[0] if parts else Text("")
 
 
-def _kinds(entry: Input, binding: Binding) -> set[str]:
-    """Return the JSON types that an input may have, and `record` for a list of objects."""
-    resolve = binding.document.schemas.resolve
-    schema = resolve(entry.schema)
-    forms = [resolve(branch) for branch in schema.get("anyOf", ())] or [schema]
-    kinds = {kind for form in forms for kind in form.get("type", ("object", "array"))}
-    items = [resolve(form.get("items", {})) for form in forms if "array" in form.get("type", ())]
-    nested = any({"object", "array"} & {*item.get("type", ["object"])} for item in items)
-    return kinds | ({"record"} if nested else set())
-
-
-def _styled(entry: Input, value: Value, binding: Binding) -> Code:
-    style, kinds = entry.style, _kinds(entry, binding)
-    if style is None or not style.name:
-        # With no style, a form's field that is not plain text goes as JSON.
-        if style and "json" in style.content_type:
-            return call("json_text", value.code)
-        return (
-            call("Styled", value.code, Text("json"), explode="True")
-            if kinds & {"object", "record"}
-            else value.code
-        )
-    if style.content_type:
-        return call("json_text", value.code) if "json" in style.content_type else value.code
-    is_plain = not kinds & {"object", "array"}
-    is_default = (style.name, style.explode) == ("simple", False) or (
-        style.name in ("form", "cookie") and style.explode and not kinds & {"object", "record"}
-    )
-    if (is_plain or is_default) and not style.allow_reserved:
-        return value.code
-    explode, reserved = ("True" if flag else None for flag in (style.explode, style.allow_reserved))
-    return call("Styled", value.code, Text(style.name), explode=explode, allow_reserved=reserved)
-
-
 def _whole_query(entry: Input, value: Value) -> Code:
     content_type = entry.style.content_type if entry.style else ""
     if "urlencoded" in content_type:
         return call("Styled", value.code, Text("form"), explode="True")
     code = call("json_text", value.code) if "json" in content_type else value.code
     return call("Styled", code, Text("querystring"))
-
-
-def _body(binding: Binding, given: list[tuple[Input, Value]]) -> dict[str, Any]:
-    found = binding.found
-    kind = found.body_kind
-    if kind is None or not (given or found.body_required):
-        return {}
-    if given and given[0][0].key is None:
-        value = given[0][1]
-        code = (value.sent_as or value.code) if kind == "json" else value.code
-    else:
-        fields = {str(entry.key): _field(entry, value, binding) for entry, value in given}
-        code = present_fields(fields)
-        if not found.body_required and all(value.shape.nullable for _, value in given):
-            code = call(
-                "unless_empty", dict_of((k, v.sent_as or v.code) for k, v in fields.items())
-            )
-    if kind == "xml":
-        code = call("write_xml", code, literal(_xml_shape(found.body_schema, binding.document, 0)))
-    elif kind == "lines":
-        code = call("json_lines", code)
-    elif kind == "binary":
-        code = call("file_bytes", code)
-    usual = found.content_type in ("application/json", "multipart/form-data") or kind == "form"
-    return {
-        kind if kind in ("json", "form", "multipart") else "content": code,
-        "content_type": None if usual else Text(found.content_type),
-    }
-
-
-def _field(entry: Input, value: Value, binding: Binding) -> Value:
-    kind, style = binding.found.body_kind, entry.style
-    if kind not in ("form", "multipart"):
-        return value
-    content_type = style.content_type if style and "*" not in style.content_type else ""
-    if kind == "multipart" and (entry.is_file or content_type):
-        filename = Text(str(entry.key)) if entry.is_file else None
-        label = Text(content_type) if content_type else None
-        code = call(
-            "Part",
-            value.code,
-            filename=filename,
-            content_type=label,
-            is_default="True" if entry.is_file else None,
-        )
-    elif kind == "multipart" and not (style and style.name):
-        return value
-    else:
-        code = _styled(entry, value, binding)
-    return value if code is value.code else Value(code, value.shape)
-
-
-def _xml_shape(schema: Schema, document: Document, level: int) -> dict[str, Any]:
-    schema = document.schemas.resolve(schema)
-    hints = schema.get("xml", {})
-    shape: dict[str, Any] = {
-        k: hints[k] for k in ("name", "prefix", "namespace") if isinstance(hints.get(k), str)
-    }
-    node_type = hints.get("nodeType")
-    flags = {
-        "attribute": hints.get("attribute") is True or node_type == "attribute",
-        "wrapped": "items" in schema
-        and (hints.get("wrapped") is True or node_type == "element" or not level),
-        "text": node_type in ("text", "cdata"),
-    }
-    shape |= {name: True for name, is_set in flags.items() if is_set}
-    if not level and "title" in schema:
-        shape.setdefault("name", schema["title"])
-    if level < _XML_LEVELS:
-        children = {
-            n: _xml_shape(c, document, level + 1) for n, c in schema.get("properties", {}).items()
-        }
-        inside = {"properties": {name: child for name, child in children.items() if child}}
-        inside["items"] = (
-            _xml_shape(schema["items"], document, level + 1) if "items" in schema else {}
-        )
-        shape |= {key: value for key, value in inside.items() if value}
-    return shape
 
 
 def absolute_url(url: str | None) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from ...call.secrets import Secret
+from ...data.errors import ToolError
 from ..exchange import Message
 from ..replies import Reply
 from ..styles import COOKIE_CHARACTERS, header_value
@@ -42,7 +43,10 @@ class ApiKey(KeyPlace, Scheme):
         return [self.secret]
 
     async def send(self, message: Message, passage: Passage) -> Reply:
-        self.put(self.secret.read(), message)
+        key = self.secret.read()
+        if not (self.cookie or self.query or (key.isascii() and key.isprintable())):
+            raise ToolError(f"The key in {self.secret} has a character that no header can hold.")
+        self.put(key, message)
         return await passage.onward(message)
 
 

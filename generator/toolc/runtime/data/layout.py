@@ -9,6 +9,7 @@ from .scalars import cut_text, scalar_text
 
 CUT_NOTICE = "[Cut to fit: … marks what was left out.]"
 _FEWEST_KEYS = 60
+_FEW_ITEMS = 5
 
 
 def lay_out(value: Any, limit: int) -> str:
@@ -66,6 +67,8 @@ class _Writer:
         self._chars = chars
         self._depth = depth
         self._used = 0
+        # Half of a cursor or a link is of no use, so outside long lists there is room for them.
+        self._token_room = min(room // 2, 8000)
 
     def attempt(self, value: Any) -> str | None:
         try:
@@ -104,7 +107,10 @@ class _Writer:
             yield from more
         else:
             shown = value[: self._items]
+            set_aside = self._token_room * (len(value) > _FEW_ITEMS)
+            self._token_room -= set_aside
             yield from self._table(shown, depth) or self._bullets(shown, depth)
+            self._token_room += set_aside
             yield from self._more(len(value), len(shown), "items")
 
     def _bullets(self, items: list[Any], depth: int) -> Iterator[str]:
@@ -152,7 +158,9 @@ class _Writer:
             parts += self._more(len(value), len(parts), "items")
             return f"[{', '.join(parts)}{self._spend(']')}"
         text = scalar_text(value)
-        if len(text) > self._chars + 30:
+        if self._chars < len(text) <= self._token_room and len(text.split()) == 1:
+            self._token_room -= len(text)
+        elif len(text) > self._chars + 30:
             text = f"{text[: self._chars]}… ({len(text):,} characters)"
         return self._spend(("\n" if keep_lines else "\\n").join(text.splitlines()))
 

@@ -1,17 +1,11 @@
 """How values are printed in results."""
 
-import re
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import Any
 
-from ..call.state import charge, current_call
-from ..data.errors import ToolError
-from ..data.exact import dump_json, is_number
-from ..data.files import File
+from ..call.state import advise_on_cut, charge, room_left
 from ..data.layout import CUT_NOTICE, lay_out, pick_fields
-from ..data.marked import unblanked
-from .values import as_integer, as_number, as_text, printed, wrong_value
+from .values import printed
 
 _MISSING = "n/a"
 
@@ -35,42 +29,10 @@ def show_inline(value: Any) -> str:
     return " ".join(filter(None, map(str.strip, show(value).splitlines())))
 
 
-def show_data(value: Any, fields: Iterable[str] = ()) -> str:
-    call = current_call()
+def show_data(value: Any, fields: Iterable[str] = (), reserved: int = 0) -> str:
     if value is None:
         return _MISSING
-    room = call.max_chars - sum(len(note) + 1 for note in call.notes)
-    return lay_out(pick_fields(value, fields) if fields else value, max(room, 1))
-
-
-def show_as(value: Any, spec: str, name: str = "") -> str:
-    """Apply a format such as `.2f` or `>10`. The call's decimal context rounds half up."""
-    if value is None:
-        raise wrong_value(value, name, "a number" if spec[-1] in "fde%," else "a value")
-    if spec.endswith("d"):
-        return format(as_integer(value, name), spec)
-    if spec.endswith("s") or not (is_number(value) or re.search(r"[fe%]$|,|^[-+ 0]", spec)):
-        return format(as_text(value, name), spec)
-    number, spec = Decimal(as_number(value, name)), spec if spec[-1] in "fe%" else f"{spec}f"
-    text = format(number, spec)
-    rounds_to_zero = not re.search("[1-9]", text)
-    return format(number.copy_abs(), spec) if rounds_to_zero else text
-
-
-def request_text(value: Any, name: str) -> str:
-    """Print a value amid the text of a request, where a missing one must not go unnoticed."""
-    if value is None:
-        raise ToolError(f"`{name}` is missing, so the request cannot be made.")
-    value = unblanked(value)
-    return dump_json(value) if isinstance(value, dict | list | File) else printed(value)
-
-
-def join_items(items: Iterable[Any], separator: str = ", ", needed: str = "") -> str:
-    """Join items. In a request each is needed, and `needed` names their list for an error."""
-    parts = [as_text(item, f"an item of {needed}") if needed else show(item) for item in items]
-    charge(len(parts) * len(separator) // 100)
-    return separator.join(parts)
-
-
-def broken_rules(header: str, messages: list[str]) -> str:
-    return "\n".join([header, *(f"- {message}" for message in messages)])
+    value = pick_fields(value, fields) if fields else value
+    text = lay_out(value, max(room_left() - reserved, 1))
+    is_cut = len(text) < len(value) if isinstance(value, str) else text.endswith(CUT_NOTICE)
+    return lay_out(value, max(room_left() - reserved, 1)) if is_cut and advise_on_cut() else text

@@ -1,19 +1,23 @@
 """Request bodies. The same values always give the same bytes, which approval relies on."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from mimetypes import guess_extension
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ..data.arguments import plain
 from ..data.errors import ToolError
-from ..data.exact import dump_json
+from ..data.exact import brief, dump_json
 from ..data.file_forms import file_from_text, file_type
 from ..data.files import File
 from ..functions.sendable import text_to_send
 from .pieces import Body, Pieces, body_digest, joined_body
 from .styles import Styled, encode_pairs, header_value, wire_text
+
+# Characters beyond ASCII, as a form spells them in UTF-8.
+_ESCAPED = re.compile("(%[89A-F][0-9A-F])+")
 
 
 @dataclass(frozen=True)
@@ -38,10 +42,6 @@ def unless_empty(fields: Mapping[str, Any]) -> Mapping[str, Any] | None:
     return {name: value for name, value in fields.items() if is_given(value)} or None
 
 
-def json_lines(items: Any) -> str | None:
-    return None if items is None else "".join(f"{dump_json(item)}\n" for item in plain(items))
-
-
 def file_bytes(content: Any) -> bytes | None:
     return None if content is None else _file_of(plain(content)).content
 
@@ -53,17 +53,23 @@ def _file_of(value: Any) -> File:
 def encode_body(kind: str, value: Any, content_type: str | None) -> tuple[Body, str]:
     """Return the bytes and their content type."""
     if kind == "json":
-        return text_to_send(dump_json(plain(value))).encode(), content_type or "application/json"
+        text = text_to_send(dump_json(plain(value)))
+        return _encoded(text, content_type), content_type or "application/json"
     if kind == "file":
         return joined_body([value.content]), _label(content_type or file_type(value))
     if kind == "content":
-        data = value if isinstance(value, bytes) else wire_text(plain(value)).encode()
+        data = (
+            value if isinstance(value, bytes) else _encoded(wire_text(plain(value)), content_type)
+        )
         return joined_body([data]), content_type or "text/plain; charset=utf-8"
     fields = value if isinstance(value, Mapping) else plain(value)
     if not isinstance(fields, Mapping):
         raise ToolError(f"A {kind} body must be an object.")
     if kind == "form":
-        return "&".join(encode_pairs(fields)).encode(), "application/x-www-form-urlencoded"
+        text = "&".join(encode_pairs(fields))
+        if content_type:
+            text = _ESCAPED.sub(lambda run: quote(_encoded(unquote(run[0]), content_type)), text)
+        return text.encode(), content_type or "application/x-www-form-urlencoded"
     parts = [part for name, given in fields.items() for part in _multipart_parts(name, given)]
     boundary = body_digest(Pieces([piece for part in parts for piece in part]))[:40]
     mark = f"--{boundary}".encode()
@@ -102,7 +108,7 @@ def _multipart_parts(name: str, given: Any) -> Iterator[tuple[bytes, bytes]]:
             content_type = content_type or "application/json"
             data = text_to_send(dump_json(item)).encode()
         else:
-            data = wire_text(item).encode()
+            data = _encoded(wire_text(item), content_type)
         if part.is_default and "." not in str(filename) and "octet" not in str(content_type):
             # Servers choose how to read an upload by the ending of its name.
             filename = f"{filename}{guess_extension(str(content_type).partition(';')[0]) or ''}"
@@ -111,6 +117,17 @@ def _multipart_parts(name: str, given: Any) -> Iterator[tuple[bytes, bytes]]:
         if content_type:
             head += f"\r\nContent-Type: {_label(content_type)}"
         yield f"{head}\r\n\r\n".encode(), data
+
+
+def _encoded(text: str, content_type: str | None) -> bytes:
+    charset = re.search(r'(?i)charset="?([\w.:-]+)', content_type or "")
+    try:
+        return text.encode(charset[1] if charset else "utf-8")
+    except UnicodeEncodeError as error:
+        character = brief(text[error.start])
+        raise ToolError(f"{character} cannot be sent as {content_type}.") from None
+    except LookupError:
+        raise ToolError(f"The charset of {content_type} is not known.") from None
 
 
 def _label(content_type: str) -> str:

@@ -11,7 +11,6 @@ import logging
 import os
 import ssl
 import time
-import urllib.request
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -21,6 +20,7 @@ import httpx
 from ..call.state import CURRENT_CALL
 from ..call.world import Network, world
 from ..data.errors import ToolError
+from .proxies import proxied_transport, proxy_for
 from .replies import Reply, read_reply
 
 MAX_CONNECTIONS = 100
@@ -56,14 +56,13 @@ def _tls_context(network: Network, secure: bool, identified: bool) -> ssl.SSLCon
 
 
 def _open_lane(network: Network, url: httpx.URL, identified: bool) -> httpx.AsyncHTTPTransport:
-    proxy = network.proxy
-    if not proxy and not urllib.request.proxy_bypass(url.netloc.decode()):
-        proxies = urllib.request.getproxies()
-        proxy = proxies.get(url.scheme) or proxies.get("all")
-    if proxy and "://" not in proxy:
-        proxy = f"http://{proxy}"
     tls = _tls_context(network, url.scheme == "https", identified)
-    return httpx.AsyncHTTPTransport(verify=tls, proxy=proxy)
+    if not (address := network.proxy or proxy_for(url)):
+        return httpx.AsyncHTTPTransport(verify=tls)
+    is_secure = address.lower().startswith("https://")
+    return proxied_transport(
+        address, tls, _tls_context(network, True, False) if is_secure else None
+    )
 
 
 @dataclass

@@ -1,11 +1,10 @@
 """What a server answered, with the call's secrets taken out as it comes in."""
 
-import gzip
 import io
 import json
 import re
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from email.message import Message
 from functools import cached_property
@@ -20,15 +19,17 @@ from ..data.errors import ToolError
 from ..data.exact import load_json, read_number, shorten
 from ..data.files import File
 from ..data.layout import lay_out
-from ..functions.showing import show_data
 from ..functions.texts import strip_tags
-from ..functions.values import printed
 from .xml_reading import read_xml
 
 _EXPLANATION_CHARS = 500
 _GARBLED = (
     "[Some characters could not be read, and show as \ufffd. The spec needs `reply.charset`.]"
 )
+_GZIP_MARK = b"\x1f\x8b"
+_INFLATED_AT_ONCE = 4096
+# Other words in `Content-Encoding`, such as `utf-8`, are a server's slips and change nothing.
+_UNREAD_CODINGS = ("br", "zstd", "compress", "x-compress", "bzip2", "xz", "dcb", "dcz")
 _ERROR_WRAPPERS = frozenset(("error", "message", "detail"))
 _BINARY_TYPES = re.compile(r"(image|audio|video|font)/(?!svg)|application/(pdf|g?zip)")
 _TEXT_TYPES = re.compile(r"^$|^text/|json|xml|yaml|script|urlencoded|charset=")
@@ -91,7 +92,7 @@ class Reply:
                 while isinstance(data, dict) and len(data) == 1 and {*data} <= _ERROR_WRAPPERS:
                     [data] = data.values()
                 return lay_out(data, _EXPLANATION_CHARS) if data else ""
-        return shorten(_page_text((self.text or "")[:50_000]), _EXPLANATION_CHARS)
+        return shorten(page_text((self.text or "")[:50_000]), _EXPLANATION_CHARS)
 
     @cached_property
     def kind(self) -> str:
@@ -164,6 +165,11 @@ async def read_reply(response: httpx.Response, url: httpx.URL, cap: int) -> Repl
         if body and coding.strip() in ("gzip", "x-gzip", "deflate"):
             body = await computed(_inflate, body, cap)
             call.is_heavy |= len(body) > LIGHT_DATA
+        elif body and coding.strip() in _UNREAD_CODINGS:
+            raise ToolError(
+                f"The reply (HTTP {response.status_code}) is compressed with {coding.strip()},"
+                " which cannot be read. Only gzip and deflate can."
+            )
     return Reply(response, body, url)
 
 
@@ -174,35 +180,24 @@ def _check_size(size: int, cap: int) -> None:
 
 def _inflate(data: bytes, cap: int) -> bytes:
     # `deflate` is sent both with and without zlib's header.
-    has_header = data[:2] == b"\x1f\x8b" or (
+    has_header = data.startswith(_GZIP_MARK) or (
         data[0] & 15 == 8 and int.from_bytes(data[:2]) % 31 == 0
     )
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
-    with suppress(zlib.error, EOFError, gzip.BadGzipFile):
-        inflated = inflater.decompress(data, cap + 1)
-        if inflater.unused_data[:2] == b"\x1f\x8b":
-            # A gzip stream may have several members, and zlib stops after the first.
-            inflated = gzip.GzipFile(fileobj=io.BytesIO(data)).read(cap + 1)
-        _check_size(len(inflated), cap)
-        if inflater.eof:
-            return inflated
+    inflated, at = io.BytesIO(), 0
+    with suppress(zlib.error):
+        while at < len(data):
+            inflater = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
+            while not inflater.eof and (piece := data[at : at + _INFLATED_AT_ONCE]):
+                inflated.write(inflater.decompress(piece, cap + 1))
+                _check_size(inflated.tell(), cap)
+                at += len(piece) - len(inflater.unused_data)
+            # A gzip reply may be several members, one after another.
+            if inflater.eof and not data.startswith(_GZIP_MARK, at):
+                return inflated.getvalue()
     raise ToolError("The reply is damaged or cut off.")
 
 
-def show_reply(reply: Reply, fields: Iterable[str] = ()) -> str:
-    """Lay out a reply for a tool that has no `result`."""
-    if reply.data is None:
-        return f"Done ({reply.status_line}, no content)." if reply.ok else f"{reply.status_line}."
-    if isinstance(reply.data, File):
-        return printed(reply.data)
-    if not fields and reply.kind == "csv" and reply.text:
-        return show_data(reply.text)
-    if isinstance(reply.data, str) and "html" in reply.content_type and not reply.format:
-        return show_data(_page_text(reply.data))
-    return show_data(reply.data, fields)
-
-
-def _page_text(page: str) -> str:
+def page_text(page: str) -> str:
     return strip_tags(re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)", "", page))
 
 

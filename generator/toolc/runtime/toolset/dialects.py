@@ -309,6 +309,9 @@ class _StrictDialect:
         for keyword, value in schema.items():
             if keyword == "description" or ("type" in converted and self._takes(keyword, value)):
                 converted[keyword] = value
+            elif keyword == "propertyNames" and "properties" in converted:
+                # A closed object lists its keys.
+                continue
             elif keyword not in _STRUCTURE_KEYWORDS:
                 sentences.append(_sentence(keyword, value))
         return _described(converted, sentences)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from toolc.core.code import Code, Symbol, call
+from toolc.core.code import Code, Symbol, call, given
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
 from toolc.expressions.shapes import FILE, INTEGER, TEXT, record_shape
 from toolc.expressions.watches import Replies
 from toolc.ir import Block, Effect
+from toolc.openapi.headers import telling_headers
 from toolc.reading.requests import (
     Request,
     check_request_keys,
@@ -43,6 +44,14 @@ def _file_reply(reply: Node) -> Shape:
     return FILE
 
 
+def _shown_statuses(request: Request, node: Node) -> tuple[str, ...]:
+    """To a conditional read, 304 is the very answer that was asked for."""
+    allowed = [str(status.value).lower() for status in node["allow"]]
+    is_conditional = {"if-none-match", "if-modified-since"} & {*map(str.lower, request.headers)}
+    is_worded = {"304", "3xx"} & {key.lower() for key, _ in node["errors"].items()}
+    return (*allowed, "304") if is_conditional and not is_worded else tuple(allowed)
+
+
 @step("request", {"request": ref("request", "The call.")}, shared={"request": REQUEST})
 @dataclass
 class Fetch(Action):
@@ -53,6 +62,9 @@ class Fetch(Action):
     repeating: Repeating | None = None
     meta: str | None = None
     documented: Callable[[], Replies] | None = None
+    # For a tool with no `result`: the reply's headers that it shows, and what is no failure there.
+    shown_headers: tuple[str, ...] = ()
+    shown_statuses: tuple[str, ...] = ()
 
     @classmethod
     def declare(cls, node: Node, reader: StepReader) -> None:
@@ -92,7 +104,9 @@ class Fetch(Action):
             raise Problem("invalid-spec", message, written["poll"].key, "Make two steps of it.")
         repeating, shape = read_repeating(reader, request, written, shape)
         shape = shape.or_null() if "allow" in written else shape
-        return cls(request, shape, repeating, meta, documented)
+        headers = telling_headers(found.binding.document, found.binding.operation) if found else ()
+        statuses = _shown_statuses(request, written)
+        return cls(request, shape, repeating, meta, documented, headers, statuses)
 
     def replies(self) -> Replies | None:
         return self.documented() if self.documented else None
@@ -120,8 +134,11 @@ class Fetch(Action):
     def as_result(self, out: Block, fields: Code | None) -> Code | None:
         if self.repeating:
             return None
-        out.add("request = ", self._request(out))
-        return call("show_reply", ("await ", call("send", "request")), fields=fields)
+        options = {**self.request.options, "allow": given(list(self.shown_statuses))}
+        request = replace(self.request, options=options)
+        out.add("request = ", request.code(out.service(request.effect)))
+        reply = ("await ", call("send", "request"))
+        return call("show_reply", reply, fields=fields, headers=given(list(self.shown_headers)))
 
     def _request(self, out: Block) -> Code:
         return self.request.code(out.service(self.request.effect), meta=self.meta)

@@ -41,7 +41,12 @@ def _paginated(reader: StepReader, node: Node, page: Shape) -> tuple[Repeating, 
             raise Problem("missing-key", f"Paging by {kind} needs `{key}`.", node.key)
     scope = reader.scope.binding("page", page)
     taking = f"lambda {scope.variable('page')}: "
-    items = reader.templates.items(node["items"], scope)
+    if "items" not in node and page.kind == "record":
+        help = "Say where they are, as in `items: page.results`."
+        raise Problem("missing-key", "A page is no bare list, so it needs `items`.", node.key, help)
+    items = reader.templates.items(
+        node["items"] if "items" in node else node.holding("page"), scope
+    )
     following = reader.templates.expression(node["next"], scope).code if "next" in node else None
     options: dict[str, Code | None] = {
         "by": Text(kind),

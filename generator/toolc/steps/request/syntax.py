@@ -29,7 +29,7 @@ _PAGINATE = {
         "Default: `cursor` with `next` and `param`; otherwise `link`.",
         *("cursor", "page", "offset", "link"),
     ),
-    "items": ref("expression", "The items of `page`."),
+    "items": ref("expression", "The items of `page`. Default: `page` itself, for a bare list."),
     "next": ref(
         "expression",
         "From `page`: the next cursor or URL; with `page` or `offset`, whether there is more.",
@@ -109,7 +109,7 @@ REQUEST = mapping(
         "effect": EFFECT,
         "reply": mapping("How to read the reply.", _REPLY),
         "paginate": mapping(
-            "Fetches several pages. The step's name holds their joined items.", _PAGINATE, ["items"]
+            "Fetches several pages. The step's name holds their joined items.", _PAGINATE
         ),
         "poll": mapping("Repeats a read until its reply says so.", _POLL, ["until"]),
     },

@@ -1,0 +1,47 @@
+"""A reply as the result of a tool that has no `result`."""
+
+import re
+from collections.abc import Iterable
+
+from ..call.state import current_call, room_left
+from ..data.exact import shorten
+from ..data.files import File
+from ..functions.showing import show_data
+from ..functions.values import printed
+from .link_header import next_link
+from .replies import Reply, page_text
+
+# Where a server says that what it has made, or has begun, is to be found.
+_PLACE_HEADERS = ("Location", "Content-Location", "Operation-Location", "Azure-AsyncOperation")
+
+
+def show_reply(reply: Reply, fields: Iterable[str] = (), headers: Iterable[str] = ()) -> str:
+    """`headers` are shown below the body, with any other that the model needs to go on."""
+    below = "".join(f"\n{line}" for line in _header_lines(reply, headers))
+    return _body_text(reply, fields, len(below)) + below
+
+
+def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
+    names = [*_PLACE_HEADERS * (reply.status in (201, 202)), *["Link"] * bool(next_link(reply))]
+    call, lines = current_call(), []
+    for key, name in {name.lower(): name for name in (*names, *documented)}.items():
+        if value := call.secrets.scrub(reply.headers.get(key, "")):
+            lines.append(f"[{name} header: {shorten(value, call.max_chars // 3)}]")
+    return lines
+
+
+def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
+    data, call = reply.data, current_call()
+    if data is None:
+        return f"Done ({reply.status_line}, no content)." if reply.ok else f"{reply.status_line}."
+    if isinstance(data, File):
+        return printed(data)
+    # What is served as plain text may be a file, whose own spelling matters.
+    is_file = not (reply.format or re.search("^$|json|xml|html", reply.content_type))
+    # In JSON a secret may be escaped, and is then found only in the parsed data.
+    is_kept = is_file and not call.secrets.has_blanked and len(reply.body) <= room_left() - reserved
+    if not fields and (reply.kind == "csv" or is_kept):
+        data = reply.text
+    elif isinstance(data, str) and "html" in reply.content_type and not reply.format:
+        data = page_text(data)
+    return show_data(data, fields, reserved)
