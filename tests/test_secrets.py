@@ -210,7 +210,10 @@ def test_a_recording_holds_no_credential_and_still_passes(project, server):
     done = project.toolc("call", "run", "-c", "pin_password=hunter2", "--record")
     recorded = spec.read_text()
     assert [it for it in (PASSWORD, "hunter2", token, jwt, "form-token-1") if it in recorded] == []
-    assert "USDT" in recorded and "Warning: replies[0].json.key may hold a secret" in done.stderr
+    assert (
+        "USDT" in recorded
+        and "Warning: replies[0].json.key, result may hold a secret" in done.stderr
+    )
     assert project.toolc("test").output == "1 passed, 0 failed\n"
 
 
