@@ -77,6 +77,9 @@ SAYS_WHEN = lines("""
     Use when the parcel has not arrived.
     Use this if you don't know the order number.
     Only use when the customer has agreed.
+    Shoppers who wonder about a delivery need this.
+    Comes in handy after a failed checkout.
+    Lost the receipt? This is the tool.
 """)
 DOES_NOT_SAY_WHEN = lines("""
     Use when needed.
@@ -94,6 +97,8 @@ DOES_NOT_SAY_WHEN = lines("""
     For closed orders, use list_archive.
     Use list_archive when the user asks about last year.
     The token is used when signing requests.
+    If the slot is full, it is overwritten.
+    Sends a copy for the archive.
 """)
 SAYS_WHEN_NOT = lines("""
     Do not use for archived orders.
@@ -127,6 +132,10 @@ SAYS_WHEN_NOT = lines("""
     Note that to split an order, you should call splitOrder.
     To change one line, see [Update line](https://example.com/lines).
     Skip this if the address is already known.
+    Exchanges go through open_return.
+    It knows nothing about gift cards.
+    Out of scope: subscriptions.
+    Wholesale orders aren't covered.
 """)
 DOES_NOT_SAY_WHEN_NOT = lines("""
     Do not include spaces in the number.
@@ -149,6 +158,7 @@ DOES_NOT_SAY_WHEN_NOT = lines("""
     If it is a gift, use search_people to find the recipient.
     It flags notes that are inappropriate for children.
     After creating it, call send_order to dispatch it.
+    Totals are not rounded.
 """)
 
 
@@ -182,6 +192,31 @@ def test_guidance_keys_must_name_a_situation(findings, rule, key):
         assert f"`{key}` names no situation" in found.message
     for real in ("a parcel is late", "посылка опаздывает"):
         assert not findings(rule, find_order={"description": "Find an order.", key: real})
+
+
+@pytest.mark.parametrize(
+    ("use_when", "avoid_when", "reported"),
+    [
+        ("the user would like to fetch an order", "it is a quote", ["adds nothing"]),
+        ("a parcel is late", "A parcel is late.", ["is the same as"]),
+        ("they ask about a parcel", "they do not ask about a parcel", ["no case of its own"]),
+        ("a parcel is late", "a different tool would be better", ["no case of its own"]),
+        ("the order has shipped", "the order has not shipped", []),
+        ("they ask where an order is", "they want to cancel an order", []),
+        ("an order is over", "they ask about somebody else", []),
+        ("they want miles in feet", "they want feet in miles", []),
+    ],
+)
+def test_circular_guidance(findings, use_when, avoid_when, reported):
+    tool = {"description": "Find an order.", "use_when": use_when, "avoid_when": avoid_when}
+    found = findings("circular-guidance", find_order=tool)
+    assert len(found) == len(reported)
+    assert all(words in one.message for words, one in zip(reported, found, strict=True))
+
+
+def test_circular_guidance_in_prose(findings):
+    assert findings("circular-guidance", find_order="Find an order. Useful for finding orders.")
+    assert not findings("circular-guidance", find_order="Find an order. Useful for refunds.")
 
 
 @pytest.mark.parametrize(

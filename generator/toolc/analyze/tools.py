@@ -8,6 +8,7 @@ from toolc.analyze.outputs import output_schema
 from toolc.analyze.overrides import check_override
 from toolc.analyze.revisions import revision
 from toolc.analyze.services import read_limits
+from toolc.analyze.showing import most_items, shown_by
 from toolc.core.diagnostics import Problem, did_you_mean, has_errors, listed
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
@@ -68,6 +69,8 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
         output=output_schema(data.or_null() if reader.ends_early else data) if data else None,
         ends_early=reader.ends_early,
         result_templates=tuple(result_templates(node["result"])),
+        shown=shown_by(node, written, reader.latest.shape) if reader.latest else None,
+        most_items=most_items(node, written),
         expires=node.get("expires"),
         limits=read_limits(workspace, node["limits"]),
         max_chars=node.get("max_chars"),

@@ -4,7 +4,16 @@ Expressions arrive here checked and compiled to `Code`. A `Schema` is JSON Schem
 exact numbers, whose references are `#/$defs/NAME` into its tool's `definitions`.
 """
 
-from toolc.ir.project import SERVER_DEFAULT, Argument, Origin, Project, PythonFile, Schema, Tool
+from toolc.ir.project import (
+    SERVER_DEFAULT,
+    Argument,
+    Origin,
+    Project,
+    PythonFile,
+    Schema,
+    Shown,
+    Tool,
+)
 from toolc.ir.services import Limits, Scheme, Secret, Security, Service
 from toolc.ir.steps import Block, Effect, Step, TableUse, walk
 
@@ -22,6 +31,7 @@ __all__ = [
     "Secret",
     "Security",
     "Service",
+    "Shown",
     "Step",
     "TableUse",
     "Tool",

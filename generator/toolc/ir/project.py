@@ -43,6 +43,16 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Shown:
+    """The part of its one reply that a tool shows the model, as dotted paths."""
+
+    paths: tuple[str, ...]
+    # The rest, as far as the reply has a schema.
+    dropped: tuple[str, ...]
+    key: Literal["fields", "result"]
+
+
+@dataclass(frozen=True)
 class Tool:
     name: str
     # As the author wrote them. The model is shown `description`.
@@ -71,6 +81,10 @@ class Tool:
     ends_early: bool = False
     # The result's templates as written.
     result_templates: tuple[str, ...] = ()
+    # None if it may show all of its reply.
+    shown: Shown | None = None
+    # The bound on the one list that it gives.
+    most_items: int | None = None
     confirm: bool = False
     expires: int | None = None
     limits: Limits | None = None

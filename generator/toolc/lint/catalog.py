@@ -7,6 +7,7 @@ from functools import cached_property
 
 from toolc.ir import Schema, Tool
 from toolc.lint.budgets import Budgets
+from toolc.lint.identifiers import Identifiers
 from toolc.lint.likeness import find_twins
 from toolc.lint.routing import Router
 from toolc.lint.table_scopes import TableScopes, find_table_scopes
@@ -45,6 +46,10 @@ class Catalog:
     @cached_property
     def table_scopes(self) -> TableScopes:
         return find_table_scopes(self.tools)
+
+    @cached_property
+    def identifiers(self) -> Identifiers:
+        return Identifiers(self.tools)
 
     @cached_property
     def router(self) -> Router:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from toolc.lint.english.exclusion import says_when_not_to_use
 from toolc.lint.english.guidance import names_a_case, says_when_to_use
+from toolc.lint.english.remarks import remarks_when, remarks_when_not
 from toolc.lint.english.rewriting import imperative_rewrite
+from toolc.lint.english.substance import is_same_case, restates, substance
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Passage, Subject
 
@@ -62,7 +64,7 @@ def _reword(subject: Subject, message: str, help: str) -> Finding:
 
 @rule("when-to-use", needs_english=True)
 def when_to_use(subject: Subject) -> Iterator[Finding]:
-    """Nothing says in which situation to choose the tool.
+    """No guidance was recognised on when to choose the tool.
 
     What a tool does is put in the API's words, and a request comes in the user's. Naming the
     situation joins the two. Write `use_when`, or say it in the description: "Use when...", "Best
@@ -77,14 +79,18 @@ def when_to_use(subject: Subject) -> Iterator[Finding]:
     guidance = subject.use_when
     if guidance.text and not names_a_case(guidance.text):
         yield _empty(guidance, "Name the request or need, as in `the user asks where an order is`.")
-    elif subject.is_described and not guidance.text and not says_when_to_use(subject.sentences):
-        help = 'Add `use_when`, or a sentence such as "Use when the user asks where an order is."'
-        yield Finding("Nothing says when to use this tool.", help)
+    elif subject.is_described and not guidance.text and not _has_when_in_prose(subject):
+        help = 'Put it in `use_when`, or write "Use when the user asks where an order is."'
+        yield Finding("No guidance on when to use this tool was recognised.", help)
+
+
+def _has_when_in_prose(subject: Subject) -> bool:
+    return says_when_to_use(subject.sentences) or remarks_when(subject.sentences, subject.tool.name)
 
 
 @rule("when-not-to-use", needs_english=True)
 def when_not_to_use(subject: Subject) -> Iterator[Finding]:
-    """Nothing says when the tool is the wrong choice.
+    """No guidance was recognised on when the tool is the wrong choice.
 
     A model reaches for the nearest tool even when it does not fit. Write `avoid_when`, or say it
     in the description: "Do not use for...", "Not suitable when...", "To cancel an order, use
@@ -99,10 +105,55 @@ def when_not_to_use(subject: Subject) -> Iterator[Finding]:
     if guidance.text and not names_a_case(guidance.text):
         yield _empty(guidance, "Name the nearest case that this tool does not serve.")
     elif subject.is_described and not guidance.text:
-        arguments = {argument.name for argument in subject.tool.arguments}
-        if not says_when_not_to_use(subject.sentences, subject.catalog.positions, arguments):
-            help = 'Add `avoid_when`, or a sentence such as "For past orders, use list_orders."'
-            yield Finding("Nothing says when not to use this tool.", help)
+        tool, sentences, tools = subject.tool, subject.sentences, subject.catalog.positions
+        arguments = {argument.name for argument in tool.arguments}
+        if not (
+            says_when_not_to_use(sentences, tools, arguments)
+            or remarks_when_not(sentences, tool.name, tools, arguments)
+        ):
+            help = 'Put it in `avoid_when`, or write "For past orders, use list_orders."'
+            yield Finding("No guidance on when not to use this tool was recognised.", help)
+
+
+@rule("circular-guidance", needs_english=True)
+def circular_guidance(subject: Subject) -> Iterator[Finding]:
+    """The guidance only repeats the tool's name, its first sentence or the other guidance.
+
+    The model knows already that `get_invoice` is for getting an invoice. Say what the user would
+    say or need, and name the nearest case that belongs to another tool.
+
+    ```yaml
+    get_invoice:
+      use_when: the user wants to get an invoice   # reported
+      use_when: the user asks what they were charged, or needs a copy for their accounts
+    ```
+    """
+    use, avoid = subject.use_when, subject.avoid_when
+    name, others = subject.tool.name, subject.sentences[1:]
+    opening = subject.sentences[0].text if subject.sentences else ""
+    to_use = "Name the request or need in the user's words, as in `they ask what they owe`."
+    to_avoid = "Name the nearest case that this tool does not serve."
+    # Words that fit any tool at all are left to the two rules above.
+    if names_a_case(use.text) and restates(use.text, name, opening):
+        yield Finding("`use_when` adds nothing to the name and description.", to_use, use.place)
+    if names_a_case(avoid.text):
+        if is_same_case(use.text, avoid.text):
+            yield Finding("`avoid_when` is the same as `use_when`.", to_avoid, avoid.place)
+        elif _only_negates(avoid.text, f"{name} {use.text}"):
+            yield Finding("`avoid_when` names no case of its own.", to_avoid, avoid.place)
+    is_bare = others and all(restates(other.text, name, opening) for other in others)
+    if is_bare and not use.text and says_when_to_use(others):
+        yield Finding("The guidance adds nothing to the name and the first sentence.", to_use)
+
+
+def _only_negates(avoid_when: str, known: str) -> bool:
+    if not substance(avoid_when):
+        return True
+    # "The order has not shipped" is a case, even beside "the order has shipped".
+    wanting = (
+        r"(?i)(?:\bnot|n't|\bno ?(?:body|one)) (?:want|need|ask|wish|requi|reque|about)|should"
+    )
+    return re.search(wanting, avoid_when) is not None and not substance(avoid_when, known)
 
 
 def _empty(guidance: Passage, help: str) -> Finding:

@@ -1,0 +1,60 @@
+"""What a piece of guidance adds, once the words that would fit any tool are taken away."""
+
+import re
+from functools import lru_cache
+
+from toolc.runtime.toolset.search import search_terms
+
+# Words for asking, for choosing a tool and for doing anything at all.
+_ABOUT_ANY_TOOL = """
+    user someone somebody anyone anybody everyone nobody model agent assistant
+    wish desire undesired request require instruct told say said mention query question prompt
+    needed asked wanted used things call invoke run try choose pick prefer avoid skip misuse
+    doing done make perform handle don doesn
+    isn aren shouldn wasn hasn haven didn won non never whenever unless otherwise except without
+    function functionality endpoint operation action feature job task purpose work result
+    situation case context condition circumstance scenario time reason option choice way variety
+    right wrong good bad best better great ideal fit suit suitable unsuitable correct proper wisely
+    appropriate inappropriate relevant irrelevant unrelated different remaining others general
+    useful helpful beneficial necessary unnecessary applicable apply met suggest seem sense unsure
+    anything everything nothing none stuff information info data detail
+    see above below description documentation docs fill later todo tbd
+"""
+# Search passes over these, yet "where an order is" and "an incident is over" are cases.
+_TELLING = r"\b(?:where|why|who|how|whether|what|which|over|up|out|some(?:one|body) else)\b"
+# Each line has words for one action, so that "fetch a lease" adds nothing to `get_lease`.
+_ACTIONS = """
+    get fetch retrieve retrieval read show view list look lookup find search obtain display return
+    create creation add adding new
+    update change edit modify modification
+    delete deletion remove removal erase
+    cancel cancellation cancelled
+"""
+
+
+@lru_cache(maxsize=4096)
+def stems(text: str) -> frozenset[str]:
+    asked = re.findall(_TELLING, text.lower())
+    return frozenset([*asked, *(term for term in search_terms(text) if not term.endswith("*"))])
+
+
+_SYNONYMS = [stems(line) for line in _ACTIONS.strip().splitlines()]
+
+
+def substance(text: str, known: str = "") -> frozenset[str]:
+    """Return the stems in `text` that neither fit any tool nor repeat the `known` text."""
+    repeated = stems(known)
+    repeated = repeated.union(*(group for group in _SYNONYMS if group & repeated))
+    return stems(text) - stems(_ABOUT_ANY_TOOL) - repeated
+
+
+def restates(text: str, name: str, opening: str) -> bool:
+    """Say whether `text` only gives the tool's name again, or the action that it opens with."""
+    action = stems(opening.partition(" ")[0])
+    return not substance(text, f"{name} {opening}" if action & stems(text) else name)
+
+
+def is_same_case(one: str, other: str) -> bool:
+    """Say whether two cases differ in no more than case, punctuation and articles."""
+    first, second = (re.findall(r"\b(?!(?:an?|the)\b)\w+", text.lower()) for text in (one, other))
+    return first == second
