@@ -63,4 +63,5 @@ def test_each_call_is_a_span(project):
         "error",
         False,
     )
+    assert span.attributes["error.type"] == "ToolError"
     assert span.parent.span_id == turn.context.span_id

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import cache, partial
 
+from toolc.analyze.advice import advice_for
 from toolc.analyze.outputs import output_schema
 from toolc.analyze.overrides import check_override
 from toolc.analyze.revisions import revision
@@ -22,6 +23,7 @@ from toolc.reading.workspace import ServiceEntry, Workspace
 from toolc.steps import StepReader
 from toolc.steps.request.curating import fixed_and_exposed
 from toolc.steps.result import Return, result_templates
+from toolc.steps.sections import declare_continuing
 
 _USE_WHEN = re.compile(r"(?i)^(?:use(?: this(?: tool)?| it)? )?when ")
 _AVOID_WHEN = re.compile(
@@ -54,6 +56,9 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     for key, schema in node["args"].items():
         with workspace.reporting():
             reader.arguments.declare(key, schema)
+    for owner in (*written, node):
+        with workspace.reporting():
+            declare_continuing(reader, owner["result"])
     reader.scope = workspace.scope(reader.arguments.values())
     reader.preview = node["confirm"] if node.text("confirm") else None
     steps, ending = _read_steps(reader, written, node)
@@ -203,6 +208,10 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         read_variables=frozenset(name for space, name in used if not space),
         unpreviewed=tuple(sorted(reader.unpreviewed)),
     )
+    tool = replace(tool, advice=advice_for(tool, reader.continuing))
+    for place in reader.continuing.values() if tool.writes else ():
+        message = "A list cannot be continued in a tool that writes, as that would write again."
+        workspace.error("invalid-spec", message, place)
     check_override(workspace, tool, node["overrides"] if node else None)
     tables = [name for space, name in used if space == "tables"]
     # Only a draft needs one, so a reading tool's is worked out when a writing one calls it.

@@ -43,6 +43,7 @@ def write_handler(
         limits=tool.limits.code if tool.limits else None,
         expires=given(tool.expires),
         max_chars=given(tool.max_chars),
+        advice=given(tool.advice or None),
         loops="True" if body.symbols & project.slow_functions else None,
         may_skip="True" if any(map(_may_be_skipped, tool.effects)) else None,
         cache=call("ResultCache", seconds(tool.cache) or "") if tool.cache else None,

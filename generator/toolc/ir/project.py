@@ -89,6 +89,8 @@ class Tool:
     expires: int | None = None
     limits: Limits | None = None
     max_chars: int | None = None
+    # What a cut result says of how to get the rest.
+    advice: str = ""
     overrides: Literal["faraday", "vedana"] | None = None
     ignored_rules: tuple[str, ...] = ()
     cache: int | Decimal | None = None

@@ -42,6 +42,8 @@ class StepReader:
     # Set by a step that can end the call with a normal result, and so with no `data`.
     ends_early: bool = False
     early_data: list[tuple[Node, Shape]] = field(default_factory=list)
+    # The arguments that continue a list of the result, each with the place that says so.
+    continuing: dict[str, Node] = field(default_factory=dict)
     # The OpenAPI operations that its requests go through.
     operations: list[Operation] = field(default_factory=list)
     # The context values that each variable depends on.

@@ -117,7 +117,9 @@ def result_templates(node: Node) -> Iterator[str]:
         yield node.value
     if "file" in node:
         return
-    texts = [child for key, child in node.items() if key not in ("each", "if", "limit", "as")]
+    texts = [
+        child for key, child in node.items() if key not in ("each", "if", "limit", "as", "continue")
+    ]
     for child in texts or node:
         yield from result_templates(child)
 

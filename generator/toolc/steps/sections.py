@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from toolc.core.code import Code, Symbol, Text, call, list_of
+from toolc.core.code import Code, Symbol, Text, call, given, list_of
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import Scope
@@ -17,6 +17,12 @@ from toolc.reading.syntax import by_type, mapping, of, ref
 from toolc.steps.reader import StepReader
 
 _MAX_DEPTH = 4
+_CONTINUING = {
+    "type": "integer",
+    "minimum": 0,
+    "optional": True,
+    "description": "How many entries to pass over, to continue a list that was cut.",
+}
 _SECTION = {"$ref": "#/$defs/section"}
 _LINE = mapping(
     "A line that appears only on a condition.",
@@ -39,6 +45,12 @@ _LISTING = mapping(
             ["integer", "string"],
             "Most entries: a number or an expression. The rest are counted.",
             minimum=1,
+        ),
+        "continue": of(
+            "string",
+            "An argument, such as `skip`, that says how many entries to pass over. A cut list"
+            " tells its next value. It is added, unless `args` declares it.",
+            pattern="^[A-Za-z][A-Za-z0-9_]*$",
         ),
         "if": ref("expression", "Shows this section only on a condition."),
     },
@@ -97,6 +109,8 @@ class Listing:
     texts: Mapping[str, Code]
     limit: Code | None
     condition: Code | None
+    # The name and the value of the argument that continues it.
+    continued: tuple[str, Code] | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +122,27 @@ class Attachment:
 
 
 Section: TypeAlias = Line | Listing | Attachment
+
+
+def declare_continuing(reader: StepReader, result: Node) -> None:
+    for node in (part["continue"] for part in list(result) or [result] if "continue" in part):
+        name, arguments = node.value, reader.arguments
+        reader.continuing[name] = node
+        if name not in arguments.by_name and name not in arguments.broken:
+            arguments.declare(name, node.holding(_CONTINUING))
+        elif name in arguments.derived:
+            message = f"`{name}` is an input of the operation, so entries would be skipped twice."
+            raise Problem("invalid-spec", message, node, "Choose another name.")
+
+
+def _continued(node: Node, scope: Scope, depth: int) -> tuple[str, Code]:
+    if depth:
+        raise Problem("invalid-spec", "Only an outermost list can be continued.", node.key)
+    value = scope.read("args", node.value)
+    if value.shape.kind not in ("integer", "any"):
+        message = f"`{node.value}` counts entries, so it must be an integer."
+        raise Problem("wrong-type", message, node)
+    return node.value, value.code
 
 
 def read_sections(reader: StepReader, node: Node) -> tuple[Section, ...]:
@@ -157,6 +192,7 @@ def _section(reader: StepReader, node: Node, scope: Scope, depth: int) -> Sectio
         },
         limit=templates.integer(node["limit"], scope) if "limit" in node else None,
         condition=condition,
+        continued=_continued(node["continue"], scope, depth) if "continue" in node else None,
     )
 
 
@@ -240,7 +276,9 @@ def _text(out: Block, section: Line | Listing, if_empty: str, files: str) -> Cod
     listing = out.fresh("listing")
     around = {key: text for key, text in section.texts.items() if key != "empty"}
     fixed = {key: text for key, text in around.items() if isinstance(text, Text)}
-    out.assign(listing, call("Listing", section.items, **fixed, limit=section.limit))
+    name, skip = section.continued or (None, None)
+    options = {"limit": section.limit, "skip": skip, "argument": given(name)}
+    out.assign(listing, call("Listing", section.items, **fixed, **options))
     if around.keys() - fixed.keys():
         # A text with placeholders may make no sense unless there are items.
         with out.block(f"if {listing}.items"):
