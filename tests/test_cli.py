@@ -215,3 +215,19 @@ def test_import_downloads_a_document_with_what_it_refers_to(project, server, mon
     assert server.seen[0].target == "/api/a?n=1"
     server.script({"status": 404})
     assert "HTTP 404" in project.toolc("import", f"{server.url}/gone.yaml").stderr
+
+
+def test_call_reads_null_as_null_unless_only_text_is_taken(project, server):
+    project.write(
+        "specs/spec.yaml",
+        """
+        services: {api: {confirm: false}}
+        tools:
+          t:
+            description: Change it.
+            args: {due: {type: [string, "null"], format: date}, tag: {type: string}}
+            request: {service: api, put: /x, json: {due: "{due}", tag: "{tag}"}}
+        """,
+    )
+    assert project.toolc("call", "t", "due=null", "tag=null").exit_code == 0
+    assert server.seen[0].json == {"due": None, "tag": "null"}

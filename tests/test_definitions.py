@@ -85,6 +85,7 @@ def test_each_provider_gets_its_own_shape():
         "openai-responses": {"type": "function", **function},
         "anthropic": {**named, "input_schema": schema},
         "gemini": {**named, "parametersJsonSchema": schema},
+        "bedrock": {"toolSpec": {**named, "inputSchema": {"json": schema}}},
         "mcp": {**named, "inputSchema": schema, "annotations": hints},
     }
 
@@ -99,8 +100,9 @@ def test_an_unknown_provider_is_told_the_known_ones():
 def test_a_definition_shares_nothing_with_the_tool(provider, strict):
     schema = parameters({"enum": ["a"]})
     definition = define(schema, provider, strict)
-    definition = definition.get("function", definition)
+    definition = definition.get("function") or definition.get("toolSpec", definition)
     shown = next(value for value in definition.values() if isinstance(value, dict))
+    shown = shown.get("json", shown)
     shown["properties"]["x"]["enum"].append("b")
     assert schema == parameters({"enum": ["a"]})
 

@@ -19,7 +19,7 @@ class FxConvertArgs(Args):
     amount: Decimal = Field(default=Decimal(1), gt=0, description="Amount in the source currency.")
 
 
-@Handler(FxConvertArgs, services=[FX])
+@Handler(FxConvertArgs, services=[FX], advice="[To see the rest, narrow the call with `amount`.]")
 async def fx_convert(args: FxConvertArgs) -> str:
     """Convert an amount from one currency to another at today's rate."""
     request = FX.request(

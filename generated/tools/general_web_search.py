@@ -15,7 +15,11 @@ class GeneralWebSearchArgs(Args):
     query: str = Field(description="What to search for.")
 
 
-@Handler(GeneralWebSearchArgs, services=[BRAVE])
+@Handler(
+    GeneralWebSearchArgs,
+    services=[BRAVE],
+    advice="[To see the rest, narrow the call with `query`.]",
+)
 async def general_web_search(args: GeneralWebSearchArgs) -> str:
     """Search the web."""
     request = BRAVE.request("GET", "/web/search", query={"q": args.query, "count": 8})

@@ -20,7 +20,12 @@ class ListMyTicketsArgs(Args):
     )
 
 
-@Handler(ListMyTicketsArgs, services=[DESK], context=["user_id"])
+@Handler(
+    ListMyTicketsArgs,
+    services=[DESK],
+    context=["user_id"],
+    advice="[To see the rest, narrow the call with `status`.]",
+)
 async def list_my_tickets(args: ListMyTicketsArgs) -> str:
     """List the customer's own support tickets."""
     request = DESK.request(

@@ -15,7 +15,7 @@ class SearchArticlesArgs(Args):
     q: str = Field(description="Words to look for.")
 
 
-@Handler(SearchArticlesArgs, services=[DESK])
+@Handler(SearchArticlesArgs, services=[DESK], advice="[To see the rest, narrow the call with `q`.]")
 async def search_articles(args: SearchArticlesArgs) -> str:
     """Search the help centre's articles."""
     request = DESK.request("GET", "/articles", query={"q": args.q, "locale": "en"})

@@ -3,6 +3,8 @@
 import asyncio
 import threading
 
+import botocore.session
+import botocore.validate
 import pytest
 
 from toolc.runtime.toolset.definitions import tool_definition
@@ -35,6 +37,59 @@ def test_reads_run_at_once(project, server):
 
     server.script(reply)
     assert respond(project.build(SPEC), ("read", {"n": 1}), ("read", {"n": 2})) == ["Read"] * 2
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_round_with_bedrock_fits_its_own_model_of_converse(project, strict):
+    drawing = '  draw: {description: Draw it., result: {file: "data:image/png;base64,UE5H"}}\n'
+    tools = project.build(SPEC + drawing).TOOLS
+    calls = [("read", {"n": 1}), ("read", {"n": "x"}), ("draw", {})]
+    uses = [
+        {"toolUse": {"toolUseId": f"u{n}", "name": c[0], "input": c[1]}}
+        for n, c in enumerate(calls)
+    ]
+    message = {"role": "assistant", "content": [{"text": "On it."}, *uses]}
+    answers = asyncio.run(tools.respond("bedrock", {"output": {"message": message}}, strict=strict))
+    request = {
+        "modelId": "m",
+        "messages": [message, *answers],
+        "toolConfig": {"tools": tools.definitions("bedrock", strict)},
+    }
+    converse = (
+        botocore.session.get_session()
+        .get_service_model("bedrock-runtime")
+        .operation_model("Converse")
+    )
+    botocore.validate.validate_parameters(request, converse.input_shape)
+    read, refused, drawn = (block["toolResult"] for block in answers[0]["content"])
+    assert (read, refused["status"]) == (
+        {"toolUseId": "u0", "content": [{"text": "Read"}]},
+        "error",
+    )
+    assert drawn["content"][1] == {"image": {"format": "png", "source": {"bytes": b"PNG"}}}
+
+
+def test_only_a_reply_that_has_no_calls_ends_the_loop(project, server):
+    tools = project.build(SPEC).TOOLS
+    use = {"type": "tool_use", "id": "1", "name": "write", "input": {}}
+    for provider, reply, complaint in [
+        ("openai-chat", {"role": "assistant", "content": [use]}, "form of anthropic"),
+        ("gemini", [use], "form of anthropic"),
+        ("openai-chat", {"tool_calls": [{"name": "write", "type": "tool_call"}]}, "no reply"),
+        ("anthropic", '{"content": []}', "This str is no reply"),
+        ("bedrock", {"stream": object()}, "no reply"),
+    ]:
+        with pytest.raises(ValueError, match=complaint):
+            asyncio.run(tools.respond(provider, reply))
+    for provider, reply in [
+        ("openai-chat", None),
+        ("openai-chat", {"choices": [{"message": {"content": "Hi."}}]}),
+        ("openai-responses", [{"type": "mcp_call", "name": "theirs"}]),
+        ("gemini", {"promptFeedback": {}}),
+        ("bedrock", [{"text": "Hi."}]),
+    ]:
+        assert asyncio.run(tools.respond(provider, reply)) == []
+    assert server.seen == []
 
 
 def test_with_a_write_each_call_waits_for_the_one_before(project, server):

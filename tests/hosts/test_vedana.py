@@ -151,6 +151,14 @@ def test_calls_refusals_and_two_packages(app):
     }
 
 
+def test_only_openai_s_models_get_its_strict_dialect(app):
+    for interface, strict in ((None, True), ("claude", False)):
+        config = {"user_id": "kim", "interface": interface}
+        app.say(f"dialect {strict}", "Who am I?", calls=[("whoami", {"n": 2})], config=config)
+        assert app.model.offered[0]["whoami"]["strict"] is strict
+        assert "kim" in app.model.results[0]
+
+
 def test_a_workflow_polls_calls_and_reads_in_parallel(app):
     replies = [{"json": {"done": False}}, {"json": {"done": True, "count": 1.1}}]
     app.say("ann", "Count the stock", calls=[("stock", {})], replies=replies)

@@ -6,6 +6,7 @@ through the real jims-telegram. `my_app` is the guide's recipe.
 """
 
 import asyncio
+import copy
 import itertools
 import json
 import os
@@ -78,9 +79,12 @@ async def pipelines_by_interface():
     async def embed(texts):
         return [[1, 0] if "ticket" in text or "kaputt" in text else [0, 1] for text in texts]
 
+    other_model = copy.copy(plain)
+    other_model.model = "openai/claude-behind-a-gateway"
     wording = Wording(question="Ja?", cancelled="Gut.", yes=["ja"], no=["nein"])
     return {
         None: with_more_tools(with_tools(plain, exclude=["spare"]), search=1),
+        "claude": with_tools(other_model),
         "meaning": with_tools(plain, search=1, embed=embed),
         "api": (await my_app.app()).pipeline,
         "reflex": (await my_app.vedana_app()).pipeline,

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from toolc.cli.annotations import github, sarif
 from toolc.core.diagnostics import Diagnostic, Fix, Span
 
@@ -9,7 +11,8 @@ WORD = Span(Path("my specs/a,b.yaml"), TEXT, 12, 16)
 NOTE = Diagnostic(
     "imperative-verb", "100%\n::error::x", WORD, "Mend.", "info", "a", Fix(WORD, "Get")
 )
-ERROR = Diagnostic("syntax", "Bad.", Span(Path.cwd() / "b.yaml", TEXT, 9, 24))
+ERROR = Diagnostic("syntax", "Bad.", Span(Path("b.yaml"), TEXT, 9, 24))
+pytestmark = pytest.mark.usefixtures("project")
 
 
 def test_github_commands_are_escaped():
@@ -32,6 +35,16 @@ def test_sarif_has_rules_places_and_fixes():
     assert note["fixes"][0]["artifactChanges"][0]["replacements"] == [
         {"deletedRegion": region, "insertedContent": {"text": "Get"}}
     ]
+
+
+def test_sarif_doubles_braces_and_counts_paths_from_the_repository(tmp_path, monkeypatch):
+    for folder in (".git", "agent"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.chdir(tmp_path / "agent")
+    found = Diagnostic("syntax", "Write {0}.", Span(Path("specs/a.yaml"), TEXT, 0, 1))
+    [result] = json.loads(sarif([found]))["runs"][0]["results"]
+    place = result["locations"][0]["physicalLocation"]["artifactLocation"]
+    assert (result["message"]["text"], place["uri"]) == ("Write {{0}}.", "agent/specs/a.yaml")
 
 
 def test_no_findings():

@@ -76,7 +76,7 @@ def call_span(tool_name: str) -> AbstractContextManager[Any]:
     return span
 
 
-def report_call(event: CallEvent, span: Any) -> None:
+def report_call(event: CallEvent, span: Any, error_type: str) -> None:
     LOG.info("%s: %s in %.3f s", event.tool_name, event.outcome, event.seconds)
     if span is not None:
         from opentelemetry import trace  # type: ignore[import-not-found, unused-ignore]
@@ -84,6 +84,7 @@ def report_call(event: CallEvent, span: Any) -> None:
         span.set_attribute("toolc.outcome", event.outcome)
         if event.outcome == "error":
             span.set_status(trace.StatusCode.ERROR)
+            span.set_attribute("error.type", error_type)
     for hook in list(_CALL_HOOKS.values()):
         try:
             hook(event)

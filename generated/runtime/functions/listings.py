@@ -4,7 +4,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..call.state import current_call
+from ..call.state import advise_on_cut, room_left
 from ..data.scalars import cut_text
 
 
@@ -18,29 +18,39 @@ class Listing:
         header: str | None = None,
         footer: str | None = None,
         limit: int | None = None,
+        skip: int | None = None,
+        argument: str = "",
     ) -> None:
+        """`skip` is the value of the `argument` that continues the list, if it has one."""
         self.items = items
         self.header = header
         self.footer = footer
         self._limit = None if limit is None else max(limit, 0)
+        self._skip, self._argument = max(skip or 0, 0), argument
+        # One for each item that is shown, which may be empty.
         self._entries: list[str] = []
         self._lines: list[str] = []
-        self._shown = 0
 
     def __iter__(self) -> Iterator[Any]:
-        call = current_call()
-        around = [self.header or "", self.footer or "", *call.notes]
-        room = call.max_chars - sum(len(text) + 1 for text in around if text) - 30
-        for item in self.items[: self._limit]:
+        around = [self.header, self.footer, self._ending(len(self.items), len(self.items))]
+        room = room_left() - sum(len(text) + 1 for text in around if text) - 12
+        for item in self.items[self._skip :][: self._limit]:
             self._lines = []
             yield item
             entry = "\n".join(self._lines)
-            if len(entry) >= room and self._entries:
+            if len(entry) >= room and any(self._entries):
+                self._make_room(0 if self._argument else advise_on_cut() - room)
                 return
-            self._shown += 1
-            if entry:
-                self._entries.append(cut_text(entry, max(room, 40)))
-                room -= len(entry) + 1
+            self._entries.append(cut_text(entry, max(room, 40)))
+            room -= len(entry) + bool(entry)
+
+    def _make_room(self, needed: int) -> None:
+        while needed > 0 and len(self._entries) > 1:
+            needed -= len(self._entries.pop())
+
+    def _ending(self, left: int, passed: int) -> str:
+        how = f" (call again with {self._argument}={passed})" if self._argument else ""
+        return f"… and {left:,} more{how}"
 
     def add(self, line: str) -> None:
         self._lines.append(line)
@@ -51,7 +61,11 @@ class Listing:
 
     def text(self) -> str:
         """Return the list, or nothing if it has no entries."""
-        left = len(self.items) - self._shown
-        entries = [*self._entries, *[f"… and {left:,} more"] * bool(left)]
+        if self._skip >= len(self.items) > 0:
+            return f"There are only {len(self.items):,}, so none is left after {self._skip:,}."
+        passed = self._skip + len(self._entries)
+        entries = [*filter(None, self._entries)]
+        if passed < len(self.items):
+            entries.append(self._ending(len(self.items) - passed, passed))
         lines = [self.header, *entries, self.footer] if entries else []
         return "\n".join(line for line in lines if line is not None)

@@ -84,6 +84,7 @@ class Execution:
         self.tool = tool
         self.call = Call()
         self.outcome = "ok"
+        self.error_type = "ToolError"
         self.arguments: dict[str, Any] = {}
         # The tools that have run and are not yet counted, as a draft counts only when approved.
         self._uncounted = [tool]
@@ -105,7 +106,8 @@ class Execution:
                 CURRENT_CALL.reset(token)
                 CURRENT_EXECUTION.reset(own_token)
                 seconds, draft_id = time.perf_counter() - started, draft_id or self.call.draft_id
-                report_call(CallEvent(self.tool.name, self.outcome, seconds, draft_id), span)
+                event = CallEvent(self.tool.name, self.outcome, seconds, draft_id)
+                report_call(event, span, self.error_type)
 
     def needs_approval(self) -> bool:
         forced = (world().variable("TOOLC_DRAFT_WRITES") or "0") != "0"
@@ -162,7 +164,7 @@ class Execution:
         except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
             raise
         except BaseException as error:
-            self.outcome = "error"
+            self.outcome, self.error_type = "error", type(error).__name__
             world().watch("crash", error)
             if isinstance(error, ModuleNotFoundError) and error.name:
                 text = f"{self.tool.name} needs the module `{error.name}`, which is not installed."
@@ -180,6 +182,7 @@ class Execution:
     async def _handle(self, arguments: Any, strict: bool) -> Output:
         handler, call = self.tool.handler(), self.call
         call.max_chars, call.gate.allows_writes = handler.max_chars, self.tool.writes
+        call.advice = handler.advice
         given = plain(arguments) if isinstance(arguments, handler.args_model) else arguments
         self.arguments, self.args = await checked_args(self.tool, given, strict)
         call.context = {name: self._checked_context(name) for name in handler.context}

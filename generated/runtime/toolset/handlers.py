@@ -41,6 +41,8 @@ class Handler:
     limits: Limits | None = None
     expires: int = 900
     max_chars: int = DEFAULT_MAX_CHARS
+    # What a cut result says of how to get the rest.
+    advice: str = ""
     # Whether it goes through lists, which can be slow however little data comes in.
     loops: bool = False
     # Whether it can run to its end and skip its writes.

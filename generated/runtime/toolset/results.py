@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..call.state import Call
+from ..call.state import Call, advise_on_cut, room_left
 from ..data.arguments import plain
 from ..data.files import File
 from ..data.scalars import cut_text
@@ -58,6 +58,8 @@ def finished(result: Result, call: Call) -> Result:
         text = f"{writes} done and must not be repeated, but what followed failed: {text}"
     if call.gate.count("unknown"):
         text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
+    if len(text) > room_left():
+        advise_on_cut()
     notes = "" if result.is_error else "".join(f"\n{note}" for note in call.notes)
     text = scrubbed(Output(text), call).text
     if result.draft_id and len(text) + len(notes) > call.max_chars:

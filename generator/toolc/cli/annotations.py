@@ -40,10 +40,15 @@ def _sarif_rule(name: str) -> dict[str, Any]:
     rule = RULES[name]
     return {
         "id": name,
-        "shortDescription": {"text": rule.summary},
-        "help": {"text": rule.documentation, "markdown": rule.documentation},
+        "shortDescription": {"text": _unbraced(rule.summary)},
+        "help": dict.fromkeys(("text", "markdown"), _unbraced(rule.documentation)),
         "defaultConfiguration": {"level": _SARIF_LEVELS[rule.severity]},
     }
+
+
+def _unbraced(message: str) -> str:
+    """In SARIF's messages a single brace begins a placeholder."""
+    return message.replace("{", "{{").replace("}", "}}")
 
 
 def _sarif_result(diagnostic: Diagnostic) -> dict[str, Any]:
@@ -56,7 +61,7 @@ def _sarif_result(diagnostic: Diagnostic) -> dict[str, Any]:
     result = {
         "ruleId": diagnostic.rule,
         "level": _SARIF_LEVELS[diagnostic.severity],
-        "message": {"text": _text(diagnostic)},
+        "message": {"text": _unbraced(_text(diagnostic))},
         "locations": [location],
     }
     if fix := diagnostic.fix:
@@ -105,5 +110,6 @@ def _text(diagnostic: Diagnostic) -> str:
 
 def _relative(path: Path) -> Path:
     """Review tools match files by their path in the checkout."""
-    folder = Path.cwd()
+    here, path = Path.cwd(), Path(os.path.abspath(path))
+    folder = next((up for up in (here, *here.parents) if (up / ".git").exists()), here)
     return path.relative_to(folder) if path.is_relative_to(folder) else path

@@ -4,7 +4,7 @@ import sys
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -50,6 +50,7 @@ def command(
     """Try a tool, as the specs are now. Its requests are real.
 
     ARGUMENTS are name=value pairs, one JSON object, or - to read that from standard input.
+    name=null is null, unless the argument takes only text.
 
     \b
     toolc call fx_convert from_currency=USD to_currency=EUR amount=10
@@ -76,7 +77,9 @@ def command(
             recorder = stack.enter_context(recording(package, watches.sites)) if record else None
             if trace:
                 stack.enter_context(tracing(package, watches.sites, partial(echo, err=True)))
-            result = first = find_tool(package, tool).call_sync(given)
+            found = find_tool(package, tool)
+            given = _with_nulls(given, found.parameters) if isinstance(given, dict) else given
+            result = first = found.call_sync(given)
             if approve and first.draft_id:
                 echo(f"Approving: {first.preview}", err=True)
                 result = package.drafts.approve_sync(first.draft_id)
@@ -90,6 +93,20 @@ def command(
             _record(Bench(package, checked, watches.sites), call, recorder)
     if result.is_error:
         raise click.exceptions.Exit(1)
+
+
+def _with_nulls(given: dict[str, Any], parameters: dict[str, Any]) -> dict[str, Any]:
+    """Read `name=null` as null, unless the argument takes text and no null."""
+    from toolc.runtime.data.validation import check_value
+
+    def is_null(name: str) -> bool:
+        schema = {**parameters["properties"].get(name, {}), "$defs": parameters.get("$defs", {})}
+        takes_null, takes_text = (not check_value(v, schema)[1] for v in (None, "null"))
+        return takes_null or not takes_text
+
+    return {
+        name: None if text == "null" and is_null(name) else text for name, text in given.items()
+    }
 
 
 def _record(bench: "Bench", call: "RealCall", recorder: "Recorder") -> None:

@@ -9,7 +9,7 @@ import click
 from toolc.cli.common import find_tool, live_package, specs_option, tokens
 from toolc.core.diagnostics import counted
 
-_PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "mcp")
+_PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
 
 
 @click.command("show")

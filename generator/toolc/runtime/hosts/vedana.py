@@ -33,6 +33,8 @@ except ModuleNotFoundError as error:
 _TOOL_LOOP = "generate_cypher_query_with_tools"
 _DRAFTS_SHOWN = "toolc.drafts_shown"
 _RECENT_MESSAGES = 20
+# As LiteLLM names them, directly or behind a router.
+_OPENAI_MODEL = re.compile(r"(?i)azure/|(.*/)?(ft:)?((chat)?gpt-(?!oss)|o[0-9])")
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,19 @@ _TURN: ContextVar[_Turn | None] = ContextVar("toolc_vedana_turn", default=None)
 class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
     """Vedana's own class says only "Invalid tool args", and needs every model at start."""
 
-    def __init__(self, tool: Tool) -> None:
+    def __init__(self, tool: Tool, strict: bool = True) -> None:
         self.name = tool.name
         self.description = tool.description
         self._tool = tool
+        self._strict = strict
+
+    def for_model(self, model: str) -> "VedanaTool":
+        """Only OpenAI's models take its strict dialect, and LiteLLM passes that on to any."""
+        return self if _OPENAI_MODEL.match(model) else self._plain
+
+    @cached_property
+    def _plain(self) -> "VedanaTool":
+        return VedanaTool(self._tool, strict=False)
 
     @property
     def args_cls(self) -> Any:
@@ -76,13 +87,13 @@ class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
 
     @cached_property
     def openai_def(self) -> dict[str, Any]:
-        return self._tool.definition("openai-chat", strict=True)
+        return self._tool.definition("openai-chat", strict=self._strict)
 
     async def fn(self, args: Any) -> str:
         return await self._noted(dump_json(plain(args)), await self._tool.call(args))
 
     async def call(self, args_json: str) -> str:
-        return await self._noted(args_json, await self._tool.call(args_json, strict=True))
+        return await self._noted(args_json, await self._tool.call(args_json, strict=self._strict))
 
     async def _noted(self, args_json: str, result: Result) -> str:
         turn = _TURN.get()
@@ -327,7 +338,8 @@ def _add_hook() -> None:
         if turn := _TURN.get():
             names = {tool.name for tool in turn.tools}
             built_in = [tool for tool in bound.arguments["tools"] if tool.name not in names]
-            bound.arguments["tools"] = [*built_in, *turn.tools]
+            ours = [tool.for_model(str(self.llm.model)) for tool in turn.tools]
+            bound.arguments["tools"] = [*built_in, *ours]
         return await original(*bound.args, **bound.kwargs)
 
     turns = (*getattr(base, "toolc_turns", ()), _TURN)

@@ -7,7 +7,7 @@ from typing import Any
 from ..data.schemas import schema_types, subschemas
 from .dialects import gemini_schema, portable_schema, strict_schema
 
-PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "mcp")
+PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
 # What Anthropic takes in one request: strict tools, their optional parameters and their unions.
 _ANTHROPIC_ROOM = (20, 24, 16)
 
@@ -25,10 +25,13 @@ def tool_definition(
     if provider == "gemini":
         return {**named, "parametersJsonSchema": gemini_schema(schema)}
     if strict:
-        schema = strict_schema(schema, for_openai=provider != "anthropic")
+        schema = strict_schema(schema, for_openai=provider.startswith("openai"))
+    mark = {"strict": True} if strict else {}
     if provider == "anthropic":
-        definition = {**named, "input_schema": schema, **({"strict": True} if strict else {})}
-        return for_one_request([definition])[0]
+        return for_one_request([{**named, "input_schema": schema, **mark}])[0]
+    if provider == "bedrock":
+        spec = {**named, "inputSchema": {"json": schema}, **mark}
+        return for_one_request([{"toolSpec": spec}])[0]
     # Left unsaid, the Responses API tries strict mode and makes every argument required.
     function = {**named, "parameters": schema, "strict": strict}
     return {
@@ -43,10 +46,11 @@ def for_one_request(definitions: list[dict[str, Any]]) -> list[dict[str, Any]]:
     They keep their strict schema, so every call is still made with `strict=True`.
     """
     room = list(_ANTHROPIC_ROOM)
-    for definition in definitions:
-        if not (definition.get("strict") and "input_schema" in definition):
+    for definition in (outer.get("toolSpec", outer) for outer in definitions):
+        schema = definition.get("input_schema") or definition.get("inputSchema", {}).get("json")
+        if not (definition.get("strict") and schema):
             continue
-        parts = list(subschemas(definition["input_schema"]))
+        parts = list(subschemas(schema))
         optional = sum(len(p["properties"]) - len(p["required"]) for p in parts if "required" in p)
         needs = (1, optional, sum("anyOf" in part for part in parts))
         left = [free - needed for free, needed in zip(room, needs, strict=True)]

@@ -86,6 +86,10 @@ def _provider_part(provider: str, file: File) -> dict[str, Any]:
     is_pdf = media_type(file) == PDF
     if provider == "gemini":
         return {"inlineData": {"mimeType": media_type(file), "data": file_base64(file)}}
+    if provider == "bedrock":
+        block = {"format": media_type(file).partition("/")[2], "source": {"bytes": file.content}}
+        # A document's name takes few characters, and may not repeat in a conversation.
+        return {"document": {**block, "name": world().uuid()}} if is_pdf else {"image": block}
     if provider == "anthropic":
         source = {"type": "base64", "media_type": media_type(file), "data": file_base64(file)}
         return {"type": "document" if is_pdf else "image", "source": source}

@@ -19,7 +19,10 @@ _WAY_TO_CALLS = {
     "openai-responses": ("output",),
     "anthropic": ("content",),
     "gemini": ("candidates", "content", "parts", "function_call", "functionCall"),
+    "bedrock": ("output", "message", "content", "toolUse"),
 }
+# What else marks a message, or a part of one, that holds no call.
+_WITHOUT_CALLS = ("role", "type", "text", "promptFeedback", "prompt_feedback", "finishReason")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ async def answer_tool_calls(
         return await (drafts.approve if verdict else drafts.reject)(result.draft_id)
 
     calls = list(_calls_within(reply, provider))
+    if reply and not calls:
+        _check_understood(reply, provider)
     if any(tools[call.name].writes for call in calls if call.name in tools):
         # Writes keep the model's order, and a person is asked one thing at a time.
         results = [await answer(call) for call in calls]
@@ -66,7 +71,19 @@ async def answer_tool_calls(
     ]
     if not items or provider.startswith("openai"):
         return items
-    return [{"role": "user", "content" if provider == "anthropic" else "parts": items}]
+    return [{"role": "user", "parts" if provider == "gemini" else "content": items}]
+
+
+def _check_understood(reply: Any, provider: str) -> None:
+    """No answers end the caller's loop, so they must mean that the model made no call."""
+    for other in _WAY_TO_CALLS:
+        if any(_calls_within(reply, other)):
+            raise ValueError(f"The reply's tool calls are in the form of {other}, not {provider}.")
+    parts = reply if isinstance(reply, list | tuple) else [reply]
+    fields = (*_WAY_TO_CALLS[provider], *_WITHOUT_CALLS)
+    is_known = any(member_of(part, name) is not None for part in parts for name in fields)
+    if not is_known or any(member_of(part, "tool_calls") for part in parts):
+        raise ValueError(f"This {type(reply).__name__} is no reply or message of {provider}.")
 
 
 def no_such_tool(name: str, tools: Mapping[str, Tool]) -> str:
@@ -103,7 +120,10 @@ def _as_model_call(part: Any, provider: str) -> _ModelCall | None:
         return _ModelCall(member_of(part, "call_id"), name, member_of(part, "arguments"))
     if provider == "anthropic" and kind == "tool_use":
         return _ModelCall(id, name, member_of(part, "input"))
-    if provider == "gemini" and name:
+    if provider == "bedrock" and member_of(part, "toolUseId") and kind != "server_tool_use":
+        return _ModelCall(member_of(part, "toolUseId"), name, member_of(part, "input"))
+    is_another_s = kind or member_of(part, "role") or member_of(part, "toolUseId")
+    if provider == "gemini" and name and not is_another_s:
         return _ModelCall(id, name, member_of(part, "args"))
     return None
 
@@ -122,6 +142,11 @@ async def _answer_item(provider: str, call: _ModelCall, result: Result, on_file:
         content = [{"type": "text", "text": text}, *parts] if parts else text
         outcome = {"content": content, "is_error": result.is_error}
         return {"type": "tool_result", "tool_use_id": call.id, **outcome}
+    if provider == "bedrock":
+        # Bedrock refuses a blank text, and only some of its models take a status.
+        blocks = [{"text": text if text.strip() else "(empty)"}, *parts]
+        status = {"status": "error"} if result.is_error else {}
+        return {"toolResult": {"toolUseId": call.id, "content": blocks, **status}}
     named = {"name": call.name, **({"id": call.id} if call.id else {})}
     response = {"error" if result.is_error else "output": text}
     return {

@@ -54,7 +54,7 @@ class Tool:
         return self._handler.args_model
 
     def definition(self, provider: str, strict: bool = False) -> dict[str, Any]:
-        """Describe the tool for "openai-chat", "openai-responses", "anthropic", "gemini" or "mcp".
+        """Describe the tool for a provider, such as "openai-chat", "anthropic" or "mcp".
 
         Whoever shows a strict definition passes `strict=True` to `call` as well.
         """
