@@ -140,6 +140,31 @@ def test_rows_are_made_from_a_statements_columns(probe, sql, when):
     ] == when
 
 
+def test_arguments_are_made_from_their_schema(probe):
+    output = probe("""
+        args:
+          lines: {items: {properties: {n: {type: integer}, price: {type: number}}, required: [n]}}
+          day: {type: string, format: date, optional: true}
+        result: "{sum(line.n * line.price for line in lines)} {add_days(day, 1)}"
+    """)
+    assert [fault.partition(". ")[0] for fault in faults(output)] == [
+        "it fails when the argument `lines[0].price` is left out",
+        "it fails when the argument `day` is left out",
+    ]
+
+
+def test_a_tool_that_is_tried_only_in_part_says_why(probe):
+    output = probe("""
+        request: {service: s, get: /a, meta: m, reply: {schema: {type: object}}}
+        result: "{m.headers['x-total']:d}"
+    """)
+    assert faults(output) == [] and "in part: no reply could be made that it reads" in output
+    output = probe(
+        "{args: {n: {type: integer}}, steps: [{require: n == 77, else: No.}], result: x}"
+    )
+    assert "in part: every call ended in an error, such as: No." in output
+
+
 def test_a_python_step_is_never_run(probe, project):
     project.write("specs/f.py", "def f():\n    open('ran', 'w').close()\n")
     tool = '{steps: [{python: "f.py:f", as: found}], result: "{found[0]:d}"}'

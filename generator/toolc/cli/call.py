@@ -116,7 +116,8 @@ def _record(bench: "Bench", call: "RealCall", recorder: "Recorder") -> None:
     from toolc.commands.spec_writing import to_yaml
 
     try:
-        test, notes = recorded_test(bench, call, recorder)
+        with bench.sharing_store(call.tool):
+            test, notes = recorded_test(bench, call, recorder)
     except NotRepeatable as reason:
         message = f"Nothing was recorded, because the test would fail: {reason}"
         raise click.ClickException(printable(message)) from None

@@ -60,6 +60,9 @@ class Verdict:
 class Observer:
     """Hears all that a test's world does, and may add to its replies while it runs."""
 
+    # A store that several tests share, in place of a new one for each.
+    store: str | None = None
+
     def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
         return lambda outcome: None
 
@@ -128,7 +131,8 @@ def run_tests(
     with scratch_folder() as folder:
         for number, test in enumerate(tests):
             started, script = time.perf_counter(), _Script(test.node["replies"], observer)
-            variables = addresses | {"TOOLC_STORE": str(folder / f"{number}.db")}
+            store = str(folder / f"{number}.db")
+            variables = addresses | {"TOOLC_STORE": observer.store or store}
             databases = ScratchDatabases(package, checked.specs, test.node, folder / str(number))
             faults, real_writes = [*_calendar_faults(test.node), *unreadable_files(test.node)], []
             faults += databases.faults
@@ -138,7 +142,7 @@ def run_tests(
                     world.stand_ins = with_files(world.stand_ins, package.File)
                     world.database = databases.connect
                     results = asyncio.run(_call(package, test))
-                    _close_store(package, variables["TOOLC_STORE"])
+                close_store(package, store)
                 databases.close()
                 faults = [*_faults(test.node, results, script), *_unused(test.node, world)]
                 faults = databases.faults or faults or [*databases.differences()]
@@ -151,10 +155,19 @@ def run_tests(
             yield Verdict(test, failures, seconds, real_writes, results[1], preview)
 
 
-def _close_store(package: Any, path: str) -> None:
-    """Each test has a store of its own, whose threads and file would otherwise stay open."""
+@dataclass
+class _StoreAt(World):
+    path: str
+
+    def variable(self, name: str) -> str | None:
+        return self.path
+
+
+def close_store(package: Any, path: str) -> None:
+    """Let go of a scratch store, whose threads and file would otherwise stay open."""
     if os.path.exists(path):
-        runtime_module(package, "store.database").open_store().close()
+        with runtime_module(package, "call.world").using_world(_StoreAt(path)):
+            runtime_module(package, "store.database").open_store().close()
 
 
 def with_stand_ins(checked: Checked, more: Iterable[str] = ()) -> Project:

@@ -15,6 +15,7 @@ from toolc.runtime.data.constraints import json_type
 from toolc.runtime.data.exact import brief
 
 _LONG_LIST, _LONG_CHARACTERS = 200, 30_000
+_SUBJECTS = {"args": "the argument `{}`", "context": "`context.{}`", "steps": "`{}`"}
 _LARGE = 1000
 _ITEMS_CHANGED, _MOST_CHOICES = 2, 30
 
@@ -38,7 +39,7 @@ def _change(path: Path, old: Any, new: Any, state: str = "") -> Change:
     name = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in inside).lstrip(".")
     state = state or ("is left out" if new is ABSENT else f"is {brief(new)}")
     if path[0] != "answers":
-        subject = f"{'the argument ' * (path[0] == 'args')}`{name}`"
+        subject = _SUBJECTS[path[0]].format(name)
     else:
         subject = f"`{name}` in a reply" if name else "a reply"
     return Change(path, old, new, f"{subject} {state}")

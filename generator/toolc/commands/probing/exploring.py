@@ -1,7 +1,6 @@
 """Probes one tool: from calls that work, through each change to them, to those that fail."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,7 +49,8 @@ class Explorer:
         self._found = Probed(tool.name)
         self._taken: set[tuple[int, bool]] = set()
         self._answered: set[int] = set()
-        self._waiting = deque[CaseRun]()
+        self._refusal = ""
+        self._waiting = list[CaseRun]()
 
     def explore(self) -> Probed:
         written = self._knowledge.cases[self._tool.name]
@@ -59,28 +59,46 @@ class Explorer:
         # Tests leave out fields that a schema has, so a call is made from the schemas too.
         fullest = max(written, key=lambda case: len(case["answers"]), default=None)
         if fullest is None:
-            self._try(self._made_case())
+            self._try(self._made_case(self._arguments))
+            if not self._waiting:
+                # Some arguments may not go together.
+                self._found.gaps.clear()
+                self._try(self._made_case(Maker(self._resolve, is_for_arguments=True)))
         elif any(self._schema(step) for step in fullest["answers"]):
             kept = {k: v for k, v in fullest["answers"].items() if not self._schema(k)}
             self._try({"args": {}, "context": {}} | fullest | {"answers": kept})
-        tried: set[tuple[object, ...]] = set()
+        tried: dict[object, set[object]] = {}
         while self._waiting:
-            base = self._waiting.popleft()
+            self._waiting.sort(key=lambda run: len(run.reached))
+            base = self._waiting.pop()
+            course = self._course(base)
             for change in self._changes(base):
-                # The same change is worth another try only where the call goes another way.
-                if (key := (change.path, change.words, base.branches)) in tried:
+                # The same change is worth another try only where the call computes something else.
+                if (key := (change.path, change.words)) in tried and course <= tried[key]:
                     continue
                 if self._found.calls >= MOST_CALLS:
                     self._found.gaps[f"it has more to try than {MOST_CALLS} calls"] = None
                     return self._found
-                tried.add(key)
+                tried.setdefault(key, set()).update(course)
                 self._try(applied(base.completed, change), base, change)
+        if self._refusal and not (self._found.largest or self._found.faults):
+            self._found.gaps[f"every call ended in an error, such as: {self._refusal}"] = None
         return self._found
 
-    def _made_case(self) -> Case:
+    def _course(self, run: CaseRun) -> set[object]:
+        """Return the expressions, choices and steps that a call went through."""
+        roles = {pair: self._bench.sites[pair[0]].role for pair in run.taken}
+        choices = {pair for pair, role in roles.items() if role == "choice"}
+        return {
+            *(p[0] for p, role in roles.items() if role == "expression"),
+            *choices,
+            *run.answers,
+        }
+
+    def _made_case(self, maker: Maker) -> Case:
         schemas = self._bench.checked.project.context
         context = {name: self._arguments.make(schemas[name], name) for name in self._tool.context}
-        case = {"args": self._arguments.make(self._tool.parameters), "context": context}
+        case = {"args": maker.make(self._tool.parameters), "context": context}
         return case | {"now": NOW, "answers": {}}
 
     def _try(self, case: Case, base: CaseRun | None = None, change: Change | None = None) -> None:
@@ -102,7 +120,9 @@ class Explorer:
                 found.gaps[f"no arguments could be made for it, so it needs a test. {said}"] = None
             return
         found.is_skipped = False
-        if not run.result.is_error:
+        if run.result.is_error:
+            self._refusal = self._refusal or shorten(" ".join(run.result.text.split()), 200)
+        else:
             found.largest = max(found.largest, run.result.text, key=len)
         is_new = not (self._taken >= run.branches and self._answered >= {*run.answers})
         if base is None or (is_new and not (change and change.is_long)):

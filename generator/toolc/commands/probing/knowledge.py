@@ -13,7 +13,9 @@ from toolc.ir import Tool
 
 _WORD = re.compile(r"\w+")
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
-_FIELD = re.compile(r"(?<=[\w\])])\.([^\W\d]\w*)|(?:\w\[|by=|pluck\([^()]*, *)['\"]([^'\"]+)")
+_FIELD = re.compile(
+    r"(?<=[\w\])])\.([^\W\d]\w*)|(?:(?<=[\w\])])\[|by=|pluck\([^()]*, *)['\"]([^'\"]+)"
+)
 _COMPUTED_KEY = re.compile(r"(?<![\w.])(?!tables\b)[\w.]+\[[^\W\d]")
 # Fields that toolc itself makes, as of `meta` and `entries`.
 _OWN_FIELDS = ("status", "headers", "count", "more", "key", "value")

@@ -83,6 +83,8 @@ class Maker:
             least = min(form.get("minItems", 0) or int(not items), form.get("maxItems", 100), 100)
             items += [form.get("items")] * (least - len(items))
             return [self._value(item, name, depth + 1) for item in items if has_room]
+        if kind == "file":
+            return {"$file": "some.txt", "text": "some"}
         if kind in ("integer", "number"):
             return number_near(3, form)
         return (
@@ -96,7 +98,7 @@ class Maker:
         for name, child in (dict.fromkeys(required, True) | form.get("properties", {})).items():
             is_small = depth < _FULL_DEPTH and self._count < _FULL_VALUES
             if self.is_for_arguments:
-                is_wanted = name in required or (depth > 0 and name in self.words)
+                is_wanted = name in required or name in self.words
             else:
                 is_wanted = name in self.words or is_small
             if is_wanted:

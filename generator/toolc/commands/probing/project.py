@@ -51,12 +51,13 @@ def probe(bench: Bench, tools: list[Tool], progress: Progress) -> Report:
     with _unlogged():
         for done, tool in enumerate(tools):
             progress("Probing", done, len(tools))
-            probed.append(found := Explorer(bench, knowledge, tool).explore())
-            # A fault in a tool that others call is told once.
-            for way, fault in found.faults.items():
-                if not seen & {way, fault.failure.site}:
-                    seen.add(way)
-                    findings.append(finding(bench, tool, fault))
+            with bench.sharing_store(tool):
+                probed.append(found := Explorer(bench, knowledge, tool).explore())
+                # A fault in a tool that others call is told once.
+                for way, fault in found.faults.items():
+                    if not seen & {way, fault.failure.site}:
+                        seen.add(way)
+                        findings.append(finding(bench, tool, fault))
     untaken, branches = untaken_branches(bench.sites, runs, names)
     return Report(
         [run.verdict for run in runs], probed, findings, untaken, branches, bench.node({})

@@ -1,16 +1,19 @@
 """Runs a test in a watched build, and notes where the call went and what failed in it."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Overflow
+from functools import cached_property
 from typing import Any
 
 from toolc.commands.scratch_databases import scripted_outcome
-from toolc.commands.spec_tests import Observer, SpecTest, Verdict, run_tests
+from toolc.commands.spec_tests import Observer, SpecTest, Verdict, close_store, run_tests
 from toolc.core.sources import Node
 from toolc.expressions.watches import Site
-from toolc.pipeline.importing import runtime_module
+from toolc.ir import Tool
+from toolc.pipeline.importing import runtime_module, scratch_folder
 from toolc.pipeline.stages import Checked
 from toolc.runtime.call.state import MAX_WORK
 from toolc.runtime.data.exact import MAX_DIGITS
@@ -41,9 +44,26 @@ class Bench:
     package: Any
     checked: Checked
     sites: list[Site]
+    _store: str | None = None
 
+    @contextmanager
+    def sharing_store(self, tool: Tool) -> Iterator[None]:
+        """Give a tool's runs one store, which is quicker, unless it would count them together."""
+        project = self.checked.project
+        called = {tool.name, *(effect.target for effect in tool.effects if effect.kind == "call")}
+        budgets = [other.limits for other in project.all_tools if other.name in called]
+        budgets += [service.limits for service in project.services if service.name in tool.services]
+        with scratch_folder() as folder:
+            self._store = None if any(budgets) else str(folder / "store.db")
+            try:
+                yield
+            finally:
+                close_store(self.package, str(folder / "store.db"))
+                self._store = None
+
+    @cached_property
     def current_call(self) -> Any:
-        return runtime_module(self.package, "call.state").current_call()
+        return runtime_module(self.package, "call.state").current_call
 
     def node(self, test: dict[str, Any]) -> Node:
         """Hold a test that is written nowhere."""
@@ -54,6 +74,7 @@ class Bench:
         return self.run_written(SpecTest(tool, "probe", self.node(test)), run)
 
     def run_written(self, test: SpecTest, run: "Run") -> "Run":
+        run.store = self._store
         [run.verdict] = run_tests(self.package, self.checked, [test], run)
         return run
 
