@@ -63,13 +63,17 @@ def diagnostic_picture():
     return console.export_svg(title="", code_format=PICTURE, unique_id="t")
 
 
-@pytest.mark.parametrize("spec", SPECS)
-def test_a_spec_in_the_docs_builds_cleanly_and_passes_its_tests(project, spec):
+def write_schemas(project):
     schemas = re.findall(
         r"```sql\n-- (\S+)\n(.*?)```", (ROOT / "docs/sql.md").read_text("utf-8"), re.S
     )
     for name, text in schemas:
         project.write(name, text)
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_a_spec_in_the_docs_builds_cleanly_and_passes_its_tests(project, spec):
+    write_schemas(project)
     project.build(spec, "--strict")
     if "tests:" in spec:
         done = project.toolc("test")

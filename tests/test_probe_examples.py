@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support import ROOT
-from test_docs import SPECS
+from test_docs import SPECS, write_schemas
 
 EXAMPLES = {"shop": ROOT / "specs", "ops": ROOT / "examples/ops/specs"}
 # Each is a tool, a text of its spec, what replaces that, and the expression that then can fail.
@@ -73,6 +73,7 @@ def test_the_examples_have_no_finding(project, example):
 
 @pytest.mark.parametrize("spec", [spec for spec in SPECS if "tools:" in spec.values[0]])
 def test_a_spec_in_the_docs_has_no_finding(project, spec):
+    write_schemas(project)
     project.write("specs/spec.yaml", spec)
     done = project.toolc("test", "--probe")
     assert (done.exit_code, findings(done.stdout)) == (0, []), done.output

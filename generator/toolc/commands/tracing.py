@@ -136,12 +136,14 @@ class Tracer(World):
             self._add(f"{where} {site.key} {written}", "true" if value else "false")
 
     def _add(self, what: str, outcome: str) -> _Entry:
-        call = self._runtime("call.state").current_call()
+        call = self._runtime("toolset.execution").CURRENT_EXECUTION.get().call
         if not any(call is known for known in self._calls):
             self._entries += [_Entry("On approval:")] * bool(self._calls)
             self._calls, self._open = [*self._calls, call], []
         branch = f"{self._branch()}/"
         parents = [entry.inside for at, entry in self._open if branch.startswith(f"{at}/")]
+        # A frozen read has a branch that is not named after the one around it.
+        parents = parents or [entry.inside for _, entry in self._open if branch[0] != "/"]
         (parents[-1] if parents else self._entries).append(entry := _Entry(what, outcome))
         return entry
 

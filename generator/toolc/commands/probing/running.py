@@ -61,9 +61,13 @@ class Bench:
                 close_store(self.package, str(folder / "store.db"))
                 self._store = None
 
-    @cached_property
     def current_call(self) -> Any:
-        return runtime_module(self.package, "call.state").current_call
+        """Return the whole call, also from inside a tool that it calls."""
+        return self._execution.get().call
+
+    @cached_property
+    def _execution(self) -> Any:
+        return runtime_module(self.package, "toolset.execution").CURRENT_EXECUTION
 
     def node(self, test: dict[str, Any]) -> Node:
         """Hold a test that is written nowhere."""
