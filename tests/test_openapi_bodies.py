@@ -36,11 +36,11 @@ def parts(seen):
 
 
 def test_only_a_call_with_a_file_goes_as_multipart(project, server):
-    shared = record("title", title={"type": ["string", "null"]}, cover=BINARY)
+    shared = record("title", title=STRING, cover=BINARY | {"nullable": True})
     package = one(project, either(shared, shared))
-    call(package, "op", {"title": None})
+    call(package, "op", {"title": "Maps", "cover": None})
     call(package, "op", {"title": "Maps", "cover": PICTURE})
-    assert server.seen[0].json == {"title": None}
+    assert server.seen[0].json == {"title": "Maps", "cover": None}
     assert parts(server.seen[1]) == [
         ("title", None, "text/plain", b"Maps"),
         ("cover", "cover.png", "image/png", b"PNG"),

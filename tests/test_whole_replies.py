@@ -87,6 +87,7 @@ def test_not_modified_answers_a_conditional_read(project, server):
     server.script({"status": 304})
     result = call(project.build(reading("headers: {If-Modified-Since: x}")), "t")
     assert (result.text, result.is_error) == ("HTTP 304 Not Modified.", False)
+    assert not call(one(project, {"responses": {"304": {}}}, method="get"), "op").is_error
 
 
 def test_a_cut_reply_keeps_its_cursor_and_links_whole(project, server):

@@ -1,10 +1,12 @@
 """An operation's body, as inputs."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from itertools import count
 
+from toolc.core.diagnostics import Problem
 from toolc.ir import Schema
 from toolc.openapi.expansion import writable
 from toolc.openapi.file_parts import as_file, is_file, with_files
@@ -20,9 +22,11 @@ _EXTRA_ADVICE = "Further fields of the body, under names of your choice."
 
 def body_inputs(body: Body, schemas: Schemas, warn: Warn) -> Inputs:
     usual = _body_inputs(body, schemas, warn)
-    if body.as_multipart is None:
-        return usual
-    return _with_upload(usual, _body_inputs(body.as_multipart, schemas, warn), schemas)
+    if body.as_multipart:
+        # A fault in the other form is no reason to lose this one.
+        with suppress(Problem):
+            return _with_upload(usual, _body_inputs(body.as_multipart, schemas, warn), schemas)
+    return usual
 
 
 def _body_kind(content_type: str, schema: Schema) -> BodyKind:
@@ -148,6 +152,10 @@ def _with_upload(usual: Inputs, upload: Inputs, schemas: Schemas) -> Inputs:
         # A list, say, cannot be told as a form, so the spec must choose with `body_type`.
         return usual if usual.body_schema.get("type") == ["array"] else upload
     added = {k: e for k, e in theirs.items() if k in files or not (k in own or e.is_extra)}
+    for key in added.keys() & own.keys():
+        # Null removes the file, which only JSON can say.
+        if usual.body_kind == "json" and schemas.resolve(own[key].schema).get("nullable"):
+            added[key] = replace(added[key], schema=added[key].schema | {"nullable": True})
     needs = [[str(k) for k, entry in form.items() if entry.required] for form in (own, theirs)]
     choices = [
         tuple(dict.fromkeys([*needed, *choice]))

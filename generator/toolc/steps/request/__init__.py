@@ -44,12 +44,14 @@ def _file_reply(reply: Node) -> Shape:
     return FILE
 
 
-def _shown_statuses(request: Request, node: Node) -> tuple[str, ...]:
+def _shown_statuses(request: Request, node: Node, is_documented: bool) -> tuple[str, ...]:
     """To a conditional read, 304 is the very answer that was asked for."""
     allowed = [str(status.value).lower() for status in node["allow"]]
     is_conditional = {"if-none-match", "if-modified-since"} & {*map(str.lower, request.headers)}
     is_worded = {"304", "3xx"} & {key.lower() for key, _ in node["errors"].items()}
-    return (*allowed, "304") if is_conditional and not is_worded else tuple(allowed)
+    return (
+        (*allowed, "304") if (is_conditional or is_documented) and not is_worded else tuple(allowed)
+    )
 
 
 @step("request", {"request": ref("request", "The call.")}, shared={"request": REQUEST})
@@ -105,7 +107,8 @@ class Fetch(Action):
         repeating, shape = read_repeating(reader, request, written, shape)
         shape = shape.or_null() if "allow" in written else shape
         headers = telling_headers(found.binding.document, found.binding.operation) if found else ()
-        statuses = _shown_statuses(request, written)
+        has_304 = found is not None and "304" in found.binding.operation.node["responses"]
+        statuses = _shown_statuses(request, written, has_304 and not request.writes)
         return cls(request, shape, repeating, meta, documented, headers, statuses)
 
     def replies(self) -> Replies | None:
