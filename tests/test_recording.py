@@ -72,6 +72,10 @@ def test_elements_that_are_not_read_are_left_out(record, server):
     assert test["replies"][0]["text"] == "<feed><entry><title>A</title></entry></feed>"
 
 
+def test_a_tool_that_ends_in_an_unindented_list_gets_its_test(record):
+    assert record("steps: [{request: {service: s, get: /a}}]")["result"] == "ok: true"
+
+
 def test_a_poll_that_runs_out_of_time(record, server):
     server.script(lambda _: time.sleep(0.3) or {"json": {"done": False}})
     test = record(

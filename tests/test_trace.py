@@ -80,7 +80,7 @@ def test_it_shows_where_a_call_failed(trace, server):
     assert "a.yaml:17 a + b -> failed\n" in trace("total")
     server.script({"status": 404, "text": "no\x1b[2J such"})
     shown = trace("price", "sku=x")
-    assert "HTTP 404 Not Found" in shown and "did not end" in shown and "\x1b" not in shown
+    assert "HTTP 404 Not Found" in shown and "-> stopped" in shown and "\x1b" not in shown
 
 
 def test_it_shows_no_secret(trace, server):

@@ -35,7 +35,7 @@ def finished_test(bench: Bench, tool: str, test: Test) -> tuple[Test, list[str]]
     """Return the test to save, and what to tell its author."""
     settled, run = _settled(bench, tool, test)
     notes = [
-        "A test has its own clock and randomness, so it expects another text than this call gave."
+        "A test has its own addresses, clock and ids, so it expects another text than came now."
     ] * any(settled.get(key) != test.get(key) for key in ("draft", "result", "data"))
     if run.functions:
         # Nobody knows what a function does, and so it is not run hundreds of times.

@@ -63,7 +63,9 @@ def append_entries(block: Node, entries: Any, text: str | None = None) -> bool:
     indent = len(first.source_line) - len(first.source_line.lstrip())
     end = children[-1].key.line
     for number, line in enumerate(lines[end:], end + 1):
-        if line.strip() and len(line) - len(line.lstrip()) > indent:
+        # A list under the last key may stand at that key's own indentation.
+        is_item = isinstance(block.value, dict) and line.startswith(" " * indent + "- ")
+        if is_item or (line.strip() and len(line) - len(line.lstrip()) > indent):
             end = number
         elif line.strip() and not line.lstrip().startswith("#"):
             break

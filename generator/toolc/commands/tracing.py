@@ -85,7 +85,7 @@ class Tracer(World):
     def _step(self, site: Site) -> _Heard:
         kind, name = next(key for key, _ in site.node.items() if key in KINDS), site.node.text("as")
         words = [kind, "" if kind == "sql" else site.node.text(kind), name and f"as {name}"]
-        entry = self._add(f"{_line_number(site)} {' '.join(filter(None, words))}", "did not end")
+        entry = self._add(f"{_line_number(site)} {' '.join(filter(None, words))}", "stopped")
         self._open.append(running := (self._branch(), entry))
 
         def ended(value: Any) -> None:
