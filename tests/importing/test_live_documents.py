@@ -90,13 +90,11 @@ def test_django_lists_and_downloads(library):
     assert (file.name, file.content) == ("first.png", PICTURE)
 
 
-@pytest.mark.xfail(strict=True, reason="`Accept` names only the file's type, and gets a 406")
 def test_django_downloads_from_a_view_with_no_renderer_for_the_file(library):
     done = call(library, "papers_download_retrieve", {"id": 1})
     assert [file.content for file in done.files] == [PICTURE], done.text
 
 
-@pytest.mark.xfail(strict=True, reason="A body that may be JSON or multipart is sent as JSON")
 def test_django_uploads(library):
     approved(library, "papers_partial_update", {"id": 2, "scan": AS_URL})
     [file] = call(library, "papers_scan_retrieve", {"id": 2}).files
