@@ -62,24 +62,19 @@ def is_ready(url: str) -> bool:
     return False
 
 
-def improved_spec(url: str, work: Path) -> Path:
+def improve(url: str, work: Path, only: list[str], target: Path) -> None:
     """Run `toolc improve` on the bare tools, in a folder that holds none of the questions."""
     folder = work / "improving"
-    if not (work / "improved.yaml").exists():
-        folder.mkdir(exist_ok=True)
-        (folder / "pyproject.toml").touch()
-        shutil.copy(HERE / "bare.yaml", folder / "shop.yaml")
-        options = f"--model granite --base-url {url}/v1 -j 1 --timeout 1800 --rounds 1 --apply"
-        command = [
-            str(Path(sys.executable).with_name("toolc")),
-            "improve",
-            "shop.yaml",
-            *options.split(),
-        ]
-        variables = os.environ | {"XDG_CACHE_HOME": str(work / "cache"), "OPENAI_API_KEY": ""}
-        subprocess.run(command, cwd=folder, env=variables, stdout=sys.stderr, check=True)
-        shutil.copy(folder / "shop.yaml", work / "improved.yaml")
-    return work / "improved.yaml"
+    folder.mkdir(exist_ok=True)
+    (folder / "pyproject.toml").touch()
+    shutil.copy(HERE / "bare.yaml", folder / "shop.yaml")
+    options = f"--model granite --base-url {url}/v1 -j 1 --timeout 1800 --rounds 1 --apply"
+    command = [str(Path(sys.executable).with_name("toolc")), "improve", "shop.yaml"]
+    command += [*options.split(), *(f"--only={name}" for name in only)]
+    variables = os.environ | {"XDG_CACHE_HOME": str(work / "cache"), "OPENAI_API_KEY": ""}
+    # If it fails, it has said why, and the other arms are still reported.
+    if subprocess.run(command, cwd=folder, env=variables, stdout=sys.stderr).returncode == 0:
+        shutil.copy(folder / "shop.yaml", target)
 
 
 def definitions(spec: Path, work: Path) -> list[dict[str, Any]]:
@@ -115,6 +110,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--url", help="use a llama-server that is already running")
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
+    parser.add_argument("--only", nargs="+", default=[], help="the tools that improve may reword")
     parser.add_argument("--report", action="store_true", help="only report the replies so far")
     options = parser.parse_args()
     work = options.work.resolve()
@@ -130,9 +126,13 @@ def main() -> None:
     )
     with server as url:
         for arm in options.arms:
-            if arm == "improved" and not (url or (work / "improved.yaml").exists()):
+            spec = HERE / f"{arm}.yaml"
+            if arm == "improved":
+                spec = work / f"{'-'.join([arm, *options.only])}.yaml"
+            if url and not spec.exists():
+                improve(url, work, options.only, spec)
+            if not spec.exists():
                 continue
-            spec = improved_spec(url, work) if arm == "improved" else HERE / f"{arm}.yaml"
             tools, lengths = definitions(spec, work), []
             for ask in asks:
                 if found := choice(url, work, tools, ask):
