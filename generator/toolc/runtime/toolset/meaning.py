@@ -59,9 +59,7 @@ def blended_scores(
     embedder = load_search_model(embed)
     if embedder is None or not (index.tools and question.strip()):
         return None
-    tools = embedder.tool_vectors(index)
-    # A matrix product would start threads, which cost more than they save at this size.
-    similar = (tools * embedder.vectors([question])[0]).sum(axis=1)
+    similar = embedder.similarities(index, question)
     scores = ((similar - similar.mean()) / (similar.std() or 1)).tolist()
     keywords = index.scores(question)
     most = max(keywords.values(), default=1)
@@ -102,7 +100,11 @@ class _Embedder:
             raise SearchError(problem)
         return self._unit(rows)
 
-    def tool_vectors(self, index: SearchIndex) -> Any:
+    def similarities(self, index: SearchIndex, question: str) -> Any:
+        # A matrix product would start threads, which cost more than they save at this size.
+        return self._numpy.einsum("ij,j", self._tool_vectors(index), self.vectors([question])[0])
+
+    def _tool_vectors(self, index: SearchIndex) -> Any:
         with self._indexing:
             if index not in self._tools:
                 views = [_views(*tool) for tool in index.tools]
