@@ -23,6 +23,8 @@ Embed = Callable[[list[str]], Any]
 
 # What the best match by keywords adds, in standard deviations of the similarities.
 _KEYWORD_WEIGHT = 1.5
+# Below one, so that a tool that matches only some of the words keeps most of that.
+_KEYWORD_CURVE = 0.6
 _LONGEST_TEXT = 2000
 _TEXTS_AT_ONCE = 64
 _MAKING = threading.Lock()
@@ -60,14 +62,12 @@ def blended_scores(
     embedder = load_search_model(embed)
     if embedder is None or not (index.tools and question.strip()):
         return None
-    tools = embedder.tool_vectors(index)
-    # A matrix product would start threads, which cost more than they save at this size.
-    similar = (tools * embedder.vectors([question])[0]).sum(axis=1)
+    similar = embedder.similarities(index, question)
     scores = ((similar - similar.mean()) / (similar.std() or 1)).tolist()
     keywords = index.scores(question)
     most = max(keywords.values(), default=1)
     for position, score in keywords.items():
-        scores[position] += _KEYWORD_WEIGHT * score / most
+        scores[position] += _KEYWORD_WEIGHT * (score / most) ** _KEYWORD_CURVE
     return dict(enumerate(scores))
 
 
@@ -103,15 +103,16 @@ class _Embedder:
             raise SearchError(problem)
         return self._unit(rows)
 
-    def tool_vectors(self, index: SearchIndex) -> Any:
+    def similarities(self, index: SearchIndex, question: str) -> Any:
+        # A matrix product would start threads, which cost more than they save at this size.
+        return self._numpy.einsum("ij,j", self._tool_vectors(index), self.vectors([question])[0])
+
+    def _tool_vectors(self, index: SearchIndex) -> Any:
         with self._indexing:
             if index not in self._tools:
                 views = [_views(*tool) for tool in index.tools]
-                self._learn([text for tool in views for view in tool for text in view])
-                rows = [
-                    sum(sum(map(self._known.__getitem__, view)) / len(view) for view in tool)
-                    for tool in views
-                ]
+                self._learn([text for tool in views for _, text in tool])
+                rows = [sum(weight * self._known[text] for weight, text in tool) for tool in views]
                 self._tools[index] = self._unit(self._numpy.array(rows))
             return self._tools[index]
 
@@ -133,9 +134,9 @@ async def _awaited(value: Awaitable[Any]) -> Any:
     return await value
 
 
-def _views(name: str, description: str, questions: Sequence[str]) -> list[Sequence[str]]:
-    """A tool's vector is the mean of these, so that a long description cannot drown its opening."""
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name)
+def _views(name: str, description: str, questions: Sequence[str]) -> list[tuple[float, str]]:
+    """A tool's vector is the weighted sum of these, so that no long text drowns the others."""
+    words = re.sub(r"(?i) tool$", "", re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name))
     opening = re.split(r"(?<=[.!?])\s", description, maxsplit=1)[0]
-    views = [[f"{words}: {opening}"], [f"{words}: {description.strip()}"], questions]
-    return [view for view in views if view]
+    views = [(0.3, words), (1.0, f"{words}: {opening}"), (0.7, description.strip() or words)]
+    return views + [(1 / len(questions), question) for question in questions if question.strip()]

@@ -80,6 +80,7 @@ def _model_file(name: str, *choices: str) -> str:
             if isinstance(cached := hub.try_to_load_from_cache(name, choice), str):
                 return cached
         for choice in choices:
-            with suppress(search_library("huggingface_hub.errors").RemoteEntryNotFoundError):
+            with suppress(search_library("huggingface_hub.errors").EntryNotFoundError):
                 return str(hub.hf_hub_download(name, choice))
+        raise FileNotFoundError(f"the hub has no {choices[0]} for it, or cannot be reached")
     raise FileNotFoundError(f"it has no {' or '.join(choices[:2])}")
