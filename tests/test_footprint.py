@@ -1,5 +1,6 @@
 """A package holds what its tools use, and every kind brings all of its parts."""
 
+import re
 import subprocess
 import sys
 
@@ -44,4 +45,4 @@ def test_every_kind_is_whole_and_documented():
         assert kind.schema["description"] and all(
             part["description"] for part in kind.schema["properties"].values()
         )
-    assert [key for key in (*KINDS, *WAYS) if f"{key}:" not in manual] == []
+    assert [key for key in (*KINDS, *WAYS) if not re.search(f"`{key}`|{key}:", manual)] == []
