@@ -92,3 +92,10 @@ def test_it_is_found_anywhere_in_a_long_text(project, server):
         {"text": "".join("x" * (99_950 + n) + KEY for n in range(9)), "content_type": "text/plain"}
     )
     assert call(package, "t").text == "10"
+
+
+def test_a_redirect_does_not_take_it_elsewhere_in_a_path(project, server):
+    with Server() as other:
+        server.script({"status": 301, "headers": {"Location": f"{other.url}/bot{KEY}/me"}})
+        assert call(project.build(SPEC % ("", "Got it.")), "t").is_error
+        assert other.seen == []

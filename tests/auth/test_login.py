@@ -294,3 +294,17 @@ def test_a_draft_does_not_outlive_a_login_with_another_secret(project, server):
     project.close()
     package = project.build(text.replace("{context: password}", "{env: ADMIN}"))
     assert "has changed" in package.drafts.approve_sync(draft).text
+
+
+def test_a_write_that_is_led_to_the_form_is_not_done(project, server):
+    session = {"headers": {"Set-Cookie": "id=a-long-session"}}
+    server.script(session, {"status": 303, "headers": {"Location": "/session"}}, {"json": {}})
+    assert call(project.build(spec(LOGIN)), "write").text.startswith("Outcome unknown")
+    assert paths(server).count("/notes") == 1
+
+
+def test_a_refused_login_does_not_show_its_token(project, server):
+    server.script(token(1, ok=False))
+    login = f"{LOGIN}, token: response.token, success: response.ok"
+    result = call(project.build(spec(login)), "read")
+    assert "refused the sign-in" in result.text and "token-number" not in result.text

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -81,6 +82,9 @@ class Login(Renewable):
                     "headers": Headers(reply.headers.items()),
                 }
             if step.success and not self._read("success", step.success, seen, passage):
+                # The error quotes the reply, which may hold a token all the same.
+                with suppress(ToolError):
+                    current_call().secrets.hide(_token_text(self.token and self.token(seen)))
                 raise self.failure(passage, reply)
         held.cookies.is_closed = True
         held.forms.discard("/")
@@ -120,6 +124,9 @@ class Login(Renewable):
         if self.sends_cookies and session.held:
             _hide_cookies(session.held)
             if passage.delivery.hops and reply.url.path in session.held.forms:
+                # The answer is the form's, and says nothing of what became of a write.
+                if passage.delivery.write.fate == "done":
+                    passage.delivery.write.fate = "unknown"
                 return True
         return reply.status in self.renew_on
 
