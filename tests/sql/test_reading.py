@@ -310,3 +310,10 @@ def test_a_missing_driver_is_one_line_and_the_build_names_it(db, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, module, None)
         assert call(package, "read").text == f"`db` needs a driver: pip install {wanted}."
+
+
+@postgres_only
+def test_a_name_used_twice_takes_the_type_of_each_place(db):
+    statement = "select cast(:v as integer) as n, cast(:v as text) as t"
+    package = db.build(reading(statement, "{v: {type: string}}"))
+    assert rows(package, {"v": "007"}) == [{"n": 7, "t": "007"}]

@@ -201,6 +201,8 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
         pairs += [pair for pair in ours if pair.partition("=")[0] not in named]
     elif body or method not in ("GET", "HEAD") or url.scheme not in ("http", "https"):
         raise ToolError(f"The service redirected to {url.host}, where the request may not go.")
+    elif holds_secret(url.path):
+        raise ToolError(f"The service redirected to {url.host}, with a credential in the path.")
     else:
         headers, pairs = _DEFAULT_HEADERS.copy(), [p for p in pairs if not holds_secret(p)]
     for name in ("host", "content-length"):

@@ -13,6 +13,7 @@ import threading
 import time
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from ..call.background import in_thread
 from ..call.state import LOG
@@ -33,6 +34,7 @@ _REASONS = {
 }
 # Rows past the cap are skipped for this long, which is cheaper than opening another connection.
 _SKIPPING_SECONDS = 0.02
+_GROUPING = re.compile(r"(?i)\b(group\s+by|distinct)\b")
 _LAST_WORD = re.compile(r"\w+\W*$")
 
 
@@ -56,7 +58,10 @@ class PostgresDatabase(SqlDatabase):
                 "its address must be postgresql://user:password@host/name"
             ) from None
         except psycopg.Error as error:
-            LOG.error("Cannot connect to `%s`: %s", self.name, error)
+            # In a malformed address any word may be part of the password.
+            words = {*re.findall(r"\w+", f"{address} {unquote(address)}")}
+            said = ["…" if words & {*re.findall(r"\w+", w)} else w for w in str(error).split()]
+            LOG.error("Cannot connect to `%s`: %s", self.name, " ".join(said))
             known = (words for sign, words in _REASONS.items() if re.search(sign, str(error)))
             raise ConnectionError(next(known, "it cannot be reached")) from None
 
@@ -111,11 +116,16 @@ class _Connection(SqlConnection):
 
     async def _encoded(self, parts: list[str | Bound]) -> tuple[Any, ...]:
         pieces, values, numbers = [""], list[Any](), dict[object, int]()
-        for part in parts:
+        groups = any(isinstance(part, str) and _GROUPING.search(part) for part in parts)
+        for part, after in zip(parts, [*parts[1:], ""], strict=True):
             if isinstance(part, Bound):
                 # Each use takes its type from where it stands. Those that stand alike must be one
                 # parameter, for `group by` to know an expression again.
-                key = (part.name, _last_word(pieces[-1]) or len(values))
+                before = _LAST_WORD.search(pieces[-1][-60:]) if groups else None
+                place = before[0] if before else ""
+                if place.rstrip().endswith(("(", ",")) and isinstance(after, str):
+                    place += after.partition(")")[0]
+                key = (part.name, "".join(place.lower().split()) or len(values))
                 if key not in numbers:
                     values.append(part.value)
                     numbers[key] = len(values)
@@ -228,11 +238,6 @@ class _Connection(SqlConnection):
 
 
 @functools.lru_cache(maxsize=1000)
-def _last_word(text: str) -> str:
-    found = _LAST_WORD.search(text[-60:])
-    return "".join(found[0].lower().split()) if found else ""
-
-
 def _fault(result: Any) -> Exception:
     state, severity, message, detail = (
         (result.error_field(ord(field)) or b"").decode(errors="replace") for field in "CVMD"
