@@ -237,7 +237,6 @@ class _Connection(SqlConnection):
             found.changed = result.command_tuples or 0
 
 
-@functools.lru_cache(maxsize=1000)
 def _fault(result: Any) -> Exception:
     state, severity, message, detail = (
         (result.error_field(ord(field)) or b"").decode(errors="replace") for field in "CVMD"
