@@ -277,3 +277,43 @@ def test_a_changed_file_voids_a_draft(project, monkeypatch):
     draft = project.toolc("call", "get", "n=1", "sort=a").stdout.split("(draft ")[1].split(",")[0]
     project.write("specs/drop.sql", "delete from orders where id > :n")
     assert "changed" in project.toolc("drafts", "approve", draft, input="y\n").output
+
+
+@pytest.mark.parametrize(
+    ("statement", "warnings"),
+    [
+        ("select id from orders order by id, :sort desc", 1),
+        ("select id from orders where customer like '%{n}%'", 1),
+        ("select id from orders where customer = '{context.user_id}'", 1),
+        ("select id from orders where customer = '{other}' order by total * :n, 1", 0),
+    ],
+)
+def test_a_value_that_would_do_nothing_is_reported(project, statement, warnings):
+    spec(project, tool(statement))
+    found = project.findings(severity="warning")
+    assert [finding["rule"] for finding in found].count("wrong-type") == warnings
+
+
+def test_a_json_column_is_checked_inside_a_function(project):
+    spec(project, tool("select upper(custmer -> 'a'), upper(customer -> 'a') from orders"))
+    [finding] = project.findings()
+    assert pointed_at(project, finding).startswith("custmer")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "text"),
+    [
+        ("mysql", "create table a (n int);--> statement-breakpoint\ncreate table b (x int);"),
+        ("mysql", "--liquibase formatted sql\n--changeset ada:1 it's new\ncreate table b (x int);"),
+        (
+            "sqlite",
+            "INSERT INTO sqlite_schema(type,name,tbl_name,rootpage,sql)"
+            "VALUES('table','b','b',0,'CREATE VIRTUAL TABLE b USING fts5(x)');",
+        ),
+    ],
+)
+def test_schemas_are_read_as_their_tools_write_them(project, dialect, text):
+    spec(project, tool("select x from b"), dialect, "other.sql")
+    project.write("specs/other.sql", text)
+    assert project.findings() == []
+    assert "unchecked-sql" not in [found["rule"] for found in project.findings(severity="warning")]

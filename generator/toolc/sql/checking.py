@@ -12,14 +12,13 @@ from toolc.runtime.sql.rows import distinct_names
 from toolc.sql.filters import Filtering, filtering
 from toolc.sql.names import Names
 from toolc.sql.resolving import Resolver
-from toolc.sql.scopes import Remark
+from toolc.sql.scopes import Remark, bounds
 from toolc.sql.tables import Catalog, Table
-from toolc.sql.tokens import Token, outermost, split_at_commas, tokenize
+from toolc.sql.tokens import Token, tokenize, written_columns
 
 _DIALECTS = {"sqlite": "sqlite", "postgresql": "postgres", "mysql": "mysql"}
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _READS = (exp.Query, exp.Values, exp.Show, exp.Describe)
-_AFTER_COLUMNS = "from into where group having window order limit union intersect except".split()
 # Words that sqlglot does not know, and that change nothing of what a statement names.
 _PASSED_OVER = re.compile(
     r"(?i)(?<=^update)\s+(or\s+\w+|low_priority|ignore)\b|(?<=^delete)\s+(low_priority|quick|ignore)\b"
@@ -41,6 +40,8 @@ class Analysis:
     is_ordered: bool = False
     remarks: list[Remark] = field(default_factory=list)
     tables: list[Filtering] = field(default_factory=list)
+    # Where each literal begins that is a whole term of an `order by`.
+    sorted_by: list[int] = field(default_factory=list)
 
 
 def check_statement(text: str, catalog: Catalog) -> Analysis:
@@ -84,6 +85,8 @@ def _resolved(tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catal
     writes &= not isinstance(tree, exp.Describe) or "analyze" in text.lower()
     tables = [filtering(reference, names) for reference in resolver.references]
     analysis = Analysis(True, writes, remarks=names.remarks, tables=tables)
+    terms = [term.this for term in tree.find_all(exp.Ordered)]
+    analysis.sorted_by = [bounds(term)[0] for term in terms if isinstance(term, exp.Literal)]
     if result.columns or result.is_open:
         returning = tree.args.get("returning")
         items = returning.expressions if returning else getattr(tree, "selects", [])
@@ -101,7 +104,7 @@ def _named(
     is_ordered: bool,
 ) -> Table:
     """Name each column that has no `as`, in the way that its database does."""
-    written = _written_columns(tokens)
+    written = written_columns(tokens)
     made_up = [text[part[0].start : part[-1].end] for part in written]
     if catalog.dialect == "postgresql":
         made_up = [_postgres_name(*pair) for pair in zip(items, written, strict=False)]
@@ -122,18 +125,3 @@ def _postgres_name(item: exp.Expr, written: Sequence[Token]) -> str:
         return item.name if item.this.args.get("quoted") else item.name.lower()
     is_call = isinstance(item, exp.Func) and not isinstance(item, exp.Binary)
     return written[0].key if is_call and written[0].kind == "word" else "?column?"
-
-
-def _written_columns(tokens: Sequence[Token]) -> list[Sequence[Token]]:
-    outer = list(outermost(tokens))
-    for word in ("returning", "select"):
-        if (start := next((at + 1 for at, t in outer if t.key == word), None)) is not None:
-            start += tokens[start].key in ("distinct", "all")
-            if tokens[start].key == "on":
-                start = next(at for at, token in outer if at > start and token.key == ")") + 1
-            later = [(at, token.key) for at, token in outer if at > start]
-            # The same words stand in `is distinct from` and `within group`.
-            later = [(at, k) for at, k in later if tokens[at - 1].key not in ("distinct", "within")]
-            ends = (at for at, key in later if key in _AFTER_COLUMNS)
-            return split_at_commas(tokens[start : next(ends, len(tokens))])
-    return []

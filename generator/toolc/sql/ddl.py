@@ -74,6 +74,9 @@ class _Reader:
         may_hold_ddl = what == "procedure" or verb in ("set", "prepare")
         if verb == "do" or (self.catalog.dialect == "mysql" and may_hold_ddl):
             self._apply_inner(cursor.rest)
+        elif verb == "insert" and cursor.take("into sqlite_schema", "into sqlite_master"):
+            # This is how SQLite's `.dump` writes a virtual table.
+            self._apply_inner(cursor.rest)
         elif verb == "set" and cursor.take("search_path to", "search_path ="):
             self._schema = self._spelt(cursor.next())
         elif verb == "create" and what in ("table", "view"):

@@ -69,6 +69,9 @@ def split_statements(text: str, dialect: Dialect) -> Iterator[list[Token]]:
             resume = _END_OF_LINE.search(text, token.end).end()  # type: ignore[union-attr]
             if token.key == "delimiter":
                 delimiter = text[token.end : resume].strip() or ";"
+        elif not statement and text.startswith("--", token.start):
+            # MySQL wants a space after these, but Drizzle and Liquibase write their marks without.
+            resume = _END_OF_LINE.search(text, token.end).end()  # type: ignore[union-attr]
         elif token.key and (cut := text.find(delimiter, token.start, token.end + 8)) in range(
             token.start, token.end
         ):

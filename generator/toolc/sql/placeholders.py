@@ -1,7 +1,7 @@
 """Finds the placeholders of a statement, and refuses what could never run as a step."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from toolc.core.diagnostics import Place, Problem
@@ -36,6 +36,13 @@ def find_placeholders(text: str, dialect: Dialect, place: Place) -> list[Placeho
         if name and not (at and _ends_a_value(tokens[at - 1], token, depth)):
             found.append(_placeholder(text, tokens, at, name))
     return found
+
+
+def quoted_templates(text: str, dialect: Dialect) -> Iterator[tuple[str, int, int]]:
+    """Yield each `{name}` that stands in a string, with its bounds."""
+    for token in tokenize(text, dialect):
+        if token.kind == "string":
+            yield from ((m[1], *m.span()) for m in _TEMPLATE.finditer(text, token.start, token.end))
 
 
 def _ends_a_value(before: Token, colon: Token, depth: int) -> bool:

@@ -299,6 +299,9 @@ class Resolver:
                 waiting.append(node.this)
             elif isinstance(node, exp.Kwarg | exp.PropertyEQ):
                 waiting.append(node.expression)
+            elif isinstance(node, exp.Lambda):
+                # These dialects have no lambdas: `f(data -> 'key')` takes a part of a JSON column.
+                waiting += [node.this, *(exp.Column(this=name.copy()) for name in node.expressions)]
             elif isinstance(node, exp.In) and node.args.get("field"):
                 # In SQLite a table can stand after `in`.
                 waiting.append(node.this)
@@ -316,7 +319,7 @@ def _function_name(item: exp.Expr) -> str:
 
 def _is_wordy(node: exp.Expr) -> bool:
     is_function = isinstance(node, exp.Anonymous) and node.name.lower() in _WORDY
-    return is_function or isinstance(node, exp.XMLElement | exp.NextValueFor | exp.Lambda)
+    return is_function or isinstance(node, exp.XMLElement | exp.NextValueFor)
 
 
 def _is_bracketed_join(node: exp.Subquery) -> bool:

@@ -38,6 +38,7 @@ _FORMS: dict[Dialect, dict[str, str]] = {
     },
 }
 _COMMON = {"space": r"\s+", "word": r"\w[\w$]*", "mark": r"::|."}
+_AFTER_COLUMNS = "from into where group having window order limit union intersect except".split()
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 
 
@@ -100,6 +101,24 @@ def outermost(tokens: Sequence[Token]) -> Iterator[tuple[int, Token]]:
 def split_at_commas(tokens: Sequence[Token]) -> list[Sequence[Token]]:
     edges = [-1, *(at for at, token in outermost(tokens) if token.key == ","), len(tokens)]
     return [part for n, end in enumerate(edges[1:]) if (part := tokens[edges[n] + 1 : end])]
+
+
+def written_columns(tokens: Sequence[Token]) -> list[Sequence[Token]]:
+    """Return the columns that a statement selects or returns."""
+    outer = list(outermost(tokens))
+    for word in ("returning", "select"):
+        if (start := next((at + 1 for at, t in outer if t.key == word), None)) is not None:
+            if start + 1 >= len(tokens):
+                return split_at_commas(tokens[start:])
+            start += tokens[start].key in ("distinct", "all")
+            if tokens[start].key == "on":
+                start = next(at for at, token in outer if at > start and token.key == ")") + 1
+            later = [(at, token.key) for at, token in outer if at > start]
+            # The same words stand in `is distinct from` and `within group`.
+            later = [(at, k) for at, k in later if tokens[at - 1].key not in ("distinct", "within")]
+            ends = (at for at, key in later if key in _AFTER_COLUMNS)
+            return split_at_commas(tokens[start : next(ends, len(tokens))])
+    return []
 
 
 class Cursor:

@@ -8,6 +8,7 @@ from typing import Any
 
 from toolc.commands.breaking.catalogs import Catalog, EffectEntry
 from toolc.commands.breaking.changes import Change, Level
+from toolc.commands.breaking.statements import only_adds_columns
 from toolc.runtime.data.schemas import schema_types
 
 # By service and by what is done. A step that occurs twice has the context that both uses have.
@@ -19,6 +20,11 @@ def effect_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
         return
     was, now = old.tools[tool], new.tools[tool]
     before, after = _steps(was.effects), _steps(now.effects)
+    for key in [key for key in before if key not in after]:
+        if wider := _with_more_columns(key, before, after):
+            does = before[key].does, after[wider].does
+            yield Change("compatible", "step-changed", "reads more columns", None, *does)
+            after = {key if other == wider else other: step for other, step in after.items()}
     for key, step in before.items():
         if key not in after:
             is_rule = step.does.startswith("require ")
@@ -96,6 +102,17 @@ def _steps(effects: list[EffectEntry]) -> _Steps:
             merged = {"context": shared, "secrets": secrets, "terms": terms}
             steps[key] = effect.model_copy(update=merged)
     return steps
+
+
+def _with_more_columns(
+    old: tuple[str | None, str], before: _Steps, after: _Steps
+) -> tuple[str | None, str] | None:
+    if not old[1].startswith(("SELECT ", "WITH ", "INSERT ", "UPDATE ", "DELETE ")):
+        return None
+    added = (key for key in after if key not in before and key[0] == old[0])
+    # What an `insert` selects is written, and not returned.
+    is_result = not before[old].writes or " returning " in old[1].lower()
+    return next((key for key in added if is_result and only_adds_columns(old[1], key[1])), None)
 
 
 def _rules_before(step: tuple[str | None, str], steps: _Steps) -> set[tuple[str | None, str]]:

@@ -6,7 +6,7 @@ from toolc.core.sources import Node
 from toolc.expressions import Value
 from toolc.expressions.compiler import compile_expression
 from toolc.expressions.parsing import Source
-from toolc.sql.placeholders import Placeholder
+from toolc.sql.placeholders import Placeholder, quoted_templates
 from toolc.sql.tokens import Dialect
 from toolc.steps.reader import StepReader
 from toolc.steps.sql.texts import SqlText
@@ -16,7 +16,7 @@ _PLAIN_KINDS = ("boolean", "integer", "number", "text")
 
 class Bindings:
     def __init__(self, step: Node, reader: StepReader, dialect: Dialect) -> None:
-        self._step, self._reader = step, reader
+        self._step, self._reader, self._dialect = step, reader, dialect
         self._values: dict[str, Value] = {}
         # The context values that each placeholder depends on.
         self.context: dict[str, set[str]] = {}
@@ -26,6 +26,7 @@ class Bindings:
         }
 
     def parts(self, written: SqlText, in_fragment: bool = False) -> Code:
+        self._check_quoted_names(written)
         parts: list[Code] = []
         for _, piece in written.pieces():
             if isinstance(piece, str):
@@ -53,6 +54,16 @@ class Bindings:
                     message = f"The statement has no `:{name}`.{did_you_mean(name, used)}"
                     help = "A colon inside quotes or a comment is only text."
                     self._reader.workspace.error("unknown-name", message, node.key, help)
+
+    def _check_quoted_names(self, written: SqlText) -> None:
+        scope = self._reader.scope
+        known = {*scope.names, *scope.spaces["args"], *(self._step["with"].value or ()), "context"}
+        for name, start, end in quoted_templates(written.text, self._dialect):
+            if name.partition(".")[0] in known:
+                message = f"SQL is no template, so `{{{name}}}` is sent as these very characters."
+                help = f"Write `:{name}` outside the quotes, or build the text under `with`."
+                place = written.place.within(start, end)
+                self._reader.workspace.warn("wrong-type", message, place, help)
 
     def _bound(self, written: SqlText, placeholder: Placeholder) -> list[Code]:
         value, name = self._value(written, placeholder), Text(placeholder.name)

@@ -65,6 +65,7 @@ def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
             Diagnostic(r.rule, r.message, variant.within(r.start, r.end), r.help, r.severity)
             for r in analysis.remarks
         ]
+        found.diagnostics += _idle_sorts(variant, analysis)
         context = {at: bindings.context.get(name, set()) for at, name in variant.literals.items()}
         found.tables += [
             TableUse(
@@ -77,6 +78,14 @@ def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
             for use in analysis.tables
         ]
     return found
+
+
+def _idle_sorts(variant: Variant, analysis: Analysis) -> Iterator[Diagnostic]:
+    for at in analysis.sorted_by:
+        if name := variant.literals.get(at):
+            message = f"`:{name}` is a value and not a column's name, so it does not sort the rows."
+            help = f"Give `{name}` an `enum`, and the SQL for each value under `fragments`."
+            yield Diagnostic("wrong-type", message, variant.within(at - 1, at), help, "warning")
 
 
 def _combinations(choices: Mapping[str, Mapping[str, SqlText]]) -> Iterator[dict[str, SqlText]]:
