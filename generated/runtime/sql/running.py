@@ -32,6 +32,7 @@ async def run_sql(
     max_rows: int = 100,
     timeout: float | None = None,
     writes: bool = False,
+    alters_session: bool = False,
     meta: dict[str, Any] | None = None,
 ) -> list[dict[str, Any]]:
     """Run statements as one transaction, and return the rows of the last that gives any."""
@@ -40,7 +41,14 @@ async def run_sql(
     flat = await computed(lambda: [list(flat_parts(s, database.in_nothing)) for s in statements])
     timeout = timeout or database.timeout
     query = SqlQuery(
-        database.name, flat, writes, timeout, max_rows, database.max_bytes, columns or {}
+        database.name,
+        flat,
+        writes,
+        timeout,
+        max_rows,
+        database.max_bytes,
+        columns or {},
+        alters_session,
     )
     if writes:
         await call.gate.admit(lambda: _intent(query))
@@ -64,9 +72,14 @@ async def run_sql(
             call.notes.append(note)
     count = sum(rows.changed for rows in found) if writes else len(records)
     if meta is not None:
-        meta.update(count=count, more=has_more)
+        # With `each`, these are totals over the items.
+        meta.update(count=meta["count"] + count, more=meta["more"] or has_more)
     heard({"rows": records, "count": count, "more": has_more})
     return records
+
+
+def no_rows_yet() -> dict[str, Any]:
+    return {"count": 0, "more": False}
 
 
 def show_change(meta: Mapping[str, Any]) -> str:
@@ -129,6 +142,9 @@ async def _pooled(database: SqlDatabase, query: SqlQuery, write: Write) -> list[
         )
         return await _transact(connection, query, write)
     finally:
+        if connection and query.alters_session:
+            connection.discard()
+            connection = None
         pool.leave(connection)
 
 

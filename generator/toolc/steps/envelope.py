@@ -80,6 +80,13 @@ class Acting(Step):
 
     def as_result(self, out: Block, fields: Code | None) -> Code:
         """Write the step, and return its outcome as the text of a tool that has no `result`."""
+        if not (self.frozen_as or out.has_stand_in(self.label)) and (
+            tallied := self.action.tallied(out)
+        ):
+            counting, summary = tallied
+            self._write_preview(out)
+            out.add(replace(self, action=counting)._awaited(out))
+            return self._watched(summary)
         if not (
             self.items or self.frozen_as or self.action.extras() or out.has_stand_in(self.label)
         ):

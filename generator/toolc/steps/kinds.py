@@ -57,6 +57,10 @@ class Action(_Readable):
         """Return a better way to run it for each `item` than one by one, if there is one."""
         return None
 
+    def tallied(self, out: Block) -> "tuple[Action, Code] | None":
+        """If its value says nothing, return a form of it that keeps count, and the count's text."""
+        return None
+
     def as_result(self, out: Block, fields: Code | None) -> Code | None:
         """Return a better text for its outcome than its value laid out, if there is one."""
         return None

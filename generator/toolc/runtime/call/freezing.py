@@ -32,7 +32,7 @@ async def frozen(step: str, read: Callable[[], Coroutine[Any, Any, Any]]) -> Any
         # Of a file only the digest is stored, so its bytes have to be read again.
         if key not in call.kept or f"{key} files" in call.kept:
             # What the read itself asks to keep is not asked for again, so it is counted apart.
-            token = BRANCH.set(key)
+            token, earlier = BRANCH.set(key), len(call.notes)
             try:
                 value = await run_handler(code, await start())
             finally:
@@ -42,6 +42,10 @@ async def frozen(step: str, read: Callable[[], Coroutine[Any, Any, Any]]) -> Any
             call.kept.setdefault(key, await computed(_stored, value, files))
             if files:
                 call.kept[f"{key} files"] = True
+            if notes := call.notes[earlier:]:
+                call.kept.setdefault(f"{key} notes", notes)
+    # A value that was cut short must still say so at approval.
+    call.notes += [note for note in call.kept.get(f"{key} notes", ()) if note not in call.notes]
     weigh(call.kept[key])
     return await computed(_unpacked, call.kept[key], files)
 

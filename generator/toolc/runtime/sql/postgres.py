@@ -84,7 +84,7 @@ class _Connection(SqlConnection):
             await super().wake(seconds, writes)
 
     async def ping(self) -> None:
-        await self._exchange([(b"",)])
+        await self._exchange([(b"select",)])
 
     async def run(self, query: SqlQuery) -> list[SqlRows]:
         statements = [await self._encoded(parts) for parts in query.statements]

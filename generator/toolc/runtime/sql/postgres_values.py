@@ -11,7 +11,8 @@ from .pool import SqlRefusal
 _BOOL, _INT8, _INT4, _NUMERIC = 16, 20, 23, 1700
 # The server must be asked for these, since each database numbers them in its own way.
 _OWN_ARRAYS = """select typname, oid, typarray, typbasetype from pg_type
-    where typarray <> 0 and (typtype in ('e', 'd') or typname = 'citext')"""
+    where typarray <> 0 and (typtype in ('e', 'd') or typname = 'citext'
+        or typrelid in (select oid from pg_class where relkind = 'c'))"""
 
 
 def _moment(text: str) -> Any:

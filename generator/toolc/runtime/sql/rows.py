@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -83,7 +84,9 @@ def _own_value(value: Any, name: str) -> Any:
     if isinstance(value, bytes):
         return File(name, value, _BYTES)
     if isinstance(value, datetime.datetime) and value.tzinfo:
-        return value.astimezone(datetime.UTC).isoformat().replace("+00:00", "Z")
+        # A time on the first or last day of the calendar may have no form in UTC.
+        with suppress(OverflowError):
+            return value.astimezone(datetime.UTC).isoformat().replace("+00:00", "Z")
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
 
 
@@ -92,7 +95,10 @@ def _of_kind(value: Any, kind: str, name: str) -> Any:
     if value is None or kind == "any":
         return value
     if kind == "text" and isinstance(value, File):
-        return value.content.decode(errors="replace")
+        try:
+            return value.content.decode()
+        except UnicodeError:
+            raise ToolError(f"The column `{name}` holds bytes that are not text.") from None
     if kind == "text" and not isinstance(value, dict | list):
         return value if isinstance(value, str) else scalar_text(value)
     if kind == "file":

@@ -92,5 +92,5 @@ class SqliteConnection(ThreadedConnection):
 def sqlite_value(value: Any) -> Any:
     if isinstance(value, Decimal):
         # As text it would sort after every number. A whole number may need more digits than this.
-        return int(value) if abs(value) >= 2**53 and value == int(value) < 2**63 else float(value)
+        return int(value) if 2**53 <= abs(value) < 2**63 and value == int(value) else float(value)
     return dump_json(value) if isinstance(value, dict | list) else value

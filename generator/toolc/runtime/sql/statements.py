@@ -87,6 +87,8 @@ class SqlQuery:
     max_bytes: int
     # What the schema says of each column of the result.
     columns: Mapping[str, str]
+    # True if it may leave something on its connection, such as a setting or a temporary table.
+    alters_session: bool = False
 
     def bound(self) -> list[Bound]:
         return [part for parts in self.statements for part in parts if isinstance(part, Bound)]

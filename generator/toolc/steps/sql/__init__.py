@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from toolc.core.code import Code, Symbol, call, given, seconds
+from toolc.core.code import Code, call, given, seconds
 from toolc.core.sources import Node
 from toolc.expressions import Shape
 from toolc.expressions.shapes import BOOLEAN, INTEGER, record_shape
@@ -18,7 +18,9 @@ from toolc.steps.sql.binding import Bindings
 from toolc.steps.sql.texts import SqlText
 
 _META = record_shape({"count": INTEGER, "more": BOOLEAN})
-_NO_META = ("dict[str, ", Symbol("Any"), "]()")
+_NO_META = call("no_rows_yet")
+# After any other statement, the connection is not used again.
+_PLAIN_VERBS = {*"select insert update delete replace merge with values table call".split()}
 _STATEMENT = of("string", "A statement, or the name of a .sql file.", minLength=1)
 _CHOICES = of(
     "object",
@@ -110,6 +112,7 @@ class Sql(Action):
             "max_rows": given(node.get("max_rows")),
             "timeout": seconds(node.get("timeout")),
             "writes": "True" if any(writing) else None,
+            "alters_session": None if {found.verb for found in reviews} <= _PLAIN_VERBS else "True",
         }
         return cls(statements, options, effects, rows.shape)
 
@@ -121,15 +124,15 @@ class Sql(Action):
 
     def start(self, out: Block) -> Code:
         database = out.service(self.touches[0])
-        return call("run_sql", database, *self.statements, **self.options, meta=self.meta)
+        return call("run_sql", database, *self.statements, **{"meta": self.meta, **self.options})
 
-    def as_result(self, out: Block, fields: Code | None) -> Code | None:
+    def tallied(self, out: Block) -> tuple[Action, Code] | None:
         if self.shape.item.fields or not self.shape.item.closed:
             return None
-        change = out.fresh("change")
-        out.assign(change, _NO_META)
-        out.add("await ", replace(self, meta=change).start(out))
-        return call("show_change", change)
+        if self.meta:
+            return self, call("show_change", self.meta)
+        out.assign(change := out.fresh("change"), _NO_META)
+        return replace(self, options={**self.options, "meta": change}), call("show_change", change)
 
 
 def _described(statement: SqlText, dialect: Dialect, step: Node) -> tuple[str, str]:
