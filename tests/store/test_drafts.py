@@ -126,6 +126,7 @@ def test_writes_for_each_item_and_python_writes_are_drafted_too(project, server)
           mutate: {description: Do it., request: {service: api, graphql: "# query\\nmutation { go }"}}
         """
     )
+    server.script({"json": {"data": {"go": True}}})
     ids = [call(package, name).draft_id for name in package.TOOLS]
     assert (server.seen, os.path.exists("made")) == ([], False)
     assert [package.drafts.approve_sync(id).is_error for id in ids] == [False] * 3
