@@ -140,7 +140,7 @@ REFUSED = {
     "matches(log, find)": ("find", "must be written out"),
     r"find(log, '\\ba')": ("'", "Write r'...'"),
     r"replace_pattern(log, '(a)', '\\1')": ("'\\", "written `$1`"),
-    "base64([1])": ("[1", "text is needed"),
+    "base64([1])": ("[1", "text or a file is needed"),
 }
 
 
