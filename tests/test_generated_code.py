@@ -4,6 +4,7 @@ import ast
 import copy
 import json
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -22,6 +23,7 @@ from test_expressions import PRINTED
 from test_expressions import spec_of as spec_of_expressions
 from toolc.commands.spec_tests import find_tests, run_tests
 from toolc.commands.spec_writing import to_yaml
+from toolc.core.code import snake_case
 from toolc.core.naming import runtime_names
 from toolc.core.settings import Settings
 from toolc.core.sources import read
@@ -120,35 +122,28 @@ def test_any_text_in_a_document_survives(project, server):
 
 
 def test_no_name_in_a_spec_hides_one_that_the_code_needs(project):
-    names = [
-        name
-        for name in (
-            *runtime_names(),
-            "len",
-            "str",
-            "list",
-            "request",
-            "broken",
-            "Decimal",
-            "l",
-            "Item",
-        )
-        if name != "context"
-    ]
+    layouts = (ROOT / "templates/toolc_templates").glob("*.py.jinja")
+    assigned = re.findall(
+        r"^([A-Za-z]\w*) = ", "".join(f.read_text("utf-8") for f in layouts), re.M
+    )
+    assert "HANDLER" in assigned
+    others = ["len", "str", "list", "request", "broken", "Decimal", "l", "Item"]
+    by_spelling = {snake_case(name): name for name in (*runtime_names(), *assigned, *others)}
+    names = [name for spelling, name in by_spelling.items() if spelling != "context"]
     tools = {
         name: {
             "description": "Do it.",
             "steps": [{"let": {name: "1.5"}}, {"request": {"service": name, "get": "/"}}],
             "result": {"each": "[1]", "line": f"{{{name} + item}} {{len('ab')}}"},
         }
-        for name in names[::7] + names[-8:]
+        for name in names
     }
     services = {name: {"base_url": "http://127.0.0.1:1"} for name in tools}
     project.write("specs/spec.yaml", yaml.safe_dump({"services": services, "tools": tools}))
     assert project.toolc("build", "--single-file", "tools.py").exit_code == 0
     for package in (project.build(), project.enter_context(imported(project.folder / "tools.py"))):
         package.configure(transport=httpx.MockTransport(lambda _: httpx.Response(200)))
-        assert {call(package, name).text for name in tools} == {"2.5 2"}
+        assert {name for name in tools if call(package, name).text != "2.5 2"} == set()
 
 
 def damaged(rng, value):

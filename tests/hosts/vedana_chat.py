@@ -21,7 +21,7 @@ from aiogram.client.telegram import TelegramAPIServer
 from aiogram.exceptions import TelegramBadRequest
 from aiogram.types import Message
 from jims_core.db import Base
-from jims_core.util import load_jims_app
+from jims_core.util import load_jims_app, uuid7
 from jims_telegram import TelegramController
 from second.hosts.vedana import with_tools as with_more_tools
 from vedana_core import app as factory
@@ -121,7 +121,8 @@ async def main():
         if user not in threads:
             threads[user] = await telegram.app.new_thread(user, uuid.uuid4(), config)
         for message in messages:
-            await threads[user].store_user_message(uuid.uuid4(), message)
+            # SQLite's clock ticks once a second, and Vedana then orders messages by their ids.
+            await threads[user].store_user_message(uuid7(), message)
         contexts = [await threads[user].make_context() for _ in messages]
         pipeline = pipelines[config.get("interface")]
         runs = await asyncio.gather(

@@ -53,6 +53,8 @@ _MODEL_ATTRIBUTES = frozenset(
         "validate",
     ]
 )
+# What the templates define beside a project's own constants.
+_TEMPLATE_CONSTANTS = ("CATALOG", "EXTRA_TOOL_HANDLERS", "EXTRA_TOOLS", "HANDLER", "TOOLS")
 LIBRARY_NAMES = {
     "Any": "typing",
     "Decimal": "decimal",
@@ -101,7 +103,8 @@ def local_name(text: str, taken: Collection[str] = ()) -> str:
 
 
 def constant_name(text: str, taken: Collection[str] = ()) -> str:
-    return identifier(snake_case(text).upper() or "VALUE", {*_reserved(), *taken, "I", "O"})
+    unusable = {*_reserved(), *_TEMPLATE_CONSTANTS, *taken, "I", "O"}
+    return identifier(snake_case(text).upper() or "VALUE", unusable)
 
 
 def class_name(text: str, taken: Collection[str]) -> str:

@@ -57,7 +57,7 @@ def build_parts(
     for constant, made in secrets.items():
         services.add(f"{constant} = ", made)
     for service in project.services:
-        taken = [*constants.values(), *secrets, *project.tables, "TOOLS", "CATALOG"]
+        taken = [*constants.values(), *secrets, *project.tables]
         constant = constants[service.name] = constant_name(service.name, taken)
         write_service(services, constant, service)
     for alias in sorted(services.symbols & imports.keys()):
