@@ -1,5 +1,7 @@
 """The `toolc` command. Each subcommand imports the compiler only when it runs."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -70,6 +72,9 @@ def main() -> None:
 
     Exit status: 0 fine, 1 findings, 2 wrong usage.
     """
+    # Python's last collection would walk every object of a large build, to no purpose.
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # Under a legacy locale, text that it cannot spell must not end the run.
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")

@@ -74,6 +74,7 @@ class _Build:
     remembers: bool = True
 
     def run(self) -> bool:
+        from toolc.core.sources.reading import collector_paused
         from toolc.pipeline.memo import BuildMemo
 
         path, settings = locate(self.specs)
@@ -86,7 +87,7 @@ class _Build:
         if said := is_plain and memo.recall():
             self._say(said["findings"], f"{target} is up to date with {said['summary']}.")
             return True
-        with memo.watching():
+        with memo.watching(), collector_paused():
             return self._build(path, settings, target, memo)
 
     def _build(self, path: Path, settings: "Settings", target: Path, memo: "BuildMemo") -> bool:

@@ -134,17 +134,21 @@ def escape_unsafe(text: str) -> str:
 def symbols(code: Code) -> Iterator[str]:
     waiting = [code]
     for part in waiting:
-        if isinstance(part, Symbol):
+        if type(part) is str:
+            continue
+        if isinstance(part, tuple):
+            waiting += part
+        elif isinstance(part, Symbol):
             yield str(part)
-        elif not isinstance(part, (str, Text)):
-            waiting += _children(part)
+        elif isinstance(part, (Group, FString)):
+            waiting += part.items if isinstance(part, Group) else part.parts
 
 
 def flat(code: Code, quote: str = '"') -> str:
     if isinstance(code, str):
         return code
     if isinstance(code, tuple):
-        return "".join([flat(part, quote) for part in code])
+        return "".join([part if isinstance(part, str) else flat(part, quote) for part in code])
     if isinstance(code, Group):
         return code.line if quote == '"' else _flat_group(code, quote)
     if isinstance(code, Text):
@@ -157,15 +161,14 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
     """Print `code` from `column`, leaving room for `after` characters on its last line."""
     column = indent if column is None else column
     line = flat(code)
-    if isinstance(code, str) or code == Text("") or column + len(line) + after <= WIDTH:
+    if column + len(line) + after <= WIDTH or isinstance(code, str) or line == '""':
         return line
     if isinstance(code, tuple):
         return _render_parts(code, indent, column, after)
     if isinstance(code, Group):
         return _render_group(code, indent)
     if isinstance(code, Text):
-        words = re.findall(r"[^ ]* |[^ ]+", _escaped(code.value, '"'))
-        return _render_string([(word, False) for word in words], indent, line)
+        return _render_text(code.value, indent)
     fields = _fields(code)
     longest = max(
         (len(f) for p, f in zip(code.parts, fields or (), strict=False) if not isinstance(p, Text)),
@@ -181,19 +184,15 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
     return _render_string(pieces, indent, line, is_format=True)
 
 
-def _children(code: tuple[Code, ...] | Group | FString) -> tuple[Code, ...]:
-    return (
-        code if isinstance(code, tuple) else code.items if isinstance(code, Group) else code.parts
-    )
-
-
 def _render_parts(parts: tuple[Code, ...], indent: int, column: int, after: int) -> str:
     printed, lines = [], [flat(part) for part in parts]
     for index, part in enumerate(parts):
-        # What follows counts only as far as its own first chance to break.
-        rest = "".join(lines[index + 1 :])
-        bracket = _OPENING.search(rest)
-        text = render(part, indent, column, bracket.end() if bracket else len(rest) + after)
+        text = lines[index]
+        if not isinstance(part, str):
+            # What follows counts only as far as its own first chance to break.
+            rest = "".join(lines[index + 1 :])
+            bracket = _OPENING.search(rest)
+            text = render(part, indent, column, bracket.end() if bracket else len(rest) + after)
         column = len(text) - text.rfind("\n") - 1 if "\n" in text else column + len(text)
         printed.append(text)
     return "".join(printed)
@@ -224,6 +223,12 @@ def _render_group(group: Group, indent: int) -> str:
     inner = indent + 4
     lines = [" " * inner + render(item, inner, after=1) + group.separator for item in group.items]
     return "\n".join([group.open, *lines, " " * indent + group.close])
+
+
+@functools.lru_cache(maxsize=10_000)
+def _render_text(text: str, indent: int) -> str:
+    words = re.findall(r"[^ ]* |[^ ]+", _escaped(text, '"'))
+    return _render_string([(word, False) for word in words], indent, _quoted(text, '"'))
 
 
 def _render_string(

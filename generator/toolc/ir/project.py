@@ -119,7 +119,7 @@ class Tool:
     def services(self) -> list[str]:
         return sorted({effect.service for effect in self.effects if effect.service})
 
-    @property
+    @cached_property
     def parameters(self) -> Schema:
         """The JSON Schema that the model is shown and that a call enforces."""
         schema: Schema = {"type": "object"}

@@ -15,7 +15,8 @@ class Identifiers:
     def __init__(self, tools: Sequence[Tool]) -> None:
         self.shown: set[str] = set()
         self.dropped_by: dict[str, Tool] = {}
-        for tool in tools:
+        # Only a tool that shows a part of its reply can drop an id.
+        for tool in tools if any(tool.shown for tool in tools) else ():
             # A tool that has to be given an id is no way to learn it.
             given = {noun for _, noun in required_ids(tool)}
             own = set(_nouns(tool.name))

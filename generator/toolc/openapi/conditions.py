@@ -13,14 +13,20 @@ Clean = Callable[[Node], tuple[Schema, bool]]
 
 # What these evaluate is known only once there is a value.
 _CONDITIONAL = frozenset(("oneOf", "anyOf", "if", "dependentSchemas", "contains"))
+_REFERENCES = ("$dynamicRef", "$recursiveRef")
+_OF_PARTS = ("contains", "propertyNames")
+_DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
+_KEYWORDS = frozenset((*_REFERENCES, *_OF_PARTS, *_DEPENDENCIES, "not", "if"))
 
 
 def conditions(node: Node, clean: Clean, warn: Warn) -> Schema:
     raw, schema = node.value, Schema()
-    for keyword in ("$dynamicRef", "$recursiveRef"):
+    if _KEYWORDS.isdisjoint(raw):
+        return schema
+    for keyword in _REFERENCES:
         if keyword in raw:
             warn(node[keyword], f"`{keyword}` is not supported, so it is not enforced")
-    for keyword in ("contains", "propertyNames"):
+    for keyword in _OF_PARTS:
         if _is_schema(node[keyword]):
             schema[keyword] = clean(node[keyword])[0]
     for keyword in ("minContains", "maxContains") if "contains" in schema else ():
@@ -30,7 +36,7 @@ def conditions(node: Node, clean: Clean, warn: Warn) -> Schema:
         if _is_schema(node[group[0]]):
             given = {key: node[key] for key in group if _is_schema(node[key])}
             schema |= _enforceable(group[0], given, clean, warn)
-    for keyword in ("dependencies", "dependentRequired", "dependentSchemas"):
+    for keyword in _DEPENDENCIES:
         for key, rule in node[keyword].items():
             if isinstance(rule.value, list):
                 names = [name.value for name in rule if isinstance(name.value, str)]

@@ -124,8 +124,7 @@ class Document:
         node = (operation.node if operation and "security" in operation.node else self.root)[
             "security"
         ]
-        parameters = self.versions.parameters(operation) if operation else []
-        has_plain = ("header", "authorization") in map(_slot, parameters)
+        has_plain = operation and self.versions.has_header(operation, "authorization")
         if has_plain and not node.value:
             return ((_PLAIN_AUTHORIZATION,), ())
         if not isinstance(node.value, list):

@@ -1,5 +1,6 @@
 """What an operation takes, as the arguments of a tool."""
 
+import functools
 import re
 import unicodedata
 from collections import Counter
@@ -98,6 +99,7 @@ def _parameter_input(parameter: Parameter, schemas: Schemas) -> Input:
     return Input(name, name, parameter.place, schema, parameter.required, node, parameter.style)
 
 
+@functools.lru_cache(maxsize=10_000)
 def _portable(name: str, spell_signs: bool = False) -> str:
     if re.fullmatch(rf"[A-Za-z0-9_.-]{{1,{MAX_NAME}}}", name):
         return name
@@ -128,5 +130,5 @@ def _named(inputs: list[Input]) -> list[Input]:
                 number += 1
                 name = f"{base[: MAX_NAME - 4]}_{number}"
             owners[name] = index
-        named.append(replace(entry, name=name))
+        named.append(entry if name == entry.name else replace(entry, name=name))
     return named

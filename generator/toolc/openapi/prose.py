@@ -46,8 +46,7 @@ _BOILERPLATE = re.compile(
             # The absence of a rule.
             r"^[\w ]{0,30} is not case.sensitive\.$",
         )
-    ),
-    re.IGNORECASE,
+    )
 )
 
 
@@ -61,7 +60,7 @@ def plain_prose(text: str, most: int) -> str:
     for sentence in _SENTENCE_END.split(html.unescape(text)):
         sentence = " ".join(sentence.split())
         # The first sentence says what the thing is, even if that is a token or a media type.
-        if not sentence or (kept and _BOILERPLATE.search(sentence)):
+        if not sentence or (kept and _is_boilerplate(sentence)):
             continue
         length += len(sentence) + 1
         if length > most:
@@ -69,6 +68,11 @@ def plain_prose(text: str, most: int) -> str:
             break
         kept.append(sentence)
     return " ".join(kept)
+
+
+@functools.lru_cache(maxsize=20_000)
+def _is_boilerplate(sentence: str) -> bool:
+    return _BOILERPLATE.search(sentence.lower()) is not None
 
 
 def _without_idle_labels(text: str) -> str:

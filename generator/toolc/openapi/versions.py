@@ -121,6 +121,9 @@ class Versions:
             if place not in ("body", "formData")
         ]
 
+    def has_header(self, operation: Operation, name: str) -> bool:
+        return (name, "header") in self._declared(operation)
+
     def body(self, operation: Operation, chosen: Node | None = None) -> Body | None:
         declared = self._declared(operation)
         whole = next((n for (_, place), n in reversed(declared.items()) if place == "body"), None)

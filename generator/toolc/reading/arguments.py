@@ -104,11 +104,12 @@ class Arguments:
         return tuple(replace(arg, attribute=names[name]) for name, arg in self.by_name.items())
 
     def values(self) -> dict[str, Value]:
-        found = {argument.name: self._value(argument) for argument in self.finished()}
+        names = field_names(self.by_name)
+        found = {name: self._value(arg, names[name]) for name, arg in self.by_name.items()}
         return found | dict.fromkeys(self.broken, Value("None", ANY))
 
-    def _value(self, argument: Argument) -> Value:
-        schema, attribute = argument.schema, argument.attribute
+    def _value(self, argument: Argument, attribute: str) -> Value:
+        schema = argument.schema
         shape = self.reader.shape(schema)
         if not argument.required and "default" not in schema:
             shape = shape.or_null()

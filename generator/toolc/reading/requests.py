@@ -215,6 +215,8 @@ def _judgement(
     errors: dict[str, Code] = {}
     success: Code | None = None
     for owner, seen, shape in ((entry.node, service_scope(scope), ANY), (node, scope, reply)):
+        if "errors" not in owner and "success" not in owner:
+            continue
         failed = seen.binding("status", INTEGER).binding("response", ANY)
         taking = f"lambda {failed.variable('status')}, {failed.variable('response')}: "
         errors = {} if "default" in owner["errors"] else errors

@@ -76,6 +76,8 @@ class SchemaReader:
         return shape_of_schema(schema, self.resolve, trusted)
 
     def admits_null(self, schema: Schema) -> bool:
+        if (types := schema_types(schema)) and "null" not in types:
+            return False
         declared = schema.keys() & {"type", "enum", "anyOf", "oneOf", "$ref"}
         return bool(declared) and not check_value(None, {**schema, "$defs": self.definitions})[1]
 

@@ -63,7 +63,9 @@ class Acting(Step):
     def effects(self) -> Iterable[Effect]:
         for effect in self.action.effects():
             context = tuple(sorted({*effect.context, *self.context}))
-            yield replace(effect, context=context, terms=(*self.terms, *effect.terms))
+            is_same = context == effect.context and not self.terms
+            terms = (*self.terms, *effect.terms)
+            yield effect if is_same else replace(effect, context=context, terms=terms)
 
     def write(self, out: Block) -> None:
         self._write_preview(out)

@@ -151,6 +151,7 @@ def _instruction(text: str) -> re.Match[str] | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def _folded(text: str) -> str:
     """Give the words as a model takes them in, whatever the spacing, markup or typography."""
     # `html.unescape` raises on a number of thousands of digits.

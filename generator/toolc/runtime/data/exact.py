@@ -53,6 +53,7 @@ def _read_fraction(text: str) -> Decimal | str:
         return text
 
 
+_JSON_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _JSON_DECODER = json.JSONDecoder(parse_float=_read_fraction, parse_constant=Decimal, strict=False)
 
 
@@ -66,6 +67,8 @@ def load_json(text: str) -> Any:
 
 def dump_json(value: Any) -> str:
     """Write compact JSON with every digit, which `json.dumps` cannot do for a decimal."""
+    if isinstance(value, str):
+        return _JSON_ENCODER.encode(value)
     if isinstance(value, Decimal):
         return number_text(value)
     if isinstance(value, Mapping):
@@ -75,7 +78,7 @@ def dump_json(value: Any) -> str:
         return f"[{','.join(map(dump_json, value))}]"
     if isinstance(value, File):
         raise ToolError(f"The file {value.name} cannot be sent as text. See `base64()`.")
-    return json.dumps(value, ensure_ascii=False)
+    return _JSON_ENCODER.encode(value)
 
 
 def shorten(text: str, limit: int) -> str:

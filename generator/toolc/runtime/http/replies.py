@@ -42,6 +42,8 @@ class Reply:
         self.headers = response.headers
         self.body = body
         self.url = url
+        response.default_encoding = json.detect_encoding(body)
+        self._own_charset = response.encoding
         # How the spec says to read it.
         self.format: str | None = None
         self.charset: str | None = None
@@ -140,13 +142,7 @@ class Reply:
         return text if is_text or "\ufffd" not in text else None
 
     def _decoded(self, body: bytes) -> str:
-        label = f"text/plain; charset={self.charset}" if self.charset else self.content_type
-        return httpx.Response(
-            self.status,
-            headers={b"content-type": label.encode()},
-            content=body,
-            default_encoding=json.detect_encoding,
-        ).text.removeprefix("\ufeff")
+        return body.decode(self.charset or str(self._own_charset), "replace").removeprefix("\ufeff")
 
 
 async def read_reply(response: httpx.Response, url: httpx.URL, cap: int) -> Reply:
