@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from toolc.core.diagnostics import Span
 from toolc.sql.checking import check_statement
 from toolc.sql.ddl import read_schema
@@ -96,6 +98,16 @@ STATEMENTS = {
         insert into people (id, name) values (71, 'a')
         insert into people (id, nome) values (72, 'a')
         insert into people (id, name) values (73)
+        insert into copied values (1, 'a', 2)
+        insert into copied values (1, 'a')
+        insert into copied (id) select id, name from people
+        insert into copied (id, label) select * from (select id, name from people) t
+        insert into copied (id, label) values (1, 'a'), (2)
+        select id, name from people union select order_id from items
+        select id from people union all select order_id from items except select id, total from orders
+        select id, label from copied union select * from copied
+        select id from people union select order_id from items order by ident
+        select id as n from people union select order_id from items order by n desc, 1
         insert into peeple (id) values (74)
         insert into copied (id, label) select id, nome from people
         update people set city = name where boss in (select id from orders)
@@ -110,6 +122,9 @@ STATEMENTS = {
         select late from everyone
         select body, bm25(search), rank from search where search match 'a'
         select value, j.key from people, json_each(people.nick) j
+        select value from people p, json_each(p.nik)
+        select value from json_each(p.nick), people p
+        select id from people union select order_id from items order by order_id
         select name from people where city = "Bern"
         select name from sqlite_master
         select name collate nocase, nick ->> '$.a' from people where name glob 'a*'
@@ -132,6 +147,11 @@ STATEMENTS = {
         select relname from pg_class union select table_name from information_schema.tables
         select to_jsonb(p), p.ctid, current_user, user, session_user, localtime from people p
         select t, n from audit.log, unnest(tags) with ordinality as u(t, n)
+        select t from audit.log, jsonb_each(dok) t
+        select t from audit.log l, lateral jsonb_array_elements(l.doc -> 'a') t, generate_series(1, exclude) g
+        select g from people, generate_series(1, bos) g
+        insert into copied values (1)
+        insert into copied as c (id) values (1, 'a')
         select g, e.key from generate_series(1, 2) g, jsonb_each('{}') e
         select x from people p, lateral (select p.id + 1 as x) l
         select x from people p, (select p.id + 1 as x) l
@@ -162,6 +182,7 @@ STATEMENTS = {
         select timestampdiff(day, now(), now()), date_add(now(), interval id day), convert(name using utf8mb4), convert(id, char), get_format(date, 'EUR') from people
         select group_concat(name order by id separator ','), count(*) as n from people having n > 0
         select j.a from json_table('[]', '$[*]' columns (a int path '$')) j
+        select j.a from people p, json_table(p.handel, '$[*]' columns (a int path '$')) j
         insert into people set id = 81, name = 'a' on duplicate key update name = values(name), city = name
         insert ignore into people (id, boss) values (82, id)
         update people p join orders o on o.id = p.id set p.city = o.status, note = 'x'
@@ -179,6 +200,16 @@ def lines(by_dialect, dialect):
         for line in (by_dialect["all"] + by_dialect[dialect]).split("\n")
         if line.strip()
     ]
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgresql", "mysql"])
+def test_a_temporary_table_of_a_migration_leaves_no_trace(dialect):
+    ddl = """create table temp (a int); create table people (name text);
+        create temporary table people (old text); alter table people add older text; drop table people;
+        create temporary table scratch (a int);"""
+    catalog, _ = read_schema([Span(Path("schema.sql"), ddl)], dialect)
+    found = {table.name: [column.name for column in table.columns] for table in catalog.tables}
+    assert found == {"temp": ["a"], "people": ["name"]}
 
 
 def test_the_checker_and_the_database_agree(db):
@@ -201,4 +232,4 @@ def test_the_checker_and_the_database_agree(db):
             if bool(errors) != bool(refusal) or not analysis.is_parsed:
                 disagreements.append(f"{statement}: {errors} {refusal} {analysis.is_parsed}")
     assert not disagreements, "\n".join(disagreements)
-    assert 25 < refused < 35
+    assert 30 < refused < 45

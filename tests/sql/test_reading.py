@@ -11,6 +11,7 @@ import pytest
 from support import call
 
 servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql"], indirect=True)
+mysql_only = pytest.mark.parametrize("db", ["mysql"], indirect=True)
 postgres_only = pytest.mark.parametrize("db", ["postgresql"], indirect=True)
 
 
@@ -317,3 +318,36 @@ def test_a_name_used_twice_takes_the_type_of_each_place(db):
     statement = "select cast(:v as integer) as n, cast(:v as text) as t"
     package = db.build(reading(statement, "{v: {type: string}}"))
     assert rows(package, {"v": "007"}) == [{"n": 7, "t": "007"}]
+
+
+def test_a_value_may_be_compared_with_columns_of_two_types(db):
+    statement = "select distinct id from orders where id = :key or note = :key order by id"
+    package = db.build(reading(statement, "{key: {type: string}}"))
+    assert ids(package, {"key": "2"}) == [2]
+
+
+@servers_only
+def test_a_lock_or_a_variable_does_not_reach_the_next_caller(db):
+    take, look = db.pick(
+        postgresql=("select pg_advisory_lock(1)::text as a", "select count(*) as n from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()"),
+        mysql=("select @seen := 7 as a", "select count(@seen) as n"),
+    )  # fmt: skip
+    package = db.build(reading(take, name="take") + reading(look))
+    rows(package, tool="take")
+    assert rows(package) == [{"n": 0}]
+
+
+@mysql_only
+def test_a_value_that_the_server_cut_is_an_error(db):
+    statement = "select length(group_concat(repeat('x', :size))) as n from orders"
+    package = db.build(reading(statement, "{size: {type: integer}}"), "max_reply_bytes: 5000")
+    assert rows(package, {"size": 1000}) == [{"n": 4003}]
+    assert "was cut" in call(package, "read", {"size": 2000}).text
+    assert rows(package, {"size": 1}) == [{"n": 7}]
+
+
+@mysql_only
+def test_a_procedure_gives_its_last_rows(db):
+    db.sql("create procedure two() begin select 1 as a; select 2 as b; end")
+    package = db.build(reading("call two()", step="effect: read"))
+    assert rows(package) == [{"b": 2}]

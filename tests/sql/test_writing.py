@@ -218,6 +218,43 @@ def test_a_table_that_cannot_roll_back_makes_a_failure_unknown(db):
     assert approve(package, "move", {"amount": 100})[1] == "outcome unknown"
 
 
+@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+def test_such_a_table_counts_in_another_database_too(db):
+    other = f"{urlsplit(db.url).path[1:]}_log"
+    db.sql(f"create database {other}")
+    db.sql(f"create table {other}.seen (id integer) engine = MyISAM")
+    db.sql(
+        f"create trigger noted before update on orders for each row insert into {other}.seen values (1)"
+    )
+    both = f'["insert into {other}.seen values (2)", "select {slow(db)}"]'
+    late = f"late: {{description: Add it., steps: [{{sql: {both}, service: db, timeout: 1}}]}}"
+    package = db.build(TOOLS + late)
+    assert approve(package, "move", {"amount": 100})[1] == "outcome unknown"
+    assert approve(package, "late")[1] == "outcome unknown"
+    db.sql(f"drop database {other}")
+
+
+def test_a_last_write_with_a_condition_says_what_it_did(db):
+    package = db.build("""
+        wipe:
+          description: Delete them.
+          confirm: false
+          args: {really: {type: boolean}}
+          steps: [{sql: delete from orders where id > 1, service: db, if: really}]
+    """)
+    assert "was not run" in call(package, "wipe", {"really": False}).text
+    assert call(package, "wipe", {"really": True}).text == "Done. Rows changed: 3."
+
+
+@pytest.mark.parametrize("db", ["postgresql"], indirect=True)
+def test_a_count_that_would_miss_rows_is_reported(db):
+    statement = "with gone as (delete from orders where id = 1 returning id) select id from gone"
+    step = f"{{sql: {statement}, service: db, meta: m}}"
+    db.build(f"wipe: {{description: Delete it., steps: [{step}], result: '{{m.count}}'}}")
+    said = [finding["message"] for finding in db.project.findings(severity="warning")]
+    assert "The database leaves the rows that a `with` changes out of `count`." in said
+
+
 @pytest.mark.parametrize("db", ["sqlite", "postgresql"], indirect=True)
 def test_a_refusal_at_commit_is_a_failure(db):
     db.define(

@@ -9,6 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from toolc.runtime.sql.rows import distinct_names
+from toolc.sql.counting import miscounts
 from toolc.sql.filters import Filtering, filtering
 from toolc.sql.names import Names
 from toolc.sql.resolving import Resolver
@@ -34,6 +35,8 @@ class Analysis:
     is_parsed: bool
     # Whether it needs a transaction that may write. What is not parsed does.
     writes: bool = True
+    # True if it changes rows inside a `with`, which the database does not count.
+    writes_uncounted: bool = False
     # None for a statement that gives no rows.
     result: Table | None = None
     # True when the result's columns are known in their order, as they are with no `*`.
@@ -84,7 +87,10 @@ def _resolved(tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catal
     writes = tree.find(*_CHANGES, exp.Into, exp.Lock) is not None
     writes &= not isinstance(tree, exp.Describe) or "analyze" in text.lower()
     tables = [filtering(reference, names) for reference in resolver.references]
-    analysis = Analysis(True, writes, remarks=names.remarks, tables=tables)
+    analysis = Analysis(
+        True, writes, remarks=[*names.remarks, *miscounts(tree, names)], tables=tables
+    )
+    analysis.writes_uncounted = any(isinstance(t.this, _CHANGES) for t in tree.find_all(exp.CTE))
     terms = [term.this for term in tree.find_all(exp.Ordered)]
     analysis.sorted_by = [bounds(term)[0] for term in terms if isinstance(term, exp.Literal)]
     if result.columns or result.is_open:

@@ -22,6 +22,8 @@ _AFTER_TYPE = frozenset(
     "not null default primary unique references check constraint collate generated as comment"
     " auto_increment using first after".split()
 )
+# A temporary table hides its namesake until it is dropped, and no tool ever sees it.
+_TEMPORARY = "pg_temp"
 _INNER_DDL = re.compile(
     r"\b(?:alter\s+table|create\s+(?:\w+\s+){0,3}?(?:table|view))\b", re.IGNORECASE
 )
@@ -31,6 +33,9 @@ def read_schema(files: Sequence[Span], dialect: Dialect) -> tuple[Catalog, list[
     reader = _Reader(Catalog(dialect))
     for file in files:
         reader.read(file)
+    for table in reader.catalog.tables:
+        if table.schema == _TEMPORARY:
+            reader.catalog.remove(table)
     if dialect == "sqlite":
         # It looks a view's `*` up each time, and so sees columns that were added later.
         for table in reader.catalog.tables:
@@ -70,6 +75,8 @@ class _Reader:
 
     def _apply(self, cursor: Cursor) -> None:
         verb = cursor.next().key
+        is_temporary = not {cursor.peek(), cursor.peek(1)}.isdisjoint(("temp", "temporary"))
+        is_temporary &= cursor.peek() not in _OBJECTS and not self._only_adds
         what = cursor.seek(*_OBJECTS) if verb in ("create", "alter", "drop", "rename") else ""
         may_hold_ddl = what == "procedure" or verb in ("set", "prepare")
         if verb == "do" or (self.catalog.dialect == "mysql" and may_hold_ddl):
@@ -80,7 +87,7 @@ class _Reader:
         elif verb == "set" and cursor.take("search_path to", "search_path ="):
             self._schema = self._spelt(cursor.next())
         elif verb == "create" and what in ("table", "view"):
-            self._create(cursor, what)
+            self._create(cursor, what, _TEMPORARY if is_temporary else self._schema)
         elif verb == "alter" and what in ("table", "view"):
             self._alter(cursor, what)
         elif verb == "create" and what == "index":
@@ -129,20 +136,24 @@ class _Reader:
 
     def _new(self, cursor: Cursor) -> Table:
         *schema, name = map(self._spelt, cursor.dotted())
-        return Table(name, schema=schema[-1] if schema else "")
+        is_temporary = self.catalog.dialect == "sqlite" and schema[-1:] == ["temp"]
+        return Table(name, schema=_TEMPORARY if is_temporary else schema[-1] if schema else "")
 
     def _find(self, cursor: Cursor) -> Table | None:
         named = self._new(cursor)
+        for table in () if named.schema else self.catalog.namesakes(named.name):
+            if table.schema == _TEMPORARY:
+                return table
         on_path = self.catalog.find(named.name, named.schema or self._schema)
         return on_path or self.catalog.find(named.name, named.schema)
 
     def _names(self, items: Sequence[Sequence[Token]]) -> list[str]:
         return [self._spelt(item[0]) for item in items]
 
-    def _create(self, cursor: Cursor, what: str) -> None:
+    def _create(self, cursor: Cursor, what: str, schema: str) -> None:
         may_exist = cursor.take("if not exists") or self._only_adds
         table = self._new(cursor)
-        table.schema = table.schema or self._schema
+        table.schema = table.schema or schema
         old = self.catalog.find(table.name, table.schema)
         if may_exist and old and (old.schema or "public") == (table.schema or "public"):
             return

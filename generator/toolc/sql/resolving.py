@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from toolc.sql.names import Names
-from toolc.sql.scopes import Remark, Scope, Source, bounds
+from toolc.sql.scopes import Scope, Source
 from toolc.sql.tables import Column, Table, kind_of_type
 
 _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _STATEMENTS = (exp.Select, exp.SetOperation, exp.Subquery, *_WRITES)
+_PLAIN_FUNCTIONS = (exp.Anonymous, exp.GenerateSeries)
 # Their arguments are words of the dialect as often as they are columns.
 _WORDY = """get_format xmlelement xmlforest xmlparse xmlserialize xmlpi convert timestampadd
     timestampdiff nextval lastval setval weight_string""".split()
@@ -95,11 +96,21 @@ class Resolver:
                 for at, column in enumerate(result.columns)
             ]
             result = replace(result, columns=columns)
-        # Its `order by` may name a column of any branch in SQLite, and an inner table elsewhere.
-        if self._catalog.dialect == "postgresql" and isinstance(node, exp.SetOperation):
-            scope.sources.append(Source("", self._renamed(result, node)))
-            self._visit([node.args.get("order")], scope)
+            self._order_of_branches(node, scope, self._renamed(result, node))
         return result
+
+    def _order_of_branches(self, node: exp.SetOperation, scope: Scope, result: Table) -> None:
+        scope.sources.append(Source("", result))
+        order = node.args.get("order")
+        if self._catalog.dialect == "postgresql":
+            self._visit([order], scope)
+            return
+        # Elsewhere a term may also be what any branch selects, or name an inner table.
+        branches = [part for side in (node.this, node.expression) for part in side.walk()]
+        named = {self._names.key(part) for part in branches if isinstance(part, exp.Identifier)}
+        if order and not any(isinstance(part, exp.Star) for part in branches):
+            terms = [term.this for term in order.expressions if isinstance(term.this, exp.Column)]
+            self._visit([t for t in terms if self._names.key(t.this) not in named], scope)
 
     def _select(self, node: exp.Select, scope: Scope) -> Table:
         dialect, args = self._catalog.dialect, dict(node.args)
@@ -190,7 +201,20 @@ class Resolver:
             table = self.statement(node.this, scope)
         elif isinstance(node, exp.Values | exp.Unnest):
             self._visit(node.expressions, scope)
+        elif isinstance(node.this, exp.Func):
+            self._table_function(node.this, scope)
         return Source(alias, self._renamed(table, node))
+
+    def _table_function(self, node: exp.Func, scope: Scope) -> None:
+        if self._catalog.dialect == "postgresql" and isinstance(node, _PLAIN_FUNCTIONS):
+            self._visit([node], scope)
+        elif not node.find(exp.Select):
+            # Any other word may be the function's own, or in SQLite belong to a later table.
+            earlier = {source.alias for source in scope.sources} - {""}
+            columns = node.find_all(exp.Column)
+            self._visit(
+                [c for c in columns if self._names.key(c.args.get("table")) in earlier], scope
+            )
 
     def _join(self, node: exp.Join, scope: Scope) -> None:
         first = len(scope.sources)
@@ -224,7 +248,9 @@ class Resolver:
         alias = named.args.get("alias")
         listed = node.this.expressions if has_list else [*alias.columns] if alias else []
         if alias:
+            # sqlglot takes the list in `into t as a (x, y)` for new names of the columns.
             alias.set("columns", None)
+            node.set("this", node.this if has_list else exp.Schema(this=named, expressions=listed))
         target = self._source(named, scope, is_read=False)
         for name in listed:
             self._names.column_of(target.table, name)
@@ -233,7 +259,6 @@ class Resolver:
             # In MySQL a value may name a column of the new row.
             own = [target] if self._catalog.dialect == "mysql" else []
             self._visit(values.expressions, Scope(scope, own))
-            self._check_count(listed, values)
             others = [Source(self._alias(values), Table("", is_open=True))] if values.alias else []
         elif values:
             self.statement(values, scope)
@@ -245,12 +270,6 @@ class Resolver:
             self._assignments(conflict.expressions, inner)
             parts = ("conflict_keys", "index_predicate", "where")
             self._visit([conflict.args.get(part) for part in parts], inner)
-
-    def _check_count(self, names: list[exp.Expr], values: exp.Values) -> None:
-        for row in values.expressions if names else ():
-            if isinstance(row, exp.Tuple) and len(row.expressions) != len(names):
-                message = f"The columns number {len(names)}, and the values {len(row.expressions)}."
-                self._names.remarks.append(Remark("invalid-spec", message, *bounds(names[0])))
 
     def _change(self, node: exp.Expr, scope: Scope) -> None:
         using = node.args.get("using") or []

@@ -12,7 +12,7 @@ from toolc.expressions.operands import field_shape
 from toolc.ir import Block, Effect, Step
 from toolc.reading.syntax import ref
 from toolc.reading.workspace import Workspace
-from toolc.steps.envelope import Acting
+from toolc.steps.envelope import Acting, Guarded
 from toolc.steps.kinds import Statement, step
 from toolc.steps.reader import StepReader
 from toolc.steps.sections import (
@@ -25,6 +25,7 @@ from toolc.steps.sections import (
     write_sections,
 )
 
+_SKIPPED = "The last step was not run, as its condition does not hold."
 _KEYS = {
     "result": ref("result", "The result when the condition holds."),
     "if": ref("expression", "The condition."),
@@ -68,10 +69,14 @@ class Return(Statement):
             return cls(_handed_on(reader, reader.latest))
         last = steps[-1] if steps else None
         shown: Acting | Code = reader.latest.code
+        fields = tuple(node.get("fields", ()))
+        if isinstance(last, Guarded) and isinstance(last.step, Acting):
+            steps[-1] = Guarded(last.condition, cls(shown=last.step, fields=fields), ())
+            return cls((Line(Text(_SKIPPED), None),))
         if isinstance(last, Acting):
             shown = last
             steps.pop()
-        return cls(shown=shown, fields=tuple(node.get("fields", ())))
+        return cls(shown=shown, fields=fields)
 
     @classmethod
     def _written(cls, node: Node, reader: StepReader) -> Self:

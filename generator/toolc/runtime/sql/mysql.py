@@ -32,7 +32,10 @@ _STATEMENTS_THAT_ROLL_BACK = ("select", "insert", "update", "delete", "replace",
 _COMMENTS_FIRST = re.compile(r"\A(\s+|(--|#).*|/\*(?!M?!)(?s:.*?)\*/)*")
 _TABLES_THAT_DO_NOT = """select 1 from information_schema.tables
     join information_schema.engines using (engine)
-    where table_schema = database() and transactions <> 'YES' limit 1"""
+    where (table_schema = database() or table_schema in %s) and transactions <> 'YES' limit 1"""
+_QUALIFIER = re.compile(r"(?:`([^`]+)`|([\w$]+))\s*\.")
+# Warnings by which the server says that it has cut a value or left out rows.
+_CUT_SHORT = (1260, 1301, 1931)
 
 
 class MysqlDatabase(SqlDatabase):
@@ -90,8 +93,9 @@ class _Connection(ThreadedConnection):
             conv={k: v for k, v in pymysql.converters.conversions.items() if k != _TIME},
         )
         self._mode = ""
-        self._always_rolls_back = not self._ask(_TABLES_THAT_DO_NOT)
-        self._driver.rollback()
+        self._is_writing = False
+        # For the databases that a statement may name: whether all their tables roll back.
+        self._transactional: dict[frozenset[str], bool] = {}
         # From here on the call's own deadline ends a wait.
         self._driver._read_timeout = None
 
@@ -99,13 +103,14 @@ class _Connection(ThreadedConnection):
         self._driver.ping(reconnect=False)
 
     def begin(self, query: SqlQuery) -> None:
-        self.may_have_written = False
+        self.may_have_written, self._is_writing = False, query.writes
         mode = f"set session transaction read {'write' if query.writes else 'only'}"
         limit = f"max_execution_time = {int(query.timeout * 1000) + 1}"
         if "MariaDB" in self._driver.get_server_info():
             limit = f"max_statement_time = {query.timeout:f}"
         # With this the server stops by itself, unless the statement has a `limit` of its own.
         limit += f", sql_select_limit = {'default' if query.writes else query.max_rows + 1}"
+        limit += f", group_concat_max_len = {max(query.max_bytes, 1024)}"
         if self._mode != mode + limit:
             # It is set for the session, as a statement such as `drop` ends the transaction first.
             self._ask(mode)
@@ -115,29 +120,44 @@ class _Connection(ThreadedConnection):
             self._ask("savepoint toolc")
 
     def execute(self, parts: list[str | Bound], query: SqlQuery) -> SqlRows:
-        found, cursor = SqlRows(query), self._driver.cursor()
         escaped = [part.replace("%", "%%") if isinstance(part, str) else part for part in parts]
         values = [_value(part.value) for part in parts if isinstance(part, Bound)]
         text = sql_text(escaped, lambda _: "%s")
         verb = _COMMENTS_FIRST.sub("", text).lower()
-        rolls_back = verb.startswith(_STATEMENTS_THAT_ROLL_BACK)
-        self.may_have_written |= query.writes and not (rolls_back and self._always_rolls_back)
+        self.may_have_written |= query.writes and not self._rolls_back(verb, text)
+        cursor = self._driver.cursor()
         cursor.execute(text, values)
-        if not cursor.description:
-            found.changed = cursor.rowcount
-        else:
-            found.names = [column[0] for column in cursor.description]
-            types = [column[1] for column in cursor.description]
-            found.load = lambda row: map(_loaded, row, types)
-            self._fetch(cursor, found, query)
-            if not verb.startswith(("insert", "update", "delete", "replace")):
-                found.changed = 0
+        is_last = not (query.writes or verb.startswith("call")) and len(query.statements) == 1
+        found = self._fetch(cursor, query, is_last)
+        # Like a list of statements, a procedure gives the last rows that it selects.
+        while not self.is_discarded and cursor.nextset():
+            found = self._fetch(cursor, query, is_last) if cursor.description else found
+        if found.names and not verb.startswith(("insert", "update", "delete", "replace")):
+            found.changed = 0
         if not self.is_discarded:
+            warnings = self._ask("show warnings") if self._driver._result.warning_count else ()
+            for message in (message for _, code, message in warnings if code in _CUT_SHORT):
+                raise SqlRefusal(message)
             cursor.close()
         return found
 
-    def _fetch(self, cursor: Any, found: SqlRows, query: SqlQuery) -> None:
-        is_last = not query.writes and len(query.statements) == 1
+    def _rolls_back(self, verb: str, text: str) -> bool:
+        """Tell whether a statement is sure to be undone if its connection is lost."""
+        if not verb.startswith(_STATEMENTS_THAT_ROLL_BACK):
+            return False
+        named = frozenset(quoted or plain for quoted, plain in _QUALIFIER.findall(text))
+        if named not in self._transactional:
+            self._transactional[named] = not self._ask(_TABLES_THAT_DO_NOT, ["", *named])
+        return self._transactional[named]
+
+    def _fetch(self, cursor: Any, query: SqlQuery, is_last: bool) -> SqlRows:
+        found = SqlRows(query)
+        if not cursor.description:
+            found.changed = cursor.rowcount
+            return found
+        found.names = [column[0] for column in cursor.description]
+        types = [column[1] for column in cursor.description]
+        found.load = lambda row: map(_loaded, row, types)
         most = query.max_rows + _ROWS_WORTH_SKIPPING if is_last else None
         for row in itertools.islice(iter(cursor.fetchone, None), most):
             found.add(row)
@@ -148,12 +168,13 @@ class _Connection(ThreadedConnection):
             # The driver would read all the rest before it did anything else, even close.
             self._driver._result.unbuffered_active = False
             self.is_discarded = True
+        return found
 
     def end(self, commit: bool) -> None:
         if commit:
             self._driver.commit()
         elif not self.is_discarded:
-            if self.may_have_written:
+            if self._is_writing:
                 # The savepoint is gone after a commit, and a warning says that a table kept rows.
                 with suppress(self._pymysql.OperationalError):
                     self._ask("rollback to savepoint toolc")
@@ -181,9 +202,9 @@ class _Connection(ThreadedConnection):
             return ConnectionError("it was lost")
         return SqlRefusal(error.args[-1])
 
-    def _ask(self, statement: str) -> Any:
+    def _ask(self, statement: str, *values: Any) -> Any:
         with self._driver.cursor() as cursor:
-            cursor.execute(statement)
+            cursor.execute(statement, values or None)
             return cursor.fetchall()
 
 

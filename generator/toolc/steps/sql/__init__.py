@@ -19,8 +19,6 @@ from toolc.steps.sql.texts import SqlText
 
 _META = record_shape({"count": INTEGER, "more": BOOLEAN})
 _NO_META = call("no_rows_yet")
-# After any other statement, the connection is not used again.
-_PLAIN_VERBS = {*"select insert update delete replace merge with values table call".split()}
 _STATEMENT = of("string", "A statement, or the name of a .sql file.", minLength=1)
 _CHOICES = of(
     "object",
@@ -91,6 +89,10 @@ class Sql(Action):
         ):
             message = "This statement writes or locks, so as a read the database will refuse it."
             workspace.warn("refused-read", message, node["effect"], "Remove `effect: read`.")
+        if "meta" in node and any(v.writes_uncounted for r in reviews for v in r.variants):
+            message = "The database leaves the rows that a `with` changes out of `count`."
+            help = "Give that part a `returning`, and select from it what you need to know."
+            workspace.warn("wrong-type", message, node["meta"], help)
         if "effect" in node:
             writing = [node.get("effect") == "write"] * len(texts)
         effects = [
@@ -112,7 +114,9 @@ class Sql(Action):
             "max_rows": given(node.get("max_rows")),
             "timeout": seconds(node.get("timeout")),
             "writes": "True" if any(writing) else None,
-            "alters_session": None if {found.verb for found in reviews} <= _PLAIN_VERBS else "True",
+            "alters_session": "True"
+            if any(r.alters_session(any(writing)) for r in reviews)
+            else None,
         }
         return cls(statements, options, effects, rows.shape)
 

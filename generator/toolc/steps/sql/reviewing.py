@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -12,10 +13,14 @@ from toolc.ir import TableUse
 from toolc.sql.checking import Analysis, check_statement
 from toolc.sql.placeholders import statement_verb
 from toolc.sql.tables import Catalog
+from toolc.sql.tokens import tokenize
 from toolc.steps.sql.binding import Bindings
 from toolc.steps.sql.texts import SqlText, Variant
 
 _MAX_COMBINATIONS = 200
+# Any other statement may leave something on its connection.
+_PLAIN_VERBS = {*"select insert update delete replace merge with values table".split()}
+_LASTING_LOCK = re.compile(r"get_lock|pg_(try_)?advisory_lock(_shared)?")
 # For each kind of column: its shape, and what the run-time part holds its values to.
 _KINDS: dict[str, tuple[Shape, str]] = {
     "integer": (INTEGER, "integer"),
@@ -38,6 +43,15 @@ class Review:
     variants: list[Analysis] = field(default_factory=list)
     tables: list[TableUse] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    # Its words, and `@` if it has one of MySQL's variables.
+    words: set[str] = field(default_factory=set)
+
+    def alters_session(self, is_committed: bool) -> bool:
+        """Tell whether the next user of its connection could notice that it has run."""
+        is_lasting = "@" in self.words or any(map(_LASTING_LOCK.fullmatch, self.words))
+        # A read is rolled back, and its settings with it.
+        sets = is_committed and "set_config" in self.words
+        return self.verb not in _PLAIN_VERBS or is_lasting or sets
 
 
 def review_all(statements: list[SqlText], bindings: Bindings, catalog: Catalog) -> list[Review]:
@@ -60,6 +74,11 @@ def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
     for chosen in _combinations({k: v for k, v in bindings.fragments.items() if k in names}):
         variant = Variant(statement, chosen)
         statement_verb(variant.text, catalog.dialect, variant)
+        found.words |= {
+            token.key
+            for token in tokenize(variant.text, catalog.dialect)
+            if token.kind == "word" or (token.key, catalog.dialect) == ("@", "mysql")
+        }
         found.variants.append(analysis := check_statement(variant.text, catalog))
         found.diagnostics += [
             Diagnostic(r.rule, r.message, variant.within(r.start, r.end), r.help, r.severity)
