@@ -1,5 +1,7 @@
 import os
 import uuid
+from importlib.machinery import SourceFileLoader
+from types import CodeType
 
 import pytest
 
@@ -18,6 +20,28 @@ def pytest_sessionfinish(session):
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def runtime_compiled_once():
+    """Each test imports a copy of the same run-time modules, and compiling was most of its time."""
+    compile_afresh, compiled = SourceFileLoader.get_code, {}
+
+    def get_code(loader, name):
+        if not (name.startswith("toolc_generated_") and ".runtime" in name):
+            return compile_afresh(loader, name)
+        source = loader.get_data(loader.path)
+        if source not in compiled:
+            compiled[source] = loader.source_to_code(source, loader.path)
+        return moved(compiled[source], loader.path)
+
+    def moved(code, path):
+        inner = [moved(c, path) if isinstance(c, CodeType) else c for c in code.co_consts]
+        return code.replace(co_filename=path, co_consts=tuple(inner))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SourceFileLoader, "get_code", get_code)
         yield
 
 

@@ -3,6 +3,7 @@
 Files are compared by their content. Times and sizes can stay the same through an edit.
 """
 
+import functools
 import hashlib
 import json
 import os
@@ -104,6 +105,7 @@ def _content(path: str) -> str:
     return "unreadable"
 
 
+@functools.cache
 def _installation() -> list[object]:
     """Describe toolc's own files and the packages beside them, any of which may be a new one."""
     found: list[object] = [sys.version]
