@@ -119,10 +119,3 @@ def named_values(pairs: tuple[str, ...]) -> dict[str, str]:
         if "=" not in pair:
             raise click.UsageError(f"`{pair}` is not of the form name=value.")
     return dict(pair.split("=", 1) for pair in pairs)
-
-
-def tokens(definition: object) -> int:
-    """Estimate a definition's cost, at four bytes of compact JSON to a token."""
-    from toolc.runtime.data.exact import dump_json
-
-    return -(-len(dump_json(definition).encode(errors="replace")) // 4)

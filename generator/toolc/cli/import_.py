@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from toolc.cli.common import tokens
 from toolc.core.diagnostics import Diagnostic, Problem, counted, listed
+from toolc.core.sizes import tokens
 
 if TYPE_CHECKING:
     from toolc.commands.starter import Added, Candidate

@@ -16,8 +16,9 @@ from toolc.cli.asking import (
     questions_option,
     run_with,
 )
-from toolc.cli.common import specs_argument, tokens
+from toolc.cli.common import specs_argument
 from toolc.core.diagnostics import counted, did_you_mean
+from toolc.core.sizes import tokens
 
 if TYPE_CHECKING:
     from toolc.commands.improving.improver import Improver

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from toolc.cli.common import find_tool, live_package, specs_option, tokens
+from toolc.cli.common import find_tool, live_package, specs_option
 from toolc.core.diagnostics import counted
+from toolc.core.sizes import tokens
 
 _PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
 

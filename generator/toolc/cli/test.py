@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolc.cli.common import live_package, progress_bar, specs_argument, tokens
+from toolc.cli.common import live_package, progress_bar, specs_argument
 from toolc.core.diagnostics import counted
+from toolc.core.sizes import tokens
 
 if TYPE_CHECKING:
     from toolc.commands.probing.project import Report

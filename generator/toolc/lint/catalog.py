@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from toolc.core.sizes import text_tokens
 from toolc.ir import Schema, Tool
 from toolc.lint.budgets import Budgets
 from toolc.lint.identifiers import Identifiers
 from toolc.lint.likeness import find_twins
 from toolc.lint.routing import Router
 from toolc.lint.table_scopes import TableScopes, find_table_scopes
-
-_BYTES_PER_TOKEN = 4
 
 
 class Catalog:
@@ -57,8 +56,7 @@ class Catalog:
 
     @cached_property
     def tokens(self) -> list[int]:
-        """An estimate of each definition's size, as every model has a tokenizer of its own."""
-        return [self._size(tool) // _BYTES_PER_TOKEN for tool in self.tools]
+        return [text_tokens(self._text_of(tool)) for tool in self.tools]
 
     def as_json(self, schema: Schema) -> str:
         # The tools of one document share their large schemas.
@@ -66,11 +64,7 @@ class Catalog:
             self._texts[id(schema)] = self._encode(schema)
         return self._texts[id(schema)]
 
-    def _size(self, tool: Tool) -> int:
+    def _text_of(self, tool: Tool) -> str:
         schemas = [*(argument.schema for argument in tool.arguments), *tool.definitions.values()]
         names = "".join(argument.name for argument in tool.arguments)
-        return sum(map(_bytes, [tool.name, tool.description, names, *map(self.as_json, schemas)]))
-
-
-def _bytes(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+        return "".join([tool.name, tool.description, names, *map(self.as_json, schemas)])

@@ -1,7 +1,6 @@
 """Says which arguments make a definition large."""
 
-import json
-
+from toolc.core.sizes import text_tokens, tokens
 from toolc.ir import Schema, Tool
 from toolc.runtime.data.schemas import reference_name, subschemas
 
@@ -12,7 +11,7 @@ def what_to_expose(tool: Tool, budget: int) -> str:
     """Name the largest arguments, and those that fit in `budget` tokens together."""
     costs = {argument.name: _tokens(argument.schema, tool) for argument in tool.arguments}
     kept = [argument.name for argument in tool.arguments if argument.required]
-    room = budget - len(tool.description) // 4 - sum(costs[name] for name in kept)
+    room = budget - text_tokens(tool.description) - sum(costs[name] for name in kept)
     for name in sorted(costs, key=costs.__getitem__):
         if name not in kept and costs[name] <= room:
             kept.append(name)
@@ -33,4 +32,4 @@ def _tokens(schema: Schema, tool: Tool) -> int:
         new = {reference_name(inner) for inner in subschemas(part) if "$ref" in inner} - names
         names |= new
         reached += [tool.definitions[name] for name in new if name in tool.definitions]
-    return -(-len(json.dumps(reached, separators=(",", ":"), default=str)) // 4)
+    return tokens(reached)
