@@ -34,7 +34,9 @@ def probe(project):
         written |= {"tests": list(tests)} if tests else {}
         spec = {"services": SERVICES, "tools": {"t": written}}
         project.write("specs/a.yaml", yaml.safe_dump(spec, sort_keys=False, width=200))
-        project.write("specs/db.sql", "create table sales (day text, total integer not null);")
+        project.write(
+            "specs/db.sql", "create table sales (day text, total integer not null, units int);"
+        )
         return project.toolc("test", *options or ["--probe"]).output
 
     return probe
@@ -138,6 +140,27 @@ def test_rows_are_made_from_a_statements_columns(probe, sql, when):
     assert [
         fault.removeprefix("it fails when ").partition(". ")[0] for fault in faults(output)
     ] == when
+
+
+@pytest.mark.parametrize(
+    ("sql", "may_be_null"),
+    [
+        ("select total as n from sales", False),
+        ("select units as n from sales", True),
+        ("select units as n from sales where units > 0", False),
+        ("select * from (select units as n from sales)", True),
+        ("select n from (select units as n from sales) where n is not null", False),
+        ("select b.total as n from sales a left join sales b using (day) where a.total > 0", True),
+        ("select b.total as n from sales a left join sales b using (day) where b.units > 0", False),
+        ("select sum(total) as n from sales group by day", False),
+    ],
+)
+def test_a_column_is_tried_as_null_where_the_schema_and_the_statement_allow(
+    probe, sql, may_be_null
+):
+    step, result = f'{{sql: "{sql}", service: db, as: rows}}', '{each: rows, line: "{item.n:d}"}'
+    found = faults(probe(f"{{steps: [{step}], result: {result}}}"))
+    assert ["`[0].n` in a reply is null" in fault for fault in found] == [True] * may_be_null
 
 
 def test_arguments_are_made_from_their_schema(probe):

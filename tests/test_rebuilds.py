@@ -31,7 +31,9 @@ def builds(project, monkeypatch):
 def test_it_says_what_a_whole_build_would(project, builds, monkeypatch):
     quick = project.toolc("build")
     assert builds == [] and project.toolc("build", "--check").output == quick.output
-    monkeypatch.setattr(memo, "_installation", lambda: ["a new toolc"])
+    monkeypatch.syspath_prepend(project.write("site/jinja2-99.dist-info/x", "").parent.parent)
+    # A process looks at its installation once.
+    monkeypatch.setattr(memo, "_installation", memo._installation.__wrapped__)
     assert project.toolc("build").output == quick.output and builds == [1]
     assert "warning[" in quick.output and project.toolc("build", "--strict").exit_code == 1
     assert json.loads(project.toolc("build", "--format", "json").stdout)

@@ -12,12 +12,14 @@ from toolc.ir import Schema
 
 @dataclass(frozen=True)
 class Replies:
-    """What a request's service is documented to answer."""
+    """What a step's service is documented to answer."""
 
     # Of its successes.
     schemas: Sequence[Schema]
     resolve: Callable[[Schema], Schema]
     statuses: Sequence[str] = ()
+    # Of a statement's rows.
+    null_columns: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

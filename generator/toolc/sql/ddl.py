@@ -22,6 +22,8 @@ _AFTER_TYPE = frozenset(
     "not null default primary unique references check constraint collate generated as comment"
     " auto_increment using first after".split()
 )
+# With one of these in its definition, a column is taken to hold a value.
+_FILLING = frozenset("not primary default check generated as auto_increment".split())
 # A temporary table hides its namesake until it is dropped, and no tool ever sees it.
 _TEMPORARY = "pg_temp"
 _INNER_DDL = re.compile(
@@ -227,12 +229,20 @@ class _Reader:
     def _index(self, table: Table, keys: Sequence[str], columns: list[str]) -> None:
         if "primary" in keys:
             table.primary_key = columns
+            table.columns = [
+                replace(c, may_be_null=False) if c.name in columns else c for c in table.columns
+            ]
         # Only MySQL makes an index for a foreign key.
         elif "foreign" not in keys or self.catalog.dialect == "mysql":
             table.indexes[f"({columns[0]})"] = columns[0]
 
     def _column(self, cursor: Cursor) -> Column:
-        return Column(self._spelt(cursor.next()), *self._kind(cursor.rest))
+        return self._typed(self._spelt(cursor.next()), cursor.rest)
+
+    def _typed(self, name: str, tokens: Sequence[Token]) -> Column:
+        words = {token.key for token in tokens}
+        is_filled = words & _FILLING or any(w in self.catalog.types or "serial" in w for w in words)
+        return Column(name, *self._kind(tokens), may_be_null=not is_filled)
 
     def _kind(self, tokens: Sequence[Token]) -> tuple[str, str]:
         end = next((at for at, t in outermost(tokens) if t.key in _AFTER_TYPE), len(tokens))
@@ -318,8 +328,14 @@ class _Reader:
             self._replace(table, old, None)
         elif verb == "change":
             self._replace(table, old, self._column(cursor))
-        elif verb == "modify" or cursor.take("type", "set data type"):
-            self._replace(table, old, Column(old.name, *self._kind(cursor.rest)))
+        elif verb == "modify":
+            self._replace(table, old, self._typed(old.name, cursor.rest))
+        elif cursor.take("type", "set data type"):
+            self._replace(table, old, Column(old.name, *self._kind(cursor.rest), old.may_be_null))
+        elif not self._only_adds and cursor.peek() in ("set", "add"):
+            self._replace(table, old, replace(old, may_be_null=False))
+        elif not self._only_adds and cursor.take("drop not null"):
+            self._replace(table, old, replace(old, may_be_null=True))
 
     def _replace(self, table: Table, old: Column, new: Column | None) -> None:
         if self._only_adds:

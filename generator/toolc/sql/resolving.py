@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from toolc.sql.names import Names
+from toolc.sql.nulls import as_seen_by, is_null_without_rows
 from toolc.sql.scopes import Scope, Source
 from toolc.sql.tables import Column, Table, kind_of_type
 
@@ -54,6 +55,8 @@ class Resolver:
         if returning and scope.sources:
             # SQLite's `returning` sees only the table that is changed.
             del scope.sources[1 if self._catalog.dialect == "sqlite" else len(scope.sources) :]
+            for source in scope.sources:
+                source.table = as_seen_by(node, source.alias, source.table, self._names)
             table = scope.sources[0].table
             scope.sources += [Source(name, table, is_hidden=True) for name in ("old", "new")]
         return self._outputs(returning.expressions if returning else [], scope)
@@ -119,6 +122,8 @@ class Resolver:
         aliases = [Column(item.alias) for item in node.expressions if item.alias]
         has_subquery = any(item.find(exp.Select) for item in node.expressions)
         scope.outputs = Table("", aliases) if dialect == "mysql" and has_subquery else None
+        for source in scope.sources:
+            source.table = as_seen_by(node, source.alias, source.table, self._names)
         result = self._outputs(args.pop("expressions", None) or [], scope)
         scope.outputs = result if dialect == "sqlite" else None
         self._visit([args.pop("where", None)], scope)
@@ -163,7 +168,7 @@ class Resolver:
             kind = "integer"
         elif isinstance(inner, exp.Cast) and dialect == "postgresql":
             kind = kind_of_type(inner.to.sql("postgres"), dialect)
-        return Column(name, kind)
+        return Column(name, kind, may_be_null=is_null_without_rows(inner))
 
     def _sources(self, nodes: Iterable[exp.Expr | None], scope: Scope) -> None:
         for node in filter(None, nodes):

@@ -34,6 +34,8 @@ class Column:
     kind: str = "any"
     # As the DDL writes it.
     type: str = ""
+    # True only where nothing speaks against a null. A probe then tries one.
+    may_be_null: bool = False
 
 
 @dataclass(eq=False)

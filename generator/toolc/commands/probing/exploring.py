@@ -182,8 +182,8 @@ class Explorer:
         def varier_for(path: Path) -> tuple[Varier, Schema | None]:
             step = path[1] if path[0] == "answers" else None
             varier = Varier(self._maker(step), self._knowledge, self._spec, deciding)
-            if step in base.queries:
-                return varier, rows_schema(base.queries[step])
+            if step in base.queries and (rows := self._bench.sites[step].replies()):
+                return varier, rows_schema(base.queries[step], rows.null_columns)
             return varier, None if step is None else self._schema(step)
 
         yield from body_changes(case, varier_for)

@@ -1,7 +1,7 @@
 """What is known of the rows that a query gives."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from toolc.ir import Schema
@@ -14,7 +14,6 @@ _COLUMNS: dict[str, Schema] = {
     "json": {"type": "object"},
 }
 _AGGREGATE = re.compile(r"(?i)\b(?:count|sum|avg|min|max|total|exists|\w+_agg|group_concat) *\(")
-_NULL_OF_NO_ROWS = re.compile(r"(?i)(?:select|,) (?:sum|avg|min|max) *\([^()]*\) (?:as )?(\w+)")
 
 
 def row_schema(columns: Mapping[str, str]) -> Schema:
@@ -22,14 +21,13 @@ def row_schema(columns: Mapping[str, str]) -> Schema:
     return {"type": "object", "properties": properties, "required": list(columns)}
 
 
-def rows_schema(query: Any) -> Schema:
-    """Say how many rows may come, and which columns are null when nothing is added up."""
+def rows_schema(query: Any, nullable: Sequence[str]) -> Schema:
+    """Say how many rows may come, and which of their columns may be null."""
     text = " ".join(" ".join(p for p in query.statements[-1] if isinstance(p, str)).split())
     words = set(text.lower().split())
     is_total = bool(_AGGREGATE.search(text)) and not words & {"group", "over"}
     is_insert = "insert" in words and not words & {"select", "nothing", "ignore"}
+    row = {"properties": {name: {"nullable": True} for name in nullable}, "required": [*nullable]}
     if not (is_total or is_insert or ("select" in words and "from" not in words)):
-        return {"type": "array", "maxItems": query.max_rows}
-    nullable = _NULL_OF_NO_ROWS.findall(text) if is_total else []
-    row = {"properties": {name: {"nullable": True} for name in nullable}, "required": nullable}
+        return {"type": "array", "maxItems": query.max_rows, "items": row}
     return {"type": "array", "minItems": 1, "maxItems": 1, "items": row}

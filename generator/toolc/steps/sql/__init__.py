@@ -8,6 +8,7 @@ from toolc.core.code import Code, call, given, seconds
 from toolc.core.sources import Node
 from toolc.expressions import Shape
 from toolc.expressions.shapes import BOOLEAN, INTEGER, record_shape
+from toolc.expressions.watches import Replies
 from toolc.ir import Block, Effect
 from toolc.reading.requests import find_service
 from toolc.reading.syntax import EFFECT, by_type, free_mapping, of
@@ -54,6 +55,7 @@ class Sql(Action):
     options: dict[str, Code | None]
     touches: list[Effect]
     shape: Shape
+    nullable: tuple[str, ...]
     meta: str | None = None
 
     @classmethod
@@ -118,10 +120,13 @@ class Sql(Action):
             if any(r.alters_session(any(writing)) for r in reviews)
             else None,
         }
-        return cls(statements, options, effects, rows.shape)
+        return cls(statements, options, effects, rows.shape, rows.nullable)
 
     def effects(self) -> Iterable[Effect]:
         return self.touches
+
+    def replies(self) -> Replies:
+        return Replies((), dict, null_columns=self.nullable)
 
     def extras(self) -> Mapping[str, Code]:
         return {self.meta: _NO_META} if self.meta else {}

@@ -133,6 +133,7 @@ class Rows:
     shape: Shape
     columns: dict[str, str] = field(default_factory=dict)
     by_position: bool = True
+    nullable: tuple[str, ...] = ()
 
 
 def rows_of(reviews: list[Review], dialect: str) -> Rows:
@@ -159,4 +160,6 @@ def rows_of(reviews: list[Review], dialect: str) -> Rows:
         # Its driver has read these already, and a JSON string is not to be read twice.
         columns = {name: "any" if held == "json" else held for name, held in columns.items()}
     is_ordered = len(orders) == 1 and all(variant.is_ordered for variant in giving[-1])
-    return Rows(list_shape(row), columns, is_ordered or not columns)
+    filled = {c.name for result in results for c in result.columns if not c.may_be_null}
+    nullable = tuple(name for name in kinds if name not in filled)
+    return Rows(list_shape(row), columns, is_ordered or not columns, nullable)
