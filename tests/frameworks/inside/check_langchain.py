@@ -1,4 +1,6 @@
 import asyncio
+import pickle
+import subprocess
 import sys
 
 import pytest
@@ -14,6 +16,7 @@ from harness import (
     statuses,
 )
 from langchain.agents import create_agent
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
@@ -167,3 +170,38 @@ async def test_a_write_that_was_cut_off_is_not_sent_again(shop):
     await cancel_at_the_write(shop, agent.ainvoke(yes, THREAD, context=User()))
     [answer] = answers(await agent.ainvoke(yes, THREAD, context=User()))
     assert ("outcome unknown" in answer.content, shop.writes) == (True, [REFUND])
+
+
+def test_another_process_resumes_a_pause(shop):
+    agent = agent_for(calling(("refund", {"amount": 5})))
+    decision, saver = (
+        decide(agent.invoke(ASK, THREAD, context=User()), "approve"),
+        agent.checkpointer,
+    )
+    saved = (dict(saver.storage["1"]), dict(saver.writes), dict(saver.blobs), decision)
+    code = """
+import pickle, sys
+from check_langchain import THREAD, User, agent_for
+agent, (storage, writes, blobs, decision) = agent_for(), pickle.load(sys.stdin.buffer)
+agent.checkpointer.storage["1"].update(storage)
+agent.checkpointer.writes.update(writes)
+agent.checkpointer.blobs.update(blobs)
+agent.invoke(decision, THREAD, context=User())
+"""
+    subprocess.run([sys.executable, "-c", code], input=pickle.dumps(saved), check=True)
+    assert (shop.writes, asyncio.run(statuses())) == ([REFUND], ["done"])
+
+
+def test_callbacks_see_a_write_three_times(shop):
+    class Counting(BaseCallbackHandler):
+        starts = 0
+
+        def on_tool_start(self, *args, **options):
+            self.starts += 1
+
+    agent, counting = agent_for(calling(("refund", {"amount": 5}))), Counting()
+    config = THREAD | {"callbacks": [counting]}
+    agent.invoke(
+        decide(agent.invoke(ASK, config, context=User()), "approve"), config, context=User()
+    )
+    assert (counting.starts, shop.writes) == (3, [REFUND])

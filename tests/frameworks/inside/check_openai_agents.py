@@ -7,7 +7,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from agents import Agent, Runner, RunState
+from agents import Agent, Runner, RunState, ToolGuardrailFunctionOutput, tool_input_guardrail
 from agents.testing import ScriptedModel, assistant_message, function_call
 from harness import (
     LONG,
@@ -253,3 +253,16 @@ async def test_only_a_call_of_these_tools_has_a_draft(shop):
     assert await draft_for(replace(paused.interruptions[0], tool_name="other"), ANN) is None
     await resume(agent, paused, "approve")
     assert shop.writes == []
+
+
+async def test_the_steps_before_a_write_run_before_its_guardrails(refunder, shop):
+    reads_by_then = []
+
+    @tool_input_guardrail
+    def guard(data):
+        reads_by_then.append(shop.reads)
+        return ToolGuardrailFunctionOutput.reject_content("No.")
+
+    refunder.tools = [replace(tool, tool_input_guardrails=[guard]) for tool in TOOLS]
+    result = await resume(refunder, await Runner.run(refunder, "Go.", context=ANN), "approve")
+    assert (answers(result), shop.writes, reads_by_then[0] > 0) == (["No."], [], True)

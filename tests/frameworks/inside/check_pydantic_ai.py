@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -154,3 +155,30 @@ async def test_a_write_that_was_cut_off_is_not_sent_again(refunder, shop):
     await cancel_at_the_write(shop, resume(refunder, paused, True))
     assert answer_in(await resume(refunder, paused, True)).outcome == "failed"
     assert (shop.writes, await statuses()) == ([REFUND], ["outcome unknown"])
+
+
+async def test_another_process_resumes_a_pause(refunder, shop):
+    paused = await refunder.run("Go.", deps=User())
+    code = """
+import sys
+from check_pydantic_ai import DeferredToolResults, ModelMessagesTypeAdapter, User, agent_for
+history = ModelMessagesTypeAdapter.validate_json(sys.stdin.read())
+decided = DeferredToolResults(approvals={"c0": True})
+agent_for("refund", {}).run_sync(message_history=history, deferred_tool_results=decided, deps=User())
+"""
+    subprocess.run([sys.executable, "-c", code], input=paused.all_messages_json(), check=True)
+    assert (shop.writes, await statuses()) == ([REFUND], ["done"])
+
+
+async def test_errors_use_none_of_the_tools_retries():
+    def model(messages, info):
+        call = ToolCallPart("order_status", {"number": 0})
+        return ModelResponse([call if len(messages) < 10 else TextPart("Done.")])
+
+    agent = Agent(FunctionModel(model), tools=TOOLS, retries=1)
+    assert (await agent.run("Go.", deps=User())).output == "Done."
+
+
+async def test_a_fraction_keeps_the_digits_of_a_float():
+    paused = await agent_for("refund", '{"amount": 0.10000000000000000001}').run("Go.", deps=User())
+    assert paused.output.metadata["c0"]["preview"] == "Refund 0.1 of at most 50?"
