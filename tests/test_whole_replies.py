@@ -56,6 +56,50 @@ def test_a_page_that_was_only_guessed_at_may_be_missing(project, server, paging,
     assert call(package, "t").is_error
 
 
+def test_a_refused_page_past_the_last_loses_nothing(project, server):
+    server.script({"json": [1]}, {"status": 400})
+    text = call(project.build(reading("paginate: {by: page, param: p}")), "t").text
+    assert text == "[1]\n[There may be more than these 1: HTTP 400 Bad Request.]"
+
+
+NOTHING_NEW = "\n[There may be more, but the next page held nothing new.]"
+
+
+@pytest.mark.parametrize(
+    ("paging", "pages", "text"),
+    [
+        ("by: page", [[1, 2], [3]], "id\n1\n2\n3"),
+        ("by: offset", [[1, 2]], f"id\n1\n2{NOTHING_NEW}"),
+        ("next: page.next", [[1, 2]], f"id\n1\n2{NOTHING_NEW}"),
+        ("by: page, next: page.next", [[1, 2], []], f"id\n1\n2{NOTHING_NEW}"),
+    ],
+)
+def test_a_page_that_does_not_move_on_is_taken_once(project, server, paging, pages, text):
+    package = project.build(reading(f"paginate: {{param: p, items: page.r, {paging}}}"))
+    server.script(*({"json": {"r": [{"id": id} for id in ids], "next": "c"}} for ids in pages))
+    assert call(package, "t").text == text
+
+
+def test_paging_starts_where_the_body_says(project, server):
+    server.script({"json": []})
+    paging = "json: {p: 3}, effect: read, paginate: {by: page, param: p, in: json}"
+    call(project.build(reading(paging).replace("get:", "post:")), "t")
+    assert server.seen[0].json == {"p": 3}
+
+
+def test_skipping_pages_is_bounded_and_done_once(project, server):
+    paging = 'paginate: {by: page, param: p, skip: "{skip}", max_pages: 2}'
+    args = "args: {skip: {type: integer, optional: true}}"
+    package = project.build(reading(paging, args))
+    server.script({"json": [1, 2]}, {"json": [3, 4]})
+    text = call(package, "t", {"skip": 3}).text
+    assert (text[:4], "no further than the first 4" in text) == ("[4]\n", True)
+    assert call(package, "t").text.startswith("[3, 4, 3, 4]")
+    listing = "result: {each: response, line: x, continue: skip}"
+    [error] = project.findings(reading(paging, f"{args}, {listing}"))
+    assert "skipped twice" in error["message"]
+
+
 def test_a_quoted_link_parameter_is_only_text(project, server):
     link = '</a>; title="rel=next, <b>", </c>; title="x <d> y"; rel="next"'
     server.script({"json": [1], "headers": {"Link": link}}, {"json": [2]})

@@ -86,7 +86,22 @@ def test_a_list_is_followed_to_its_end(project, server, name):
     server.script(*({"json": page} for page in pages))
     assert call(package, "op", {}).text == "id\n1\n2\n3"
     assert [seen.target.partition("?")[2] for seen in server.seen] == queries
-    assert [*package.TOOLS["op"].parameters["properties"]] == ["limit"]
+    assert [*package.TOOLS["op"].parameters["properties"]] == ["limit", "skip"]
+
+
+@pytest.mark.parametrize("by", ["page", "offset"])
+def test_a_cut_list_can_be_continued_to_its_end(project, server, by):
+    def page(handler):
+        at = int(dict(handler.seen.query)[by])
+        return {"json": rows(*range(25)[2 * at - 2 if by == "page" else at :][:2])}
+
+    run_import(project, {"/x": get("op", ROWS, given(by, INTEGER))})
+    package = project.build()
+    server.script(page)
+    first = call(package, "op", {"limit": 21}).text
+    assert first.split("\n")[1:22] == [*map(str, range(21))]
+    assert first.endswith("ask for fewer with `limit` and go on with `skip`.]")
+    assert call(package, "op", {"skip": 21}).text == "id\n21\n22\n23\n24"
 
 
 def test_a_link_header_is_followed_and_a_cut_is_said(project, server):

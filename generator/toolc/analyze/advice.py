@@ -12,7 +12,7 @@ _SIZE = re.compile(
     r"|(max|num)_?(results|items|records|keys|rows|count|entries|page_size)"
 )
 _POSITION = re.compile(
-    r"page(_?(number|num|no|index))?|offset|skip|start(_?(at|index))?|(\w+_)?(cursor|marker)"
+    r"page(_?(number|num|no|index))?|offset|(item_)*skip|start(_?(at|index))?|(\w+_)?(cursor|marker)"
     r"|(next|page|pagination|continuation|next_page|skip)_?token|start(ing)?_after"
 )
 _FIELDS = re.compile(r"fields|select|columns|projection|(field|read)_mask")

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from toolc.commands.starter.compiling import Candidate, candidates, mended
-from toolc.commands.starter.entries import LIMIT_SCHEMA, Entry, tool_entry
+from toolc.commands.starter.entries import PAGING_ARGUMENTS, Entry, tool_entry
 from toolc.commands.starter.shared_inputs import fixed_values, shared_inputs
 from toolc.commands.starter.signing_in import choose_auth, undeclared_keys
 from toolc.commands.starter.stubs import stubs
@@ -185,25 +185,33 @@ def _fixed(
     return fixed_values(document, shared, given, specs.sections["context"])
 
 
+def _paging_type(argument: str, known: Mapping[str, Node]) -> str:
+    """Name an argument's type. One that an earlier import wrote may have been edited since."""
+    name = f"Item{argument.capitalize()}"
+    needed = PAGING_ARGUMENTS[argument].keys() & {"maximum", "default"}
+    while name in known and not all(key in known[name] for key in needed):
+        name += "_"
+    return name
+
+
 def _tools_and_types(
     document: Document, chosen: list[Candidate], specs: Specs, added: Added
 ) -> dict[str, dict[str, Any]]:
-    known, limit_type = specs.sections["types"], "ItemLimit"
-    while limit_type in known and not {"maximum", "default"} <= {*dict(known[limit_type].items())}:
-        limit_type += "_"
+    known = specs.sections["types"]
+    paging_types = {name: _paging_type(name, known) for name in PAGING_ARGUMENTS}
     entries: dict[str, tuple[Operation, Entry]] = {}
     for found in chosen:
         name = found.operation.name
         while name in specs.sections["tools"] or name in entries:
             name = fitted_name(f"{added.service}_{name}")
-        entry = tool_entry(document, added.service, found, added.fixed, limit_type)
+        entry = tool_entry(document, added.service, found, added.fixed, paging_types)
         entries[name] = found.operation, entry
         added.tools[name] = entry.tool
     blanks, types = stubs({n: (op, e.undescribed) for n, (op, e) in entries.items()}, known)
     added.blanks = len(types) + sum("type" not in a for b in blanks.values() for a in b.values())
     added.paged = sum("paginate" in entry.keys["request"] for _, entry in entries.values())
-    if added.paged and limit_type not in known:
-        types[limit_type] = LIMIT_SCHEMA
+    if added.paged:
+        types |= {t: PAGING_ARGUMENTS[name] for name, t in paging_types.items() if t not in known}
     tools = {}
     for name, (_, entry) in entries.items():
         keys = entry.keys | {"args": blanks[name] | entry.keys["args"]}

@@ -1,7 +1,7 @@
 """One operation, as an entry under `tools`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,19 +14,28 @@ from toolc.openapi.paging import Paging, recognise_paging
 from toolc.openapi.prose import plain_prose
 from toolc.openapi.replies import Reply, kind_of
 
-LIMIT_SCHEMA = {
+_LIMIT = {
     "type": "integer",
     "minimum": 1,
     "maximum": 200,
     "default": 50,
     "description": "The most items to return. The result says if there are more.",
 }
+_SKIP = {
+    "type": "integer",
+    "minimum": 0,
+    "default": 0,
+    "description": "How many items to pass over. To continue a list, give the number seen so far.",
+}
+PAGING_ARGUMENTS = {"limit": _LIMIT, "skip": _SKIP}
 _FILE_TYPES = re.compile(
     r"(image|audio|video|font)/|application/(octet-stream|pdf|(x-)?(g?zip|tar)"
     r"|vnd\.(ms-|openxmlformats|oasis))"
 )
 _SUMMARY_CHARS = 200
 _PAGE_SIZE, _SAFE_PAGE_SIZE = 100, 20
+# Enough for the highest limit, and for going on from it, even where pages are short.
+_MAX_PAGES = 50
 
 
 @dataclass(frozen=True)
@@ -38,8 +47,13 @@ class Entry:
 
 
 def tool_entry(
-    document: Document, service: str, found: Candidate, fixed: Collection[str], limit_type: str
+    document: Document,
+    service: str,
+    found: Candidate,
+    fixed: Collection[str],
+    paging_types: Mapping[str, str],
 ) -> Entry:
+    """`paging_types` names the types of a list's `limit` and `skip`."""
     operation, tool = found.operation, found.tool
     assert tool is not None
     inputs = [entry for entry in found.inputs(document) if entry.name not in fixed]
@@ -56,11 +70,13 @@ def tool_entry(
     if exposed or inputs:
         request["expose"] = exposed
     if paging:
-        limit = "limit"
-        while limit in exposed:
-            limit = f"item_{limit}"
-        args[limit] = {"type": limit_type}
-        request["paginate"] = paging.as_written() | {"max_items": f"{{{limit}}}"}
+        request["paginate"] = paging.as_written()
+        for name, key in (("limit", "max_items"), ("skip", "skip")):
+            schema = {"type": paging_types[name]}
+            while name in exposed:
+                name = f"item_{name}"
+            args[name], request["paginate"][key] = schema, f"{{{name}}}"
+        request["paginate"]["max_pages"] = _MAX_PAGES
 
     if _is_download(document, operation):
         request["reply"] = {"format": "file"}

@@ -8,6 +8,7 @@ from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import Shape
 from toolc.expressions.shapes import list_shape
+from toolc.ir import Argument
 from toolc.reading.requests import Request
 from toolc.steps.reader import StepReader
 
@@ -55,17 +56,33 @@ def _paginated(reader: StepReader, node: Node, page: Shape) -> tuple[Repeating, 
         "param": given(node.get("param")),
         "place": given(node.get("in")),
         "start": given(node.get("start")),
+        "skip": _skip(reader, node["skip"]) if "skip" in node else None,
         "max_items": _max_items(reader, node["max_items"]),
         "max_pages": given(node.get("max_pages")),
     }
     return lambda request: call("fetch_pages", request, **options), list_shape(items.shape.item)
 
 
+def _argument(reader: StepReader, node: Node) -> Argument | None:
+    named = re.fullmatch(r"\{ *(?:args\.)?(\w+) *\}", node.value)
+    return reader.arguments.by_name.get(named[1]) if named else None
+
+
+def _skip(reader: StepReader, node: Node) -> Code:
+    argument = _argument(reader, node)
+    if not argument or (value := reader.scope.read("args", argument.name)).shape.kind != "integer":
+        message = "`skip` is an argument whose type is `integer`."
+        raise Problem("invalid-spec", message, node, 'Write `skip: "{skip}"`.')
+    if argument.name in reader.continuing:
+        message = f"`paginate` has `{argument.name}` already, so entries would be skipped twice."
+        raise Problem("invalid-spec", message, reader.continuing[argument.name], "Remove this.")
+    return value.code
+
+
 def _max_items(reader: StepReader, node: Node) -> Code | None:
     if not isinstance(node.value, str):
         return given(node.value)
-    named = re.fullmatch(r"\{ *(?:args\.)?(\w+) *\}", node.value)
-    argument = reader.arguments.by_name.get(named[1]) if named else None
+    argument = _argument(reader, node)
     if not (argument and argument.schema.keys() & {"maximum", "exclusiveMaximum", "enum"}):
         message = "`max_items` is a number, or an argument that has a `maximum`."
         raise Problem("invalid-spec", message, node, 'Write `max_items: "{limit}"`.')

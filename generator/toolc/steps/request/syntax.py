@@ -39,6 +39,7 @@ _PAGINATE = {
     ),
     "in": choice("Where `param` goes. Default: query.", "query", "json", "form"),
     "start": of("integer", "The first page (default 1) or offset (default 0).", minimum=0),
+    "skip": of("string", 'An argument that says how many items to pass over, as in "{skip}".'),
     "max_items": of(
         ["integer", "string"],
         'Default: 100. It may be an argument that has a `maximum`, as in "{limit}".',
