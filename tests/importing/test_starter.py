@@ -119,6 +119,10 @@ def test_a_link_header_is_followed_and_a_cut_is_said(project, server):
         get("op", record(id=STRING, name=STRING, parts=ROWS), given("page", INTEGER)),
         get("op", record(data=ROWS, next=STRING), given("cursor")),
         {"post": get("op", ROWS, given("page", INTEGER))["get"]},
+        get("op", ROWS, given("start_at", STRING | {"format": "date-time"})),
+        get("op", record(id=STRING, name=STRING, parts=ROWS), given("q"), headers={"Link": {}}),
+        get("op", record(lamp=record(id=STRING, name=STRING), notes=ROWS), given("page", INTEGER)),
+        get("op", record(images=ROWS, tracks=record(items=ROWS, next_url=STRING)), given("q")),
     ],
 )
 def test_in_doubt_paging_is_left_to_the_model(project, item):
@@ -139,6 +143,24 @@ def test_a_large_reply_gets_fields_and_keeps_what_is_beside_its_list(project, se
     assert call(package, "one").text == "id: 1\ntitle: T\nbody: B\nuser:\n  login: a"
     listed = call(package, "many").text
     assert ("total: 9" in listed, "title: T" in listed, "link1" in listed) == (True, True, False)
+
+
+WIDE = record(**{f"part{number}": STRING for number in range(30)}, name=STRING, id=INTEGER)
+
+
+def test_a_wrapped_record_keeps_its_own_fields(project):
+    pair = get("pair", record(lamp=WIDE, bulb=WIDE))
+    spec, _ = run_import(project, {"/x": get("op", record(ok=BOOLEAN, lamp=WIDE)), "/y": pair})
+    assert "fields" not in spec["tools"]["pair"]
+    assert spec["tools"]["op"]["fields"][:3] == ["lamp.id", "lamp.name", "lamp.part0"]
+    assert "ok" in spec["tools"]["op"]["fields"]
+
+
+def test_fields_do_not_hide_a_cursor_that_the_document_forgot(project, server):
+    listing = record(data={"type": "array", "items": WIDE})
+    run_import(project, {"/x": get("op", listing, given("cursor"))})
+    server.script({"json": {"data": rows(1), "next": "abc"}})
+    assert "next: abc" in call(project.build(), "op").text
 
 
 def test_a_value_that_is_a_name_or_a_record_is_shown_by_its_name(project, server):
@@ -168,6 +190,7 @@ SHOP = {"/{shop}/lamps/{id}": in_shop("lamp"), "/{shop}/lamps/{id}/parts": in_sh
 def test_shared_inputs_are_fixed_but_not_the_record_itself(project, server):
     said = run_import(project, SHOP)[1]
     assert "The host is to supply `shop` as context" in said
+    assert "names no way to sign in" in said
     more = {**SHOP, "/{shop}/bulbs/{id}": in_shop("bulb")}
     run_import(project, more, "bulb")
     package = project.build()
@@ -181,6 +204,12 @@ def test_shared_inputs_are_fixed_but_not_the_record_itself(project, server):
     )
 
 
+def test_what_the_tools_are_about_stays_an_argument(project):
+    symbol = given("symbol", place="path")
+    paths = {f"/stocks/{{symbol}}/{name}": get(name, ROWS, symbol) for name in ("quotes", "news")}
+    assert "with" not in run_import(project, paths)[0]["services"]["api"]
+
+
 def test_options_give_a_shared_value_or_leave_it_to_the_model(project, server):
     spec, _ = run_import(project, SHOP, "--all", "--with", "shop=007", "--expose", "api-version")
     assert "context" not in spec
@@ -188,6 +217,7 @@ def test_options_give_a_shared_value_or_leave_it_to_the_model(project, server):
     assert server.seen[0].path == "/007/lamps/7"
     again = project.toolc("import", "doc.json", "--all", "--with", "shop=south")
     assert "for a new service" in again.stderr
+    assert "new service" in project.toolc("import", "doc.json", "--all", "--expose", "shop").stderr
     typo = project.toolc("import", "doc.json", "--all", "-s", "other", "--with", "shp=south")
     assert ("Did you mean `shop`?" in typo.stderr, Path("other").exists()) == (True, False)
 
@@ -260,6 +290,25 @@ def test_a_key_that_is_declared_as_a_parameter_becomes_a_secret(project, server,
     [seen] = server.seen
     assert seen.headers["x-api-key"] == "the-first-secret"
     assert seen.query == [("authToken", "the-other-secret")]
+
+
+def test_a_key_that_only_some_operations_require_is_not_the_model_s(project):
+    paths = {
+        "/a": get("a", ROWS, given("token", description="Authentication token.")),
+        "/b": get("b", ROWS, given("token", place="header", required=True)),
+    }
+    spec, said = run_import(project, paths)
+    assert [tool["request"].get("expose", []) for tool in spec["tools"].values()] == [[], []]
+    assert "set API_TOKEN." in said
+
+
+def test_an_optional_key_is_sent_if_it_is_set(project, server, monkeypatch):
+    run_import(project, {"/x": get("op", ROWS, given("X-Api-Key", place="header"))})
+    package = project.build()
+    call(package, "op")
+    monkeypatch.setenv("API_API_KEY", "an-optional-secret")
+    call(package, "op")
+    assert [seen.headers.get("x-api-key") for seen in server.seen] == [None, "an-optional-secret"]
 
 
 def test_in_bulk_a_key_in_the_query_is_the_last_resort(project, server, monkeypatch):

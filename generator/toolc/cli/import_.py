@@ -159,10 +159,13 @@ def _account(added: "Added") -> Iterator[str]:
         yield f"Paging is set up for {counted(added.paged, 'list')}."
     if added.variables:
         yield f"To sign in, set {' and '.join(added.variables)}."
+    elif added.is_new_service:
+        yield "The document names no way to sign in. If there is one, give the service `auth`."
     if added.fixed:
         yield f"Fixed for all tools, under the service's `with`: {listed(added.fixed)}."
     if open_ := [name for name, value in added.fixed.items() if str(value).startswith("{context.")]:
         yield f"The host is to supply {listed(open_)} as context, unless you write values there."
+        yield "To let the model choose one, move it from there to each tool's `expose`."
     if added.tools:
         blanks = f", and {counted(added.blanks, 'blank description')}" if added.blanks else ""
         yield f"Left to write: each tool's `use_when` and `avoid_when`{blanks}."

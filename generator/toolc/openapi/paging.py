@@ -42,6 +42,7 @@ _IS_LAST = r"(is)?last(page)?"
 _THIS_PAGE = r"(current)?page(number|num|no)?"
 _PAGE_COUNT = r"totalpages?|pages|pages?count|(num|numberof|nb)pages|lastpage"
 _AFTER_ID = r"startingafter|afterid"
+_ENVELOPE = r".*(pag|next|prev|total|count|limit|offset|cursor|token|more|link|meta).*|kind|object"
 
 _SAYS_URL = re.compile(r"(?i)\b(ur[li]|link|href|path)s?\b|https?://")
 _SAYS_POSITION = re.compile(
@@ -95,7 +96,7 @@ def recognise_paging(
         return None
     reply = Reply(document, operation)
     items = reply.records()
-    if items is None or _holds_pages(reply, items):
+    if items is None or _holds_pages(reply, items) or _is_one_record(reply, items):
         return None
     clues = _Clues(document, operation, inputs, reply, items)
     found = clues.by_link() or clues.by_cursor() or clues.by_count() or clues.by_last_id()
@@ -109,6 +110,15 @@ def recognise_paging(
     return replace(found, size=size, largest_size=largest, positions=clues.positions(found))
 
 
+def takes_cursor(inputs: list[Input]) -> bool:
+    """Tell whether an input takes something that only an earlier reply can give."""
+    return any(
+        _is(_CURSOR, entry.name)
+        or (_is("page|offset", entry.name) and kind_of(entry.schema) == "string")
+        for entry in inputs
+    )
+
+
 def _holds_pages(reply: Reply, items: Field) -> bool:
     """Some documents describe a page as a list of pages, so the true shape is unknown."""
     inside = reply.children(reply.item(items))
@@ -116,6 +126,15 @@ def _holds_pages(reply: Reply, items: Field) -> bool:
     names = "pagination|paging|meta|offset|numfound|total(count|results)"
     is_record = any(field.words in ("id", "name") for field in inside)
     return has_list and not is_record and any(_is(names, field.words) for field in inside)
+
+
+def _is_one_record(reply: Reply, items: Field) -> bool:
+    """Paging keeps only the list, which may be a mere part of what was asked for."""
+    beside = [f for f in reply.children(reply.root) if items.path and f.path != items.path[:1]]
+    own = {field.words for field in beside if not _is(_ENVELOPE, field.words)}
+    has_record = any({"id", "name"} <= {f.words for f in reply.children(b)} for b in beside)
+    is_record = {"id", "name"} <= own or ("id" in own and len(own) > 3)
+    return is_record or (has_record and not reply.is_named_as_records(items))
 
 
 def page_expression(path: tuple[str, ...]) -> str:
@@ -167,10 +186,18 @@ class _Clues:
         self._reply = reply
         self._items = items
         self._query = [entry for entry in inputs if entry.place == "query"]
+        # What stands beside another list of records tells of that one's pages.
+        others = {
+            field.path[:-1]
+            for field in reply.fields(4)
+            if field.kind == "array" and reply.item(field).kind == "object"
+            if not reply.is_aside(field)
+        } - {items.path[:end] for end in range(len(items.path) + 1)}
         self._fields = [
             field
             for field in reply.fields(4)
             if not any(_is("prev(ious)?.*|first|last|self", key) for key in field.path[:-1])
+            and field.path[:-1] not in others
         ]
 
     def schema(self, entry: Input) -> Schema:
@@ -191,7 +218,8 @@ class _Clues:
             is_token = re.search(r"(?i)token|cursor|opaque", schema.get("description", ""))
             forms = map(self._document.schemas.resolve, schema.get("anyOf", [schema]))
             kinds = {*map(kind_of, forms)}
-            if kinds & {"integer", "number"} or (kinds == {"string"} and not is_token):
+            is_time = "date" in schema.get("format", "") or _SAYS_TIME.search(_text(schema))
+            if kinds & {"integer", "number"} or (kinds == {"string"} and not (is_token or is_time)):
                 return entry
         return None
 
@@ -289,8 +317,7 @@ class _Clues:
         ):
             page, offset = offset, None
         entry, by, usual = (page, "page", 1) if page else (offset, "offset", 0)
-        is_one_record = {"id", "name"} <= {f.words for f in self._fields if len(f.path) == 1}
-        if entry is None or is_one_record:
+        if entry is None:
             return None
         first = _first_position(self.schema(entry))
         start = None if first == usual else first

@@ -83,21 +83,24 @@ class Reply:
         """Find the list that the reply is about, if there is no doubt which it is."""
         if self.root.kind == "array":
             return self.root
-        lists = [f for f in self.fields(3) if f.kind == "array" and not self._is_aside(f)]
+        lists = [f for f in self.fields(3) if f.kind == "array" and not self.is_aside(f)]
         lists = [f for f in lists if len(f.path) == len(lists[0].path)]
         lists = [f for f in lists if self.item(f).kind == "object"] or lists
-        segments = [snake_case(part) for part in self._operation.path.split("/") if "{" not in part]
         for narrowed in (
             lists,
             [f for f in lists if f.words in _USUAL_LISTS],
-            [f for f in lists if f.words in segments[-1:]],
+            [f for f in lists if self.is_named_as_records(f)],
             [f for f in lists if "id" in self.item(f).schema.get("properties", ())],
         ):
             if len(narrowed) == 1:
                 return narrowed[0]
         return None
 
-    def _is_aside(self, field: Field) -> bool:
+    def is_named_as_records(self, field: Field) -> bool:
+        segments = [snake_case(part) for part in self._operation.path.split("/") if "{" not in part]
+        return field.words in (*_USUAL_LISTS, *segments[-1:])
+
+    def is_aside(self, field: Field) -> bool:
         route = snake_case(self._operation.path)
         names = [snake_case(key) for key in field.path]
         return any(_ASIDES.fullmatch(name) and name not in route for name in names)

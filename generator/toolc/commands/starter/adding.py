@@ -41,6 +41,7 @@ class Added:
     path: Path
     service: str
     tools: dict[str, Tool] = field(default_factory=dict)
+    is_new_service: bool = False
     there_already: int = 0
     paged: int = 0
     blanks: int = 0
@@ -65,7 +66,11 @@ def add_to_specs(
     operations = select(document, root.holding(filters), found)
     if has_errors(found):
         return None
-    added = Added(known.source.file if known else new_spec_path(specs_path, name), name)
+    added = Added(
+        known.source.file if known else new_spec_path(specs_path, name),
+        name,
+        is_new_service=not known,
+    )
     used = _used_routes(specs, name, document)
     wanted = [operation for operation in operations if operation.route not in used]
     added.there_already = len(operations) - len(wanted)
@@ -109,8 +114,11 @@ def _known_service(specs: Specs, document: Path, wishes: Wishes) -> Node | None:
             continue
         has = {overlay.beside(overlay.value).resolve() for overlay in node["overlays"]}
         differs = any(str(node["with"].get(key)) != text for key, text in wishes.values.items())
+        differs |= any(key in node["with"] for key in wishes.exposed)
         if differs or not has.issuperset(path.resolve() for path in wishes.overlays):
-            message = f"`--with` and `--overlay` are for a new service, and `{name}` exists."
+            message = (
+                f"`{name}` exists, and `--with`, `--expose` and `--overlay` are for a new service."
+            )
             raise Problem("import", message, node.key, "Edit its `with` or `overlays` instead.")
         return node
     if wishes.name in services:
@@ -159,7 +167,14 @@ def _add_undeclared_keys(
     for name, (entry, variable) in keys.items():
         if name in (*wishes.values, *wishes.exposed):
             continue
-        if entry.place == "header":
+        if not entry.required:
+            if added.variables:
+                continue
+            settings["auth"] = {
+                "api_key": {"env": variable, entry.place: entry.key},
+                "optional": True,
+            }
+        elif entry.place == "header":
             settings.setdefault("headers", {})[entry.key] = {"env": variable}
         elif may_write_auth:
             ways = settings.get("auth", [])

@@ -7,10 +7,11 @@ from typing import Any
 
 from toolc.commands.starter.compiling import Candidate
 from toolc.commands.starter.fields import proposed_fields
+from toolc.commands.starter.signing_in import is_credential
 from toolc.ir import SERVER_DEFAULT, Schema, Tool
 from toolc.lint.rules.arguments import undescribed_arguments
 from toolc.openapi import Document, Input, Operation
-from toolc.openapi.paging import Paging, recognise_paging
+from toolc.openapi.paging import Paging, recognise_paging, takes_cursor
 from toolc.openapi.prose import plain_prose
 from toolc.openapi.replies import Reply, kind_of
 
@@ -59,6 +60,7 @@ def tool_entry(
     inputs = [entry for entry in found.inputs(document) if entry.name not in fixed]
     paging = recognise_paging(document, operation, inputs)
     hidden = {*fixed, *(e.name for e in (*paging.positions, paging.size) if e)} if paging else fixed
+    hidden = {*hidden, *(e.name for e in inputs if is_credential(e) and not e.required)}
     tool = replace(tool, arguments=tuple(a for a in tool.arguments if a.name not in hidden))
     exposed = [argument.name for argument in tool.arguments]
 
@@ -87,7 +89,9 @@ def tool_entry(
     # With several kinds of success, the fields of one would hide another.
     is_one_reply = len({str(schema) for schema in document.reply_schemas(operation)}) == 1
     reply = Reply(document, operation)
-    if is_one_reply and (fields := proposed_fields(reply, paging.items if paging else None)):
+    # The model needs the next cursor, and the document has not shown where that is.
+    may_pick = is_one_reply and (paging or not takes_cursor(inputs))
+    if may_pick and (fields := proposed_fields(reply, paging.items if paging else None)):
         keys["fields"] = fields
     blank = {argument.name for argument in undescribed_arguments(tool)}
     return Entry(keys, tool, [entry for entry in inputs if entry.name in blank])

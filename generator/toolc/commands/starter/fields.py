@@ -13,11 +13,12 @@ _TELLING = [
     for pattern in (
         r"id|number|key|uuid|sid|gid|slug|sha|code",
         r"(full_|display_|file_?|user_?)?name|title|subject|login|path|email|message|text",
-        r"state|status|type|kind|amount|price|total|currency|size|errors?",
+        r"state|status|type|kind|amount|price|total|currency|size|errors?|conclusion|outcome",
         r"user|author|owner|assignee|customer|labels|tags",
         r"(updated|modified|created)(_at|_on|_time)?|date|timestamp",
     )
 ]
+_IDENTITY = rf"{_TELLING[0].pattern}|.*name|title|subject|login"
 _PROSE = re.compile(r"body|description|content|summary|notes?|comment")
 _PAGE_ADDRESS = re.compile(r"(html|web|(browser_)?download)_url|permalink")
 _NOISE = re.compile(r"(.*_)?(urls?|uri|href|links?|self|etag|node_id|gravatar_id|avatar)")
@@ -48,10 +49,16 @@ def _chosen(reply: Reply, record: Field, is_listed: bool) -> list[tuple[str, ...
     small, most = _IN_A_LIST if is_listed else _ALONE
     if _count(reply, record, _LEVELS, small) <= small:
         return []
+    children = reply.children(record)
+    wrapped = _wrapped(reply, children)
+    if wrapped[1:] and not is_listed:
+        # It is about several records, and the name of each would say too little.
+        return []
     own = [
         inner
-        for field in reply.children(record)
-        for inner in (field.words in _INLINE and reply.children(field)) or [field]
+        for field in children
+        for inner in ((field.words in _INLINE or [field] == wrapped) and reply.children(field))
+        or [field]
     ]
     # A record with no name, such as a comment, is its text.
     is_named = any(_TELLING[1].fullmatch(field.words) for field in own)
@@ -61,8 +68,22 @@ def _chosen(reply: Reply, record: Field, is_listed: bool) -> list[tuple[str, ...
         if (rank := _rank(field, is_listed and is_named)) is not None
         for path in _paths(reply, field, is_listed)
     ]
-    kept = sorted(ranked)[:most]
-    return [path for *_, path in kept] if len(kept) > 1 else []
+    kept = [path for *_, path in sorted(ranked)[:most]]
+    if wrapped and not is_listed:
+        # What stands beside the record may say how the request went.
+        kept += [
+            f.path for f in children if f.kind not in ("object", "array") and f.path not in kept
+        ]
+    return kept if len(kept) > 1 else []
+
+
+def _wrapped(reply: Reply, fields: list[Field]) -> list[Field]:
+    """What has no id or name of its own, such as `{ok, file}`, is about its largest records."""
+    if any(re.fullmatch(_IDENTITY, field.words) for field in fields if field.kind != "object"):
+        return []
+    sizes = [len(reply.children(field)) for field in fields]
+    most = max([*sizes, _IN_A_LIST[0]])
+    return [field for field, size in zip(fields, sizes, strict=True) if 2 * size > most]
 
 
 def _inside(reply: Reply, field: Field) -> list[Field]:

@@ -30,16 +30,19 @@ def shared_inputs(chosen: list[tuple[Operation, list[Input]]]) -> list[Input]:
 
 def _is_setting(entry: Input, paths: list[str]) -> bool:
     words, mark = snake_case(entry.name), f"{{{entry.key}}}"
+    is_constant = len(entry.schema.get("enum", ())) == 1
     if entry.place == "path":
         is_last = [path.endswith(mark) for path in paths]
         if _SCOPE.fullmatch(words):
             # Tools that only get, change and delete projects are about projects.
             return not all(is_last)
-        return not any(is_last) and not _IDENTIFIER.fullmatch(words)
+        # `/stocks/{symbol}/quote` is about a stock, and `/teams/{team}/lamps/{id}` about a lamp.
+        holds_records = any("{" in path.partition(mark)[2] for path in paths)
+        is_setting = holds_records or SERVER_DEFAULT in entry.schema or is_constant
+        return is_setting and not any(is_last) and not _IDENTIFIER.fullmatch(words)
     if entry.place == "header":
         # These differ from call to call.
         return not re.search(r"idempoten|request_id|correlation|^if_|nonce|signature|date", words)
-    is_constant = len(entry.schema.get("enum", ())) == 1
     return entry.place != "body" and (is_constant or bool(_SCOPE.fullmatch(words)))
 
 

@@ -15,19 +15,31 @@ _CREDENTIAL = re.compile(
     r"(.*_)?((api|app|access|auth|subscription|secret)_?(key|token)|secret|password)"
     r"|(x_.*_)?token"
 )
+_SAYS_CREDENTIAL = re.compile(r"(?i)^(your |an? |the )?(authentication|auth|api) (token|key)\b")
+_NO_KEY = re.compile(r"page|next|continu|sync|idempoten|lock")
+
+
+def is_credential(entry: Input) -> bool:
+    """Tell a parameter that signs the caller in from one such as an invitation's `token`."""
+    says_so = _SAYS_CREDENTIAL.search(entry.schema.get("description", ""))
+    is_named = _CREDENTIAL.fullmatch(words := snake_case(entry.name)) and not _NO_KEY.search(words)
+    return bool(is_named and (says_so or entry.place == "header"))
 
 
 def undeclared_keys(service: str, inputs: list[list[Input]]) -> dict[str, tuple[Input, str]]:
-    """Find the secrets that every operation requires as mere parameters, each with a variable."""
-    required = [{(i.place, i.name) for i in entries if i.required} for entries in inputs]
-    return {
-        entry.name: (entry, variable_name(service, words.removeprefix("x_")))
-        for entries in inputs[:1]
-        for entry in entries
-        if entry.place in ("header", "query")
-        and _CREDENTIAL.fullmatch(words := snake_case(entry.name))
-        and all((entry.place, entry.name) in names for names in required)
-    }
+    """Find the secrets that every operation takes as mere parameters, each with a variable."""
+    uses: dict[str, list[Input]] = {}
+    for entry in (entry for entries in inputs for entry in entries):
+        uses.setdefault(entry.name, []).append(entry)
+    keys = {}
+    for name, entries in uses.items():
+        entry = max(entries, key=lambda e: (e.required, e.place == "header"))
+        words = snake_case(name)
+        is_demanded = all(e.required and e.place == entry.place for e in entries)
+        is_key = is_credential(entry) or (is_demanded and _CREDENTIAL.fullmatch(words))
+        if is_key and len(entries) == len(inputs) and entry.place in ("header", "query"):
+            keys[name] = entry, variable_name(service, words.removeprefix("x_"))
+    return keys
 
 
 def choose_auth(
