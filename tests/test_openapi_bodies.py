@@ -71,6 +71,33 @@ def test_a_union_offered_both_ways(project, server):
     assert parts(server.seen[1])[1] == ("files[0]", "files[0].png", "image/png", b"PNG")
 
 
+@pytest.mark.parametrize(
+    ("other", "value", "name", "sent"),
+    [
+        (STRING, "id-7", None, b"id-7"),
+        (STRING | {"format": "uri"}, "https://a.example/b", None, b"https://a.example/b"),
+        (STRING | {"format": "uri"}, "words", "photo", b"words"),
+        (record(id=STRING), {"id": "7"}, None, b'{"id":"7"}'),
+        ({"type": "null"}, "words", "photo", b"words"),
+    ],
+)
+def test_a_part_that_is_a_file_or_something_else(project, server, other, value, name, sent):
+    package = one(project, body(record(photo={"oneOf": [BINARY, other]}), MULTIPART))
+    call(package, "op", {"photo": PICTURE})
+    call(package, "op", {"photo": value})
+    found = [(part[1], part[3]) for seen in server.seen for part in parts(seen)]
+    assert found == [("photo.png", b"PNG"), (name, sent)]
+
+
+def test_text_that_is_labelled_as_a_picture_is_a_file_unless_it_is_base64(project, server):
+    fields = record(raw=STRING, coded=STRING | {"contentEncoding": "base64"})
+    encoding = {name: {"contentType": "image/png"} for name in ("raw", "coded")}
+    package = one(project, body(fields, MULTIPART, encoding=encoding))
+    call(package, "op", {"raw": PICTURE, "coded": "UE5H"})
+    found = [(part[1], part[3]) for part in parts(server.seen[0])]
+    assert found == [("raw.png", b"PNG"), (None, b"UE5H")]
+
+
 def test_a_union_s_parts_have_their_files_and_types(project, server):
     union = {"oneOf": [ref("Scans"), record("page", page=STRING)]}
     scans = record("scans", scans={"anyOf": [BINARY, {"type": "array", "items": BINARY}]})

@@ -27,8 +27,9 @@ def coded(data, coding):
 
 def test_every_gzip_member_is_read_or_the_call_fails(project, server):
     package, members = project.build(reading()), b"".join(map(gzip.compress, [b"a", b"", b"bc"]))
+    members += bytes(8) + gzip.compress(b"d")
     server.script(coded(members + b"\n", "gzip"), coded(members[:-5], "gzip"), coded(b"\x0b", "br"))
-    assert call(package, "t").text == "abc"
+    assert call(package, "t").text == "abcd"
     assert "damaged" in call(package, "t").text
     assert "compressed with br" in call(package, "t").text
 
@@ -135,11 +136,22 @@ def test_not_modified_answers_a_conditional_read(project, server):
 
 
 def test_a_cut_reply_keeps_its_cursor_and_links_whole(project, server):
-    cursor, link = "c" * 1500, f"https://a.example/?after={'d' * 900}"
+    cursor, link = "c" * 1500, f"https://a.example/?$filter=a eq 1&after={'d' * 900}"
     rows = [{"id": n, "hash": "h" * 400} for n in range(300)]
     server.script({"json": {"rows": rows, "page": {"next": cursor}, "links": [{"href": link}]}})
     text = call(project.build(reading()), "t").text
     assert (cursor in text, link in text, "h" * 400 in text) == (True, True, False)
+
+
+def test_an_empty_answer_still_says_where(project, server):
+    server.script({"status": 204, "headers": {"Location": "/things/7"}})
+    assert call(project.build(reading()), "t").text.endswith("[Location header: /things/7]")
+
+
+def test_fields_that_the_reply_lacks_do_not_pass_for_an_empty_one(project, server):
+    server.script({"json": {"ok": False, "error": "x"}})
+    text = call(project.build(reading(tool="fields: [id]")), "t").text
+    assert text == "The reply has none of this tool's `fields`. Its own are: ok, error"
 
 
 def test_a_plain_text_file_is_shown_as_it_is(project, server):

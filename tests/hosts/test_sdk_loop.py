@@ -78,6 +78,10 @@ def test_only_a_reply_that_has_no_calls_ends_the_loop(project, server):
         ("openai-chat", {"tool_calls": [{"name": "write", "type": "tool_call"}]}, "no reply"),
         ("anthropic", '{"content": []}', "This str is no reply"),
         ("bedrock", {"stream": object()}, "no reply"),
+        ("openai-chat", {"choices": [{"delta": {"tool_calls": [{"index": 0}]}}]}, "no reply"),
+        ("openai-chat", {"choices": [{"message": {"function_call": {"name": "w"}}}]}, "no reply"),
+        ("anthropic", {"type": "content_block_start", "content_block": use}, "no reply"),
+        ("anthropic", {"type": "error", "error": {"type": "overloaded_error"}}, "overloaded"),
     ]:
         with pytest.raises(ValueError, match=complaint):
             asyncio.run(tools.respond(provider, reply))
@@ -87,6 +91,7 @@ def test_only_a_reply_that_has_no_calls_ends_the_loop(project, server):
         ("openai-responses", [{"type": "mcp_call", "name": "theirs"}]),
         ("gemini", {"promptFeedback": {}}),
         ("bedrock", [{"text": "Hi."}]),
+        ("bedrock", [{"reasoningContent": {}}]),
     ]:
         assert asyncio.run(tools.respond(provider, reply)) == []
     assert server.seen == []

@@ -9,7 +9,7 @@ from itertools import count
 from toolc.core.diagnostics import Problem
 from toolc.ir import Schema
 from toolc.openapi.expansion import writable
-from toolc.openapi.file_parts import as_file, is_file, with_files
+from toolc.openapi.file_parts import as_file, is_file, plain_text_pattern, with_files
 from toolc.openapi.input_types import BodyKind, Input, Inputs, with_prose
 from toolc.openapi.keywords import Warn
 from toolc.openapi.schemas import Schemas
@@ -90,10 +90,11 @@ def _body_inputs(body: Body, schemas: Schemas, warn: Warn) -> Inputs:
         label = body.styles[key].content_type if key in body.styles else ""
         takes_file = kind == "multipart" and is_file(child, label, schemas)
         node = body.schema["properties"][key] if key in body.schema["properties"] else body.node
+        plain = plain_text_pattern(child, schemas) if takes_file else None
         child = as_file(child, node, schemas, warn) if takes_file else child
-        needed = body.required and key in required
+        needed, style = body.required and key in required, body.styles.get(key)
         inputs.append(
-            Input(key, key, "body", child, needed, node, body.styles.get(key), takes_file)
+            Input(key, key, "body", child, needed, node, style, takes_file, plain_text=plain)
         )
     if kind != "xml" and (others or "patternProperties" in schema):
         rules_of_keys = ("additionalProperties", "patternProperties")
@@ -124,7 +125,8 @@ def _as_form(entry: Input, kind: BodyKind, body: Body, schemas: Schemas, warn: W
         label = style.content_type if style else ""
         takes_file = kind == "multipart" and is_file(child, label, schemas)
         if takes_file or key not in fields:
-            fields[key] = Input(key or "", key, "body", child, False, body.node, style, takes_file)
+            found = Input(key or "", key, "body", child, False, body.node, style, takes_file)
+            fields[key] = replace(found, plain_text=plain_text_pattern(child, schemas))
         return as_file(child, body.schema, schemas, warn) if takes_file else child
 
     schema = with_files(entry.schema, visit, schemas)

@@ -10,6 +10,8 @@ from toolc.openapi.keywords import Warn
 from toolc.openapi.schemas import Schemas
 
 _FILE_ADVICE = "The file's content: text, or a `data:` URL in base64. Not a path."
+_MAYBE_FILE_ADVICE = "To send a file, give its content as a `data:` URL in base64. Not a path."
+_BINARY_LABEL = re.compile(r"(image|audio|video|font)/|application/(octet-stream|pdf|g?zip)")
 _TEXT: Schema = {"type": ["string"]}
 
 
@@ -23,12 +25,33 @@ def is_file(schema: Schema, label: str, schemas: Schemas) -> bool:
     forms = _forms(schema, schemas)
     items = [item for form in forms if "items" in form for item in _forms(form["items"], schemas)]
     is_labelled = bool(label) and not re.search("json|xml|^text/plain", label)
-    return any(form.get("format") == "binary" for form in [*forms, *items]) or (
-        is_labelled and "type" not in (items if "items" in forms[0] else forms)[0]
+    content = (items if "items" in forms[0] else forms)[0]
+    is_bare_text = content.get("type") == ["string"] and "format" not in content
+    return (
+        any(form.get("format") == "binary" for form in [*forms, *items])
+        or (is_labelled and "type" not in content)
+        or (is_bare_text and bool(_BINARY_LABEL.match(label)))
     )
 
 
+def _instead_of_file(schema: Schema, schemas: Schemas) -> list[Schema]:
+    """Return the branches that a union offers beside its file, such as a URL or an id."""
+    branches = _forms(schema, schemas)[1:]
+    others = [branch for branch in branches if not is_file(branch, "", schemas)]
+    return [form for form in others if "type" in form] if others != branches else []
+
+
+def plain_text_pattern(schema: Schema, schemas: Schemas) -> str | None:
+    """Match the texts that are no file's content, if the part need not be a file at all."""
+    others = _instead_of_file(schema, schemas)
+    formats = {form.get("format") for form in others if "string" in form["type"]}
+    if formats - {"uri", "url"}:
+        return "(?!data:)"
+    return r"\w+://\S+$" if formats else "(?!)" if others else None
+
+
 def as_file(schema: Schema, node: Node, schemas: Schemas, warn: Warn) -> Schema:
+    others = _instead_of_file(schema, schemas)
     schema, *branches = _forms(schema, schemas)
     for part in (schema, schema.get("items", {})):
         for keyword in sorted(part.keys() & {"minLength", "maxLength", "pattern", "enum", "not"}):
@@ -39,8 +62,10 @@ def as_file(schema: Schema, node: Node, schemas: Schemas, warn: Warn) -> Schema:
             key: form[key] for key in ("minItems", "maxItems", "uniqueItems") if key in form
         }
         shape = {"type": ["array"], "items": _TEXT, **counts} if "items" in form else _TEXT
+        shape = form if form in others and form["type"] != ["string"] else shape
         shapes += [shape] * (shape not in shapes)
-    description = f"{schema.get('description', '')} {_FILE_ADVICE}".lstrip()
+    advice = _MAYBE_FILE_ADVICE if others else _FILE_ADVICE
+    description = f"{schema.get('description', '')} {advice}".lstrip()
     return ({"anyOf": shapes} if shapes[1:] else shapes[0]) | {"description": description}
 
 

@@ -26,6 +26,8 @@ class Input:
     is_extra: bool = False
     # Of a form that is given whole: the fields that it may have. One with no key is any other.
     fields: tuple["Input", ...] = ()
+    # Of a part that may be a file or something else: a pattern of the texts that are not files.
+    plain_text: str | None = None
 
 
 @dataclass(frozen=True)

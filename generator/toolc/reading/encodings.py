@@ -141,6 +141,7 @@ def _field(kind: str, entry: Input, value: Value, document: Document, name: Code
             filename=name if entry.is_file else None,
             content_type=Text(content_type) if content_type else None,
             is_default="True" if entry.is_file else None,
+            plain_text=Text(entry.plain_text) if entry.plain_text else None,
         )
     elif kind == "multipart" and not (style and style.name):
         return value

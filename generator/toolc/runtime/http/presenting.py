@@ -22,7 +22,8 @@ def show_reply(reply: Reply, fields: Iterable[str] = (), headers: Iterable[str] 
 
 
 def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
-    names = [*_PLACE_HEADERS * (reply.status in (201, 202)), *["Link"] * bool(next_link(reply))]
+    places = _PLACE_HEADERS if reply.status in (201, 202, 204) else ["Location"]
+    names = [*places, *["Link"] * bool(next_link(reply))]
     call, lines = current_call(), []
     for key, name in {name.lower(): name for name in (*names, *documented)}.items():
         if value := call.secrets.scrub(reply.headers.get(key, "")):
