@@ -55,6 +55,11 @@ def pick_fields(value: Any, paths: Iterable[str]) -> Any:
     }
 
 
+def _is_token(text: str) -> bool:
+    """A cursor may be JSON, and a link may hold a filter, so either may have a few spaces."""
+    return text.count(" ") + text.count("\n") <= len(text) // 25
+
+
 class _NoRoom(Exception):
     pass
 
@@ -159,7 +164,7 @@ class _Writer:
             parts += self._more(len(value), len(parts), "items")
             return f"[{', '.join(parts)}{self._spend(']')}"
         text = scalar_text(value)
-        if self._chars < len(text) <= self._token_room and len(text.split()) == 1:
+        if self._chars < len(text) <= self._token_room and _is_token(text):
             self._token_room -= len(text)
         elif len(text) > self._chars + 30:
             text = f"{text[: self._chars]}… ({len(text):,} characters)"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..call.state import advise_on_cut, charge, room_left
+from ..data.exact import shorten
 from ..data.layout import CUT_NOTICE, lay_out, pick_fields
 from .values import printed
 
@@ -33,7 +34,12 @@ def show_inline(value: Any) -> str:
 def show_data(value: Any, fields: Iterable[str] = (), reserved: int = 0) -> str:
     if value is None:
         return _MISSING
-    value = pick_fields(value, fields) if fields else value
+    if fields:
+        whole, value = value, pick_fields(value, fields)
+        records, picked = (it if isinstance(it, list) else [it] for it in (whole, value))
+        if records and records[0] and all(record == {} for record in picked):
+            keys = shorten(", ".join(records[0]), 200)
+            return f"The reply has none of this tool's `fields`. Its own are: {keys}"
     text = lay_out(value, max(room_left() - reserved, 1))
     is_cut = len(text) < len(value) if isinstance(value, str) else text.endswith(CUT_NOTICE)
     return lay_out(value, max(room_left() - reserved, 1)) if is_cut and advise_on_cut() else text

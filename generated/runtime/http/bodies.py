@@ -30,6 +30,8 @@ class Part:
     content_type: str | None = None
     # Whether that name and type give way to a file's own.
     is_default: bool = False
+    # If it need not be a file: the texts that go as ordinary fields, as other values then do.
+    plain_text: str | None = None
 
 
 def unless_empty(fields: Mapping[str, Any]) -> Mapping[str, Any] | None:
@@ -94,6 +96,11 @@ def _multipart_parts(name: str, given: Any) -> Iterator[tuple[bytes, bytes]]:
             part.content_type,
         )
         filename = part.filename
+        if part.plain_text and (
+            re.match(part.plain_text, item) if isinstance(item, str) else not isinstance(item, File)
+        ):
+            yield from _multipart_parts(name, Part(item))
+            continue
         if isinstance(item, File):
             filename = item.name if filename is None or part.is_default else filename
             data = item.content

@@ -19,6 +19,8 @@ from .sending import reply_to
 from .services import Request
 
 _NO_SUCH_PAGE = (404, 416)
+# Some servers say so with these, and others that they page no deeper.
+_BAD_PAGE = (400, 422)
 
 
 @action
@@ -31,47 +33,57 @@ async def fetch_pages(
     param: str | None = None,
     place: str = "query",
     start: int | None = None,
+    skip: int | None = None,
     max_items: int = 100,
     max_pages: int = 10,
 ) -> Any:
     """Return the items of all pages. `by` is "cursor", "page", "offset" or "link"."""
     if max_items < 1:
         raise ToolError(f"At least one item must be asked for, and not {max_items}.")
-    counted = by in ("page", "offset")
+    counted, skip, notes = by in ("page", "offset"), max(skip or 0, 0), current_call().notes
     position: Any = None
     if counted:
         # The request may name its own first page, as when the model asks for a later one.
-        given = request.options.get("query", {}).get(str(param))
+        given = _values_at(request, place).get(str(param))
         start = as_integer(given, str(param)) if given is not None and start is None else start
         position = int(by == "page") if start is None else start
+    if by == "offset":
+        position, skip = position + skip, 0
     found: list[Any] = []
-    # The position and the items of each page so far.
-    seen: list[tuple[Any, list[Any]]] = []
+    positions: list[Any] = []
+    pages: list[list[Any]] = []
     following = _at_position(request, param, place, position) if counted else request
     for _ in range(max_pages):
         reply = await reply_to(following, parsed=True)
         if not reply.ok:
             # The status is an allowed one, and only some say that there is no such page.
-            if seen and reply.status not in _NO_SUCH_PAGE:
-                note = f"[There may be more than these {len(found):,}: {reply.status_line}.]"
-                current_call().notes.append(note)
-            return found if seen else None
+            if pages and reply.status not in _NO_SUCH_PAGE:
+                count = len(found[skip:])
+                notes.append(f"[There may be more than these {count:,}: {reply.status_line}.]")
+            return found[skip:] if pages else None
         page = await computed(items, reply.data)
-        if (position, page) in seen:
-            # A scroll keeps its cursor while its pages move on, but this server goes in a circle.
-            return found
-        found += page
-        seen.append((position, page))
+        positions.append(position)
         if counted:
-            more = bool(page) and (next is None or bool(await computed(next, reply.data)))
+            says_more = bool(next and await computed(next, reply.data))
+            more = bool(page) and (next is None or says_more)
             position += 1 if by == "page" else len(page)
+            # Plain values may well come twice.
+            is_repeated = bool(page) and isinstance(page[0], dict) and page in pages
         else:
             position = unblanked(await computed(next, reply.data)) if next else next_link(reply)
             if position is True:
                 raise ToolError("`next` gave true, which is no cursor. The spec needs `by: page`.")
-            is_stuck = not page and any(position == earlier for earlier, _ in seen)
-            more = position is not False and position not in (None, "") and not is_stuck
-        if not more or len(found) >= max_items:
+            says_more, more = False, position is not False and position not in (None, "")
+            # A scroll keeps its cursor for as long as its pages move on.
+            is_repeated = more and position in positions and (not page or page in pages)
+        if is_repeated or (says_more and not page):
+            # Past its end, a server may repeat its last page. Its first, it may never have left.
+            if says_more or (page and page == pages[0]):
+                notes.append("[There may be more, but the next page held nothing new.]")
+            return found[skip:]
+        found += page
+        pages.append(page)
+        if not more or len(found) >= skip + max_items:
             break
         if by == "link":
             link = _same_origin(request, reply, position)
@@ -80,24 +92,32 @@ async def fetch_pages(
             following = _at_position(request, param, place, position)
         if counted and next is None:
             # Nothing has said that this page exists.
-            allowed = [*request.options.get("allow", ()), *map(str, _NO_SUCH_PAGE)]
+            allowed = [*request.options.get("allow", ()), *map(str, _NO_SUCH_PAGE + _BAD_PAGE)]
             following = replace(following, options={**following.options, "allow": allowed})
-    if more or len(found) > max_items:
-        unsure = counted and next is None and len(found) <= max_items
-        count = min(len(found), max_items)
-        note = f"[There {'may be' if unsure else 'are'} more than the {count:,} that were fetched.]"
-        current_call().notes.append(note)
+    kept, has_spare = found[skip : skip + max_items], len(found) > skip + max_items
+    if more or has_spare:
+        verb = "may be" if counted and next is None and not has_spare else "are"
+        notes.append(f"[There {verb} more than the {len(kept):,} that were fetched.]")
+        if skip and len(kept) < max_items:
+            notes.append(f"[This tool's pages reach no further than the first {len(found):,}.]")
         advise_on_cut()
-    return found[:max_items]
+    return kept
+
+
+def _values_at(request: Request, place: str) -> Any:
+    options: Any = request.options
+    return (
+        options["json"].get("variables") if options.get("graphql") else options.get(place)
+    ) or {}
 
 
 def _at_position(request: Request, param: str | None, place: str, position: Any) -> Request:
     options: Any = dict(request.options)
+    values = {**_values_at(request, place), param: position}
     if options.get("graphql"):
-        variables = {**options["json"].get("variables", {}), param: position}
-        options["json"] = {**options["json"], "variables": variables}
+        options["json"] = {**options["json"], "variables": values}
     else:
-        options[place] = {**(options.get(place) or {}), param: position}
+        options[place] = values
     return replace(request, options=options)
 
 

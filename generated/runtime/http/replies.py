@@ -28,6 +28,7 @@ _GARBLED = (
     "[Some characters could not be read, and show as \ufffd. The spec needs `reply.charset`.]"
 )
 _GZIP_MARK = b"\x1f\x8b"
+_NEXT_MEMBER = re.compile(rb"\0*+(?=\x1f(\x8b|\Z))")
 _INFLATED_AT_ONCE = 4096
 # Other words in `Content-Encoding`, such as `utf-8`, are a server's slips and change nothing.
 _UNREAD_CODINGS = ("br", "zstd", "compress", "x-compress", "bzip2", "xz", "dcb", "dcz")
@@ -188,8 +189,10 @@ def _inflate(data: bytes, cap: int) -> bytes:
                 inflated.write(inflater.decompress(piece, cap + 1))
                 _check_size(inflated.tell(), cap)
                 at += len(piece) - len(inflater.unused_data)
-            # A gzip reply may be several members, one after another.
-            if inflater.eof and not data.startswith(_GZIP_MARK, at):
+            # A gzip reply may be several members, with zeros between them.
+            if member := _NEXT_MEMBER.match(data, at):
+                at = member.end()
+            elif inflater.eof:
                 return inflated.getvalue()
     raise ToolError("The reply is damaged or cut off.")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..data.exact import brief
+from ..data.exact import brief, shorten
 from ..data.optional import optional_module
 from .approval import Drafts
 from .results import Result
@@ -23,7 +23,12 @@ _WAY_TO_CALLS = {
     "bedrock": ("output", "message", "content", "toolUse"),
 }
 # What else marks a message, or a part of one, that holds no call.
-_WITHOUT_CALLS = ("role", "type", "text", "promptFeedback", "prompt_feedback", "finishReason")
+_WITHOUT_CALLS = (
+    *("role", "type", "text", "reasoningContent"),
+    *("promptFeedback", "prompt_feedback", "finishReason"),
+)
+# What marks a piece of a stream, or calls in a form that is not read.
+_UNREAD = ("delta", "content_block", "item", "response", "tool_calls", "function_call")
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ async def answer_tool_calls(
             return result
         return await (drafts.approve if verdict else drafts.reject)(result.draft_id)
 
-    calls = list(_calls_within(reply, provider))
+    calls = _calls_within(reply, provider)
     if reply and not calls:
         _check_understood(reply, provider)
     if any(tools[call.name].writes for call in calls if call.name in tools):
@@ -78,13 +83,16 @@ async def answer_tool_calls(
 def _check_understood(reply: Any, provider: str) -> None:
     """No answers end the caller's loop, so they must mean that the model made no call."""
     for other in _WAY_TO_CALLS:
-        if any(_calls_within(reply, other)):
+        if _calls_within(reply, other):
             raise ValueError(f"The reply's tool calls are in the form of {other}, not {provider}.")
     parts = reply if isinstance(reply, list | tuple) else [reply]
     fields = (*_WAY_TO_CALLS[provider], *_WITHOUT_CALLS)
     is_known = any(member_of(part, name) is not None for part in parts for name in fields)
-    if not is_known or any(member_of(part, "tool_calls") for part in parts):
-        raise ValueError(f"This {type(reply).__name__} is no reply or message of {provider}.")
+    is_unread = any(member_of(p, name) for p in _parts_within(reply, provider) for name in _UNREAD)
+    if not is_known or is_unread or member_of(reply, "status_code"):
+        raise ValueError(f"This {type(reply).__name__} is no reply or whole message of {provider}.")
+    if error := member_of(reply, "error"):
+        raise ValueError(f"The reply is an error: {shorten(str(error), 200)}")
 
 
 def no_such_tool(name: str, tools: Mapping[str, Tool]) -> str:
@@ -97,18 +105,23 @@ def member_of(holder: Any, name: str) -> Any:
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 
-def _calls_within(part: Any, provider: str) -> Iterator[_ModelCall]:
+def _calls_within(reply: Any, provider: str) -> list[_ModelCall]:
+    parts = _parts_within(reply, provider)
+    return [call for part in parts if (call := _as_model_call(part, provider))]
+
+
+def _parts_within(part: Any, provider: str) -> Iterator[Any]:
     if isinstance(part, list | tuple):
         for item in part:
-            yield from _calls_within(item, provider)
-    elif call := _as_model_call(part, provider):
-        yield call
-    else:
+            yield from _parts_within(item, provider)
+        return
+    yield part
+    if not _as_model_call(part, provider):
         for name in _WAY_TO_CALLS[provider]:
             if inner := member_of(part, name):
                 # A conversation goes on from only one of several alternative answers.
                 alternatives = name in ("choices", "candidates")
-                yield from _calls_within(inner[:1] if alternatives else inner, provider)
+                yield from _parts_within(inner[:1] if alternatives else inner, provider)
                 # Gemini's objects answer to both spellings of a field.
                 return
 
