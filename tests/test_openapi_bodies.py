@@ -4,7 +4,7 @@ import email.policy
 
 import pytest
 
-from documents import STRING, body, one, ref, write
+from documents import STRING, body, one, ref, warnings, write
 from support import call
 
 BINARY = {"type": "string", "format": "binary"}
@@ -133,10 +133,18 @@ def test_extra_fields_are_checked_and_cannot_stand_for_declared_ones(project, se
     assert [seen.json for seen in server.seen] == [{"owner": "us", "size": "L"}]
 
 
+def test_a_file_that_cannot_be_a_part_of_its_own_is_reported(project):
+    form = record(photos={"type": "array", "items": record(image=BINARY)})
+    one(project, {"requestBody": {"content": {MULTIPART: {"schema": form}}}})
+    [said] = warnings(project, "sloppy-document")
+    assert "A file inside the part `photos` goes as text" in said
+
+
 def test_a_read_only_key_is_refused_at_any_depth(project, server):
     line = record("id", "sku", id={"type": "integer", "readOnly": True}, sku=STRING)
     package = one(project, body(record(lines={"type": "array", "items": line})))
-    assert "lines[0].id" in call(package, "op", {"lines": [{"id": 1, "sku": "a"}]}).text
+    refusal = call(package, "op", {"lines": [{"id": 1, "sku": "a"}]}).text
+    assert 'lines[0].id: its name must not be "id"' in refusal
     assert not call(package, "op", {"lines": [{"sku": "a", "other": 1}]}).is_error
     assert '"id"' not in str(package.TOOLS["op"].definition("anthropic", strict=True))
 

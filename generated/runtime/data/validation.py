@@ -282,7 +282,9 @@ class _Checker:
         if sum(self._fits(value, branch) for branch in schema.get("oneOf", ())) > 1:
             faults.append((path, "fits more than one of its forms, and must fit exactly one"))
         if "not" in schema and self._fits(value, schema["not"]):
-            faults.append((path, f"must not fit {self._shown(schema['not'])}"))
+            is_listed = isinstance(schema["not"], dict) and schema["not"].keys() == {"enum"}
+            barred = f"be {brief(value)}" if is_listed else f"fit {self._shown(schema['not'])}"
+            faults.append((path, f"must not {barred}"))
         return value
 
     def _union(self, value: Any, branches: list[Any], path: str) -> tuple[Any, list[_Fault]]:

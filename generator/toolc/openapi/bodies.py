@@ -9,7 +9,7 @@ from itertools import count
 from toolc.core.diagnostics import Problem
 from toolc.ir import Schema
 from toolc.openapi.expansion import writable
-from toolc.openapi.file_parts import as_file, is_file, plain_text_pattern, with_files
+from toolc.openapi.file_parts import as_file, holds_file, is_file, plain_text_pattern, with_files
 from toolc.openapi.input_types import BodyKind, Input, Inputs, with_prose
 from toolc.openapi.keywords import Warn
 from toolc.openapi.schemas import Schemas
@@ -90,6 +90,8 @@ def _body_inputs(body: Body, schemas: Schemas, warn: Warn) -> Inputs:
         label = body.styles[key].content_type if key in body.styles else ""
         takes_file = kind == "multipart" and is_file(child, label, schemas)
         node = body.schema["properties"][key] if key in body.schema["properties"] else body.node
+        if kind == "multipart" and not takes_file and holds_file(child, schemas):
+            warn(node, f"a file inside the part `{key}` goes as text, and not as a part of its own")
         plain = plain_text_pattern(child, schemas) if takes_file else None
         child = as_file(child, node, schemas, warn) if takes_file else child
         needed, style = body.required and key in required, body.styles.get(key)

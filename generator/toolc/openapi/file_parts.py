@@ -34,6 +34,14 @@ def is_file(schema: Schema, label: str, schemas: Schemas) -> bool:
     )
 
 
+def holds_file(schema: Schema, schemas: Schemas) -> bool:
+    """Tell whether a part is an object, or a list of them, with a file among its own fields."""
+    forms = _forms(schema, schemas)
+    forms += [item for form in forms if "items" in form for item in _forms(form["items"], schemas)]
+    fields = [child for form in forms for child in form.get("properties", {}).values()]
+    return any(is_file(child, "", schemas) for child in fields)
+
+
 def _instead_of_file(schema: Schema, schemas: Schemas) -> list[Schema]:
     """Return the branches that a union offers beside its file, such as a URL or an id."""
     branches = _forms(schema, schemas)[1:]
