@@ -8,7 +8,7 @@ import functools
 import json
 import keyword
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeAlias
@@ -39,6 +39,10 @@ class FString:
     """Literal `Text` parts, and code that gives text."""
 
     parts: tuple["Code", ...]
+
+    @functools.cached_property
+    def fields(self) -> list[str] | None:
+        return _fields(self)
 
 
 @dataclass(frozen=True)
@@ -106,12 +110,12 @@ def docstring(text: str, indent: int) -> str:
     return f'"""{_escaped(sentence, chr(34))}"""'
 
 
-def identifier(text: str, taken: Iterable[str] = ()) -> str:
-    """Make an ASCII name for `text` that is no keyword and is not `taken`."""
+def identifier(text: str, taken: Container[str] = (), reserved: Container[str] = ()) -> str:
+    """Make an ASCII name for `text` that is no keyword, and is not `taken` or `reserved`."""
     name = _NOT_IN_A_NAME.sub("_", text).strip("_") or "value"
     name = f"n{name}" if name[0].isdigit() else name
     unique, number = name, 1
-    while keyword.iskeyword(unique) or unique in taken:
+    while keyword.iskeyword(unique) or unique in taken or unique in reserved:
         unique = f"{name}_{number if number > 1 else ''}"
         number += 1
     return unique
@@ -153,7 +157,7 @@ def flat(code: Code, quote: str = '"') -> str:
         return code.line if quote == '"' else _flat_group(code, quote)
     if isinstance(code, Text):
         return _quoted(code.value, quote)
-    fields = _fields(code) if quote == '"' else None
+    fields = code.fields if quote == '"' else None
     return flat(_joined(code), quote) if fields is None else f'f"{"".join(fields)}"'
 
 
@@ -169,7 +173,7 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
         return _render_group(code, indent)
     if isinstance(code, Text):
         return _render_text(code.value, indent)
-    fields = _fields(code)
+    fields = code.fields
     longest = max(
         (len(f) for p, f in zip(code.parts, fields or (), strict=False) if not isinstance(p, Text)),
         default=0,

@@ -97,14 +97,12 @@ def local_name(text: str, taken: Collection[str] = ()) -> str:
     if name in ("item", "page", "response", "status") and name != text:
         name += "_value"
     # Linters object to `l`, which reads as a digit.
-    return identifier(
-        "el" if name == "l" else name, _reserved().union(taken) if taken else _reserved()
-    )
+    return identifier("el" if name == "l" else name, taken, _reserved())
 
 
 def constant_name(text: str, taken: Collection[str] = ()) -> str:
-    unusable = {*_reserved(), *_TEMPLATE_CONSTANTS, *taken, "I", "O"}
-    return identifier(snake_case(text).upper() or "VALUE", unusable)
+    unusable = {*_TEMPLATE_CONSTANTS, *taken, "I", "O"}
+    return identifier(snake_case(text).upper() or "VALUE", unusable, _reserved())
 
 
 def class_name(text: str, taken: Collection[str]) -> str:
@@ -121,10 +119,11 @@ def class_name(text: str, taken: Collection[str]) -> str:
 def field_names(keys: Iterable[str]) -> dict[str, str]:
     """Name a model's attributes. A key that is fit to be one keeps its name."""
     names: dict[str, str] = {}
-    taken = {*_MODEL_ATTRIBUTES, "l"}
+    taken = {"l"}
     for key in sorted(keys, key=lambda key: snake_case(key) != key):
         name = snake_case(key)
-        names[key] = identifier(f"field_{name}" if name.startswith("model_") else name, taken)
+        name = f"field_{name}" if name.startswith("model_") else name
+        names[key] = identifier(name, taken, _MODEL_ATTRIBUTES)
         taken.add(names[key])
     return names
 

@@ -51,6 +51,12 @@ class _Field:
     nested: list[str]
     nullable: bool
 
+    @property
+    def appearance(self) -> object:
+        """All that decides how it is written, unless it has a default or a nested model."""
+        description = self.schema.get("description")
+        return self.key, self.attribute, self.required, self.form, self.nullable, description
+
 
 @dataclass
 class _Model:
@@ -75,7 +81,8 @@ class Models:
     def forms(self) -> Iterator[str]:
         return (entry.form for model in self._models for entry in model.fields)
 
-    def write(self, source: Source, types: FieldTypes) -> None:
+    def write(self, source: Source, types: FieldTypes, written: dict[object, Source]) -> None:
+        """`written` keeps fields for later tools, since operations share most of theirs."""
         defined, unfinished = set[str](), False
         # The models that can be made as soon as they are defined.
         ready: dict[str, _Model] = {}
@@ -85,7 +92,13 @@ class Models:
                 for entry in model.fields:
                     forward = not defined.issuperset(entry.nested)
                     unfinished |= forward
-                    _write_field(source, entry, types, forward, ready)
+                    if entry.nested or "default" in entry.schema:
+                        _write_field(source, entry, types, forward, ready)
+                        continue
+                    if entry.appearance not in written:
+                        written[entry.appearance] = Source(source.indent)
+                        _write_field(written[entry.appearance], entry, types, forward, ready)
+                    source.extend(written[entry.appearance])
                 if not model.fields:
                     source.add("pass")
             defined.add(model.name)

@@ -77,11 +77,11 @@ def build_parts(
     models = [Models(tool) for tool in project.all_tools]
     types = FieldTypes((form for model in models for form in model.forms), cache)
     tools, modules = list[ToolCode](), dict[str, str]()
-    used = set[str]()
+    used, fields = set[str](), dict[object, Source]()
     for done, (tool, model) in enumerate(zip(project.all_tools, models, strict=True)):
         progress("Writing tools", done, len(models))
         source = Source(indent)
-        model.write(source, types)
+        model.write(source, types, fields)
         write_handler(source, tool, model.name, constants, project, imports)
         module = modules[tool.name] = identifier(snake_case(tool.name), used)
         used.add(module)

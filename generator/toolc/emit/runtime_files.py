@@ -41,7 +41,8 @@ def with_moved_names(text: str) -> str:
 
 
 def imported_modules(texts: Iterable[str]) -> set[str]:
-    return {found[3] for text in texts for found in _IMPORT.finditer(text)}
+    lines = {line for text in texts for line in text.split("\n") if "runtime." in line}
+    return {found[3] for line in lines if (found := _IMPORT.match(line))}
 
 
 def runtime_files(modules: Iterable[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from toolc.core.sources import Node
 from toolc.ir import Schema, Security
 from toolc.openapi.body_rules import BodyRules
 from toolc.openapi.expansion import Expanded, expand
-from toolc.openapi.input_types import Inputs
+from toolc.openapi.input_types import Input, Inputs
 from toolc.openapi.inputs import HEADER_NAME, find_inputs
 from toolc.openapi.long_values import LongValues
 from toolc.openapi.operations import Operation, find_operations
@@ -37,6 +37,7 @@ class Document:
         self._references = References(root)
         self.versions = Versions(root, self._references, self._warn)
         self.schemas = Schemas(root, self._references, self._warn)
+        self._inputs: dict[Node, Input] = {}
         self.operations = find_operations(root, self._references, self.problems)
 
     def find(self, name: str) -> list[Operation]:
@@ -55,6 +56,7 @@ class Document:
             self.versions.body(operation, body_type),
             self.schemas,
             self._warn,
+            self._inputs,
         )
 
     def expand(self, schema: Schema) -> Expanded:

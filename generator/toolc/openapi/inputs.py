@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
+from toolc.core.sources import Node
 from toolc.openapi.bodies import body_inputs
 from toolc.openapi.expansion import writable
 from toolc.openapi.input_types import Input, Inputs, with_prose
@@ -48,7 +49,9 @@ def find_inputs(
     body: Body | None,
     schemas: Schemas,
     warn: Warn,
+    made: dict[Node, Input],
 ) -> Inputs:
+    """`made` keeps the input of each parameter, for the next operation that has it."""
     declared = [parameter.name for parameter in parameters if parameter.place == "path"]
     written = PLACEHOLDER.findall(operation.path.partition("#")[0])
     in_path = dict.fromkeys(placeholder_name(text, declared) for text in written)
@@ -69,7 +72,9 @@ def find_inputs(
         elif parameter.place == "header" and not HEADER_NAME.fullmatch(parameter.name):
             warn(parameter.node, f"`{parameter.name}` cannot be a header's name, so it is ignored")
         elif parameter.place != "header" or parameter.name.lower() not in _OWN_HEADERS:
-            inputs.append(_parameter_input(parameter, schemas))
+            if parameter.node not in made:
+                made[parameter.node] = _parameter_input(parameter, schemas)
+            inputs.append(made[parameter.node])
     for name in in_path:
         if not any(found.place == "path" and found.key == name for found in inputs):
             warn(

@@ -71,6 +71,7 @@ class Versions:
         self._root = root
         self._follow = references.follow
         self._warn = warn
+        self._parameters: dict[object, Parameter] = {}
         self._declarations: dict[str, dict[tuple[str, str], Node]] = {}
         self._is_swagger = "swagger" in root
         version = root["swagger" if self._is_swagger else "openapi"]
@@ -114,12 +115,13 @@ class Versions:
         return f"https:{url}" if url.startswith("//") else url
 
     def parameters(self, operation: Operation) -> list[Parameter]:
-        nodes = self._declared(operation)
-        return [
-            self._parameter(node)
-            for (_, place), node in nodes.items()
-            if place not in ("body", "formData")
-        ]
+        declared = self._declared(operation).items()
+        nodes = [node for (_, place), node in declared if place not in ("body", "formData")]
+        # Operations share most of their parameters, by reference.
+        for node in nodes:
+            if (node.source, node.path) not in self._parameters:
+                self._parameters[node.source, node.path] = self._parameter(node)
+        return [self._parameters[node.source, node.path] for node in nodes]
 
     def has_header(self, operation: Operation, name: str) -> bool:
         return (name, "header") in self._declared(operation)

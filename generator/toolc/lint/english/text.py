@@ -80,6 +80,7 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).lower())
 
 
+@lru_cache(maxsize=4096)
 def singular(word: str) -> str:
     """Undo the -s of a plural noun or of a verb in the third person."""
     if word.endswith("ies") and len(word) > 4:
