@@ -39,6 +39,14 @@ MIGRATIONS = {
         create table twin (like items including all, extra int)
         create materialized view tally as select count(*) as n from orders with no data
         create sequence tickets
+        create table events_b (day date, n int)
+        alter table events attach partition events_b for values from ('2031-01-01') to ('2032-01-01')
+        alter table events add place text
+        create table doomed (a int)
+        create view on_doomed as select a from doomed
+        drop table doomed cascade
+        create materialized view if not exists on_doomed as select 1 as b
+        begin; create temp table people (x int) on commit drop; commit; alter table people add latest text
         do $$ begin if true then alter table items add column added int; end if; end $$
         create function noop() returns void language plpgsql as $f$ begin drop table people; end; $f$
     """,
@@ -46,7 +54,9 @@ MIGRATIONS = {
         create table `odd name` (`key` int unsigned not null auto_increment, body text, primary key (`key`), fulltext key (body)) engine=InnoDB comment 'a;b'
         alter table people add (late text, later text), change nick handle varchar(9) after id, add index by_city (city)
         create table twin like items
-        rename table twin to sibling
+        rename tables twin to sibling
+        drop temporary table if exists people
+        create table swapped (a int, b text, h int invisible) with system versioning
         /*!50001 create algorithm=undefined view hidden as select id as ident from people */
     """,
 }
@@ -141,6 +151,10 @@ STATEMENTS = {
         select p.id from people p, orders o order by id
         select bonus, late, name from bosses
         select day from events_a
+        select place from events_b
+        select b from on_doomed
+        select latest from people
+        with recursive r(id) as (select 1 union all select id from r) cycle id set again using path select again from r
         select extra, sku from twin
         select added from items
         select last_value from tickets
@@ -177,6 +191,7 @@ STATEMENTS = {
         select handle, later from people use index (by_city)
         select nick from people
         select sku from sibling
+        select h, row_start from swapped
         select ident from hidden
         select "text", @@version, utc_timestamp, current_user, 1 from dual
         select timestampdiff(day, now(), now()), date_add(now(), interval id day), convert(name using utf8mb4), convert(id, char), get_format(date, 'EUR') from people

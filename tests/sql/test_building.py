@@ -249,6 +249,16 @@ def test_a_change_of_every_row_is_reported(project):
             False,
         ),
         ("select 1 from (select * from orders) o where customer = :context.user_id", False),
+        ("select 1 from orders o left join items i on o.customer = :context.user_id", True),
+        (
+            "select (select total from orders where id = :n) from orders where customer = :context.user_id",
+            True,
+        ),
+        (
+            "select (select p.total from orders p where p.id = o.id) from orders o where o.customer = :context.user_id",
+            False,
+        ),
+        ("select o.id from items i left join orders o on o.customer = :context.user_id", False),
         ("insert into orders (customer) values ('a')", False),
         ("select sku from items", False),
     ],

@@ -120,3 +120,20 @@ def test_a_write_with_no_result_says_how_many_rows_it_changed(db):
         "drop: {description: Drop them., confirm: false, steps: [{sql: delete from orders where id > 1, service: db}]}"
     )
     assert call(package, "drop").text == "Done. Rows changed: 3."
+
+
+def test_expected_rows_may_each_give_other_columns(project):
+    project.write("specs/db.sql", "create table t (id integer, who text);")
+    project.write("specs/a.yaml", """
+        services: {db: {database: {env: DB}, dialect: sqlite, schema: db.sql}}
+        tools:
+          read:
+            description: Read it.
+            steps: [{sql: select id from t, service: db}]
+            tests:
+              - database: {t: [{id: 1, who: ada}, {id: 2, who: ada}]}
+                database_after: {t: [{who: ada}, {id: 1}]}
+              - database: {t: [{id: 1, who: ada}, {id: 2, who: bob}]}
+                database_after: {t: [{who: ada}, {id: 1}]}
+    """)  # fmt: skip
+    assert project.toolc("test").output.endswith("1 passed, 1 failed\n")

@@ -351,3 +351,35 @@ def test_a_procedure_gives_its_last_rows(db):
     db.sql("create procedure two() begin select 1 as a; select 2 as b; end")
     package = db.build(reading("call two()", step="effect: read"))
     assert rows(package) == [{"b": 2}]
+
+
+@postgres_only
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "select :n * id as key from orders group by :n * id order by 1 limit 1",
+        "select distinct :word || status as key from orders order by :word || status limit 1",
+        "select :word || status as key from orders where :day is null or current_date > :day group by :word || status order by 1 limit 1",
+    ],
+)
+def test_an_expression_with_values_is_known_again(db, statement):
+    args = "{n: {type: integer}, word: {type: string}, day: {type: string}}"
+    [row] = rows(db.build(reading(statement, args)), {"n": 7, "word": "a ", "day": "2001-01-01"})
+    assert row["key"] in (7, "a lost")
+
+
+@mysql_only
+def test_bits_are_numbers_and_an_invisible_column_is_not_missed(db):
+    db.define("create table flags (b bit(8), h int invisible)")
+    db.sql("insert into flags values (49), (5)")
+    package = db.build(
+        reading("select min(b) as least, max(b) as most from flags")
+        + reading("select * from flags order by b", name="every")
+    )
+    assert rows(package) == [{"least": 5, "most": 49}]
+    assert rows(package, tool="every") == [{"b": 5}, {"b": 49}]
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_column_beside_a_star_is_spelt_as_declared(db):
+    assert rows(db.build(reading("select STATUS, o.* from orders o")))[0]["status_2"] == "open"

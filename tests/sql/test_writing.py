@@ -242,7 +242,7 @@ def test_a_last_write_with_a_condition_says_what_it_did(db):
           args: {really: {type: boolean}}
           steps: [{sql: delete from orders where id > 1, service: db, if: really}]
     """)
-    assert "was not run" in call(package, "wipe", {"really": False}).text
+    assert "was not needed" in call(package, "wipe", {"really": False}).text
     assert call(package, "wipe", {"really": True}).text == "Done. Rows changed: 3."
 
 
@@ -309,3 +309,48 @@ def test_a_path_in_the_spec_is_counted_from_it(db, monkeypatch):
     assert "1" in call(package, "read").text
     monkeypatch.setenv("DB_DATABASE", "other.db")
     assert call(package, "read").is_error
+
+
+def test_the_last_id_of_one_caller_does_not_reach_the_next(db):
+    key = db.pick(sqlite="integer", postgresql="serial", mysql="integer auto_increment")
+    last = db.pick(sqlite="last_insert_rowid()", postgresql="lastval()", mysql="last_insert_id()")
+    db.define(f"create table notes (id {key} primary key, body text)")
+    package = db.build(f"""
+        add: {{description: Add it., steps: [{{sql: "insert into notes (body) values ('ada''s')", service: db}}]}}
+        last: {{description: Read it., steps: [{{sql: "select body, 'é🙂' as sign from notes where id = {last} union select 'none', 'é🙂'", service: db}}]}}
+    """)
+    for _ in range(2):
+        assert approve(package, "add") == ("Done. Rows changed: 1.", "done")
+        text = call(package, "last").text
+        assert "ada" not in text
+        assert "é🙂" in text or "lastval is not yet defined" in text
+
+
+@servers_only
+def test_a_write_keeps_its_connection_and_leaves_nothing_on_it(db, relay):
+    if db.dialect == "postgresql":
+        db.sql("create function enter() returns text language sql as $$ select set_config('app.who', 'ada', false) $$")  # fmt: skip
+    else:
+        db.sql("create function enter() returns text deterministic return (@who := 'ada')")
+    look = db.pick(postgresql="current_setting('app.who', true)", mysql="@who")
+    package = db.build(f"""{TOOLS}
+enter: {{description: Change it., steps: [{{sql: select enter() as who, service: db, effect: write}}]}}
+look: {{description: Read it., steps: [{{sql: "select {look} as who", service: db}}]}}
+""")
+    assert "ada" in approve(package, "enter")[0]
+    # A reset must not have brought back the server's own autocommit.
+    assert (approve(package, "move", {"amount": 100})[1], totals(db)) == ("failed", [20.25, 35.5])
+    assert ("ada" in call(package, "look").text, len(relay.links)) == (False, 1)
+
+
+@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_row_that_replaces_another_counts_once(db, count):
+    values = ", ".join(f"({id}, 'a', 'b', 1, null)" for id in range(1, count + 1))
+    package = db.build(f"""
+        put: {{description: Add it., steps: [{{sql: "replace into orders values {values}", service: db}}]}}
+        set: {{description: Add it., steps: [{{sql: "insert into orders values {values} on duplicate key update total = 2", service: db}}]}}
+    """)
+    assert {approve(package, name)[0] for name in ("put", "set")} == {
+        f"Done. Rows changed: {count}."
+    }

@@ -25,6 +25,8 @@ class SqlConnection(ABC):
     is_clean = True
     # True once a write may last although it has not been committed.
     may_have_written = False
+    # True after a write, whose settings and last id must not reach the next caller.
+    needs_reset = False
 
     async def wake(self, seconds: float, writes: bool) -> None:
         """Before it is used again, make sure that it will not stay silent for longer than this."""
@@ -33,6 +35,10 @@ class SqlConnection(ABC):
 
     @abstractmethod
     async def ping(self) -> None: ...
+
+    @abstractmethod
+    async def reset(self) -> None:
+        """Make its session as a new connection's is."""
 
     @abstractmethod
     async def run(self, query: SqlQuery) -> list[SqlRows]:

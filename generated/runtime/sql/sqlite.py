@@ -33,6 +33,9 @@ class SqliteConnection(ThreadedConnection):
         super().__init__()
         self._path = path.absolute()
         self._file = os.stat(self._path)
+        self._open()
+
+    def _open(self) -> None:
         # In this mode a mistyped path is an error, and not a new, empty database.
         self._driver = sqlite3.connect(
             f"{self._path.as_uri()}?mode=rw",
@@ -53,6 +56,12 @@ class SqliteConnection(ThreadedConnection):
     def check(self) -> None:
         if not (self._path.exists() and os.path.samestat(self._file, os.stat(self._path))):
             raise ConnectionError("its file was replaced")
+
+    def start_afresh(self) -> None:
+        # Nothing else clears `last_insert_rowid()`.
+        self.check()
+        self._driver.close()
+        self._open()
 
     def begin(self, query: SqlQuery) -> None:
         self.check()

@@ -25,6 +25,9 @@ class ThreadedConnection(SqlConnection):
     def check(self) -> None: ...
 
     @abstractmethod
+    def start_afresh(self) -> None: ...
+
+    @abstractmethod
     def begin(self, query: SqlQuery) -> None: ...
 
     @abstractmethod
@@ -45,6 +48,9 @@ class ThreadedConnection(SqlConnection):
 
     async def ping(self) -> None:
         await self._in_thread(self.check)
+
+    async def reset(self) -> None:
+        await self._in_thread(self.start_afresh)
 
     async def run(self, query: SqlQuery) -> list[SqlRows]:
         def work() -> list[SqlRows]:

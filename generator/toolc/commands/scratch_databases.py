@@ -73,12 +73,7 @@ class ScratchDatabases:
                 cursor = database.execute(f"select * from {_quoted(table)}")
                 names = [column[0] for column in cursor.description]
                 found = [dict(zip(names, row, strict=True)) for row in cursor]
-            # Only the columns that the test gives are compared, and rows have no order.
-            left = [*found]
-            for row in sorted(wanted.value, key=len, reverse=True):
-                match = next((n for n, has in enumerate(left) if _holds(has, row)), None)
-                left = left if match is None else [*left[:match], *left[match + 1 :]]
-            if left or len(found) != len(wanted.value):
+            if len(found) != len(wanted.value) or not _can_be_paired(found, wanted.value):
                 yield wanted, f"`{table}` holds other rows.", f"It holds: {found!r:.1000}"
 
     def _runtime(self, module: str) -> Any:
@@ -193,6 +188,23 @@ def _given(value: Any) -> Any:
         except (ValueError, TypeError):
             return value
     return [*map(_given, value)] if isinstance(value, list) else value
+
+
+def _can_be_paired(found: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> bool:
+    """Rows have no order, and one that gives few columns may fit several."""
+    owners: dict[int, int] = {}
+
+    def place(row: int, tried: set[int]) -> bool:
+        fitting = [at for at, has in enumerate(found) if _holds(has, wanted[row])]
+        for at in sorted(fitting, key=lambda at: at in owners):
+            if at not in tried:
+                tried.add(at)
+                if at not in owners or place(owners[at], tried):
+                    owners[at] = row
+                    return True
+        return False
+
+    return all(place(row, set()) for row in range(len(wanted)))
 
 
 def _holds(row: dict[str, Any], wanted: dict[str, Any]) -> bool:

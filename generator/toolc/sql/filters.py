@@ -31,6 +31,10 @@ def filtering(reference: Reference, names: Names) -> Filtering:
     owner = first = node.find_ancestor(*_OWNERS)
     while owner is not None:
         for condition in _conditions(owner):
+            join = condition.find_ancestor(exp.Join, *_OWNERS)
+            # A left join keeps every row of the tables before it.
+            if isinstance(join, exp.Join) and join.side == "LEFT" and _start(node) < _start(join):
+                continue
             near.append(ways := [_literals(way) for way in _split(condition, exp.Or)])
             columns = (
                 c for c in condition.find_all(exp.Column) if c.find_ancestor(*_OWNERS) is owner
@@ -49,10 +53,23 @@ def filtering(reference: Reference, names: Names) -> Filtering:
             if query.find_ancestor(exp.CTE, exp.From, exp.Join)
             for condition in _conditions(query)
         ]
-        owner = owner.find_ancestor(*_OWNERS)
+        owner = owner.find_ancestor(*_OWNERS) if _depends_on_outer(owner, names) else None
     is_target = isinstance(first, exp.Update | exp.Delete) and first.this is node
     unbounded = first.key if first and is_target and not any(_conditions(first)) else ""
     return Filtering(reference.source.table.name, *bounds(node.this), own, near, unbounded)
+
+
+def _start(node: exp.Expr) -> int:
+    return min(int(part.meta["start"]) for part in node.walk() if "start" in part.meta)
+
+
+def _depends_on_outer(query: exp.Expr, names: Names) -> bool:
+    """A subquery among the columns gives what it likes, unless it names the outer row."""
+    if query.find_ancestor(exp.From, exp.Join, exp.CTE, exp.Where, exp.Having):
+        return True
+    own = {names.key(t.args.get("alias") or t.this) for t in query.find_all(exp.Table)}
+    homes = [names.homes.get(id(column)) for column in query.find_all(exp.Column)]
+    return any(home is None or home.alias not in own for home in homes)
 
 
 def _conditions(owner: exp.Expr) -> Iterator[exp.Expr]:

@@ -20,7 +20,8 @@ _BUILT_IN = {
     "postgresql": """ctid xmin xmax cmin cmax tableoid user current_user session_user system_user
         current_role current_schema current_catalog localtime localtimestamp default
         nfc nfd nfkc nfkd""".split(),
-    "mysql": """_rowid default current_user current_role localtime localtimestamp utc_date utc_time
+    "mysql": """_rowid row_start row_end default
+        current_user current_role localtime localtimestamp utc_date utc_time
         utc_timestamp""".split(),
 }
 
@@ -47,8 +48,13 @@ class Names:
     def table(self, node: exp.Table) -> Table | None:
         catalog, name, schema = self.catalog, self.spelt(node.this), self.spelt(node.args.get("db"))
         if found := catalog.find(name, schema):
-            is_doubtful = not schema and len(catalog.namesakes(name)) > 1
-            return Table(found.name, is_open=True) if is_doubtful else found
+            if schema or all(t.all_columns == found.all_columns for t in catalog.namesakes(name)):
+                return found
+            message = f"Several schemas have a table `{name}`, so its columns are not checked."
+            self.report(
+                node.this, message, f"Write `{found.schema or 'public'}.{name}`.", "warning"
+            )
+            return Table(found.name, is_open=True)
         is_system = re.fullmatch(_SYSTEM_TABLES[catalog.dialect], name.lower())
         if name in catalog.sequences:
             return None

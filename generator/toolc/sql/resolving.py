@@ -64,13 +64,17 @@ class Resolver:
     def _with(self, node: exp.Expr, outer: Scope | None) -> Scope:
         scope, clause = Scope(outer), node.args.get("with_")
         common = clause.expressions if clause else []
+        adds = clause and (clause.args.get("search") or clause.args.get("cycle"))
         # Where one may name itself or a later one, those are unknown until they have been read.
         if clause and (clause.args.get("recursive") or self._catalog.dialect == "sqlite"):
             for table in common:
                 scope.common_tables[self._alias(table)] = Table(table.alias, is_open=True)
         for table in common:
             result = self._renamed(self.statement(table.this, scope), table)
-            scope.common_tables[self._alias(table)] = replace(result, name=table.alias)
+            # `search` and `cycle` add columns.
+            is_open = result.is_open or bool(adds)
+            result = replace(result, name=table.alias, is_open=is_open)
+            scope.common_tables[self._alias(table)] = result
         return scope
 
     def _alias(self, node: exp.Expr) -> str:
@@ -162,7 +166,12 @@ class Resolver:
         name = self._names.spelt(item.args["alias"]) if isinstance(item, exp.Alias) else ""
         if isinstance(inner, exp.Column):
             found = self._names.column(inner, scope)
-            return replace(found or Column(""), name=name or self._names.spelt(inner.this))
+            # Beside a `*` the database names the columns, and SQLite spells them as declared.
+            is_declared = dialect == "sqlite" and bool(
+                item.parent and any(e.is_star for e in item.parent.expressions)
+            )
+            spelt = found.name if found and is_declared else self._names.spelt(inner.this)
+            return replace(found or Column(""), name=name or spelt)
         self._visit([inner], scope)
         if isinstance(inner, exp.Count):
             kind = "integer"

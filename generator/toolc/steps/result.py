@@ -25,7 +25,7 @@ from toolc.steps.sections import (
     write_sections,
 )
 
-_SKIPPED = "The last step was not run, as its condition does not hold."
+_SKIPPED = "Finished. The last step was not needed, as its condition does not hold."
 _KEYS = {
     "result": ref("result", "The result when the condition holds."),
     "if": ref("expression", "The condition."),

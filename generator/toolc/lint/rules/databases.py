@@ -34,8 +34,9 @@ def unscoped_table(subject: Subject) -> Iterator[Finding]:
 
     The model chooses the arguments, so without that filter one user can reach another's rows. It is
     reported when at least half of the tools that use the table always filter it. A condition counts
-    if it must hold for the row, on the table itself or on one that is joined to it. Ignore the rule
-    for a tool that is meant to see every row.
+    if it must hold for the row, on the table itself or on one that is joined to it. An `insert` is
+    not checked, even one that updates on a conflict. Ignore the rule for a tool that is meant to
+    see every row.
 
     ```yaml
     sql: select total from orders where id = :number                 # reported

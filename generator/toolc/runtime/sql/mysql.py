@@ -25,7 +25,7 @@ _REASONS = {
     1698: "the login was refused",
 }
 _TIMED_OUT, _ENDED = (1969, 3024), (1053, 1927, 4031)
-_TIME, _BIT = 11, 16
+_TIME, _BIT, _BINARY_FLAG, _RESET_CONNECTION = 11, 16, 128, 31
 # Reading this many rows to no purpose is cheaper than opening another connection.
 _ROWS_WORTH_SKIPPING = 1000
 _STATEMENTS_THAT_ROLL_BACK = ("select", "insert", "update", "delete", "replace", "with")
@@ -33,6 +33,7 @@ _COMMENTS_FIRST = re.compile(r"\A(\s+|(--|#).*|/\*(?!M?!)(?s:.*?)\*/)*")
 _TABLES_THAT_DO_NOT = """select 1 from information_schema.tables
     join information_schema.engines using (engine)
     where (table_schema = database() or table_schema in %s) and transactions <> 'YES' limit 1"""
+_UPSERT = re.compile(r"(?i)\bon\s+duplicate\s+key\b")
 _QUALIFIER = re.compile(r"(?:`([^`]+)`|([\w$]+))\s*\.")
 # Warnings by which the server says that it has cut a value or left out rows.
 _CUT_SHORT = (1260, 1301, 1931)
@@ -102,6 +103,12 @@ class _Connection(ThreadedConnection):
     def check(self) -> None:
         self._driver.ping(reconnect=False)
 
+    def start_afresh(self) -> None:
+        self._driver._execute_command(_RESET_CONNECTION, b"")
+        self._driver._read_ok_packet()
+        self._ask("set names utf8mb4, autocommit = 0")
+        self._mode = ""
+
     def begin(self, query: SqlQuery) -> None:
         self.may_have_written, self._is_writing = False, query.writes
         mode = f"set session transaction read {'write' if query.writes else 'only'}"
@@ -110,7 +117,7 @@ class _Connection(ThreadedConnection):
             limit = f"max_statement_time = {query.timeout:f}"
         # With this the server stops by itself, unless the statement has a `limit` of its own.
         limit += f", sql_select_limit = {'default' if query.writes else query.max_rows + 1}"
-        limit += f", group_concat_max_len = {max(query.max_bytes, 1024)}"
+        limit += f", group_concat_max_len = {max(query.max_bytes, 1024)}, max_error_count = 65535"
         if self._mode != mode + limit:
             # It is set for the session, as a statement such as `drop` ends the transaction first.
             self._ask(mode)
@@ -126,7 +133,17 @@ class _Connection(ThreadedConnection):
         verb = _COMMENTS_FIRST.sub("", text).lower()
         self.may_have_written |= query.writes and not self._rolls_back(verb, text)
         cursor = self._driver.cursor()
-        cursor.execute(text, values)
+        try:
+            cursor.execute(text, values)
+            return self._outcome(cursor, verb, text, query)
+        except BaseException:
+            # When they are collected, these would read on from a connection that may be gone.
+            cursor.connection = None
+            if self._driver._result:
+                self._driver._result.unbuffered_active = False
+            raise
+
+    def _outcome(self, cursor: Any, verb: str, text: str, query: SqlQuery) -> SqlRows:
         is_last = not (query.writes or verb.startswith("call")) and len(query.statements) == 1
         found = self._fetch(cursor, query, is_last)
         # Like a list of statements, a procedure gives the last rows that it selects.
@@ -134,6 +151,10 @@ class _Connection(ThreadedConnection):
             found = self._fetch(cursor, query, is_last) if cursor.description else found
         if found.names and not verb.startswith(("insert", "update", "delete", "replace")):
             found.changed = 0
+        elif not found.names and (verb.startswith("replace") or _UPSERT.search(text)):
+            # The server counts a row twice if it takes the place of another.
+            listed = re.search(rb"\d+", (self._driver._result.message or b"")[1:])
+            found.changed = int(listed[0]) if listed else min(found.changed, 1)
         if not self.is_discarded:
             warnings = self._ask("show warnings") if self._driver._result.warning_count else ()
             for message in (message for _, code, message in warnings if code in _CUT_SHORT):
@@ -156,8 +177,8 @@ class _Connection(ThreadedConnection):
             found.changed = cursor.rowcount
             return found
         found.names = [column[0] for column in cursor.description]
-        types = [column[1] for column in cursor.description]
-        found.load = lambda row: map(_loaded, row, types)
+        fields = self._driver._result.fields
+        found.load = lambda row: map(_loaded, row, fields)
         most = query.max_rows + _ROWS_WORTH_SKIPPING if is_last else None
         for row in itertools.islice(iter(cursor.fetchone, None), most):
             found.add(row)
@@ -212,5 +233,8 @@ def _value(value: Any) -> Any:
     return dump_json(value) if isinstance(value, dict | list) else value
 
 
-def _loaded(value: Any, column_type: int) -> Any:
-    return int.from_bytes(value) if column_type == _BIT and isinstance(value, bytes) else value
+def _loaded(value: Any, field: Any) -> Any:
+    if field.type_code != _BIT or not isinstance(value, bytes):
+        return value
+    # MariaDB sends a computed one, such as a `max`, in digits, and marks it so.
+    return int(value) if field.flags & _BINARY_FLAG and value.isdigit() else int.from_bytes(value)

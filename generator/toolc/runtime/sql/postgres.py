@@ -11,8 +11,10 @@ import re
 import select
 import threading
 import time
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..call.background import in_thread
@@ -27,6 +29,10 @@ from .statements import Bound, SqlQuery
 _COMMAND_OK, _TUPLES_OK, _FATAL_ERROR, _SINGLE_TUPLE, _SYNC, _ABORTED = 1, 2, 7, 9, 10, 11
 _TEXT, _JSON_TYPES = 25, (114, 3802)
 _SESSION = "set datestyle = iso; set intervalstyle = iso_8601; set bytea_output = hex"
+_RESET = (
+    "close all; set session authorization default; reset all; unlisten *; discard temp;"
+    f" discard sequences; select pg_advisory_unlock_all(); {_SESSION}"
+)
 _REASONS = {
     "authentication|password|pg_hba|role .* does not": "the login was refused",
     "database .* does not exist": "the server has no such database",
@@ -34,8 +40,12 @@ _REASONS = {
 }
 # Rows past the cap are skipped for this long, which is cheaper than opening another connection.
 _SKIPPING_SECONDS = 0.02
-_GROUPING = re.compile(r"(?i)\b(group\s+by|distinct)\b")
-_LAST_WORD = re.compile(r"\w+\W*$")
+# An expression is not among those that are grouped by, or that are distinct.
+_UNMATCHED_STATES = ("42803", "42P10")
+
+
+class _Unmatched(SqlRefusal):
+    pass
 
 
 class PostgresDatabase(SqlDatabase):
@@ -66,6 +76,13 @@ class PostgresDatabase(SqlDatabase):
             raise ConnectionError(next(known, "it cannot be reached")) from None
 
 
+class _Types(NamedTuple):
+    sent: list[int]
+    # What the server takes the values for.
+    seen: list[int]
+    is_unmatched: bool = False
+
+
 class _Connection(SqlConnection):
     def __init__(self, owner: Any) -> None:
         owner.execute(_SESSION)
@@ -74,8 +91,8 @@ class _Connection(SqlConnection):
         self._pq.notice_handler = None
         self._pq.enter_pipeline_mode()
         self._patience: float | None = None
-        # For a statement and its values' types: the types to send, and those the server sees.
-        self._types: dict[tuple[bytes, tuple[int, ...]], tuple[list[int], list[int]]] = {}
+        # By a statement and the types of its values.
+        self._types: dict[tuple[bytes, tuple[int, ...]], _Types] = {}
 
     async def wake(self, seconds: float, writes: bool) -> None:
         # A read can be run again, so the answer to its `begin` saves it the round trip of a ping.
@@ -85,6 +102,9 @@ class _Connection(SqlConnection):
 
     async def ping(self) -> None:
         await self._exchange([(b"select",)])
+
+    async def reset(self) -> None:
+        await self._exchange([(command.encode(),) for command in _RESET.split(";")])
 
     async def run(self, query: SqlQuery) -> list[SqlRows]:
         statements = [await self._encoded(parts) for parts in query.statements]
@@ -115,45 +135,40 @@ class _Connection(SqlConnection):
         threading.Thread(target=stop, name="toolc-sql-closing").start()
 
     async def _encoded(self, parts: list[str | Bound]) -> tuple[Any, ...]:
-        pieces, values, numbers = [""], list[Any](), dict[object, int]()
-        groups = any(isinstance(part, str) and _GROUPING.search(part) for part in parts)
-        for part, after in zip(parts, [*parts[1:], ""], strict=True):
-            if isinstance(part, Bound):
-                # Each use takes its type from where it stands. Those that stand alike must be one
-                # parameter, for `group by` to know an expression again.
-                before = _LAST_WORD.search(pieces[-1][-60:]) if groups else None
-                place = before[0] if before else ""
-                if place.rstrip().endswith(("(", ",")) and isinstance(after, str):
-                    place += after.partition(")")[0]
-                key = (part.name, "".join(place.lower().split()) or len(values))
-                if key not in numbers:
-                    values.append(part.value)
-                    numbers[key] = len(values)
-                part = f"${numbers[key]}"
-            pieces.append(part)
-        text, types = "".join(pieces).encode(), tuple(map(postgres_type, values))
-        sent, seen = self._types.get((text, types)) or await self._described(text, types)
-        texts = [postgres_text(v, t in _JSON_TYPES) for v, t in zip(values, seen, strict=True)]
-        return text, texts, sent
+        uses = Counter(p.name for p in parts if isinstance(p, Bound) and not postgres_type(p.value))
+        repeated = [name for name, count in uses.items() if count > 1]
+        # A use takes its type from where it stands, but `group by` knows an expression again only
+        # if it has the very same parameters.
+        for shared in ([], *([name] for name in repeated[:20]), repeated):
+            text, values = _numbered(parts, shared)
+            own = tuple(map(postgres_type, values))
+            types = self._types.get((text, own)) or await self._described(text, own)
+            if not types.is_unmatched:
+                break
+        pairs = zip(values, types.seen, strict=True)
+        return text, [postgres_text(v, t in _JSON_TYPES) for v, t in pairs], types.sent
 
-    async def _described(self, text: bytes, types: tuple[int, ...]) -> tuple[list[int], list[int]]:
+    async def _described(self, text: bytes, own: tuple[int, ...]) -> _Types:
         """Ask what the untyped values are taken for. One that could be anything is sent as text."""
-        sent, seen = list(types), list(types)
-        while 0 in sent:
+        types = _Types(list(own), list(own))
+        while 0 in types.sent:
             try:
-                described = await self._exchange([(text, sent)], describes=True)
-                seen = [described.param_type(at) for at in range(len(sent))]
+                described = await self._exchange([(text, types.sent)], describes=True)
+                types = _Types(types.sent, [described.param_type(at) for at in range(len(own))])
+                break
+            except _Unmatched:
+                types = types._replace(is_unmatched=True)
                 break
             except SqlRefusal as refusal:
                 number = re.search(r"\$(\d+)", str(refusal))
-                if not number or sent[int(number[1]) - 1 :][:1] != [0]:
+                if not number or types.sent[int(number[1]) - 1 :][:1] != [0]:
                     # The statement will be refused in its turn, unless an earlier one mends this.
-                    return sent, seen
-                sent[int(number[1]) - 1] = _TEXT
+                    return types
+                types.sent[int(number[1]) - 1] = _TEXT
         if len(self._types) >= 200:
             self._types.clear()
-        self._types[text, types] = sent, seen
-        return sent, seen
+        self._types[text, own] = types
+        return types
 
     async def _exchange(
         self,
@@ -183,11 +198,11 @@ class _Connection(SqlConnection):
                 if not await _ready(pq.socket, patience):
                     raise ConnectionError("it went silent")
                 pq.consume_input()
-            return await self._results(rows or {}, may_stop)
+            return await self._results(rows or {}, may_stop, len(commands) + describes)
         except self._failure:
             raise ConnectionError("it was lost") from None
 
-    async def _results(self, rows: dict[int, SqlRows], may_stop: bool) -> Any:
+    async def _results(self, rows: dict[int, SqlRows], may_stop: bool, count: int) -> Any:
         pq, at, last, error = self._pq, 0, None, None
         found, give_up, final = None, 0.0, max(rows, default=0)
         while True:
@@ -199,7 +214,7 @@ class _Connection(SqlConnection):
                     return None
                 pq.consume_input()
             if (result := pq.get_result()) is None:
-                if pq.status or at > len(rows) + 4:
+                if pq.status or at > count + 1:
                     raise ConnectionError("it was lost")
                 if found := rows.get(at := at + 1):
                     with suppress(self._failure):
@@ -237,6 +252,19 @@ class _Connection(SqlConnection):
             found.changed = result.command_tuples or 0
 
 
+def _numbered(parts: list[str | Bound], shared: Collection[str]) -> tuple[bytes, list[Any]]:
+    """Each use of a value with no type is a parameter of its own, unless its name is `shared`."""
+    pieces, values, numbers = [], list[Any](), dict[str, int]()
+    for part in parts:
+        if isinstance(part, Bound):
+            if part.name not in numbers or not (postgres_type(part.value) or part.name in shared):
+                values.append(part.value)
+                numbers[part.name] = len(values)
+            part = f"${numbers[part.name]}"
+        pieces.append(part)
+    return "".join(pieces).encode(), values
+
+
 def _fault(result: Any) -> Exception:
     state, severity, message, detail = (
         (result.error_field(ord(field)) or b"").decode(errors="replace") for field in "CVMD"
@@ -245,6 +273,8 @@ def _fault(result: Any) -> Exception:
         return ConnectionError("it was lost")
     if state == "57014" and "timeout" in message:
         return TimeoutError()
+    if state in _UNMATCHED_STATES:
+        return _Unmatched(message)
     # Only for a key is the detail safe. Elsewhere it shows whole rows, with unselected columns.
     return SqlRefusal(f"{message}. {detail}" if state in ("23503", "23505") else message)
 

@@ -148,8 +148,14 @@ async def _pooled(database: SqlDatabase, query: SqlQuery, write: Write) -> list[
 
 
 async def _is_alive(connection: SqlConnection, query: SqlQuery) -> bool:
+    patience = min(_PING_SECONDS, query.timeout / 3)
     try:
-        await connection.wake(min(_PING_SECONDS, query.timeout / 3), query.writes)
+        if connection.needs_reset:
+            async with asyncio.timeout(patience):
+                await connection.reset()
+            connection.needs_reset = False
+        else:
+            await connection.wake(patience, query.writes)
     except (TimeoutError, ConnectionError, SqlRefusal):
         return False
     return True
@@ -158,6 +164,7 @@ async def _is_alive(connection: SqlConnection, query: SqlQuery) -> bool:
 async def _transact(connection: SqlConnection, query: SqlQuery, write: Write) -> list[SqlRows]:
     if not query.writes:
         return await connection.run(query)
+    connection.needs_reset = True
     try:
         found = await connection.run(query)
         write.fate = "unknown"

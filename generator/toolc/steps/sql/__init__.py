@@ -116,9 +116,7 @@ class Sql(Action):
             "max_rows": given(node.get("max_rows")),
             "timeout": seconds(node.get("timeout")),
             "writes": "True" if any(writing) else None,
-            "alters_session": "True"
-            if any(r.alters_session(any(writing)) for r in reviews)
-            else None,
+            "alters_session": "True" if any(r.alters_session for r in reviews) else None,
         }
         return cls(statements, options, effects, rows.shape, rows.nullable)
 

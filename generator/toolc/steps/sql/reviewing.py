@@ -46,12 +46,11 @@ class Review:
     # Its words, and `@` if it has one of MySQL's variables.
     words: set[str] = field(default_factory=set)
 
-    def alters_session(self, is_committed: bool) -> bool:
-        """Tell whether the next user of its connection could notice that it has run."""
+    @property
+    def alters_session(self) -> bool:
+        """Whether it may leave something on its connection that a rollback does not undo."""
         is_lasting = "@" in self.words or any(map(_LASTING_LOCK.fullmatch, self.words))
-        # A read is rolled back, and its settings with it.
-        sets = is_committed and "set_config" in self.words
-        return self.verb not in _PLAIN_VERBS or is_lasting or sets
+        return self.verb not in _PLAIN_VERBS or is_lasting
 
 
 def review_all(statements: list[SqlText], bindings: Bindings, catalog: Catalog) -> list[Review]:
