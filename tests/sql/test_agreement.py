@@ -39,6 +39,7 @@ MIGRATIONS = {
         create table twin (like items including all, extra int)
         create materialized view tally as select count(*) as n from orders with no data
         create sequence tickets
+        create function shout(people) returns text language sql as 'select upper($1.name)'
         create table events_b (day date, n int)
         alter table events attach partition events_b for values from ('2031-01-01') to ('2032-01-01')
         alter table events add place text
@@ -153,6 +154,7 @@ STATEMENTS = {
         select day from events_a
         select place from events_b
         select b from on_doomed
+        select p.shout from people p
         select latest from people
         with recursive r(id) as (select 1 union all select id from r) cycle id set again using path select again from r
         select extra, sku from twin

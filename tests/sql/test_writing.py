@@ -354,3 +354,17 @@ def test_a_row_that_replaces_another_counts_once(db, count):
     assert {approve(package, name)[0] for name in ("put", "set")} == {
         f"Done. Rows changed: {count}."
     }
+
+
+def test_a_write_that_changed_no_row_is_not_said_to_be_done(db):
+    package = db.build("""
+        drop:
+          description: Delete it.
+          args: {id: {type: integer}}
+          steps:
+            - {sql: "delete from orders where id = :id", service: db, meta: change}
+            - {require: change.count == 2, else: Not two.}
+          result: Gone.
+    """)
+    assert approve(package, "drop", {"id": 9})[0] == "Not two."
+    assert approve(package, "drop", {"id": 1})[0].startswith("The write was done")

@@ -14,6 +14,7 @@ from ..data.marked import unblanked
 from ..functions.values import as_integer
 from .connections import origin_of
 from .link_header import next_link
+from .page_signs import unread_parts
 from .replies import Reply
 from .sending import reply_to
 from .services import Request
@@ -76,6 +77,8 @@ async def fetch_pages(
             says_more, more = False, position is not False and position not in (None, "")
             # A scroll keeps its cursor for as long as its pages move on.
             is_repeated = more and position in positions and (not page or page in pages)
+        if not (pages or more):
+            notes += await computed(unread_parts, reply.data, page)
         if is_repeated or (says_more and not page):
             # Past its end, a server may repeat its last page. Its first, it may never have left.
             if says_more or (page and page == pages[0]):

@@ -3,6 +3,7 @@
 
 import asyncio
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ from .statements import SqlPart, SqlQuery, flat_parts, sql_text
 # A pooled connection that is silent for longer than this is replaced.
 _PING_SECONDS = 2
 _CONNECTING_THREADS = 32
+_COUNTED = re.compile(r"(?i)\s*(insert|update|delete)\b")
 
 
 @action
@@ -71,6 +73,8 @@ async def run_sql(
         if (note := f"[Only the first {kept} included; there are more.]") not in call.notes:
             call.notes.append(note)
     count = sum(rows.changed for rows in found) if writes else len(records)
+    if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
+        call.gate.idle_writes += 1
     if meta is not None:
         # With `each`, these are totals over the items.
         meta.update(count=meta["count"] + count, more=meta["more"] or has_more)

@@ -183,6 +183,8 @@ def _check_arguments_are_used(node: Node, reader: StepReader) -> None:
             )
         else:
             help = f'In a request or a text it needs braces: "{{{name}}}". Or remove it.'
+            if any("sql" in step for step in node["steps"]):
+                help = f"In SQL it is `:{name}`, outside any quotes. {help}"
             workspace.warn(
                 "unused-argument", f"Nothing reads the argument `{name}`.", schema.key, help
             )

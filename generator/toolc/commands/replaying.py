@@ -37,6 +37,8 @@ def finished_test(bench: Bench, tool: str, test: Test) -> tuple[Test, list[str]]
     notes = [
         "A test has its own addresses, clock and ids, so it expects another text than came now."
     ] * any(settled.get(key) != test.get(key) for key in ("draft", "result", "data"))
+    if run.failure:
+        notes.append("The test expects an expression to fail. If that is a fault, remove the test.")
     if run.functions:
         # Nobody knows what a function does, and so it is not run hundreds of times.
         notes += ["The replies are kept whole, as a Python step runs."] * ("replies" in settled)

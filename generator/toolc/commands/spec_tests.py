@@ -240,7 +240,8 @@ def _faults(test: Node, results: tuple[Any, Any], script: _Script) -> Iterator[_
         yield (
             test,
             f"no reply is scripted for {request.method} {request.url.path}.",
-            "Add one to `replies`.",
+            "Add one to `replies`."
+            + " Approval runs the tool again, so reads come twice." * bool(test.get("approve")),
         )
         return
     if result.is_error != bool(test.get("error")):

@@ -1,5 +1,6 @@
 """`toolc call --trace`: what each step of a real call asked, got and gave."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from toolc.runtime.data.exact import dump_json, load_json, shorten
 from toolc.steps.kinds import KINDS
 
 _LINE_CHARS = 400
+_FIELD_PATH = re.compile(r"(?!args\.|context\.)\w+(\.\w+|\[\d+\])+")
 _Heard = Callable[[Any], None]
 
 
@@ -41,6 +43,7 @@ class Tracer(World):
         self.network, self.max_branches = self._outer.network, self._outer.max_branches
         self._calls: list[Any] = []
         self._entries: list[_Entry] = []
+        self._missing: set[Site] = set()
         # The steps that are running, each with the branch of the call that it is in.
         self._open: list[tuple[str, _Entry]] = []
 
@@ -123,6 +126,11 @@ class Tracer(World):
         )
 
     def _expression(self, site: Site, value: Any, has_failed: bool) -> None:
+        is_missing = value is None and site.key != "let" and _FIELD_PATH.fullmatch(site.text)
+        if is_missing and site not in self._missing:
+            # A misspelt field reads as null, and nothing else would tell.
+            self._missing.add(site)
+            self._add(f"{_line_number(site)} {site.text}", "missing or null")
         is_step = site.is_condition and "result" not in site.node.path[2:]
         # The parts of a request are left out, and they alone can be made of secrets.
         if site.role != "expression" or not (has_failed or is_step or site.key == "let"):

@@ -175,7 +175,11 @@ class _Compiler:
         known = [*scope.names, *scope.spaces["args"]]
         help = f"In scope here: {listed(known, 20)}."
         if owner := next((n for n in ("item", "page") if n in scope.names), None):
-            help += f" A field is read as `{owner}.{name}`."
+            if re.search(rf"\b{re.escape(name)}[.\[]", self._source.text):
+                called = "Each entry is" if owner == "item" else "The reply is"
+                help += f" {called} called `{owner}` here."
+            else:
+                help += f" A field is read as `{owner}.{name}`."
         elif name == "secrets":
             help = "Declare each at the top of a spec: `secrets: {password: {env: MY_PASSWORD}}`."
         elif name == "response":

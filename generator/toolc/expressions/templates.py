@@ -20,7 +20,7 @@ from toolc.core.code import (
     snake_case,
     symbols,
 )
-from toolc.core.diagnostics import Diagnostic, Problem
+from toolc.core.diagnostics import Diagnostic, Problem, Severity
 from toolc.core.sources import Node
 from toolc.expressions.compiler import compile_expression
 from toolc.expressions.operands import Operand
@@ -30,6 +30,7 @@ from toolc.expressions.shapes import TEXT, either, list_shape, record_shape, sha
 
 # Stands in after an error, so that the rest of the tool is still checked.
 _UNKNOWN = Value("None")
+_FIELD_PATH = re.compile(r"(\w+)(?:\.[A-Za-z]\w*|\[\d+\])+")
 _VARIABLE = re.compile("[A-Z][A-Z0-9_]+")
 
 
@@ -125,10 +126,14 @@ class Templates:
 
     def _check_for_forgotten_braces(self, node: Node, scope: Scope) -> None:
         owner, _, name = node.value.partition(".")
-        if name in scope.spaces.get(owner, ()):
+        is_sure = name in scope.spaces.get(owner, ())
+        # A text such as `user.name` may be meant as it is, where an API takes the name of a field.
+        path = _FIELD_PATH.fullmatch(node.value)
+        if is_sure or (path and path[1] in scope.names):
             message = f"Without braces, `{node.value}` is sent as that very text."
+            severity: Severity = "error" if is_sure else "warning"
             help = f'Write "{{{node.value}}}". For the text itself, write "{{\'{node.value}\'}}".'
-            self._diagnostics.append(Diagnostic("yaml-slip", message, node, help))
+            self._diagnostics.append(Diagnostic("yaml-slip", message, node, help, severity))
 
     def _parts(self, text: str, node: Node, in_request: bool = True) -> list[str | Placeholder]:
         try:

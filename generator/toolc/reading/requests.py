@@ -120,6 +120,10 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
             f' For a URL from a reply, write `{method}: {{url: "..."}}`.'
         )
         workspace.error("invalid-spec", "A path must begin with `/`.", target, help)
+    for name in re.findall(r"/:(\w+)", path):
+        if name in scope.spaces["args"]:
+            message = f"`:{name}` is sent as these very characters."
+            workspace.warn("yaml-slip", message, target, f"In a path, a value is `{{{name}}}`.")
     values: dict[str, list[Code]] = {}
     for key, _, text in (pair.partition("=") for pair in query.split("&") if pair):
         decoded = re.sub(r"\{[^{}]*\}|([^{}]+)", lambda m: _decoded(m[1]) if m[1] else m[0], text)

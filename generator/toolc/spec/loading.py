@@ -89,7 +89,8 @@ def _check(specs: Specs, root: Node, slips: list[Diagnostic]) -> None:
     for path, diagnostic in validate(root):
         if len(path) > 1:
             specs.broken.add((str(path[0]), str(path[1])))
-        if diagnostic.place.span.line not in explained:
+        is_repeated = bool(specs.diagnostics) and specs.diagnostics[-1] is diagnostic
+        if diagnostic.place.span.line not in explained and not is_repeated:
             specs.diagnostics.append(diagnostic)
 
 

@@ -29,6 +29,10 @@ _HABITS = {
     "when_not_to_use": "avoid_when",
 }
 _ADVICE = {
+    **dict.fromkeys(
+        ("poll", "paginate", "allow", "query", "reply", "json", "form"),
+        "It is a key of `request`, and goes inside that.",
+    ),
     "method": "The method is a key whose value is the path: `get: /orders/{id}`.",
     "path": "The method is a key whose value is the path: `get: /orders/{id}`.",
     "$ref": "Name a schema under `types`, and use it as `type: Name`.",
@@ -63,11 +67,24 @@ def written_steps(holder: Node, key: str = "steps") -> Iterator[Node]:
 
 def validate(root: Node) -> Iterator[tuple[tuple[str | int, ...], Diagnostic]]:
     """Yield each problem with the path of the value that has it."""
-    yield from _format().problems(root)
+    astray = dict(_tools_astray(root))
+    for path, problem in _format().problems(root):
+        # The others are broken too, and have the same cause.
+        yield path, next(iter(astray.values())) if path[:2] in astray else problem
     for _, tool in root["tools"].items():
         for step in written_steps(tool):
-            if isinstance(step.value, dict) and (problem := _kind_problem(step)):
-                yield step.path, problem
+            if isinstance(step.value, dict) and (of_kind := _kind_problem(step)):
+                yield step.path, of_kind
+
+
+def _tools_astray(root: Node) -> Iterator[tuple[tuple[str | int, ...], Diagnostic]]:
+    """Find the tools that a forgotten `tools:` line has left under the section before."""
+    for section in ("services", "context", "types", "secrets"):
+        for name, node in root[section].items():
+            if "description" in node and any(key in node for key in ("steps", "request", "result")):
+                message = f"`{name}` reads like a tool, but it stands under `{section}`."
+                help = "Put a line `tools:` above it."
+                yield node.path, Diagnostic("invalid-spec", message, node.key, help)
 
 
 def _kind_problem(step: Node) -> Diagnostic | None:

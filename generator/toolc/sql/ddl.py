@@ -7,6 +7,7 @@ whole `create table` or `alter table` for one option that it does not know. It d
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from toolc.core.diagnostics import Diagnostic, Span
 from toolc.sql.checking import check_statement
@@ -72,8 +73,8 @@ class _Reader:
 
     def _apply(self, cursor: Cursor) -> None:
         verb = cursor.next().key
-        is_temporary = not {cursor.peek(), cursor.peek(1)}.isdisjoint(("temp", "temporary"))
-        is_temporary &= cursor.peek() not in _OBJECTS and not self._columns.only_adds
+        opening = set(takewhile(lambda word: word not in _OBJECTS, map(cursor.peek, range(4))))
+        is_temporary = bool(opening & {"temp", "temporary"}) and not self._columns.only_adds
         if verb in ("commit", "end", "rollback"):
             self._forget(self._until_commit)
         what = (
@@ -82,6 +83,8 @@ class _Reader:
             else ""
         )
         may_hold_ddl = what == "procedure" or verb in ("set", "prepare")
+        if (verb, what) == ("create", "function"):
+            self.catalog.functions.add(self._new(Cursor(cursor.rest)).name)
         if verb == "do" or (self.catalog.dialect == "mysql" and may_hold_ddl):
             self._apply_inner(cursor.rest)
         elif verb == "insert" and cursor.take("into sqlite_schema", "into sqlite_master"):
@@ -271,6 +274,9 @@ class _Reader:
         if cursor.take("column") or cursor.peek(1) == "to":
             old = self.catalog.column(table, self._columns.spelt(cursor.next()))
             if old and cursor.take("to"):
+                # SQLite renames it in the views too.
+                for view in self.catalog.tables if self.catalog.dialect == "sqlite" else ():
+                    view.is_open |= old.name.lower() in (view.query or "").lower()
                 self._columns.exchange(
                     table, old, replace(old, name=self._columns.spelt(cursor.next()))
                 )

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from toolc.core.diagnostics import Severity, did_you_mean, listed, nearest
 from toolc.sql.scopes import Remark, Scope, Source, bounds
-from toolc.sql.tables import Catalog, Column, Table
+from toolc.sql.tables import USUAL_SCHEMAS, Catalog, Column, Table
 
 _SYSTEM_SCHEMAS = ("information_schema", "mysql", "performance_schema", "sys")
 _SYSTEM_TABLES = {
@@ -48,12 +48,11 @@ class Names:
     def table(self, node: exp.Table) -> Table | None:
         catalog, name, schema = self.catalog, self.spelt(node.this), self.spelt(node.args.get("db"))
         if found := catalog.find(name, schema):
-            if schema or all(t.all_columns == found.all_columns for t in catalog.namesakes(name)):
+            is_alike = all(t.all_columns == found.all_columns for t in catalog.namesakes(name))
+            if schema or is_alike or found.schema in USUAL_SCHEMAS:
                 return found
             message = f"Several schemas have a table `{name}`, so its columns are not checked."
-            self.report(
-                node.this, message, f"Write `{found.schema or 'public'}.{name}`.", "warning"
-            )
+            self.report(node.this, message, f"Write `{found.schema}.{name}`.", "warning")
             return Table(found.name, is_open=True)
         is_system = re.fullmatch(_SYSTEM_TABLES[catalog.dialect], name.lower())
         if name in catalog.sequences:
@@ -62,7 +61,7 @@ class Names:
         if is_system or schema.lower() in _SYSTEM_SCHEMAS or (catalog.is_open and not tables):
             return None
         known = [table.name for table in tables]
-        schemas = {"", "public", "main", *(catalog.key(table.schema) for table in tables)}
+        schemas = {*USUAL_SCHEMAS, *(catalog.key(table.schema) for table in tables)}
         message = f"The schema has no table `{'.'.join(filter(None, (schema, name)))}`."
         is_sure = not catalog.is_open and catalog.key(schema) in schemas
         hint, help = self._hint(name, known), f"Its tables: {listed(known, 20)}."
@@ -98,6 +97,9 @@ class Names:
                 self.homes[id(node)] = source
                 return found
         named = self.source(node.args["table"], scope)
+        # In PostgreSQL `row.name` may call a function of the row.
+        if self.catalog.dialect == "postgresql" and self.spelt(node.this) in self.catalog.functions:
+            return None
         return self.column_of(named.table, node.this) if named else None
 
     def _unqualified(self, node: exp.Column, scope: Scope) -> Column | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from toolc.sql.tokens import Dialect
 
+USUAL_SCHEMAS = ("", "public", "main")
 # A kind is one of these keys, or `list`, or `any`.
 _KINDS = {
     "boolean": r"bool(ean)?",
@@ -67,6 +68,7 @@ class Catalog:
         # The kinds of the schema's own types.
         self.types: dict[str, str] = {}
         self.sequences: set[str] = set()
+        self.functions: set[str] = set()
 
     @property
     def tables(self) -> list[Table]:
@@ -87,7 +89,7 @@ class Catalog:
     def find(self, name: str, schema: str = "") -> Table | None:
         """With no schema any may be meant, as the search path is known only at run time."""
         namesakes = self._tables.get(self.key(name), [])
-        usual = [table for table in namesakes if table.schema in ("", "public", "main")]
+        usual = [table for table in namesakes if table.schema in USUAL_SCHEMAS]
         if not schema:
             return next(iter(usual or namesakes), None)
         exact = [table for table in namesakes if self.key(table.schema) == self.key(schema)]

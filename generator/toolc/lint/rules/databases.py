@@ -52,6 +52,7 @@ def unscoped_table(subject: Subject) -> Iterator[Finding]:
                     yield Finding(
                         f"`{use.name}` is not filtered by `context.{name}` here, as it is in"
                         f" {listed(tools, 3)}.",
-                        "Add the same condition, or this tool can reach anyone's rows.",
+                        "Add the same condition, or this tool can reach anyone's rows. If it is"
+                        " meant to, give it `lint: {ignore: [unscoped-table]}`.",
                         use.place,
                     )

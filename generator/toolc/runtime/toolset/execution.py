@@ -94,6 +94,9 @@ class Execution:
         with call_span(self.tool.name) as span, decimal.localcontext(ARITHMETIC):
             try:
                 result = await self._attempt(arguments, strict)
+                if result.is_error and self.outcome != "refused":
+                    # Only a rule's verdict may rest on a list that was cut.
+                    self.call.notes.clear()
                 result = await computed(finished, result, self.call)
                 draft_id = result.draft_id
                 return result

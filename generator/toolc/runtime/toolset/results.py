@@ -51,15 +51,15 @@ def scrubbed(output: Output, call: Call) -> Output:
 
 def finished(result: Result, call: Call) -> Result:
     """Make a result fit to leave the call: true about its writes, free of secrets, and short."""
-    text, done = result.text, call.gate.count("done")
+    text, done = result.text, call.gate.count("done") - call.gate.idle_writes
     if result.is_error and done:
         writes = "The write was" if done == 1 else f"{done} writes were"
         text = f"{writes} done and must not be repeated, but what followed failed: {text}"
     if call.gate.count("unknown"):
         text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
-    if len(text) > room_left():
+    if len(text) > room_left() and not result.is_error:
         advise_on_cut()
-    notes = "" if result.is_error else "".join(f"\n{note}" for note in call.notes)
+    notes = "".join(f"\n{note}" for note in call.notes)
     text = scrubbed(Output(text), call).text
     if result.draft_id and len(text) + len(notes) > call.max_chars:
         notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"

@@ -110,6 +110,10 @@ class Sql(Action):
             for text, found, writes in zip(texts, reviews, writing, strict=True)
         ]
         rows = rows_of(reviews, dialect)
+        if "as" in node and not rows.shape.item.fields and rows.shape.item.closed:
+            message = f"`{node.value['as']}` is always an empty list, as no rows come back."
+            help = "To count the rows that were changed, write `meta: change`, and `change.count`."
+            workspace.warn("wrong-type", message, node["as"], help)
         options = {
             "columns": given(rows.columns),
             "by_position": None if rows.by_position else "False",

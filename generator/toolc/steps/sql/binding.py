@@ -108,6 +108,10 @@ class Bindings:
     def _look_up(self, written: SqlText, placeholder: Placeholder) -> Value:
         name, scope, given = placeholder.name, self._reader.scope, self._step["with"]
         if name in given:
+            if (text := given.text(name)) in scope.names or text in scope.spaces["args"]:
+                message = f"Without braces, `:{name}` is the very text `{text}`."
+                help = f'Write "{{{text}}}". For the text itself, write "{{\'{text}\'}}".'
+                self._reader.workspace.warn("yaml-slip", message, given[name], help)
             return self._reader.templates.data(given[name], scope)
         if "." in name:
             source = Source(name, written.place, placeholder.start + 1)

@@ -11,6 +11,7 @@ import httpx
 from ...call.blanking import BLANK
 from ...call.state import current_call
 from ...data.errors import ToolError
+from ...data.exact import shorten
 from ...data.marked import Headers, unblanked
 from ...functions.values import as_number, as_text
 from ..connections import origin_of
@@ -96,9 +97,10 @@ class Login(Renewable):
             session.token = self._read("token", lambda s: _token_text(token(s)), seen, passage)
         if not (session.token if self.token else seen["cookies"]):
             what = "token" if self.token else "cookie"
-            raise ToolError(
-                f"The sign-in to `{passage.service.name}` gave no {what}.{self.advice()}"
-            )
+            said = f"The sign-in to `{passage.service.name}` gave no {what}.{self.advice()}"
+            if self.token and isinstance(reply := seen.get("response"), dict) and reply:
+                said += f" Or mend `token`: the reply has {shorten(', '.join(reply), 200)}."
+            raise ToolError(said)
         if lasts := self.expires_in:
             session.ends = self._read("expires_in", lambda s: _end(lasts(s)), seen, passage)
         return session
