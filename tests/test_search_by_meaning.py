@@ -36,14 +36,14 @@ def first(package, question, **options):
 
 
 class Embed:
-    """Puts the texts that have one of its words on one axis, and all others on another."""
+    """Puts the texts that have one of its words in one direction, and all others opposite."""
 
-    def __init__(self, *words):
-        self.words, self.texts = words, []
+    def __init__(self, *words, size=8):
+        self.words, self.size, self.texts = words, size, []
 
     def __call__(self, texts):
         self.texts += texts
-        return [[1, 0] if any(word in text for word in self.words) else [0, 1] for text in texts]
+        return [[1 if any(w in text for w in self.words) else -1] * self.size for text in texts]
 
 
 @pytest.mark.parametrize("source", ["hub", "folder"])
@@ -102,6 +102,18 @@ def test_vectors_are_kept_by_model_and_text(project):
     assert first(package, "zzz", embed=other) == "get_forecast"
 
 
+def test_functions_too_simple_to_tell_apart_share_no_vectors(project):
+    package = project.build(SPEC)
+    assert first(package, "zzz", embed=Embed("Refund", "zzz", size=2)) == "refund_order"
+    assert first(package, "zzz", embed=Embed("shipment", "zzz", size=2)) == "track_parcel"
+
+
+def test_a_name_is_embedded_as_words(project):
+    embed = Embed()
+    first(project.build(SPEC.replace("who_am_i", "readPDFPages")), "zzz", embed=embed)
+    assert "read PDF Pages" in embed.texts
+
+
 def test_a_cache_that_cannot_be_used_only_warns(project, caplog):
     package = project.build(SPEC)
     project.write("cache/toolc/vectors.sqlite", "This is no database, however long it goes on.")
@@ -114,6 +126,12 @@ def test_what_is_no_vector_is_refused(project, vector):
     package = project.build(SPEC)
     with pytest.raises(package.ToolError, match="one list of numbers for each text"):
         package.TOOLS.search("refund", embed=lambda texts: [vector for _ in texts])
+
+
+def test_a_question_s_vector_must_be_as_long_as_the_tools(project):
+    package = project.build(SPEC)
+    with pytest.raises(package.ToolError, match="all of one length"):
+        package.TOOLS.search("zzz", embed=lambda texts: [[1] * (2 + (t == "zzz")) for t in texts])
 
 
 def test_a_sync_function_runs_off_the_loop_and_an_async_one_on_it(project):
