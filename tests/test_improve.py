@@ -64,13 +64,14 @@ class Model:
                 return name
             arguments = '{"number": 7}' if name == "order_status" else "{}"
             message = {"tool_calls": [{"function": {"name": name, "arguments": arguments}}]}
-        elif '"questions"' in body["messages"][0]["content"]:
+        elif "different messages" in body["messages"][0]["content"]:
             message = {"content": json.dumps({"questions": self.questions})}
         else:
             self.briefs.append(body)
-            name = body["messages"][1]["content"].partition("Tool: ")[2].split()[0]
+            said = [message["content"] for message in body["messages"]]
+            name = "".join(said).rpartition("Tool: ")[2].split()[0]
             drafts = self.drafts.get(name, ["No."])
-            draft = drafts[min(len(body["messages"]) // 2, len(drafts)) - 1]
+            draft = drafts[min(sum("turned down" in text for text in said), len(drafts) - 1)]
             message = {"content": draft if isinstance(draft, str) else json.dumps(draft)}
         return {"json": {"choices": [{"message": message}]}}
 
@@ -162,14 +163,22 @@ def test_a_tie_goes_to_the_shorter(project, model, description, is_kept):
         (DRAFT | {"use_when": "it is late\x1b[2J"}, "cannot be seen"),
         (DRAFT | {"use_when": "word " * 100}, "longer than 300"),
         (DRAFT | {"use_when": None}, "no text for `use_when`"),
+        (DRAFT | {"use_when": "the user has left the restaurant"}, "not in this tool's facts"),
         ("Gladly!", "not a JSON object"),
     ],
 )
 def test_a_faulty_draft_goes_back_with_the_reason(project, model, first, said):
     model.drafts["order_status"] = [first, f"```json\n{json.dumps(DRAFT)}\n```"]
     improved(project, "--apply", "--rounds", "1")
-    assert said in model.briefs[1]["messages"][-1]["content"]
+    assert any(said in brief["messages"][-1]["content"] for brief in model.briefs)
     assert spec(project) == IMPROVED
+
+
+def test_a_part_that_stays_faulty_does_not_cost_the_others(project, model):
+    model.drafts["order_status"] = [DRAFT | {"use_when": "the user wants an order's status"}]
+    done = improved(project, "--apply", "--rounds", "1")
+    assert "order_status: dropped use_when: the linter says: `use_when` adds nothing" in done.stderr
+    assert spec(project) == IMPROVED.replace("    use_when: the user is waiting for a parcel\n", "")
 
 
 def test_a_draft_that_no_question_can_check_is_dropped(project, model):

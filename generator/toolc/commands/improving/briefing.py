@@ -33,16 +33,18 @@ class Briefs:
         others = [n for n in dict.fromkeys([*rivals, *alike]) if n != name and n in self._tools]
         return Brief(tool, [self._tools[other] for other in others[:_NEIGHBOURS]])
 
-    def for_wording(self, name: str, rejected: list[tuple[str, str]]) -> Brief:
+    def for_wording(self, name: str, rejected: dict[str, list[tuple[str, str]]]) -> Brief:
         """Only the linter knows whether a part is missing, since prose may already say it."""
         brief, confusions = self.for_questions(name), self._confusions(name)
         found = [finding for finding in self._findings if finding.tool == name]
         missing = [key for key, rule in GAPS.items() if any(f.rule == rule for f in found)]
         undescribed = " ".join(f.message for f in found if f.rule == UNDESCRIBED)
+        arguments = [a.name for a in brief.tool.arguments if f"`{a.name}`" in undescribed]
+        texts = ["description", *GAPS] if confusions else missing
         return replace(
             brief,
-            texts=["description", *GAPS] if confusions else missing,
-            arguments=[a.name for a in brief.tool.arguments if f"`{a.name}`" in undescribed],
+            parts=[*texts, "arguments"] if arguments else texts,
+            arguments=arguments,
             confusions=confusions,
             rejected=rejected,
         )

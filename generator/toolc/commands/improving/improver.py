@@ -12,6 +12,7 @@ from toolc.commands.evaluation.questions import NO_TOOL, Question, Suite
 from toolc.commands.evaluation.scoring import Verdict, judge
 from toolc.commands.improving.briefing import Briefs
 from toolc.commands.improving.drafting import (
+    PARTS,
     QUESTIONS_PER_TOOL,
     Brief,
     draft_questions,
@@ -24,8 +25,6 @@ from toolc.commands.improving.wording import Wording, findings, length, objectio
 from toolc.core.settings import Settings
 from toolc.core.sources import Node
 from toolc.ir import Project
-
-_TRIES_AT_THE_LINTER = 2
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
@@ -60,7 +59,7 @@ class Improver:
             if question.tool or question.forbidden
         ]
         self.given = len(self._questions)
-        self._rejected: dict[str, list[tuple[str, str]]] = {name: [] for name in self.nodes}
+        self._rejected: dict[str, dict[str, list[tuple[str, str]]]] = {n: {} for n in self.nodes}
 
     @property
     def project(self) -> Project:
@@ -75,7 +74,7 @@ class Improver:
         for _ in range(rounds):
             briefs = Briefs(self.project, self.settings, self.last)
             wanted = [briefs.for_wording(name, self._rejected[name]) for name in self.nodes]
-            pending = {brief.tool.name: brief for brief in wanted if brief.texts or brief.arguments}
+            pending = {brief.tool.name: brief for brief in wanted if brief.parts}
             if pending:
                 await self._try(await self._clean_drafts(pending), pending)
         self._keep_questions()
@@ -115,37 +114,55 @@ class Improver:
             return [judge(*pair, package.TOOLS) for pair in zip(questions, attempts, strict=True)]
 
     async def _clean_drafts(self, briefs: Mapping[str, Brief]) -> dict[str, Wording]:
+        """Each part is written and linted alone, so that a poor one does not cost the others."""
         drafts: dict[str, Wording] = {}
-        faults: dict[str, str] = {}
-
-        async def write(name: str) -> None:
-            try:
-                drafts[name] = await draft_wording(self.writer, briefs[name])
-            except NoReply as error:
-                faults[name] = f"{error}."
-            advance()
-
-        waiting = list(briefs)
-        for _ in range(_TRIES_AT_THE_LINTER):
-            faults.clear()
-            with self.progress("Drafting", len(waiting)) as advance:
-                await several_at_a_time(write, waiting, self.jobs)
-            faults |= self._drop_unclean(drafts)
-            waiting = [name for name in briefs if name in faults]
-            for name in waiting:
-                briefs[name].reject(faults[name])
-        for name in waiting:
-            self.notes[name].append(f"dropped: {faults[name]}")
+        for part in PARTS:
+            waiting = [brief for brief in briefs.values() if part in brief.parts]
+            for last_try in (False, True):
+                faults = await self._draft(part, waiting, drafts) if waiting else {}
+                waiting = [brief for brief in waiting if brief.tool.name in faults]
+                for brief in waiting:
+                    name = brief.tool.name
+                    brief.reject(faults[name], part)
+                    if last_try:
+                        self.notes[name].append(f"dropped {part}: {faults[name]}")
         return {
             name: drafts[name]
             for name in briefs
-            if name in drafts and drafts[name] != Wording() and self._can_write(name, drafts[name])
+            if drafts.get(name, Wording()) != Wording() and self._can_write(name, drafts[name])
         }
 
-    def _drop_unclean(self, drafts: dict[str, Wording]) -> dict[str, str]:
+    async def _draft(
+        self, part: str, briefs: list[Brief], drafts: dict[str, Wording]
+    ) -> dict[str, str]:
+        """Add the part to `drafts` where it is clean, and say what is wrong with the others."""
+
+        async def write(brief: Brief) -> Wording:
+            try:
+                return await draft_wording(self.writer, brief, part)
+            except NoReply as error:
+                faults[brief.tool.name] = f"{error}."
+                return Wording()
+            finally:
+                advance()
+
+        faults: dict[str, str] = {}
+        with self.progress(f"Drafting {part}", len(briefs)) as advance:
+            written = await several_at_a_time(write, briefs, self.jobs)
+        added = {
+            brief.tool.name: wording
+            for brief, wording in zip(briefs, written, strict=True)
+            if wording != Wording()
+        }
+        faults |= self._drop_unclean(added, reworded(self.project, drafts))
+        for name, wording in added.items():
+            drafts[name] = drafts.get(name, Wording()) | wording
+        return faults
+
+    def _drop_unclean(self, drafts: dict[str, Wording], project: Project) -> dict[str, str]:
         """Taking one draft away can make another the twin of an old description, so look again."""
         faults = {}
-        while drafts and (found := objections(self.project, drafts, self.settings)):
+        while drafts and (found := objections(project, drafts, self.settings)):
             for name, said in found.items():
                 faults[name] = f"the linter says: {' '.join(dict.fromkeys(said))}"
                 del drafts[name]
@@ -176,7 +193,7 @@ class Improver:
                 self.last = verdicts
                 return
             drafts = {name: draft for name, draft in drafts.items() if name not in dropped}
-            for name, reason in (dropped | self._drop_unclean(drafts)).items():
+            for name, reason in (dropped | self._drop_unclean(drafts, self.project)).items():
                 self.notes[name].append(f"dropped: {reason}")
                 briefs[name].reject(f"{reason}.")
 
