@@ -131,6 +131,13 @@ def test_a_confused_tool_is_reworded_when_that_helps(project, model):
     assert "Of the model's 3 questions, 0 -> 3 passed." in done.stderr
 
 
+def test_a_description_of_the_neighbour_is_refused(project, model):
+    model.choose = lambda *_: "open_ticket"
+    model.drafts["order_status"] = [DRAFT | {"description": "Raise a ticket with support."}]
+    done = improved(project, "--rounds", "1")
+    assert "dropped description: it reads more like a description of open_ticket" in done.stderr
+
+
 def test_a_draft_that_takes_another_tool_s_questions_is_dropped(project, model):
     model.choose = lambda ask, said: rightly(ask + said["order_status"], said)
     done = improved(project, "--apply")

@@ -12,6 +12,7 @@ from toolc.commands.improving.prompts import COMPARING, EXAMPLE_WORDS, conversat
 from toolc.commands.improving.wording import Wording
 from toolc.ir import Tool
 from toolc.runtime.data.exact import dump_json, shorten
+from toolc.runtime.toolset.search import SearchIndex
 
 QUESTIONS_PER_TOOL = 3
 PARTS = ("description", "use_when", "avoid_when", "arguments")
@@ -54,8 +55,18 @@ async def draft_wording(endpoint: Endpoint, brief: Brief, part: str) -> Wording:
     notes = brief.confusions if part in COMPARING else ()
     text = _line(await _written(endpoint, brief, part, _TEXT, *notes), part, brief)
     text = text if part == "description" else _OPENING.sub("", text)
+    if part == "description":
+        _refuse_a_neighbour_s(text, brief)
     old = getattr(brief.tool, "summary" if part == "description" else part)
     return Wording({} if text == old else {part: text})
+
+
+def _refuse_a_neighbour_s(description: str, brief: Brief) -> None:
+    """A small model may describe one of the similar tools, and no question is sure to show that."""
+    tools = [brief.tool, *brief.neighbours]
+    nearest = SearchIndex((tool.name, tool.summary, ()) for tool in tools).rank(description, 1)
+    if nearest and nearest != [brief.tool.name]:
+        raise NoReply(f"it reads more like a description of {nearest[0]}")
 
 
 async def draft_questions(endpoint: Endpoint, brief: Brief) -> list[str]:
