@@ -1,6 +1,6 @@
 """Whether the linter passes helpful wording and warns of useless wording.
 
-`python -m benchmarks.linting.advice` scores `descriptions.yaml`. Given a file of JSON lines with
+`python -m benchmarks.linting.advice` scores the two files beside it. Given JSON lines with
 `text`, `verb_first`, `when_to_use` and `when_not_to_use`, it gives each rule's F1 on that instead.
 """
 
@@ -32,11 +32,10 @@ def reported(entries: dict[str, Any]) -> set[tuple[str | None, str]]:
 
 
 def advice() -> None:
-    sets = yaml.safe_load(Path(__file__).with_name("descriptions.yaml").read_bytes())
-    for kind, entries in sets.items():
-        warned = {tool for tool, rule in reported(entries) if rule in GUIDANCE}
-        for half, names in ("development", [*entries][::2]), ("held out", [*entries][1::2]):
-            print(f"{kind}, {half}: {len(warned.intersection(names))} of {len(names)} reported")
+    for file in ("descriptions.yaml", "held_out.yaml"):
+        for kind, entries in yaml.safe_load(Path(__file__).with_name(file).read_bytes()).items():
+            warned = {tool for tool, rule in reported(entries) if rule in GUIDANCE}
+            print(f"{file}, {kind}: {len(warned)} of {len(entries)} reported")
 
 
 def labelled(file: Path) -> None:

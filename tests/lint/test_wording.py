@@ -80,6 +80,9 @@ SAYS_WHEN = lines("""
     Shoppers who wonder about a delivery need this.
     Comes in handy after a failed checkout.
     Lost the receipt? This is the tool.
+    Applies to parcels with the wrong label.
+    Run this ahead of a refund, so nothing is overpaid.
+    \u2705 Late parcels \u274c Gift cards
 """)
 DOES_NOT_SAY_WHEN = lines("""
     Use when needed.
@@ -99,6 +102,7 @@ DOES_NOT_SAY_WHEN = lines("""
     The token is used when signing requests.
     If the slot is full, it is overwritten.
     Sends a copy for the archive.
+    It stays open for a week.
 """)
 SAYS_WHEN_NOT = lines("""
     Do not use for archived orders.
@@ -136,6 +140,10 @@ SAYS_WHEN_NOT = lines("""
     It knows nothing about gift cards.
     Out of scope: subscriptions.
     Wholesale orders aren't covered.
+    Wholesale orders are unsupported.
+    Gift cards have their own tool.
+    A reseller needs onboard_partner.
+    \u2705 Late parcels \u274c Gift cards
 """)
 DOES_NOT_SAY_WHEN_NOT = lines("""
     Do not include spaces in the number.
@@ -179,6 +187,19 @@ def test_when_not_to_use(findings, text):
     assert bool(found) == (text in DOES_NOT_SAY_WHEN_NOT)
 
 
+@pytest.mark.parametrize(
+    ("rule", "hint", "other"),
+    [
+        ("when-to-use", "Shoppers chasing a parcel are the audience.", "Not for gift cards."),
+        ("when-not-to-use", "Gift cards have to be checked at the till.", "Best for late parcels."),
+    ],
+)
+def test_a_hint_counts_only_beside_the_other_guidance(findings, rule, hint, other):
+    assert findings(rule, find_order=f"Find an order. {hint}")
+    assert not findings(rule, find_order=f"Find an order. {other} {hint}")
+    assert findings(rule, find_order=f"Find an order. {other} Totals are in euros.")
+
+
 def test_a_purpose_in_the_first_sentence_is_not_guidance(findings):
     assert findings("when-to-use", find_order="Use this tool to check an order.")
 
@@ -201,6 +222,12 @@ def test_guidance_keys_must_name_a_situation(findings, rule, key):
         ("a parcel is late", "A parcel is late.", ["is the same as"]),
         ("they ask about a parcel", "they do not ask about a parcel", ["no case of its own"]),
         ("a parcel is late", "a different tool would be better", ["no case of its own"]),
+        ("the parcel is late", "the parcels are late", ["is the same as"]),
+        ("the shopper would like their order", "it is a quote", ["adds nothing"]),
+        ("you think it is a good idea", "it is a quote", ["adds nothing"]),
+        ("a parcel is late", "<describe the case>", ["no case of its own"]),
+        ("the policy says so", "the policy says otherwise", ["no case of its own"]),
+        ("they know the number", "they do not know the number", []),
         ("the order has shipped", "the order has not shipped", []),
         ("they ask where an order is", "they want to cancel an order", []),
         ("an order is over", "they ask about somebody else", []),
@@ -217,6 +244,8 @@ def test_circular_guidance(findings, use_when, avoid_when, reported):
 def test_circular_guidance_in_prose(findings):
     assert findings("circular-guidance", find_order="Find an order. Useful for finding orders.")
     assert not findings("circular-guidance", find_order="Find an order. Useful for refunds.")
+    mirrored = "Find an order. Use when the policy says so. Do not use when the policy does not."
+    assert findings("circular-guidance", find_order=mirrored)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 After its first sentence a description speaks either of mechanics (arguments, replies, permissions)
 or of the world in which the tool is chosen. A remark about the world that rules something out, or
 hands it to another tool, says when not to use this one. One that ties the tool to a person or an
-occasion says when to.
+occasion says when to. Writers give the two together, so beside one a hint of the other is enough.
 """
 
 import re
@@ -22,14 +22,15 @@ _MECHANICS = (
     r"|propert(?:y|ie)|attribute|value|filter|token|cursor|id|identifier|null|default|response"
     r"|result|output|input|permission|http|api|endpoint|operation|method|object|string|format)s?\b"
     r"|\b(?:return|requir|specif|provid|pagina|authenticat|authoriz|sort|omit|exceed|pass)"
-    r"(?:e|es|s|ed|ing|y|ying|ies|ied|te[ds]?|t?ion)?\b|^note\b"
+    r"(?:e|es|s|ed|y|ying|ies|ied|te[ds]?|t?ion)?\b|^note\b"
     r"|\byou (?:can|cannot|can't|must|may|don't have to)\b"
     r"|\b(?:twice|more than|undone|an error|more information|before (?:call|us)ing)\b"
 )
-_NAME = r"\b[a-z]+(?:_[a-z0-9]+)+\b(?<!_id)(?<!_ids)"
+_NAME = r"\b[a-z]+(?:_[a-z0-9]+)+\b(?<!_id)(?<!_ids)(?<!_at)"
 # What is done before or after the tool is no alternative to it.
 _IN_TURN = (
-    r"\b(?:first|before|after(?:wards?)?|then|next|once|later|from \w+_\w+ (?:to|and)|by \w+_\w+ to"
+    r"\b(?:(?:first|next|later)(?! \d| \w+s\b)|before|after(?:wards?)?|then|once"
+    r"|from \w+_\w+ (?:to|and)|by \w+_\w+ to"
     r"|to (?:find|obtain|get)|instead of|rather than|unlike|same as|similar to|like|over|with"
     r"|(?:when|if) you)\b"
 )
@@ -37,32 +38,72 @@ _THIS = rf"\b(?:this(?: {TOOL_NOUN})?|it|here)\b"
 _DENIAL = r"\b(?:not|no|never|nothing|cannot|neither)\b|n't\b"
 # A denial that does not point at the tool must be about what a tool takes on.
 _TAKES_ON = (
-    r"^\W*(?:not|no|never|can't|cannot|won't|doesn't|does not|isn't)\b"
+    r"^\W*(?:not|no|never|cannot|does not|\w+n't|\w+s nothing)\b"
     r"|\b(?:work|qualify|count|apply|covered|supported|included|handled|reason|point|need|job)\b"
 )
+_TICKS, _CROSSES = "\u2705\u2713\u2714", "\u274c\u2717\u26d4\U0001f6ab"
 # These rule a case out with no "not".
 _AGAINST = (
     r"\b(?:elsewhere|outside|beyond|out of scope|off limits|exclud\w+|belongs?|missing from"
-    r"|(?:is|are|works?) (?:an? )?(?:separate|different)\w*|(?:an)?other tools?|wrong"
-    r"|mistake|poor|bad|overkill|too \w+ for|\w+less (?:if|for|when)|un\w+(?:ed|ble) for"
+    r"|(?:is|are|works?) (?:an? )?(?:separate|different)\w*|(?:(?:an)?other|own|dedicated) tools?"
+    r"|(?<!with the )(?<!with a )(?:wrong|mistake|poor|bad)|overkill|too \w+ for"
+    r"|\w+less (?:if|for|when)|un\w+(?:ed|ble) for"
     r"|refrain|hold off|stay away|steer clear|leave it|better (?:served|off|handled))\b"
+    rf"|^(?:[{_CROSSES}]|exceptions?:)"
 )
 _OCCASION = (
     r"\b(?:when(?:ever)?|if|once|before|after|ahead of|during|while|where|until|in case|as soon as"
-    r"|the moment|any ?time|at the (?:start|end)|for|who|should an?)\b"
+    r"|the moment|any ?time|at the (?:start|end)|who|should an?"
+    r"|for(?! \w+ (?:second|minute|hour|day|week|month|year)s?\b))\b"
 )
 _WANTING = (
     r"\b(?:ask(?:s|ed|ing)?|wants?|wonders?|questions?|(?:typical|common|example) \w+s|enquir\w+"
     r"|inquir\w+|needs? this|rel(?:y|ies) on (?:it|this)|this is the (?:\w+ )?(?:tool|one))\b"
 )
-_MEANT_FOR = r"^(?:it |this \w* ?)?(?:suits|serves|helps|aimed at|(?:triggers?|scope|when|for):)"
+_MEANT_FOR = (
+    r"^(?:it |this \w* ?)?(?:suits|serves|helps|aimed at|applies to|(?:triggers?|scope|when|for):)"
+    rf"|^[{_TICKS}]"
+)
+# A plain fact has none of these: a label, a quoted request, someone who is narrowed down ("drivers
+# looking for..."), or the tool as an object.
+_HINTS_WHEN = (
+    r"^[\w ]{2,20}:|\?|\b(?:people|anyone|someone)\b|\w{3}s (?:whose|with an?|\w{2,}ing)\b"
+    r"|^\w+s with\b|\w (?:it|this|here)\b(?! (?:is|was|has|\w+s)\b)"
+)
+# Nor of these: a second label, a denial, a contrast, or what ought to be done.
+_HINTS_WHEN_NOT = (
+    rf"^[\w ]{{2,20}}:|{_DENIAL}|\b(?:instead|rather|own|(?:an)?other|else|but|so|except|avoid"
+    r"|should|must|ha(?:ve|s) to|needs? to|(?:to|for|by) (?:it|this))\b"
+)
 
 
 def remarks_when(sentences: Sequence[Sentence], name: str) -> bool:
-    return any(
-        _recommends(remark) and not re.search(f"{_DENIAL}|{_AGAINST}|{_NAME}", _main_clause(remark))
-        for remark in _remarks(sentences, name)
-    )
+    return any(_recommends(remark) and _is_for(remark) for remark in _remarks(sentences, name))
+
+
+def hints_when(sentences: Sequence[Sentence], name: str) -> bool:
+    remarks = _only_remarks(sentences, name)
+    return any(re.search(_HINTS_WHEN, remark) and _is_for(remark) for remark in remarks)
+
+
+def hints_when_not(sentences: Sequence[Sentence], name: str) -> bool:
+    """The case against comes last, and a remark that says when to use the tool is not it."""
+    *earlier, last = _only_remarks(sentences, name) or [""]
+    is_lone_label = ":" in last and not any(":" in remark for remark in earlier)
+    goes_on = _is_for(last) and re.search(r"\b(?:here|this|when)\b", last)
+    if is_lone_label or goes_on or len(last.split()) > _MOST_WORDS // 2:
+        return False
+    return bool(earlier or not _recommends(last)) and re.search(_HINTS_WHEN_NOT, last) is not None
+
+
+def _only_remarks(sentences: Sequence[Sentence], name: str) -> list[str]:
+    """Among mechanics, a hint is more likely to be about them."""
+    remarks = list(_remarks(sentences, name))
+    return remarks if len(remarks) >= len(sentences) - 1 else []
+
+
+def _is_for(remark: str) -> bool:
+    return not re.search(f"{_DENIAL}|{_AGAINST}|{_NAME}", _main_clause(remark))
 
 
 def remarks_when_not(
@@ -72,7 +113,9 @@ def remarks_when_not(
         others = [
             other
             for other in re.findall(_NAME, remark)
-            if other not in arguments and (other in tools or is_verb(name_words(other)[0]))
+            if other not in arguments
+            # A name that ends the sentence is where it sends the reader, whatever its first word.
+            and (other in tools or is_verb(name_words(other)[0]) or remark.endswith(f" {other}"))
         ]
         is_alternative = others and not re.search(_IN_TURN, remark)
         if is_alternative or (not others and _rules_out(remark)):
@@ -87,13 +130,17 @@ def _remarks(sentences: Sequence[Sentence], name: str) -> Iterator[str]:
             if lower.startswith("this is the") and earlier != sentences[0].lower:
                 lower = f"{earlier}: {lower}"
             is_plain = len(words) <= _MOST_WORDS and not re.search(_MECHANICS, lower)
-            if is_plain and substance(lower, name):
-                yield lower
+            # In "Not recommended for anything else", only what follows "for" could be a case.
+            case = re.sub(r"^(?:[a-z']+ ){1,4}?(?:for|when|if|unless) ", "", lower)
+            if is_plain and substance(case, name):
+                yield from filter(None, re.split(f"(?=[{_CROSSES}])", lower))
 
 
 def _main_clause(remark: str) -> str:
-    """A denial within a condition or a relative clause describes the case: "if it does not fit"."""
-    return re.sub(r"\b(?:if|when(?:ever)?|who|whose|that|which|where)\b(?! not)[^,;:]*", "", remark)
+    """A denial within a subordinate clause describes the case: "if it does not fit"."""
+    opening = r"if|when(?:ever)?|who|whose|that|which|where|because|so(?= no)"
+    main = re.sub(rf"\b(?:{opening})\b(?! not)[^,;:]*", "", remark)
+    return re.sub(r"\b(is|are) un(?=\w+(?:ed|ble)\b)", r"\1 not ", main)
 
 
 def _rules_out(remark: str) -> bool:

@@ -22,6 +22,23 @@ _ABOUT_ANY_TOOL = """
 """
 # Search passes over these, yet "where an order is" and "an incident is over" are cases.
 _TELLING = r"\b(?:where|why|who|how|whether|what|which|over|up|out|some(?:one|body) else)\b"
+# Clauses that any words can fill without naming a case: whoever it is that asks, what the model
+# thinks, a setting that "calls for it", the tool's own scope, and a blank left to be filled in.
+_HOLLOW = (
+    r"\bthe \w+(?= (?:would like|wants?|needs?|wishes|has no need|is trying)\b)"
+    r"|\byou (?:think|believe|feel|judge|deem|decide)\b(?: that)? (?:it|this)\b.*"
+    r"|\b(?:situation|circumstances|context|workflow|conversation|task)"
+    r" (?:\w+ ){0,2}\w+(?: (?:for )?(?:it|this|so|otherwise))?\W*$"
+    r"|\bit (?:makes sense|seems)\b.*|(?:\w+ ){1,2}this tool's \w+"
+    r"|^\W*[<\[{].*[>\]}]\W*$"
+)
+_OPPOSES = r"\b(?:not|no|never|no ?(?:body|one)|other(?:wise)?|little|less|irrelevant)\b|n't\b"
+# "The order has not shipped" is a case, even beside "the order has shipped".
+_STATE = (
+    r"\b(?:is|are|was|were|has|have)(?: not|n't) "
+    r"(?!the\b|(?:\w+ly )?(?:want|need|ask|wish|requ|about|try))"
+    r"|\b(?:not|n't) (?:have|know|exist)\b|\b(?:has|have|is|are) no (?!need)"
+)
 # Each line has words for one action, so that "fetch a lease" adds nothing to `get_lease`.
 _ACTIONS = """
     get fetch retrieve retrieval read show view list look lookup find search obtain display return
@@ -45,7 +62,7 @@ def substance(text: str, known: str = "") -> frozenset[str]:
     """Return the stems in `text` that neither fit any tool nor repeat the `known` text."""
     repeated = stems(known)
     repeated = repeated.union(*(group for group in _SYNONYMS if group & repeated))
-    return stems(text) - stems(_ABOUT_ANY_TOOL) - repeated
+    return stems(re.sub(_HOLLOW, "", text.lower())) - stems(_ABOUT_ANY_TOOL) - repeated
 
 
 def restates(text: str, name: str, opening: str) -> bool:
@@ -54,7 +71,19 @@ def restates(text: str, name: str, opening: str) -> bool:
     return not substance(text, f"{name} {opening}" if action & stems(text) else name)
 
 
+def only_negates(avoid_when: str, use_when: str, name: str) -> bool:
+    """Say whether the case against a tool is nothing, or just the opposite of the case for it."""
+    if not substance(avoid_when):
+        return True
+    text = avoid_when.lower()
+    is_opposite = re.search(_OPPOSES, text) and not re.search(_STATE, text)
+    return bool(is_opposite) and not substance(avoid_when, f"{name} {use_when}")
+
+
 def is_same_case(one: str, other: str) -> bool:
-    """Say whether two cases differ in no more than case, punctuation and articles."""
-    first, second = (re.findall(r"\b(?!(?:an?|the)\b)\w+", text.lower()) for text in (one, other))
+    """Say whether two cases differ in no more than case, punctuation, articles and endings."""
+    first, second = (
+        re.sub(r"\b(?:an?|the|is|are)\b|\B(?:s|ing)\b|\W", " ", text.lower()).split()
+        for text in (one, other)
+    )
     return first == second

@@ -1,15 +1,18 @@
 """The three things that a description says: what the tool does, when to use it and when not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from toolc.lint.english.exclusion import says_when_not_to_use
 from toolc.lint.english.guidance import names_a_case, says_when_to_use
-from toolc.lint.english.remarks import remarks_when, remarks_when_not
+from toolc.lint.english.remarks import hints_when, hints_when_not, remarks_when, remarks_when_not
 from toolc.lint.english.rewriting import imperative_rewrite
-from toolc.lint.english.substance import is_same_case, restates, substance
+from toolc.lint.english.substance import is_same_case, only_negates, restates
+from toolc.lint.english.text import Sentence
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Passage, Subject
+
+_ADVICE = r"(do not |don't |never )?(?:use|call)(?: this tool| this| it)? (?:when|if|unless) (.+)"
 
 
 @rule("verb-first", fixable=True, needs_english=True)
@@ -79,13 +82,28 @@ def when_to_use(subject: Subject) -> Iterator[Finding]:
     guidance = subject.use_when
     if guidance.text and not names_a_case(guidance.text):
         yield _empty(guidance, "Name the request or need, as in `the user asks where an order is`.")
-    elif subject.is_described and not guidance.text and not _has_when_in_prose(subject):
+    elif subject.is_described and not _says_when(subject):
+        if hints_when(subject.sentences, subject.tool.name) and _says_when_not(subject):
+            return
         help = 'Put it in `use_when`, or write "Use when the user asks where an order is."'
         yield Finding("No guidance on when to use this tool was recognised.", help)
 
 
-def _has_when_in_prose(subject: Subject) -> bool:
-    return says_when_to_use(subject.sentences) or remarks_when(subject.sentences, subject.tool.name)
+def _says_when(subject: Subject) -> bool:
+    sentences, name = subject.sentences, subject.tool.name
+    return (
+        bool(subject.use_when.text) or says_when_to_use(sentences) or remarks_when(sentences, name)
+    )
+
+
+def _says_when_not(subject: Subject) -> bool:
+    tool, sentences, tools = subject.tool, subject.sentences, subject.catalog.positions
+    arguments = {argument.name for argument in tool.arguments}
+    return (
+        bool(subject.avoid_when.text)
+        or says_when_not_to_use(sentences, tools, arguments)
+        or remarks_when_not(sentences, tool.name, tools, arguments)
+    )
 
 
 @rule("when-not-to-use", needs_english=True)
@@ -104,15 +122,11 @@ def when_not_to_use(subject: Subject) -> Iterator[Finding]:
     guidance = subject.avoid_when
     if guidance.text and not names_a_case(guidance.text):
         yield _empty(guidance, "Name the nearest case that this tool does not serve.")
-    elif subject.is_described and not guidance.text:
-        tool, sentences, tools = subject.tool, subject.sentences, subject.catalog.positions
-        arguments = {argument.name for argument in tool.arguments}
-        if not (
-            says_when_not_to_use(sentences, tools, arguments)
-            or remarks_when_not(sentences, tool.name, tools, arguments)
-        ):
-            help = 'Put it in `avoid_when`, or write "For past orders, use list_orders."'
-            yield Finding("No guidance on when not to use this tool was recognised.", help)
+    elif subject.is_described and not _says_when_not(subject):
+        if hints_when_not(subject.sentences, subject.tool.name) and _says_when(subject):
+            return
+        help = 'Put it in `avoid_when`, or write "For past orders, use list_orders."'
+        yield Finding("No guidance on when not to use this tool was recognised.", help)
 
 
 @rule("circular-guidance", needs_english=True)
@@ -139,21 +153,20 @@ def circular_guidance(subject: Subject) -> Iterator[Finding]:
     if names_a_case(avoid.text):
         if is_same_case(use.text, avoid.text):
             yield Finding("`avoid_when` is the same as `use_when`.", to_avoid, avoid.place)
-        elif _only_negates(avoid.text, f"{name} {use.text}"):
+        elif only_negates(avoid.text, use.text, name):
             yield Finding("`avoid_when` names no case of its own.", to_avoid, avoid.place)
     is_bare = others and all(restates(other.text, name, opening) for other in others)
     if is_bare and not use.text and says_when_to_use(others):
         yield Finding("The guidance adds nothing to the name and the first sentence.", to_use)
+    elif len(cases := _cases_in_prose(others)) == 2 and only_negates(cases[1], cases[0], name):
+        yield Finding("The advice against using it names no case of its own.", to_avoid)
 
 
-def _only_negates(avoid_when: str, known: str) -> bool:
-    if not substance(avoid_when):
-        return True
-    # "The order has not shipped" is a case, even beside "the order has shipped".
-    wanting = (
-        r"(?i)(?:\bnot|n't|\bno ?(?:body|one)) (?:want|need|ask|wish|requi|reque|about)|should"
-    )
-    return re.search(wanting, avoid_when) is not None and not substance(avoid_when, known)
+def _cases_in_prose(sentences: Sequence[Sentence]) -> list[str]:
+    """Return the case for the tool and the case against it, if each is spelled out just once."""
+    found = [case for sentence in sentences if (case := re.match(_ADVICE, sentence.lower))]
+    found.sort(key=lambda case: bool(case[1]))
+    return [case[2] for case in found] if [bool(c[1]) for c in found] == [False, True] else []
 
 
 def _empty(guidance: Passage, help: str) -> Finding:
