@@ -3,30 +3,41 @@
 import re
 from collections.abc import Iterator
 
+from toolc.core.diagnostics import Place
 from toolc.ir import Shown
 from toolc.lint.english.guidance import NEGATION
-from toolc.lint.english.text import name_words, singular
+from toolc.lint.english.text import Sentence, name_words, singular
 from toolc.lint.identifiers import required_ids
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject
 
 _LISTED = (
-    r"\b(?:with (?:its|their)|including|includes?|returns?|shows?|showing|gives?)\b:? ([^.;]+)"
-    r"|^(?:get|fetch|retrieve|list)s? (?:[\w ]+'s |the )([^.;]+)|: ([^.;]+)"
+    r"\b(?:(?:with|and) (?:its|their)|along with|with(?= [^.;]+(?:,| and ))|including|includes?"
+    r"|returns?|shows?|showing|gives?|contains?|each(?: \w+)? has)\b:? ([^.;]+)"
+    r"|^(?:get|fetch|retrieve|list)s? (?:[\w ]+'s |the )([^.;]+)|: ([^.;]+)|\(([^()]+,[^()]+)\)"
 )
+# Such a sentence lists what can be asked by, and not what comes back.
+_ABOUT_INPUT = r"\b(?:filter|sort|argument|parameter|option|accept)"
+# What holds only sometimes, or of another tool, is no promise of this one.
+_HEDGED = r"(?i)\b(?:if|unless|when|again|twice|instead)\b|^with \w+_|\b(?:use|call) `?\w+_\w"
 # What follows these says how the thing is found, and no longer what comes back.
 _QUALIFIER = r"\b(?:of|for|by|from|in|on|to|that|which|when|if|given|matching|sorted|ordered)\b.*"
+_NUMBER = r"(\d+(?:,\d{3})*)"
 _COUNT = (
-    r"(?i)(?:\b(?:up to|at most|top|first|last|latest|newest|a maximum of)|\bthe(?= \d+ (?:most"
-    r"|latest|newest|oldest|best))) (\d+(?:,\d{3})*) (?!(?:sec|second|minute|hour|day|week|month"
-    r"|year|character|char|byte|digit|word|page|percent|mile|metre|meter|time)s?\b)"
-    r"(?:[a-z-]+ ){0,3}?[a-z]{2,}s\b"
+    r"(?i)(?:(?:\b(?:up to|at most|top|first|last|latest|newest|a maximum of)"
+    r"|^(?:return|list|get)s?"
+    rf"|\bthe(?= \d+ (?:most|latest|newest|oldest|best))) {_NUMBER}((?: [a-z-]+){{1,4}})"
+    rf"|[(,] ?(?:max\w*|at most|up to):? {_NUMBER}(?=\)|\W*$)|, {_NUMBER} at most)"
 )
+# After one of these, a number says which items are wanted, and not how many.
+_NARROWS = r"(?i)(?:\b(?:with|for|from|in|of|over|worth|within|among)|^search(?:es)?) (?:the )?$"
+_ITEMS = frozenset(("result", "item", "match", "row", "record", "entry", "hit"))
 _HARMLESS = (
-    r"(?i)(?:^|(?<=[.;(] )|(?<=\()|\b(?:this(?: \w+)?|it) is (?:an? )?)(?:strictly )?read-only"
-    r"(?=[.;:,)]|$| (?:tool|operation|call|endpoint|request))|\b(?:has|with) no side[ -]effects"
-    r"|\b(?:does not|doesn't|never) (?:change|modify|modifie|alter|write)s? (?:anything|any data)"
-    r"|\b(?:changes|modifies) nothing\b|\bmakes no changes(?=[.;]|$)"
+    r"(?i)(?:^|(?<=\()|(?<=safe: )|(?<=; )|\b(?:this(?: \w+)?|it) is (?:an? )?)(?:strictly )?"
+    r"read[ -]only(?=[.;:,)]|$| (?:tool|operation|call|endpoint|request|lookup|check|query))"
+    r"|\b(?:has|with) no side[ -]effects|\b(?:changes|modifies) nothing\b"
+    r"|\b(?:does not|doesn't|never|without) (?:chang|modif|alter|writ)\w* (?:anything|any data)"
+    r"|\bnothing is (?:changed|modified|written)\b|\bmakes no changes(?=[.;]|$)"
 )
 
 
@@ -45,42 +56,70 @@ def broken_promise(subject: Subject) -> Iterator[Finding]:
     ```
     """
     tool, summary = subject.tool, subject.summary
-    if tool.writes and (claim := re.search(_HARMLESS, summary.text)):
-        yield Finding(
-            f'The description says "{claim[0]}", but the tool counts as a write.',
-            "Say what it changes. If it changes nothing, add `effect: read` to the step.",
-            summary.at(*claim.span()),
-        )
-    for count in re.finditer(_COUNT, summary.text) if tool.most_items else ():
-        if tool.most_items and int(count[1].replace(",", "")[:18]) > tool.most_items:
+    if not (tool.writes or tool.most_items or tool.shown):
+        return
+
+    def place(words: str) -> Place | None:
+        at = summary.text.lower().find(words.lower())
+        return summary.at(at, at + len(words)) if at >= 0 else None
+
+    claims = [sentence.text for sentence in subject.sentences if _is_claim(sentence, subject)]
+    for text in claims:
+        if tool.writes and (claim := re.search(_HARMLESS, text)):
             yield Finding(
-                f'The description says "{count[0]}", but the tool gives at most {tool.most_items}.',
+                f'The description says "{claim[0]}", but the tool counts as a write.',
+                "Say what it changes. If it changes nothing, add `effect: read` to the step.",
+                place(claim[0]),
+            )
+        for count in _counts_above(tool.most_items, text, subject) if tool.most_items else ():
+            yield Finding(
+                f"The description promises {count}, but the tool gives at most {tool.most_items}.",
                 "Correct the number, or raise `max_items` or `limit`.",
-                summary.at(*count.span(1)),
+                place(count),
             )
     if shown := tool.shown:
-        for promised in dict.fromkeys(_left_out(subject, shown)):
-            at = summary.text.lower().find(promised)
+        for promised in dict.fromkeys(_left_out(subject, shown, claims)):
             yield Finding(
                 f'The description promises "{promised}", which `{shown.key}` leaves out.',
                 f"Add it to `{shown.key}`, or take it out of the description.",
-                summary.at(at, at + len(promised)) if at >= 0 else None,
+                place(promised),
             )
 
 
-def _left_out(subject: Subject, shown: Shown) -> Iterator[str]:
+def _is_claim(sentence: Sentence, subject: Subject) -> bool:
+    opening = sentence.lower.partition(" ")[0].strip("`")
+    is_another_s = "_" in opening and opening not in subject.catalog.argument_names
+    return not is_another_s and not re.search(_HEDGED, sentence.text)
+
+
+def _counts_above(most: int, text: str, subject: Subject) -> Iterator[str]:
+    """A count is a promise only if it counts what the tool lists."""
+    listed = _words(subject.tool.name) | _ITEMS
+    for found in re.finditer(_COUNT, text):
+        number, counted = found[1] or found[3] or found[4], re.sub(_QUALIFIER, "", found[2] or "")
+        is_of_items = not found[2] or not listed.isdisjoint(_words(counted))
+        is_promise = is_of_items and not re.search(_NARROWS, text[: found.start()])
+        if is_promise and int(number.replace(",", "")[:18]) > most:
+            yield number
+
+
+def _left_out(subject: Subject, shown: Shown, claims: list[str]) -> Iterator[str]:
     visible = _words(" ".join([*shown.paths, *subject.tool.result_templates]))
     dropped = {_words(path.rpartition(".")[2]) for path in shown.dropped}
+    # "The customer's phone" is dropped, though the customer's name is shown.
+    nested = {_words(" ".join(path.split(".")[-2:])) for path in shown.dropped if "." in path}
     own = _words(subject.tool.name)
-    for sentence in subject.sentences:
-        for found in re.finditer(_LISTED, sentence.lower):
-            if re.search(NEGATION, sentence.lower[: found.end()]):
+    for text in map(str.lower, claims):
+        for found in re.finditer(_LISTED, text):
+            before = text[: found.start() + 1]
+            if re.search(NEGATION, text[: found.end()]) or re.search(_ABOUT_INPUT, before):
                 continue
             listing = re.split(
                 r"\bwith (?:its|their)\b|\bincluding\b|:", found[found.lastindex or 0]
             )
             parts = re.split(r",|\band\b", re.sub(_QUALIFIER, "", listing[-1]))
             items = [re.sub(r"^(?:the|an?|its|their|each) ", "", part.strip()) for part in parts]
+            yield from (i for i in items if _words(i) in nested and not _words(i) <= visible)
             missing = [item for item in items if item and not _words(item) & visible]
             # With no schema, only the company of fields that are shown tells that a word names one.
             is_field_list = not dropped and len(list(filter(None, items))) >= 2 * len(missing) + 1
@@ -90,7 +129,7 @@ def _left_out(subject: Subject, shown: Shown) -> Iterator[str]:
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(map(singular, name_words(text)))
+    return frozenset(map(singular, name_words(text.replace("'s", ""))))
 
 
 @rule("unobtainable-id", "info")
