@@ -380,3 +380,31 @@ def test_an_agent_that_hangs_is_stopped(project, model):
     project.write("bot.py", "import asyncio\nasync def answer(_):\n    await asyncio.Future()")
     run = evaluated(project, "--timeout", "0.01", asker=("--agent", "bot:answer"))
     assert [*run["problems"].values()] == [["the agent gave no answer within 0.01 s"]] * 2
+
+
+def test_a_call_that_outlives_its_timeout_does_not_count_for_the_next_question(project, model):
+    agent = f"""
+        import asyncio, threading
+        from {project.build().__name__} import TOOLS
+        next_asked, called = threading.Event(), threading.Event()
+
+        def late():
+            next_asked.wait(60)
+            TOOLS["order_status"].call_sync({{}})
+            called.set()
+
+        async def answer(question):
+            if "order" in question:
+                await asyncio.to_thread(late)
+            next_asked.set()
+            called.wait(60)
+            return ""
+    """
+    project.write("bot.py", agent)
+    run = evaluated(project, "--timeout", "0.05", asker=("--agent", "bot:answer"))
+    assert [question["calls"] for question in run["questions"]] == [[], []]
+
+
+@pytest.mark.parametrize("option", ["--timeout", "--temperature", "--min-accuracy"])
+def test_nan_is_no_number(project, model, option):
+    assert project.toolc("eval", "--model", "m", option, "nan").exit_code == 2

@@ -29,10 +29,11 @@ questions_option = click.option(
 )
 
 
-def _finite(_: click.Context, __: click.Parameter, seconds: float | None) -> float | None:
-    if seconds is not None and not math.isfinite(seconds):
-        raise click.BadParameter("Give a number of seconds.")
-    return seconds
+def finite(_: click.Context, __: click.Parameter, number: float | None) -> float | None:
+    """A range lets `nan` through."""
+    if number is not None and not math.isfinite(number):
+        raise click.BadParameter("Give a finite number.")
+    return number
 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -57,7 +58,7 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--timeout",
             type=click.FloatRange(0, min_open=True),
-            callback=_finite,
+            callback=finite,
             metavar="SECONDS",
             help="Wait this long for a reply, and do not ask again. [default for a model: 300]",
         ),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toolc.cli.asking import (
+    finite,
     model_options,
     open_endpoint,
     progress,
@@ -46,11 +47,16 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="Ask each question N times. It must pass every time.",
 )
 @click.option(
-    "--temperature", type=click.FloatRange(0, 2), metavar="T", help="Sample replies. [default: 0]"
+    "--temperature",
+    type=click.FloatRange(0, 2),
+    callback=finite,
+    metavar="T",
+    help="Sample replies. [default: 0]",
 )
 @click.option(
     "--min-accuracy",
     type=click.FloatRange(0, 1),
+    callback=finite,
     default=1.0,
     metavar="SHARE",
     help="Fail if a smaller share of questions passes. [default: 1]",

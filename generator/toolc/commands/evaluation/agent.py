@@ -8,8 +8,9 @@ import reprlib
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from toolc.runtime.call.monitoring import report_call
 from toolc.runtime.call.state import LOG
 from toolc.runtime.data.exact import dump_json, shorten
 from toolc.runtime.toolset.execution import Execution
+
+_LIMIT = ContextVar[asyncio.Timeout | None]("toolc_question_limit", default=None)
 
 
 class NoAgent(Exception):
@@ -49,7 +52,7 @@ def ask_agent(
                 with environment(context | safeguards), _calls_noted(attempt.calls):
                     answer = function(question.ask)
                     if inspect.isawaitable(answer):
-                        answer = runner.run(asyncio.wait_for(answer, timeout))
+                        answer = runner.run(_answered(answer, timeout))
             except (Exception, SystemExit, asyncio.CancelledError) as error:
                 attempt.error = f"the agent raised {shorten(repr(error), 300)}"
             else:
@@ -63,6 +66,13 @@ def ask_agent(
             attempts.append(attempt)
             on_done()
     return attempts
+
+
+async def _answered(answer: Awaitable[Any], timeout: float | None) -> Any:
+    """A thread outlives the timeout, and its calls must not count for the next question."""
+    _LIMIT.set(limit := asyncio.timeout(timeout))
+    async with limit:
+        return await answer
 
 
 @contextmanager
@@ -96,8 +106,11 @@ def _calls_noted(calls: list[Call]) -> Iterator[None]:
     silenced = logging.root.manager.disable
 
     def note(record: logging.LogRecord) -> bool:
+        is_late = (limit := _LIMIT.get()) is not None and limit.expired()
         if record.funcName == report_call.__name__ and isinstance(record.args, tuple):
-            calls.append(_reported_call(str(record.args[0]), str(record.args[1])))
+            call = _reported_call(str(record.args[0]), str(record.args[1]))
+            if not is_late or call.outcome == "cancelled":
+                calls.append(call)
         return not disabled and record.levelno >= max(shown_from, silenced + 1)
 
     LOG.addFilter(note)
