@@ -228,6 +228,7 @@ def test_guidance_keys_must_name_a_situation(findings, rule, key):
         ("a parcel is late", "<describe the case>", ["no case of its own"]),
         ("the policy says so", "the policy says otherwise", ["no case of its own"]),
         ("they know the number", "they do not know the number", []),
+        ("a parcel is late", "it is a quote; use find_order", ["back to this tool"]),
         ("the order has shipped", "the order has not shipped", []),
         ("they ask where an order is", "they want to cancel an order", []),
         ("an order is over", "they ask about somebody else", []),

@@ -13,6 +13,7 @@ from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Passage, Subject
 
 _ADVICE = r"(do not |don't |never )?(?:use|call)(?: this tool| this| it)? (?:when|if|unless) (.+)"
+_SENDS_TO = r"[;,.] (?i:use|call) `?(\w+)`?(?: instead)?\W*$"
 
 
 @rule("verb-first", fixable=True, needs_english=True)
@@ -153,6 +154,8 @@ def circular_guidance(subject: Subject) -> Iterator[Finding]:
     if names_a_case(avoid.text):
         if is_same_case(use.text, avoid.text):
             yield Finding("`avoid_when` is the same as `use_when`.", to_avoid, avoid.place)
+        elif name in avoid.text and name in re.findall(_SENDS_TO, avoid.text):
+            yield Finding("`avoid_when` sends the model back to this tool.", to_avoid, avoid.place)
         elif only_negates(avoid.text, use.text, name):
             yield Finding("`avoid_when` names no case of its own.", to_avoid, avoid.place)
     is_bare = others and all(restates(other.text, name, opening) for other in others)
