@@ -36,7 +36,7 @@ def with_value(file: Path, text: str, path: tuple[Key, ...], value: Any) -> str:
     except Problem:
         pass
     where = ".".join(map(str, path))
-    raise Uneditable(f"`{where}` cannot be set alone, as it is shared through a YAML alias")
+    raise Uneditable(f"`{where}` cannot be set without changing more, as through a YAML alias")
 
 
 def _changed(data: dict[Key, Any], path: tuple[Key, ...], value: Any) -> dict[Key, Any]:

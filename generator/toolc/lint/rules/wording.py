@@ -135,7 +135,8 @@ def circular_guidance(subject: Subject) -> Iterator[Finding]:
     """The guidance only repeats the tool's name, its first sentence or the other guidance.
 
     The model knows already that `get_invoice` is for getting an invoice. Say what the user would
-    say or need, and name the nearest case that belongs to another tool.
+    say or need, and name the nearest case that belongs to another tool. An `avoid_when` that is
+    only the opposite of `use_when`, or that says to use this same tool, is reported too.
 
     ```yaml
     get_invoice:

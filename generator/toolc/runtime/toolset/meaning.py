@@ -25,6 +25,8 @@ _KEYWORD_WEIGHT = 0.9
 # In a long question a few tokens name the need, and their mean with the rest dilutes them. So the
 # leading tools are also compared with the tokens that fit each best.
 _LEADING_TOOLS, _BEST_TOKENS, _TOKEN_WEIGHT = 30, 3, 0.6
+# In "create label" every word counts, and the best tokens alone would lose the verb.
+_MOST_TOKENS_IF_SHORT = 10
 _LONGEST_TEXT = 2000
 _TEXTS_AT_ONCE = 64
 _NO_VECTORS = "`embed` must return one list of numbers for each text, all of one length."
@@ -111,10 +113,11 @@ class _Embedder:
         scores = similar / spread
         keywords = index.scores(question)
         scores[list(keywords)] += _KEYWORD_WEIGHT * numpy.sqrt(list(keywords.values()))
-        leading = (-scores).argsort(kind="stable")[:_LEADING_TOOLS]
-        fits = numpy.sort(numpy.einsum("ij,kj->ik", tools[leading], self._unit(tokens)))
-        best = fits[:, -_BEST_TOKENS:].mean(axis=1)
-        scores[leading] += _TOKEN_WEIGHT * (best - best.min()) / spread
+        if len(tokens) > _MOST_TOKENS_IF_SHORT:
+            leading = (-scores).argsort(kind="stable")[:_LEADING_TOOLS]
+            fits = numpy.sort(numpy.einsum("ij,kj->ik", tools[leading], self._unit(tokens)))
+            best = fits[:, -_BEST_TOKENS:].mean(axis=1)
+            scores[leading] += _TOKEN_WEIGHT * (best - best.min()) / spread
         return list(scores.tolist())
 
     def _tool_vectors(self, index: SearchIndex) -> Any:
