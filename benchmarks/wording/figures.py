@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
@@ -33,11 +34,14 @@ def tables(
         arm: {ask: tool == expected[ask] for ask, tool in choices.items()}
         for arm, choices in chosen.items()
     }
-    yield "| Wording | Right choice | Where no tool is needed | Prompt tokens |\n|---|---|---|---|"
+    yield "| Wording | Right choice | Where no tool is needed | Chosen most | Prompt tokens |"
+    yield "|---|---|---|---|---|"
     for arm, marks in right.items():
         idle = [mark for ask, mark in marks.items() if expected[ask] == "none"]
         score = f"{sum(marks.values())} of {len(marks)} ({sum(marks.values()) / len(marks):.0%})"
-        yield f"| {arm} | {score} | {sum(idle)} of {len(idle)} | {tokens[arm]:,} |"
+        [(most, times)] = Counter(chosen[arm].values()).most_common(1)
+        needless = f"{sum(idle)} of {len(idle)}"
+        yield f"| {arm} | {score} | {needless} | `{most}`, {times} times | {tokens[arm]:,} |"
     yield "\n| Pair | Won | Lost | Points | 95% interval | p |\n|---|---|---|---|---|---|"
     for first, second in combinations(right, 2):
         groups: dict[str, list[int]] = {}
