@@ -126,8 +126,7 @@ class _Embedder:
                 views = [_views(*tool) for tool in index.tools]
                 self._learn([text for tool in views for _, text in tool])
                 rows = [sum(weight * self._known[text] for weight, text in tool) for tool in views]
-                totals = [[sum(weight for weight, _ in tool)] for tool in views]
-                self._tools[index] = self._numpy.divide(rows, totals, dtype="float32")
+                self._tools[index] = self._unit(self._numpy.array(rows))
             return self._tools[index]
 
     def _learn(self, texts: list[str]) -> None:
@@ -149,7 +148,7 @@ async def _awaited(value: Awaitable[Any]) -> Any:
 
 
 def _views(name: str, description: str, questions: Sequence[str]) -> list[tuple[float, str]]:
-    """A question's similarity to these is averaged, so that no long text drowns the others."""
+    """A tool's vector is the weighted sum of these, so that no long text drowns the others."""
     words = re.sub(r"(?i) tool$", "", re.sub(f"{SEARCH_CAMEL_CASE}|_", " ", name))
     opening = re.split(r"(?<=[.!?])\s", description, maxsplit=1)[0]
     views = [(0.3, words), (1.0, f"{words}: {opening}"), (0.7, description.strip() or words)]
