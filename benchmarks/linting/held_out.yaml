@@ -1,4 +1,4 @@
-# As descriptions.yaml, but written after the last change to the rules.
+# As descriptions.yaml, but the rules were never revised on these.
 helpful:
   get_boarding_pass: Get a passenger's boarding pass. Travellers who have checked in and lost the email come here. It can't check anybody in.
   freeze_rent: Hold a tenant's rent at its present level. Apply it after a hardship claim has been granted. Commercial leases are excluded.

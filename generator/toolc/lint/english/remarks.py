@@ -139,7 +139,7 @@ def _remarks(sentences: Sequence[Sentence], name: str) -> Iterator[str]:
 def _main_clause(remark: str) -> str:
     """A denial within a subordinate clause describes the case: "if it does not fit"."""
     opening = r"if|when(?:ever)?|who|whose|that|which|where|because|so(?= no)"
-    main = re.sub(rf"\b(?:{opening})\b(?! not)[^,;:]*", "", remark)
+    main = re.sub(rf"\b(?:{opening})\b(?! not\b)[^,;:]*", "", remark)
     return re.sub(r"\b(is|are) un(?=\w+(?:ed|ble)\b)", r"\1 not ", main)
 
 
