@@ -32,6 +32,8 @@ def lay_out(value: Any, limit: int) -> str:
     items += bisect.bisect(
         range(items + 1, room), False, key=lambda n: not attempt(n, chars, depth)
     )
+    if uncut := attempt(items, room, depth):
+        return f"{uncut}\n{CUT_NOTICE}"
     chars += bisect.bisect(
         range(chars + 1, room), False, key=lambda n: not attempt(items, n, depth)
     )

@@ -13,7 +13,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..call.background import in_thread, run_sync
-from .search import SearchIndex
+from .search import SEARCH_CAMEL_CASE, SearchIndex
 from .sentence_model import SearchError, SentenceModel, search_library
 from .tools import Tool
 from .toolsets import Toolset
@@ -21,12 +21,16 @@ from .vector_cache import VectorCache
 
 Embed = Callable[[list[str]], Any]
 
-# What the best match by keywords adds, in standard deviations of the similarities.
-_KEYWORD_WEIGHT = 1.5
-# Below one, so that a tool that matches only some of the words keeps most of that.
-_KEYWORD_CURVE = 0.6
+# What the root of a keyword score counts for, in standard deviations of the similarities.
+_KEYWORD_WEIGHT = 0.9
+# In a long question a few tokens name the need, and their mean with the rest dilutes them. So the
+# leading tools are also compared with the tokens that fit each best.
+_LEADING_TOOLS, _BEST_TOKENS, _TOKEN_WEIGHT = 30, 3, 0.6
+# In "create label" every word counts, and the best tokens alone would lose the verb.
+_MOST_TOKENS_IF_SHORT = 10
 _LONGEST_TEXT = 2000
 _TEXTS_AT_ONCE = 64
+_NO_VECTORS = "`embed` must return one list of numbers for each text, all of one length."
 _MAKING = threading.Lock()
 _HOST_LOOP = ContextVar[asyncio.AbstractEventLoop | None]("toolc_search_loop", default=None)
 
@@ -62,13 +66,7 @@ def blended_scores(
     embedder = load_search_model(embed)
     if embedder is None or not (index.tools and question.strip()):
         return None
-    similar = embedder.similarities(index, question)
-    scores = ((similar - similar.mean()) / (similar.std() or 1)).tolist()
-    keywords = index.scores(question)
-    most = max(keywords.values(), default=1)
-    for position, score in keywords.items():
-        scores[position] += _KEYWORD_WEIGHT * (score / most) ** _KEYWORD_CURVE
-    return dict(enumerate(scores))
+    return dict(enumerate(embedder.scores(index, question)))
 
 
 @lru_cache(maxsize=8)
@@ -94,18 +92,34 @@ class _Embedder:
                 given = run_sync(waiting)
             else:
                 given = asyncio.run_coroutine_threadsafe(waiting, loop).result()
-        problem = "`embed` must return one list of numbers for each text, all of one length."
         try:
             rows = self._numpy.asarray(given, dtype="float32")
         except (TypeError, ValueError) as error:
-            raise SearchError(problem) from error
+            raise SearchError(_NO_VECTORS) from error
         if rows.ndim != 2 or len(rows) != len(texts) or not self._numpy.isfinite(rows).all():
-            raise SearchError(problem)
+            raise SearchError(_NO_VECTORS)
         return self._unit(rows)
 
-    def similarities(self, index: SearchIndex, question: str) -> Any:
+    def scores(self, index: SearchIndex, question: str) -> list[float]:
+        tools, numpy = self._tool_vectors(index), self._numpy
+        if isinstance(self._embed, SentenceModel):
+            tokens = self._embed.tokens(question[:_LONGEST_TEXT])
+        else:
+            tokens = self.vectors([question])
+        if tokens.shape[1] != tools.shape[1]:
+            raise SearchError(_NO_VECTORS)
         # A matrix product would start threads, which cost more than they save at this size.
-        return self._numpy.einsum("ij,j", self._tool_vectors(index), self.vectors([question])[0])
+        similar = numpy.einsum("ij,j", tools, self._unit(tokens.mean(axis=0)))
+        spread = similar.std() or 1
+        scores = similar / spread
+        keywords = index.scores(question)
+        scores[list(keywords)] += _KEYWORD_WEIGHT * numpy.sqrt(list(keywords.values()))
+        if len(tokens) > _MOST_TOKENS_IF_SHORT:
+            leading = (-scores).argsort(kind="stable")[:_LEADING_TOOLS]
+            fits = numpy.sort(numpy.einsum("ij,kj->ik", tools[leading], self._unit(tokens)))
+            best = fits[:, -_BEST_TOKENS:].mean(axis=1)
+            scores[leading] += _TOKEN_WEIGHT * (best - best.min()) / spread
+        return list(scores.tolist())
 
     def _tool_vectors(self, index: SearchIndex) -> Any:
         with self._indexing:
@@ -127,7 +141,7 @@ class _Embedder:
             self._known |= found
 
     def _unit(self, rows: Any) -> Any:
-        return rows / self._numpy.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+        return rows / self._numpy.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12)
 
 
 async def _awaited(value: Awaitable[Any]) -> Any:
@@ -136,7 +150,7 @@ async def _awaited(value: Awaitable[Any]) -> Any:
 
 def _views(name: str, description: str, questions: Sequence[str]) -> list[tuple[float, str]]:
     """A tool's vector is the weighted sum of these, so that no long text drowns the others."""
-    words = re.sub(r"(?i) tool$", "", re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name))
+    words = re.sub(r"(?i) tool$", "", re.sub(f"{SEARCH_CAMEL_CASE}|_", " ", name))
     opening = re.split(r"(?<=[.!?])\s", description, maxsplit=1)[0]
     views = [(0.3, words), (1.0, f"{words}: {opening}"), (0.7, description.strip() or words)]
     return views + [(1 / len(questions), question) for question in questions if question.strip()]

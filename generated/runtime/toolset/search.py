@@ -33,6 +33,7 @@ _SEARCH_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _SEARCH_WORD = (
     rf"([{_SEARCH_UNSPACED}]+)|((?:[^\W_{_SEARCH_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+)"
 )
+SEARCH_CAMEL_CASE = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _SEARCH_SATURATION = 1.2
 _SEARCH_LENGTH_BIAS = 0.5
 _SEARCH_NAME_BONUS = 0.6
@@ -80,8 +81,7 @@ class SearchIndex:
 
 
 def search_terms(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text)
-    text = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).casefold()
+    text = re.sub(SEARCH_CAMEL_CASE, " ", unicodedata.normalize("NFKC", text)).casefold()
     terms = []
     for unspaced, word in re.findall(_SEARCH_WORD, text):
         if unspaced:

@@ -54,15 +54,16 @@ class SentenceModel:
 
     def __call__(self, texts: list[str]) -> list[Any]:
         # In a batch, a quantized model's vector for a text would depend on the other texts.
-        return [self._vector(text) for text in texts]
+        return [self.tokens(text).mean(axis=0) for text in texts]
 
-    def _vector(self, text: str) -> Any:
+    def tokens(self, text: str) -> Any:
+        """Return a row for each token, or just one if the model pools them itself."""
         encoded = self._tokenizer.encode(text.encode(errors="replace").decode())
         tokens = [id for id, real in zip(encoded.ids, encoded.attention_mask, strict=True) if real]
         ids = self._numpy.array([tokens[:-1][: _MOST_TOKENS - 1] + tokens[-1:]], dtype="int64")
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
-        return output.mean(axis=0) if output.ndim == 2 else output
+        return self._numpy.atleast_2d(output)
 
 
 def _model_file(name: str, *choices: str) -> str:

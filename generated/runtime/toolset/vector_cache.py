@@ -16,6 +16,8 @@ from .sentence_model import search_library
 _PROBE = "Find the invoice for order 1042, and tell me what the weather is like in Lisbon."
 # A hosted model's last digits differ from one request to the next.
 _SAME_MODEL = 0.9999
+# A function that counts a few words gives the probe nearly all zeros, as any other such one does.
+_FEWEST_NUMBERS = 8
 _TABLES = """
     CREATE TABLE IF NOT EXISTS models (id INTEGER PRIMARY KEY, probe BLOB);
     CREATE TABLE IF NOT EXISTS vectors (model, digest, vector BLOB, PRIMARY KEY (model, digest));
@@ -27,13 +29,16 @@ class VectorCache:
         self._numpy = search_library("numpy")
         self._probe = vector_of(_PROBE)
         self._is_usable = True
+        self._is_known = self._numpy.count_nonzero(self._probe) >= _FEWEST_NUMBERS
 
     def read(self, texts: Iterable[str]) -> dict[str, Any]:
         found = {}
-        query = "SELECT vector FROM vectors WHERE model = ? AND digest = ?"
+        query = "SELECT vector FROM vectors WHERE model = ? AND digest = ? AND length(vector) = ?"
         with self._tolerating(), self._opened() as (database, model):
             for text in texts:
-                for (vector,) in database.execute(query, (model, _digest(text))):
+                for (vector,) in database.execute(
+                    query, (model, _digest(text), self._probe.nbytes)
+                ):
                     found[text] = self._numpy.frombuffer(vector, "float32")
         return found
 
@@ -46,7 +51,8 @@ class VectorCache:
     def _opened(self) -> Iterator[tuple[sqlite3.Connection, int | None]]:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "toolc")
         folder.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(folder / "vectors.sqlite")) as database, database:
+        file = folder / "vectors.sqlite" if self._is_known else ":memory:"
+        with closing(sqlite3.connect(file)) as database, database:
             database.executescript(_TABLES)
             yield database, self._model(database)
 

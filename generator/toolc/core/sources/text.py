@@ -72,7 +72,7 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> TextFile:
             Span(path, _line_feeds(data.decode(encoding, "replace")), start, start + 1),
             "It was probably saved in a legacy encoding. Save it as UTF-8.",
         ) from None
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = "\r\n" if "\r\n" in text else "\n" if "\n" in text or "\r" not in text else "\r"
     # DOS tools end a file with Ctrl-Z, and a file saved twice can begin with two marks.
     return TextFile(
         path, _line_feeds(text).lstrip("\ufeff").rstrip("\x1a"), encoding, mark, newline
