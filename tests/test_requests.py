@@ -126,6 +126,25 @@ def test_calls_share_a_connection_but_no_cookie(project, server):
     assert "cookie" not in server.seen[1].headers
 
 
+@pytest.mark.parametrize("headers", [{}, {"Connection": "close"}])
+def test_a_connection_that_the_server_closed_is_not_written_to(project, server, headers):
+    package, closed = project.build(spec()), threading.Event()
+
+    def hang_up_afterwards(handler):
+        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        handler.wfile.write(f"HTTP/1.1 200 OK\r\n{head}Content-Length: 2\r\n\r\n{{}}".encode())
+        handler.connection.shutdown(socket.SHUT_RDWR)
+        closed.set()
+
+    async def run():
+        await package.TOOLS["read"].call()
+        await asyncio.to_thread(closed.wait, 60)
+        return await package.TOOLS["write"].call()
+
+    server.script(hang_up_afterwards, {"json": {"id": 1}})
+    assert (asyncio.run(run()).text, len(server.seen)) == ("2", 2)
+
+
 def test_cancellation_is_the_one_thing_that_is_raised(project, server):
     server.script(raw(b"Content-Length: 1000", drip))
     tool = project.build(spec()).TOOLS["read"]

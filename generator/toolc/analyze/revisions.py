@@ -4,6 +4,7 @@ Nothing that the compiler works out goes in, so that a newer toolc gives the sam
 """
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -18,6 +19,12 @@ _VERSION = 2
 # These say nothing of what a call does.
 _TOOL_ASIDES = ("tests", "questions", "lint")
 _SERVICE_ASIDES = ("openapi", "overlays", "operations")
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False,
+    sort_keys=True,
+    separators=(",", ":"),
+    default=lambda fraction: {"fraction": dump_json(fraction)},
+)
 
 
 def revision(
@@ -50,7 +57,7 @@ def revision(
         "calls": {name: workspace.revisions[name]() for name in called},
     }
     # A part that a later version adds changes the digest only of tools that have it.
-    text = dump_json(_in_order({name: part for name, part in facts.items() if part}))
+    text = _ENCODER.encode({name: part for name, part in facts.items() if part})
     return f"{_VERSION}:{hashlib.sha256(text.encode(errors='surrogatepass')).hexdigest()[:16]}"
 
 
@@ -68,9 +75,3 @@ def _types(known: dict[str, Node], users: list[Any]) -> dict[str, Any]:
             found[name] = known[name].value
             users.append(found[name])
     return found
-
-
-def _in_order(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _in_order(value[key]) for key in sorted(value)}
-    return [_in_order(item) for item in value] if isinstance(value, list) else value

@@ -210,7 +210,6 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         read_variables=frozenset(name for space, name in used if not space),
         unpreviewed=tuple(sorted(reader.unpreviewed)),
     )
-    tool = replace(tool, advice=advice_for(tool, reader.continuing))
     for place in reader.continuing.values() if tool.writes else ():
         message = "A list cannot be continued in a tool that writes, as that would write again."
         workspace.error("invalid-spec", message, place)
@@ -220,4 +219,5 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
     digest = cache(partial(revision, workspace, tool, node, reader.operations, tables))
     if node is not None:
         workspace.revisions[tool.name] = digest
-    return replace(tool, revision=digest()) if tool.writes else tool
+    advice = advice_for(tool, reader.continuing)
+    return replace(tool, advice=advice, revision=digest() if tool.writes else "")

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Protocol
 
-from toolc.core.code import Code, Group, Symbol, Text, literal
+from toolc.core.code import Code, Group, Symbol, literal
 
 # Stands for the field's nested model, whose name differs from tool to tool.
 NESTED = "Nested"
@@ -34,7 +34,8 @@ class FieldTypes:
     """A form is the JSON text of a field's schema. `cache` keeps what was written for each."""
 
     def __init__(self, forms: Iterable[str], cache: Cache) -> None:
-        written = {form: cache.get(form) for form in dict.fromkeys(forms)}
+        self._general = {form: _without_choices(form) for form in dict.fromkeys(forms)}
+        written = {general: cache.get(general) for general, _ in self._general.values()}
         missing = [form for form, text in written.items() if text is None]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
@@ -46,11 +47,25 @@ class FieldTypes:
         }
 
     def annotation(self, form: str, nested: list[str]) -> Code:
-        return _annotation(self._fields[form].annotation, nested)
+        general, choices = self._general[form]
+        return _annotation(self._fields[general].annotation, nested, choices)
 
     def bounds(self, form: str) -> dict[str, Code]:
-        keywords = getattr(self._fields[form].value, "keywords", ())
+        keywords = getattr(self._fields[self._general[form][0]].value, "keywords", ())
         return {k.arg: _bound(ast.literal_eval(k.value)) for k in keywords if k.arg in _BOUND_NAMES}
+
+
+def _without_choices(form: str) -> tuple[str, list[list[Any]]]:
+    """Put a number in place of each enum's values, which are all that most forms differ in."""
+    choices: list[list[Any]] = []
+
+    def numbered(schema: dict[str, Any]) -> dict[str, Any]:
+        if "enum" not in schema:
+            return schema
+        choices.append(schema["enum"])
+        return {"type": "integer", "enum": [len(choices) - 1]}
+
+    return json.dumps(json.loads(form, object_hook=numbered)), choices
 
 
 def _generate(forms: list[str]) -> list[str]:
@@ -80,21 +95,26 @@ def _generate(forms: list[str]) -> list[str]:
     return [ast.unparse(node) for node in model.body if isinstance(node, ast.AnnAssign)]
 
 
-def _annotation(node: ast.expr, nested: list[str]) -> Code:
+def _annotation(node: ast.expr, nested: list[str], choices: list[list[Any]]) -> Code:
+    def inner(part: ast.expr) -> Code:
+        return _annotation(part, nested, choices)
+
+    def subscripted(name: ast.expr, inside: tuple[Code, ...]) -> Code:
+        return (inner(name), Group("[", inside, "]", "," if len(inside) > 1 else ""))
+
     match node:
         case ast.BinOp(op=ast.BitOr()):
-            return (_annotation(node.left, nested), " | ", _annotation(node.right, nested))
+            return (inner(node.left), " | ", inner(node.right))
+        case ast.Subscript(ast.Name("Literal"), ast.Constant(int(number))):
+            return subscripted(node.value, tuple(map(literal, choices[number])))
         case ast.Subscript():
             items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-            inside = tuple(_annotation(item, nested) for item in items)
-            separator = "," if len(items) > 1 else ""
-            return (_annotation(node.value, nested), Group("[", inside, "]", separator))
+            return subscripted(node.value, tuple(map(inner, items)))
         case ast.Name(id=name) if name.startswith(NESTED) and name[len(NESTED) :].isdigit():
             return nested[int(name[len(NESTED) :])]
         case ast.Name(id=name):
             return _TYPE_NAMES.get(name, Symbol("Any"))
-    value = ast.literal_eval(node)
-    return Text(value) if isinstance(value, str) else literal(value)
+    return literal(ast.literal_eval(node))
 
 
 def _bound(number: float) -> Code:

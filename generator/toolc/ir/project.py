@@ -96,7 +96,7 @@ class Tool:
     cache: int | Decimal | None = None
     revision: str = ""
 
-    @property
+    @cached_property
     def description(self) -> str:
         if not (self.use_when or self.avoid_when):
             return self.summary
@@ -111,7 +111,7 @@ class Tool:
         """All that it touches, however deep in its steps or in the tools that they call."""
         return tuple(dict.fromkeys(e for step in walk(self.steps) for e in step.effects()))
 
-    @property
+    @cached_property
     def writes(self) -> bool:
         return any(effect.writes for effect in self.effects)
 

@@ -24,6 +24,8 @@ _CLEANING = [
         (r"^[ |:=-]{3,}$", ""),
     )
 ]
+# Most descriptions have none of the signs that these patterns look for.
+_MARKUP = re.compile(r"[<>\[#*]|- `|^[ |:=-]{3,}$", re.MULTILINE)
 # drf-spectacular lists an enum's values with their labels, as in "* `open` - Open".
 _LABELLED_VALUE = re.compile(r"^[ \t]*[*-] `([^`\n]*)` - (.*)$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z\"'`*(])|\n\s*\n")
@@ -53,9 +55,11 @@ _BOILERPLATE = re.compile(
 @functools.lru_cache(maxsize=20_000)
 def plain_prose(text: str, most: int) -> str:
     """Clean a description and end it at a whole sentence, within `most` characters."""
-    text = _without_idle_labels(text[: 20 * most])
-    for pattern, replacement in _CLEANING:
-        text = pattern.sub(replacement, text)
+    text = text[: 20 * most]
+    if _MARKUP.search(text):
+        text = _without_idle_labels(text)
+        for pattern, replacement in _CLEANING:
+            text = pattern.sub(replacement, text)
     kept, length = list[str](), 0
     for sentence in _SENTENCE_END.split(html.unescape(text)):
         sentence = " ".join(sentence.split())

@@ -11,6 +11,7 @@ from toolc.core.sources.slips import too_deep
 
 MAX_CONTAINERS = 5_000_000
 
+_CONTAINERS = (dict, list)
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|[\u00a0\u202f]')
@@ -41,7 +42,7 @@ def parse_json(path: Path, text: str) -> Node:
             child
             for parent in level
             for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
+            if isinstance(child, _CONTAINERS)
         ]
     if level:
         raise too_deep(Span(path, text))

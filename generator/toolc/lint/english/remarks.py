@@ -7,7 +7,8 @@ occasion says when to. Writers give the two together, so beside one a hint of th
 """
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from toolc.lint.english.guidance import TOOL_NOUN
@@ -98,7 +99,7 @@ def hints_when_not(sentences: Sequence[Sentence], name: str) -> bool:
 
 def _only_remarks(sentences: Sequence[Sentence], name: str) -> list[str]:
     """Among mechanics, a hint is more likely to be about them."""
-    remarks = list(_remarks(sentences, name))
+    remarks = _remarks(sentences, name)
     return remarks if len(remarks) >= len(sentences) - 1 else []
 
 
@@ -123,7 +124,14 @@ def remarks_when_not(
     return False
 
 
-def _remarks(sentences: Sequence[Sentence], name: str) -> Iterator[str]:
+def _remarks(sentences: Sequence[Sentence], name: str) -> list[str]:
+    return _remarks_of_tool(tuple(sentences), name)
+
+
+@lru_cache(maxsize=1)
+def _remarks_of_tool(sentences: tuple[Sentence, ...], name: str) -> list[str]:
+    """Several rules ask in turn."""
+    found: list[str] = []
     if len(sentences) <= _MOST_SENTENCES:
         for (_, earlier, _), (_, lower, words) in pairwise(sentences):
             # "Lost your card? This is the tool" is one remark.
@@ -133,7 +141,8 @@ def _remarks(sentences: Sequence[Sentence], name: str) -> Iterator[str]:
             # In "Not recommended for anything else", only what follows "for" could be a case.
             case = re.sub(r"^(?:[a-z']+ ){1,4}?(?:for|when|if|unless) ", "", lower)
             if is_plain and substance(case, name):
-                yield from filter(None, re.split(f"(?=[{_CROSSES}])", lower))
+                found += filter(None, re.split(f"(?=[{_CROSSES}])", lower))
+    return found
 
 
 def _main_clause(remark: str) -> str:

@@ -58,6 +58,7 @@ def stems(text: str) -> frozenset[str]:
 _SYNONYMS = [stems(line) for line in _ACTIONS.strip().splitlines()]
 
 
+@lru_cache(maxsize=4096)
 def substance(text: str, known: str = "") -> frozenset[str]:
     """Return the stems in `text` that neither fit any tool nor repeat the `known` text."""
     repeated = stems(known)

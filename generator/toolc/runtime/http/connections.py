@@ -20,6 +20,7 @@ import httpx
 from ..call.state import CURRENT_CALL
 from ..call.world import Network, world
 from ..data.errors import ToolError
+from .lanes import direct_transport
 from .proxies import proxied_transport, proxy_for
 from .replies import Reply, read_reply
 
@@ -31,6 +32,9 @@ Origin = tuple[str, str, int | None]
 
 
 class Progress(Protocol):
+    # False for a read, which can be sent again however far it got.
+    matters: bool
+
     def sent(self, whether: bool) -> None: ...
     def answered(self, response: httpx.Response) -> None: ...
 
@@ -58,7 +62,7 @@ def _tls_context(network: Network, secure: bool, identified: bool) -> ssl.SSLCon
 def _open_lane(network: Network, url: httpx.URL, identified: bool) -> httpx.AsyncHTTPTransport:
     tls = _tls_context(network, url.scheme == "https", identified)
     if not (address := network.proxy or proxy_for(url)):
-        return httpx.AsyncHTTPTransport(verify=tls)
+        return direct_transport(tls)
     is_secure = address.lower().startswith("https://")
     return proxied_transport(
         address, tls, _tls_context(network, True, False) if is_secure else None
@@ -153,7 +157,8 @@ async def _exchange(
             was_sent |= "request" in facts and facts["request"].method != b"CONNECT"
             progress.sent(was_sent)
 
-    request.extensions["trace"] = trace
+    if progress.matters or "toolc_watch" in request.extensions:
+        request.extensions["trace"] = trace
     # A transport that is not httpx's own may say nothing of how far it has got.
     progress.sent(type(transport) is not httpx.AsyncHTTPTransport)
     try:

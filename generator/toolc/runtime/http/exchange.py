@@ -159,6 +159,7 @@ class _Attempt:
     def __init__(self, delivery: Delivery) -> None:
         self._delivery = delivery
         self._before = delivery.write.fate
+        self.matters = bool(delivery.write.number) or not delivery.repeatable
         self.was_sent = False
 
     def sent(self, whether: bool) -> None:
