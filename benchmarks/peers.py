@@ -2,21 +2,22 @@
 
     python -m benchmarks.peers api.github.com.json --peers path/to/python
 
-That Python needs httpx, fastmcp and openapi-python-client. Times are CPU time.
+That Python needs httpx, fastmcp and openapi-python-client. Times are CPU time, and the least
+of several rounds, since whatever else the machine does can only add to them.
 """
 
 import argparse
 import asyncio
 import json
 import os
-import statistics
+import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 from pathlib import Path
 
-ROUNDS = 3
+ROUNDS = 4
 REPLY = b'HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 10\r\n\r\n{"pong":1}'
 FIVE = "[issues/get, issues/create, issues/update, issues/list-for-repo, issues/create-comment]"
 
@@ -64,15 +65,21 @@ def compare_builds(document: Path, peers: str) -> None:
         "--config",
         "peer.yaml",
     )
-    times = {
-        "cold build, all operations": build(document, "all", 10, "generated"),
-        "rebuild after an edit, all operations": build(document, "all", 11, "generated"),
-        "five operations": build(document, FIVE, 10, "five"),
-        "rebuild after an edit, five operations": build(document, FIVE, 11, "five"),
-        "openapi-python-client": cpu_seconds(peers, *peer),
-    }
-    for name, seconds in times.items():
-        print(f"{name:40}{seconds:8.2f} s")
+    rounds = []
+    for _ in range(ROUNDS):
+        for folder in filter(Path.is_dir, Path().iterdir()):
+            shutil.rmtree(folder)
+        rounds.append(
+            {
+                "cold build, all operations": build(document, "all", 10, "generated"),
+                "rebuild after an edit, all operations": build(document, "all", 11, "generated"),
+                "rebuild with nothing changed": build(document, "all", 11, "generated"),
+                "five operations": build(document, FIVE, 10, "five"),
+                "openapi-python-client": cpu_seconds(peers, *peer),
+            }
+        )
+    for name in rounds[0]:
+        print(f"{name:40}{min(times[name] for times in rounds):8.2f} s")
 
 
 def compare_clients(document: Path, peers: str) -> None:
@@ -84,8 +91,8 @@ def compare_clients(document: Path, peers: str) -> None:
             figures.append(json.loads(subprocess.check_output([peers, client, name, document])))
     print(f"\n{'':24}" + "".join(f"{name:>10}" for name in runs))
     for figure in runs["toolc"][0]:
-        medians = [statistics.median(run[figure] for run in each[1:]) for each in runs.values()]
-        print(f"{figure:24}" + "".join(f"{median:10.2f}" for median in medians))
+        least = [min(run[figure] for run in each[1:]) for each in runs.values()]
+        print(f"{figure:24}" + "".join(f"{value:10.2f}" for value in least))
 
 
 def main() -> None:

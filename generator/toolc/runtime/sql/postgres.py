@@ -12,7 +12,7 @@ import select
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -135,11 +135,7 @@ class _Connection(SqlConnection):
         threading.Thread(target=stop, name="toolc-sql-closing").start()
 
     async def _encoded(self, parts: list[str | Bound]) -> tuple[Any, ...]:
-        uses = Counter(p.name for p in parts if isinstance(p, Bound) and not postgres_type(p.value))
-        repeated = [name for name, count in uses.items() if count > 1]
-        # A use takes its type from where it stands, but `group by` knows an expression again only
-        # if it has the very same parameters.
-        for shared in ([], *([name] for name in repeated[:20]), repeated):
+        for shared in _sharings(parts):
             text, values = _numbered(parts, shared)
             own = tuple(map(postgres_type, values))
             types = self._types.get((text, own)) or await self._described(text, own)
@@ -250,6 +246,19 @@ class _Connection(SqlConnection):
                 found.add([result.get_value(0, at) for at in columns])
         elif not (result.command_status or b"").startswith(b"SELECT"):
             found.changed = result.command_tuples or 0
+
+
+def _sharings(parts: list[str | Bound]) -> Iterator[list[str]]:
+    """Yield the names to try as one parameter each, beginning with none.
+
+    A use takes its type from where it stands, but `group by` knows an expression again only if it
+    has the very same parameters.
+    """
+    yield []
+    uses = Counter(p.name for p in parts if isinstance(p, Bound) and not postgres_type(p.value))
+    repeated = [name for name, count in uses.items() if count > 1]
+    yield from ([name] for name in repeated[:20])
+    yield repeated
 
 
 def _numbered(parts: list[str | Bound], shared: Collection[str]) -> tuple[bytes, list[Any]]:
