@@ -33,7 +33,7 @@ tools:
     description: List them.
     steps: [{sql: select * from toolc_bench_large, service: db}]
 """
-CALLS, ROUNDS = 300, 9
+CALLS, ROUNDS = 300, 31
 Job = Callable[[int], Awaitable[str]]
 
 

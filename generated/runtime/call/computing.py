@@ -68,9 +68,9 @@ def weigh(value: Any) -> None:
     room, waiting = LIGHT_DATA, [value]
     while waiting and room > 0:
         item = waiting.pop()
-        if isinstance(item, str | bytes | File):
+        if isinstance(item, (str, bytes, File)):
             room -= item.size if isinstance(item, File) else len(item)
-        elif isinstance(item, dict | list | tuple):
+        elif isinstance(item, (dict, list, tuple)):
             room -= 20 * len(item)
             if room > 0:
                 waiting += [*item, *item.values()] if isinstance(item, dict) else item

@@ -118,13 +118,13 @@ class _Checker:
             raise _too_large()
         if depth > MAX_ARGUMENT_DEPTH:
             raise ArgumentError(f"The arguments are nested over {MAX_ARGUMENT_DEPTH} levels deep.")
-        if value is None or isinstance(value, bool | File):
+        if value is None or isinstance(value, (bool, File)):
             return value
         if isinstance(value, str):
             if not value.isascii() and value.encode(errors="ignore").decode() != value:
                 raise ArgumentError(f"{path or 'An argument'} is not valid Unicode text.")
             return value
-        if isinstance(value, int | float | Decimal):
+        if isinstance(value, (int, float, Decimal)):
             number = Decimal(str(value)) if isinstance(value, float) else value
             if not in_range(number):
                 raise ArgumentError(f"{path} must be a finite number of under {MAX_DIGITS} digits.")
@@ -169,7 +169,7 @@ class _Checker:
         types = schema_types(schema)
         if isinstance(value, Decimal) and "integer" in types and "number" not in types:
             value = int(value)
-        if isinstance(value, dict | list) and schema.keys() & {"const", "enum", "uniqueItems"}:
+        if isinstance(value, (dict, list)) and schema.keys() & {"const", "enum", "uniqueItems"}:
             self._spend(len(repr(value)) // 2)
         for keyword in filter(schema.__contains__, ("const", "enum")):
             values = schema[keyword] if keyword == "enum" else [schema[keyword]]

@@ -92,7 +92,7 @@ def show_change(meta: Mapping[str, Any]) -> str:
 
 def _blanked(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     secrets = current_call().secrets
-    return secrets.blanked(records) if secrets.may_be_in(repr(records)) else records
+    return secrets.blanked(records) if secrets and secrets.may_be_in(repr(records)) else records
 
 
 def _intent(query: SqlQuery) -> Intent:

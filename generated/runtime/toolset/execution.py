@@ -129,10 +129,10 @@ class Execution:
         counted = services if any(tool is self.tool for tool in tools) else ()
         uses = [*{f"service {s.name}": s.limits for s in counted}.items()]
         uses += [(f"tool {tool.name}", tool.handler().limits) for tool in tools]
-        if budgets := Counter(use for use in uses if use[1]):
+        if limited := [use for use in uses if use[1]]:
             patience = min((s.timeout for s in services), default=DEFAULT_TIMEOUT)
             spend = optional_module("store.counters").spend
-            await spend(self.tool.package.name, budgets, self.call.context, patience)
+            await spend(self.tool.package.name, Counter(limited), self.call.context, patience)
 
     async def output_of(self, tool: Runnable, args: Args) -> Output:
         """Run the code of this call's tool, or of one that it calls."""

@@ -35,6 +35,11 @@ class Output:
     files: Sequence[File] = ()
 
 
+def _clean_text(text: str, call: Call) -> str:
+    # A reply's JSON can hold half of a surrogate pair, which no host could pass on.
+    return call.secrets.scrub(text).encode(errors="replace").decode()
+
+
 def scrubbed(output: Output, call: Call) -> Output:
     def clean(value: Any) -> Any:
         if isinstance(value, File):
@@ -43,17 +48,15 @@ def scrubbed(output: Output, call: Call) -> Output:
             return {clean(key): clean(item) for key, item in value.items()}
         if isinstance(value, list):
             return [clean(item) for item in value]
-        # A reply's JSON can hold half of a surrogate pair, which no host could pass on.
-        is_text = isinstance(value, str)
-        return call.secrets.scrub(value).encode(errors="replace").decode() if is_text else value
+        return _clean_text(value, call) if isinstance(value, str) else value
 
     return replace(output, text=clean(output.text), data=clean(plain(output.data)))
 
 
 def finished(result: Result, call: Call) -> Result:
     """Make a result fit to leave the call: true about its writes, free of secrets, and short."""
-    text, done = result.text, call.gate.count("done") - call.gate.idle_writes
-    if result.is_error and done:
+    text = result.text
+    if result.is_error and (done := call.gate.count("done") - call.gate.idle_writes):
         writes = "The write was" if done == 1 else f"{done} writes were"
         text = f"{writes} done and must not be repeated, but what followed failed: {text}"
     if call.gate.count("unknown"):
@@ -61,7 +64,7 @@ def finished(result: Result, call: Call) -> Result:
     if len(text) > room_left() and not result.is_error:
         advise_on_cut()
     notes = "".join(f"\n{note}" for note in call.notes)
-    text = scrubbed(Output(text), call).text
+    text = _clean_text(text, call)
     if result.draft_id and len(text) + len(notes) > call.max_chars:
         notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"
     text = cut_text(text, max(call.max_chars - len(notes), 1)) + notes

@@ -21,6 +21,9 @@ class Blanker:
         # Whether a secret has been taken out of something that the call read.
         self.has_blanked = False
 
+    def __bool__(self) -> bool:
+        return bool(self._secrets)
+
     def hide(self, secret: str) -> None:
         if secret and secret not in self._secrets:
             self._secrets = sorted([*self._secrets, secret], key=len, reverse=True)
@@ -54,6 +57,8 @@ class Blanker:
 
     def _suspects(self, text: str, shortest: int) -> list[str]:
         """Search quickly for what no spelling changes, since a pattern is slow on a long text."""
+        if not self._secrets:
+            return []
         secrets = [secret for secret in self._secrets if len(secret) >= shortest]
         lowered = text.lower() if secrets else ""
         return [secret for secret in secrets if any(mark in lowered for mark in _marks(secret))]

@@ -17,9 +17,10 @@ def show(value: Any) -> str:
     if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
         charge(len(value))
         return ", ".join(map(show, value))
-    text = show_data(value) if isinstance(value, dict | list) else printed(value)
+    is_data = isinstance(value, (dict, list))
+    text = show_data(value) if is_data else printed(value)
     charge(len(text) // 100)
-    if isinstance(value, dict | list):
+    if is_data:
         # Laying data out is dearer than copying text, and cutting it to fit takes many attempts.
         charge(len(text) // 10 + (10_000 if text.endswith(CUT_NOTICE) else 0))
     return text

@@ -21,6 +21,9 @@ def wrong_value(value: Any, name: str, wanted: str) -> ToolError:
 def get(value: Any, *keys: Any) -> Any:
     """Follow keys and indexes. What is absent reads as null, and so does a field of null."""
     for key in keys:
+        if type(value) is dict and type(key) is str:
+            value = value.get(key)
+            continue
         if value is None or key is None:
             return None
         if isinstance(value, XmlRecord | XmlText) and is_number(key):

@@ -35,7 +35,7 @@ class SqlRows:
 
     def add(self, row: Sequence[Any]) -> None:
         if not self.has_more:
-            size = self.size + sum(len(v) if isinstance(v, str | bytes) else 8 for v in row)
+            size = self.size + sum(len(v) if isinstance(v, (str, bytes)) else 8 for v in row)
             self.has_more = len(self.rows) == self._max_rows or size > self._max_bytes
             if not self.has_more:
                 self.rows.append(row)
@@ -73,7 +73,7 @@ def row_records(found: SqlRows, query: SqlQuery, by_position: bool) -> list[dict
 
 
 def _own_value(value: Any, name: str) -> Any:
-    if value is None or isinstance(value, str | int | dict):
+    if value is None or isinstance(value, (str, int, dict)):
         return value
     if isinstance(value, float):
         return Decimal(repr(value)) if math.isfinite(value) else str(Decimal(value))
