@@ -2,7 +2,7 @@
 
 import pytest
 
-from documents import SPEC, STRING, one
+from documents import SPEC, STRING, one, write
 from support import call
 
 
@@ -58,3 +58,18 @@ def test_text_that_looks_like_another_type_keeps_its_spelling(project):
 def test_a_documented_type_is_preferred_and_not_demanded(project, server):
     call(one(project, {"responses": {"200": {"content": {"text/csv": {}}}}}), "op")
     assert server.seen[0].headers["accept"] == "text/csv, */*;q=0.8"
+
+
+def test_each_reference_to_a_parameter_keeps_its_own_description(project):
+    shared = {"name": "id", "in": "query", "description": "An id.", "schema": {"type": "string"}}
+    reference, texts = {"$ref": "#/components/parameters/Id"}, ["A user.", "An order.", None]
+    paths = {
+        f"/{n}": {"get": {"operationId": f"op{n}", "parameters": [reference | ({"description": text} if text else {})]}}
+        for n, text in enumerate(texts)
+    }  # fmt: skip
+    write(project, paths, components={"parameters": {"Id": shared}})
+    said = [
+        tool.parameters["properties"]["id"]["description"]
+        for tool in project.build().TOOLS.values()
+    ]
+    assert said == ["A user.", "An order.", "An id."]

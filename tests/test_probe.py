@@ -35,7 +35,8 @@ def probe(project):
         spec = {"services": SERVICES, "tools": {"t": written}}
         project.write("specs/a.yaml", yaml.safe_dump(spec, sort_keys=False, width=200))
         project.write(
-            "specs/db.sql", "create table sales (day text, total integer not null, units int);"
+            "specs/db.sql",
+            "create table sales (day text, total integer, units int, check (total is not null));",
         )
         return project.toolc("test", *options or ["--probe"]).output
 

@@ -68,7 +68,9 @@ def test_a_hint_leads_to_the_mend(project, body, help):
         ({"results": [{"id": 1}]}, "[`items` found nothing, but the reply has a list `results`.]"),
         ({"data": [1], "meta": {"next_page": 2}}, "[There may be more: the reply's `meta.next_page` was not followed.]"),
         ({"data": [], "facets": [{"id": 1}]}, ""),
-        ({"kind": "nothing"}, ""),
+        ({"kind": "nothing", "warnings": [{"code": 1}]}, ""),
+        ({"data": [1], "has_more": "false"}, ""),
+        ({"data": [1], "links": {"next": {"href": None}}, "next_billing_date": "2031-03-04"}, ""),
         ({"data": [1], "next_cursor": "a", "has_more": False}, ""),
         ({"data": [1], "nextSyncToken": "a"}, ""),
     ],
@@ -78,6 +80,14 @@ def test_a_page_that_is_read_in_the_wrong_place_says_so(project, server, page, n
     server.script({"json": page})
     text = call(project.build(spec(project, f"{request}\nresult: Read.")), "t").text
     assert text == f"Read.\n{note}".strip()
+
+
+def test_items_that_a_filter_left_out_are_not_missed(project, server):
+    request = (
+        "request: {service: api, get: /a, paginate: {items: '[i for i in page.data if i.on]'}}"
+    )
+    server.script({"json": {"data": [{"on": False}]}})
+    assert call(project.build(spec(project, f"{request}\nresult: Read.")), "t").text == "Read."
 
 
 def test_a_refusal_that_rests_on_a_cut_list_says_so(project, server):
@@ -102,6 +112,6 @@ def test_a_recorded_failure_is_pointed_out(project):
 
 def test_a_wrong_token_field_is_not_blamed_on_the_password_alone(project, server):
     login = "{auth: {login: {post: /in, token: response.token}}}"
-    server.script({"json": {"access_token": "abcdefghij"}})
+    server.script({"json": {"access_token": "abcdefghij", "k9Xq27": "a"}})
     package = project.build(spec(project, f"steps: [{READ}]").replace("api: {}", f"api: {login}"))
     assert call(package, "t").text.endswith("Or mend `token`: the reply has access_token.")

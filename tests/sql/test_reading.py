@@ -370,14 +370,16 @@ def test_an_expression_with_values_is_known_again(db, statement):
 
 @mysql_only
 def test_bits_are_numbers_and_an_invisible_column_is_not_missed(db):
-    db.define("create table flags (b bit(8), h int invisible)")
-    db.sql("insert into flags values (49), (5)")
+    db.define("create table flags (b bit(8), f bit(1) default 1, h int invisible)")
+    db.sql("insert into flags (b) values (49), (5)")
     package = db.build(
-        reading("select min(b) as least, max(b) as most from flags")
+        reading("select max(f) as one, max(b) as most from flags")
+        + reading("select last_value(b) over () as b from flags where b = 49", name="unclear")
         + reading("select * from flags order by b", name="every")
     )
-    assert rows(package) == [{"least": 5, "most": 49}]
-    assert rows(package, tool="every") == [{"b": 5}, {"b": 49}]
+    assert rows(package) == [{"one": 1, "most": 49}]
+    assert "may be 1 or 49" in call(package, "unclear").text
+    assert rows(package, tool="every") == [{"b": 5, "f": 1}, {"b": 49, "f": 1}]
 
 
 @pytest.mark.parametrize("db", ["sqlite"], indirect=True)

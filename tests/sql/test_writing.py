@@ -365,6 +365,12 @@ def test_a_write_that_changed_no_row_is_not_said_to_be_done(db):
             - {sql: "delete from orders where id = :id", service: db, meta: change}
             - {require: change.count == 2, else: Not two.}
           result: Gone.
+        crash:
+          description: Delete it.
+          steps: [{sql: delete from orders where id = 9, service: db, meta: change}]
+          result: "{1 / change.count}"
     """)
+    # A trigger may have acted, so only the author's own rule can say that nothing happened.
+    assert approve(package, "crash")[0].startswith("The write was done")
     assert approve(package, "drop", {"id": 9})[0] == "Not two."
     assert approve(package, "drop", {"id": 1})[0].startswith("The write was done")

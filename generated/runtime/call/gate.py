@@ -38,7 +38,7 @@ class Gate:
         self.refusal: BaseException | None = None
         # What an approval covers beyond the first write, such as the rest of a list.
         self.covers: list[str] = []
-        # How many of the writes that are done have changed nothing.
+        # How many of the writes that are done counted no row. A trigger may have acted.
         self.idle_writes = 0
         self._writes: list[Write] = []
         self._lock = asyncio.Lock()

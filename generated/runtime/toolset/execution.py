@@ -96,8 +96,9 @@ class Execution:
             try:
                 result = await self._attempt(arguments, strict)
                 if result.is_error and self.outcome != "refused":
-                    # Only a rule's verdict may rest on a list that was cut.
+                    # Only a rule's verdict rests on a cut list, or on a count of no rows.
                     self.call.notes.clear()
+                    self.call.gate.idle_writes = 0
                 result = await computed(finished, result, self.call)
                 draft_id = result.draft_id
                 return result

@@ -63,7 +63,7 @@ def finished(result: Result, call: Call) -> Result:
         text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
     if len(text) > room_left() and not result.is_error:
         advise_on_cut()
-    notes = "".join(f"\n{note}" for note in call.notes)
+    notes = _clean_text("".join(f"\n{note}" for note in call.notes), call)
     text = _clean_text(text, call)
     if result.draft_id and len(text) + len(notes) > call.max_chars:
         notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"

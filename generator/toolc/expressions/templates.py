@@ -31,6 +31,7 @@ from toolc.expressions.shapes import TEXT, either, list_shape, record_shape, sha
 # Stands in after an error, so that the rest of the tool is still checked.
 _UNKNOWN = Value("None")
 _FIELD_PATH = re.compile(r"(\w+)(?:\.[A-Za-z]\w*|\[\d+\])+")
+_FILE_NAME = re.compile(r"\w+\.(pdf|csv|png|jpe?g|gif|svg|txt|md|json|xml|html|zip|xlsx|docx)")
 _VARIABLE = re.compile("[A-Z][A-Z0-9_]+")
 
 
@@ -129,7 +130,7 @@ class Templates:
         is_sure = name in scope.spaces.get(owner, ())
         # A text such as `user.name` may be meant as it is, where an API takes the name of a field.
         path = _FIELD_PATH.fullmatch(node.value)
-        if is_sure or (path and path[1] in scope.names):
+        if is_sure or (path and path[1] in scope.names and not _FILE_NAME.fullmatch(node.value)):
             message = f"Without braces, `{node.value}` is sent as that very text."
             severity: Severity = "error" if is_sure else "warning"
             help = f'Write "{{{node.value}}}". For the text itself, write "{{\'{node.value}\'}}".'

@@ -117,11 +117,12 @@ class Versions:
     def parameters(self, operation: Operation) -> list[Parameter]:
         declared = self._declared(operation).items()
         nodes = [node for (_, place), node in declared if place not in ("body", "formData")]
-        # Operations share most of their parameters, by reference.
-        for node in nodes:
-            if (node.source, node.path) not in self._parameters:
-                self._parameters[node.source, node.path] = self._parameter(node)
-        return [self._parameters[node.source, node.path] for node in nodes]
+        # Operations share most parameters. One that a reference rewords is another value.
+        keys = [(node.path, id(node.value)) for node in nodes]
+        for key, node in zip(keys, nodes, strict=True):
+            if key not in self._parameters:
+                self._parameters[key] = self._parameter(node)
+        return [self._parameters[key] for key in keys]
 
     def has_header(self, operation: Operation, name: str) -> bool:
         return (name, "header") in self._declared(operation)

@@ -29,10 +29,6 @@ _HABITS = {
     "when_not_to_use": "avoid_when",
 }
 _ADVICE = {
-    **dict.fromkeys(
-        ("poll", "paginate", "allow", "query", "reply", "json", "form"),
-        "It is a key of `request`, and goes inside that.",
-    ),
     "method": "The method is a key whose value is the path: `get: /orders/{id}`.",
     "path": "The method is a key whose value is the path: `get: /orders/{id}`.",
     "$ref": "Name a schema under `types`, and use it as `type: Name`.",
@@ -53,7 +49,9 @@ def schema_text() -> str:
 
 @functools.cache
 def _format() -> FileFormat:
-    return FileFormat(spec_schema(), "A spec", "invalid-spec", _HABITS, _ADVICE, _type_advice)
+    schema = spec_schema()
+    inner = {"request": schema["$defs"]["request"]["properties"]}
+    return FileFormat(schema, "A spec", "invalid-spec", _HABITS, _ADVICE, _type_advice, inner=inner)
 
 
 def written_steps(holder: Node, key: str = "steps") -> Iterator[Node]:

@@ -39,6 +39,8 @@ class ColumnReader:
     def add(self, table: Table, cursor: Cursor) -> None:
         if self.is_constraint(cursor):
             keys = [token.key for _, token in outermost(cursor.rest)]
+            if "check" in keys:
+                self._fill(table, {self.catalog.key(self.spelt(token)) for token in cursor.rest})
             if "(" in keys and not {"check", "exclude", "fulltext", "spatial"} & {*keys}:
                 while cursor.peek() != "(":
                     cursor.next()
@@ -55,12 +57,16 @@ class ColumnReader:
             if "primary" in keys or "unique" in keys:
                 self._index(table, keys, [column.name])
 
+    def _fill(self, table: Table, keys: set[str]) -> None:
+        table.columns = [
+            replace(column, may_be_null=False) if self.catalog.key(column.name) in keys else column
+            for column in table.columns
+        ]
+
     def _index(self, table: Table, keys: Sequence[str], columns: list[str]) -> None:
         if "primary" in keys:
             table.primary_key = columns
-            table.columns = [
-                replace(c, may_be_null=False) if c.name in columns else c for c in table.columns
-            ]
+            self._fill(table, {*map(self.catalog.key, columns)})
         # Only MySQL makes an index for a foreign key.
         elif "foreign" not in keys or self.catalog.dialect == "mysql":
             table.indexes[f"({columns[0]})"] = columns[0]

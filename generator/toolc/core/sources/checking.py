@@ -1,7 +1,7 @@
 """Checks a file against a JSON Schema, and says what is wrong in the file's own terms."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, time
 from decimal import Decimal
@@ -53,6 +53,8 @@ class FileFormat:
     advice: Mapping[str, str] = field(default_factory=dict)
     # Help for a value of the wrong type, or nothing to get the usual help.
     type_advice: Callable[[Node], str] = lambda node: ""
+    # The keys of some keys' own mappings, which a slip of indentation puts beside them.
+    inner: Mapping[str, Container[str]] = field(default_factory=dict)
     syntax: Literal["yaml", "toml"] = "yaml"
 
     def problems(self, root: Node) -> Iterator[tuple[tuple[Key, ...], Diagnostic]]:
@@ -110,6 +112,8 @@ class FileFormat:
         meant = self.habits[key] if self.habits.get(key) in known else key
         message = f"Unknown key `{key}`.{did_you_mean(meant, known)}"
         help = self.advice.get(key) or f"The keys allowed here: {listed(known, 18)}."
+        for owner in (name for name, keys in self.inner.items() if name in known and key in keys):
+            help = f"It is a key of `{owner}`, and goes inside that."
         return Diagnostic("unknown-key", message, node.key, help)
 
     def _label(self, node: Node) -> str:

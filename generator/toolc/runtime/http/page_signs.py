@@ -6,21 +6,30 @@ from typing import Any
 
 from ..data.exact import shorten
 
-_SAYS_MORE = re.compile(r"(?i)(has_?)?(more|next)(?!.*sync).*")
+_HAS_MORE = re.compile(r"(?i)has_?(more|next)(_?page)?|more")
+_NEXT = re.compile(r"(?i)next(_?page)?(_?(cursor|token|url|link|offset))?")
+_ASIDES = re.compile(r"(?i).*(warning|error|link|message|notice|facet|meta|column|field|include).*")
+_NO_NEXT = ("", "0", "-1", "false", "null", "none")
 _DEEPEST = 4
 
 
-def unread_parts(reply: Any, items: list[Any]) -> list[str]:
+def unread_parts(reply: Any, items: list[Any], is_filtered: bool) -> list[str]:
     """Return notes on a first page that also seems to be the last."""
     fields = dict(_fields(reply, "", _DEEPEST))
     # Some servers leave an empty list out, so a missing one is no error.
-    if not items and not any(value is items for value in fields.values()):
+    if not (items or is_filtered or any(value is items for value in fields.values())):
         for name, value in fields.items():
-            if isinstance(value, list) and value and isinstance(value[0], dict):
+            has_records = isinstance(value, list) and value and isinstance(value[0], dict)
+            if has_records and not _ASIDES.fullmatch(name):
                 return [f"[`items` found nothing, but the reply has a list `{shorten(name, 80)}`.]"]
-    signs = {name: v for name, v in fields.items() if _SAYS_MORE.fullmatch(name.rpartition(".")[2])}
+    signs = {}
+    for name, value in fields.items():
+        if _HAS_MORE.fullmatch(key := name.rpartition(".")[2]):
+            signs[name] = str(value).lower() == "true"
+        elif _NEXT.fullmatch(key):
+            signs[name] = isinstance(value, str | int) and str(value).lower() not in _NO_NEXT
     # One that denies it counts for more, as a last page may have a cursor all the same.
-    if signs and all(value and value != "0" for value in signs.values()):
+    if signs and all(signs.values()):
         return [f"[There may be more: the reply's `{shorten(min(signs), 80)}` was not followed.]"]
     return []
 

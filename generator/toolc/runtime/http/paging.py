@@ -36,6 +36,7 @@ async def fetch_pages(
     skip: int | None = None,
     max_items: int = 100,
     max_pages: int = 10,
+    computes_items: bool = False,
 ) -> Any:
     """Return the items of all pages. `by` is "cursor", "page", "offset" or "link"."""
     if max_items < 1:
@@ -77,7 +78,7 @@ async def fetch_pages(
             # A scroll keeps its cursor for as long as its pages move on.
             is_repeated = more and position in positions and (not page or page in pages)
         if not (pages or more):
-            notes += await computed(unread_parts, reply.data, page)
+            notes += await computed(unread_parts, reply.data, page, computes_items)
         if is_repeated or (says_more and not page):
             # Past its end, a server may repeat its last page. Its first, it may never have left.
             if says_more or (page and page == pages[0]):

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..call.state import LOG
+from ..data.errors import ToolError
 from ..data.exact import dump_json
 from .databases import SqlDatabase
 from .pool import SqlRefusal
@@ -236,5 +237,12 @@ def _value(value: Any) -> Any:
 def _loaded(value: Any, field: Any) -> Any:
     if field.type_code != _BIT or not isinstance(value, bytes):
         return value
-    # MariaDB sends a computed one, such as a `max`, in digits, and marks it so.
-    return int(value) if field.flags & _BINARY_FLAG and value.isdigit() else int.from_bytes(value)
+    bits = int.from_bytes(value)
+    # MariaDB sends some computed ones, such as a `max`, in digits, and others as bits.
+    if not (field.flags & _BINARY_FLAG and value.isdigit()):
+        return bits
+    if len(value) == -(-field.length // 8) and bits < 2**field.length:
+        raise ToolError(
+            f"`{field.name}` may be {int(value)} or {bits}. Add `+ 0` to it in the SQL."
+        )
+    return int(value)

@@ -59,6 +59,7 @@ def _paginated(reader: StepReader, node: Node, page: Shape) -> tuple[Repeating, 
         "skip": _skip(reader, node["skip"]) if "skip" in node else None,
         "max_items": _max_items(reader, node["max_items"]),
         "max_pages": given(node.get("max_pages")),
+        "computes_items": None if re.fullmatch(r"[\w.]*", node.text("items")) else "True",
     }
     return lambda request: call("fetch_pages", request, **options), list_shape(items.shape.item)
 

@@ -1,6 +1,7 @@
 """Requests that sign in, and give a token or cookies."""
 
 import math
+import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -99,7 +100,15 @@ class Login(Renewable):
             what = "token" if self.token else "cookie"
             said = f"The sign-in to `{passage.service.name}` gave no {what}.{self.advice()}"
             if self.token and isinstance(reply := seen.get("response"), dict) and reply:
-                said += f" Or mend `token`: the reply has {shorten(', '.join(reply), 200)}."
+                # A key that is no plain name may be the token itself.
+                names = [
+                    key
+                    for key in reply
+                    if re.fullmatch(r"[a-z]{1,12}([_A-Z][a-z]{1,12}){0,3}", key)
+                ]
+                said += f" Or mend `token`: the reply has {shorten(', '.join(names), 200)}." * bool(
+                    names
+                )
             raise ToolError(said)
         if lasts := self.expires_in:
             session.ends = self._read("expires_in", lambda s: _end(lasts(s)), seen, passage)
