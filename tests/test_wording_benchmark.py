@@ -37,7 +37,10 @@ def test_arms_are_compared_on_the_questions_that_both_answered():
     expected = {"a": "x", "b": "x", "c": "none", "d": "y"}
     chosen = {"old": dict.fromkeys("abcd", "y"), "new": {"a": "x", "b": "x", "c": "none"}}
     lines = list(FIGURES["tables"](expected, chosen, {"old": 10, "new": 2000}))
-    assert lines[1:3] == ["| old | 1 of 4 (25%) | 0 of 1 | 10 |", "| new | 3 of 3 (100%) | 1 of 1 | 2,000 |"]  # fmt: skip
+    assert lines[2:4] == [
+        "| old | 1 of 4 (25%) | 0 of 1 | `y`, 4 times | 10 |",
+        "| new | 3 of 3 (100%) | 1 of 1 | `x`, 2 times | 2,000 |",
+    ]
     assert lines[-1] == "| new against old | 3 | 0 | +100.0 | +100.0 to +100.0 | 0.25 |"
     assert FIGURES["sign_test"](8, 2) == pytest.approx(0.109375)
     assert FIGURES["interval"]([[1] * 5, [-1] * 5]) == (-1, 1)
