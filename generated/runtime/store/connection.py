@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
+from ..call.blanking import without_address
 from ..data.errors import StoreError
 
 SILENCE_SECONDS = 5
@@ -137,10 +137,7 @@ def _open_postgres(address: str) -> Any:
     try:
         return psycopg.connect(address, autocommit=True, connect_timeout=5, prepare_threshold=None)
     except Exception as error:
-        # In a malformed address any word may be part of the password.
-        words = {*re.findall(r"\w+", f"{address} {unquote(address)}")} - {*_LIBPQ_KEYS}
-        said = ["…" if words & {*re.findall(r"\w+", w)} else w for w in str(error).split()]
-        raise ConnectionError(" ".join(said)) from None
+        raise ConnectionError(without_address(str(error), address, _LIBPQ_KEYS)) from None
 
 
 def _open_sqlite(address: str) -> Any:

@@ -28,7 +28,7 @@ _MOST_NAMED = 4
 def advice_for(tool: Tool, continuing: Collection[str]) -> str:
     """`continuing` are the arguments that a list already tells of by itself."""
     # To call a tool that writes again would repeat the write.
-    if tool.writes or not any(True for _ in tool.effects):
+    if tool.writes or not tool.effects:
         return ""
     rest = [argument for argument in tool.arguments if argument.name not in continuing]
 

@@ -4,8 +4,9 @@ import base64
 import functools
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from ..data.marked import Blanked, XmlText
 
@@ -62,6 +63,12 @@ class Blanker:
         secrets = [secret for secret in self._secrets if len(secret) >= shortest]
         lowered = text.lower() if secrets else ""
         return [secret for secret in secrets if any(mark in lowered for mark in _marks(secret))]
+
+
+def without_address(message: str, address: str, harmless: Iterable[str] = ()) -> str:
+    """In a malformed address any word may be part of the password."""
+    words = {*re.findall(r"\w+", f"{address} {unquote(address)}")} - {*harmless}
+    return " ".join("…" if words & {*re.findall(r"\w+", w)} else w for w in message.split())
 
 
 def _between(secret: str, text: str) -> Iterator[str]:

@@ -158,8 +158,8 @@ class _Connection(ThreadedConnection):
             found.changed = int(listed[0]) if listed else min(found.changed, 1)
         if not self.is_discarded:
             warnings = self._ask("show warnings") if self._driver._result.warning_count else ()
-            for message in (message for _, code, message in warnings if code in _CUT_SHORT):
-                raise SqlRefusal(message)
+            if cut_short := [message for _, code, message in warnings if code in _CUT_SHORT]:
+                raise SqlRefusal(cut_short[0])
             cursor.close()
         return found
 

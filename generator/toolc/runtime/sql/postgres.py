@@ -15,9 +15,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from ..call.background import in_thread
+from ..call.blanking import without_address
 from ..call.state import LOG
 from .databases import SqlDatabase
 from .pool import SqlConnection, SqlRefusal
@@ -68,10 +68,7 @@ class PostgresDatabase(SqlDatabase):
                 "its address must be postgresql://user:password@host/name"
             ) from None
         except psycopg.Error as error:
-            # In a malformed address any word may be part of the password.
-            words = {*re.findall(r"\w+", f"{address} {unquote(address)}")}
-            said = ["…" if words & {*re.findall(r"\w+", w)} else w for w in str(error).split()]
-            LOG.error("Cannot connect to `%s`: %s", self.name, " ".join(said))
+            LOG.error("Cannot connect to `%s`: %s", self.name, without_address(str(error), address))
             known = (words for sign, words in _REASONS.items() if re.search(sign, str(error)))
             raise ConnectionError(next(known, "it cannot be reached")) from None
 

@@ -99,16 +99,8 @@ class Login(Renewable):
         if not (session.token if self.token else seen["cookies"]):
             what = "token" if self.token else "cookie"
             said = f"The sign-in to `{passage.service.name}` gave no {what}.{self.advice()}"
-            if self.token and isinstance(reply := seen.get("response"), dict) and reply:
-                # A key that is no plain name may be the token itself.
-                names = [
-                    key
-                    for key in reply
-                    if re.fullmatch(r"[a-z]{1,12}([_A-Z][a-z]{1,12}){0,3}", key)
-                ]
-                said += f" Or mend `token`: the reply has {shorten(', '.join(names), 200)}." * bool(
-                    names
-                )
+            if self.token and (names := _field_names(seen.get("response"))):
+                said += f" Or mend `token`: the reply has {shorten(', '.join(names), 200)}."
             raise ToolError(said)
         if lasts := self.expires_in:
             session.ends = self._read("expires_in", lambda s: _end(lasts(s)), seen, passage)
@@ -153,6 +145,12 @@ def _token_text(value: Any) -> str:
     if BLANK in text:
         raise ToolError("The token was cut from text that held a credential.")
     return text
+
+
+def _field_names(reply: Any) -> list[str]:
+    """A key that is no plain name may be the token itself."""
+    keys = reply if isinstance(reply, dict) else ()
+    return [key for key in keys if re.fullmatch(r"[a-z]{1,12}([_A-Z][a-z]{1,12}){0,3}", key)]
 
 
 def _end(seconds: Any) -> float:
