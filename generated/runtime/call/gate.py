@@ -4,13 +4,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Fate = Literal["unsent", "unknown", "done", "refused"]
 
 
-@dataclass(frozen=True)
-class Intent:
+class Intent(NamedTuple):
     """What a write is about to do. The same write always gives the same texts."""
 
     whole: str
@@ -18,7 +17,7 @@ class Intent:
     parts: Mapping[str, str]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Write:
     """Whoever makes the write keeps `fate` true at every await, as the call may end at any."""
 

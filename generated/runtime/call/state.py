@@ -17,8 +17,10 @@ MAX_WORK = 1_000_000
 MAX_ACTIONS = 10_000
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Call:
+    """All that one call of a tool keeps while it runs."""
+
     max_chars: int = DEFAULT_MAX_CHARS
     context: dict[str, Any] = field(default_factory=dict)
     preview: str | None = None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _Path = str | os.PathLike[str] | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
     transport: "httpx.AsyncBaseTransport | None" = None
     proxy: str | None = None

@@ -21,7 +21,7 @@ from .styles import Styled, encode_pairs, header_value, wire_text
 _ESCAPED = re.compile("(%[89A-F][0-9A-F])+")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Part:
     """A part of a multipart body. With a file name, text or a `data:` URL is a file too."""
 

@@ -6,15 +6,13 @@ here: a cookie jar shared by all users, and a log line with the URL and any key 
 """
 
 import asyncio
-import dataclasses
 import functools
 import logging
 import os
 import ssl
 import time
 from collections.abc import AsyncGenerator, Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import httpx
 
@@ -70,12 +68,11 @@ def _open_lane(network: Network, url: httpx.URL, identified: bool) -> httpx.Asyn
     )
 
 
-@dataclass
-class _Lanes:
+class _Lanes(NamedTuple):
     """Transports of one connection each, as httpx's pool slows down with every one it holds."""
 
     slots: asyncio.Semaphore
-    idle: list[tuple[float, httpx.AsyncHTTPTransport]] = dataclasses.field(default_factory=list)
+    idle: list[tuple[float, httpx.AsyncHTTPTransport]]
 
 
 class Client:
@@ -97,7 +94,7 @@ class Client:
             self._close_idle(self._swept - _IDLE_SECONDS)
         key = (network, origin_of(request.url), identified)
         if key not in self._lanes:
-            self._lanes[key] = _Lanes(asyncio.Semaphore(MAX_CONNECTIONS))
+            self._lanes[key] = _Lanes(asyncio.Semaphore(MAX_CONNECTIONS), [])
         lanes = self._lanes[key]
         async with lanes.slots:
             lane = (

@@ -55,8 +55,10 @@ class RequestOptions(TypedDict, total=False):
     writes: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Service:
+    """An API as a spec declares it."""
+
     name: str
     # The environment variable that overrides `base_url`.
     variable: str
@@ -120,8 +122,10 @@ class Service:
             secret.read()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
+    """What a step asks of a service, before it is encoded or signed."""
+
     service: Service
     method: str
     path: str

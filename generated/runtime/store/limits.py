@@ -2,13 +2,12 @@
 """What a budget allows."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 WINDOW_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(NamedTuple):
     per_second: int | None = None
     per_minute: int | None = None
     per_hour: int | None = None

@@ -8,8 +8,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..call.computing import computed, run_handler, weigh
 from ..call.context import context_variable, supplied_context
@@ -29,8 +28,7 @@ from .results import Output, Result, finished, scrubbed
 _OUTCOMES = ((ArgumentError, "invalid"), (RuleError, "refused"), (LimitError, "limited"))
 
 
-@dataclass(frozen=True)
-class Package:
+class Package(NamedTuple):
     """What the tools of one generated package share."""
 
     name: str
@@ -40,8 +38,7 @@ class Package:
     find: Callable[[str], "Runnable"]
 
 
-@dataclass(frozen=True)
-class Runnable:
+class Runnable(NamedTuple):
     name: str
     parameters: Schema
     package: Package

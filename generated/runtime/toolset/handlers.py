@@ -31,7 +31,7 @@ class Cache(Protocol):
     ) -> Output: ...
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Handler:
     """Decorates the function that does a tool's work."""
 

@@ -3,7 +3,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..call.state import Call, advise_on_cut, room_left
 from ..data.arguments import plain
@@ -13,6 +13,8 @@ from ..data.scalars import cut_text
 
 @dataclass(frozen=True)
 class Result:
+    """What a call gives back. `text` is for the model, also when the call failed."""
+
     text: str
     is_error: bool = False
     # Set when the call stopped before a write, to wait for a person's approval.
@@ -26,8 +28,7 @@ class Result:
         return self.text
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """What a handler returns when it has more than text."""
 
     text: str
@@ -50,7 +51,7 @@ def scrubbed(output: Output, call: Call) -> Output:
             return [clean(item) for item in value]
         return _clean_text(value, call) if isinstance(value, str) else value
 
-    return replace(output, text=clean(output.text), data=clean(plain(output.data)))
+    return output._replace(text=clean(output.text), data=clean(plain(output.data)))
 
 
 def finished(result: Result, call: Call) -> Result:

@@ -2,8 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from ..call.state import charge
 
@@ -14,8 +13,7 @@ Written = Annotated[str, "written"]
 TextOrNull = Annotated[Any, "text or null"]
 
 
-@dataclass(frozen=True)
-class Takes:
+class Takes(NamedTuple):
     """Annotates a parameter that takes a certain kind of text."""
 
     noun: str

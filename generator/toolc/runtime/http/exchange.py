@@ -34,7 +34,7 @@ class Jar(Protocol):
     def take_from(self, reply: Reply) -> None: ...
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Message:
     """A request as it goes on the wire. Header names are in lower case."""
 
@@ -61,8 +61,10 @@ class Message:
             raise ToolError(f"The request's URL is not valid: {error}") from None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Delivery:
+    """How one request may be tried, and how far it has got."""
+
     attempts: int
     max_bytes: int
     # On the event loop's clock.

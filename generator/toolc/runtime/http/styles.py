@@ -22,7 +22,7 @@ _LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 COOKIE_CHARACTERS = "!#$&'()*+/:<=>?@[]^`{|}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Styled:
     """A value with its own style. The default repeats a list's key and brackets an object's."""
 

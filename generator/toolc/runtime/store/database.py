@@ -41,7 +41,7 @@ class _NotBegun(Exception):
     """Nothing has run, and another connection may well work."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class _Job(Generic[_Outcome]):
     work: Callable[[Connection], _Outcome]
     writes: bool

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..call.state import Call, advise_on_cut, room_left
 from ..data.arguments import plain
@@ -12,6 +12,8 @@ from ..data.scalars import cut_text
 
 @dataclass(frozen=True)
 class Result:
+    """What a call gives back. `text` is for the model, also when the call failed."""
+
     text: str
     is_error: bool = False
     # Set when the call stopped before a write, to wait for a person's approval.
@@ -25,8 +27,7 @@ class Result:
         return self.text
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """What a handler returns when it has more than text."""
 
     text: str
@@ -49,7 +50,7 @@ def scrubbed(output: Output, call: Call) -> Output:
             return [clean(item) for item in value]
         return _clean_text(value, call) if isinstance(value, str) else value
 
-    return replace(output, text=clean(output.text), data=clean(plain(output.data)))
+    return output._replace(text=clean(output.text), data=clean(plain(output.data)))
 
 
 def finished(result: Result, call: Call) -> Result:

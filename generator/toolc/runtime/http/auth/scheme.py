@@ -1,8 +1,7 @@
 """What every way of signing in does."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...call.secrets import Secret
 from ..exchange import Delivery, Message
@@ -12,8 +11,7 @@ if TYPE_CHECKING:
     from ..services import Service
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """The rest of a request's way to its service."""
 
     service: "Service"
