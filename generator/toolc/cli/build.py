@@ -1,5 +1,6 @@
 """`toolc build`."""
 
+import gc
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -159,4 +160,6 @@ def _watch(build: _Build) -> None:
             build.run()
         except Problem as problem:
             report([problem.diagnostic], build.format)
+        # A build ages its garbage, which Python would then leave alone.
+        gc.collect()
         click.echo("Watching for changes. Ctrl-C stops.", err=True)

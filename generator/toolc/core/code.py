@@ -19,10 +19,11 @@ _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9]+")
 _OPENING = re.compile(r"[(\[{]")
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # What counts as printable changes with Python's Unicode tables, so the unsafe ranges are spelt out.
-_UNSAFE = re.compile(
-    r"[\\\x00-\x1f\x7f-\xa0\xad\u061c\u180e\u2000-\u200f\u2028-\u202f\u205f-\u206f"
-    r"\ud800-\uf8ff\ufeff\ufff0-\uffff\U000e0000-\U0010ffff]"
+_HIDING = (
+    r"\x00-\t\x0b-\x1f\x7f-\xa0\xad\u061c\u180e\u2000-\u200f\u2028-\u202f\u205f-\u206f"
+    r"\ud800-\uf8ff\ufeff\ufff0-\uffff\U000e0000-\U0010ffff"
 )
+_UNSAFE = re.compile(rf"[\\\n{_HIDING}]")
 
 
 class Symbol(str):
@@ -112,13 +113,18 @@ def docstring(text: str, indent: int) -> str:
 
 def identifier(text: str, taken: Container[str] = (), reserved: Container[str] = ()) -> str:
     """Make an ASCII name for `text` that is no keyword, and is not `taken` or `reserved`."""
-    name = _NOT_IN_A_NAME.sub("_", text).strip("_") or "value"
-    name = f"n{name}" if name[0].isdigit() else name
-    unique, number = name, 1
+    name = unique = _as_name(text)
+    number = 1
     while keyword.iskeyword(unique) or unique in taken or unique in reserved:
         unique = f"{name}_{number if number > 1 else ''}"
         number += 1
     return unique
+
+
+@functools.lru_cache(maxsize=10_000)
+def _as_name(text: str) -> str:
+    name = _NOT_IN_A_NAME.sub("_", text).strip("_") or "value"
+    return f"n{name}" if name[0].isdigit() else name
 
 
 @functools.lru_cache(maxsize=10_000)
@@ -130,9 +136,7 @@ def snake_case(text: str) -> str:
 
 def escape_unsafe(text: str) -> str:
     """Spell out, as JSON does, the characters that could hide or reorder text in a file."""
-    return _UNSAFE.sub(
-        lambda match: match[0] if match[0] in "\\\n" else json.dumps(match[0])[1:-1], text
-    )
+    return re.sub(f"[{_HIDING}]", lambda match: json.dumps(match[0])[1:-1], text)
 
 
 def symbols(code: Code) -> Iterator[str]:

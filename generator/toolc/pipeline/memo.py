@@ -92,7 +92,7 @@ class BuildMemo:
 
 
 def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return hashlib.blake2b(data, digest_size=32).hexdigest()
 
 
 def _content(path: str) -> str:

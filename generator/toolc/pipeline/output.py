@@ -124,21 +124,33 @@ def _stage(staged: Path, folder: Path, changes: list[Change]) -> None:
     """Make the next version of the folder beside it. What stays the same is linked, not copied."""
     if folder.exists():
         shutil.copytree(folder, staged, symlinks=True, copy_function=_link)
+    by_parent: dict[Path, list[Change]] = {}
     for change in changes:
-        path = staged / change.path.relative_to(folder)
-        if staged not in path.parent.resolve().parents and path.parent != staged:
-            raise OSError(errno.ELOOP, f"`{change.path.parent}` is a link to another folder")
-        path.unlink(missing_ok=True)
-        # Python tells stale bytecode by size and second, which a quick small edit can fool.
-        for compiled in path.parent.glob(f"__pycache__/{path.stem}.*.pyc") if change.old else ():
+        by_parent.setdefault(change.path.parent, []).append(change)
+    # A folder that is emptied goes, so those inside it come first.
+    for parent in sorted(by_parent, reverse=True):
+        inside = staged / parent.relative_to(folder)
+        if staged not in inside.resolve().parents and inside != staged:
+            raise OSError(errno.ELOOP, f"`{parent}` is a link to another folder")
+        _apply(by_parent[parent], inside)
+
+
+def _apply(changes: list[Change], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    names = {change.path.name for change in changes}
+    # Python tells stale bytecode by size and second, which a quick small edit can fool.
+    for compiled in folder.glob("__pycache__/*.pyc"):
+        if f"{compiled.name.partition('.')[0]}.py" in names:
             compiled.unlink()
-        if change.new is None:
-            for emptied in (path.parent / "__pycache__", path.parent):
-                with suppress(OSError):
-                    emptied.rmdir()
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
+    for change in changes:
+        path = folder / change.path.name
+        # Writing into a linked file would change the one that is still in use.
+        path.unlink(missing_ok=True)
+        if change.new is not None:
             path.write_bytes(change.new.encode())
+    for emptied in (folder / "__pycache__", folder):
+        with suppress(OSError):
+            emptied.rmdir()
 
 
 def _link(source: str, destination: str) -> None:

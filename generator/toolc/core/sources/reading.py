@@ -27,6 +27,9 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # This ages all that was made at a stroke. The next collection would walk it as young.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
 
 

@@ -147,8 +147,8 @@ def unobtainable_id(subject: Subject) -> Iterator[Finding]:
       args: {ticket_id: {type: integer}}   # reported
     ```
     """
-    for argument, noun in required_ids(subject.tool):
-        ids = subject.catalog.identifiers
+    ids = subject.catalog.identifiers
+    for argument, noun in required_ids(subject.tool) if ids.dropped_by else ():
         if noun not in ids.shown and (other := ids.dropped_by.get(noun)) and other.shown:
             yield Finding(
                 f"No tool's result shows `{argument.name}`:"

@@ -159,8 +159,8 @@ def circular_guidance(subject: Subject) -> Iterator[Finding]:
             yield Finding("`avoid_when` sends the model back to this tool.", to_avoid, avoid.place)
         elif only_negates(avoid.text, use.text, name):
             yield Finding("`avoid_when` names no case of its own.", to_avoid, avoid.place)
-    is_bare = others and all(restates(other.text, name, opening) for other in others)
-    if is_bare and not use.text and says_when_to_use(others):
+    is_in_prose = not use.text and says_when_to_use(others)
+    if is_in_prose and all(restates(other.text, name, opening) for other in others):
         yield Finding("The guidance adds nothing to the name and the first sentence.", to_use)
     elif len(cases := _cases_in_prose(others)) == 2 and only_negates(cases[1], cases[0], name):
         yield Finding("The advice against using it names no case of its own.", to_avoid)
