@@ -49,7 +49,7 @@ def faults(output):
 
 
 def pasted(output):
-    return yaml.safe_load(textwrap.dedent(re.search(r"handled:\n(.*?)\n\n", output, re.S)[1]))
+    return yaml.safe_load(textwrap.dedent(re.search(r"handled[^\n]*:\n(.*?)\n\n", output, re.S)[1]))
 
 
 def test_a_finding_is_a_small_test_that_fails_until_the_tool_is_mended(probe):
@@ -132,6 +132,25 @@ def test_a_reply_is_not_blamed_for_what_other_arguments_would_have_asked_for(pro
         ("select count(*) as n from sales", []),
         ("select sum(total) as n from sales", ["`[0].n` in a reply is null"]),
         ("select coalesce(sum(total), 0) as n from sales", []),
+        (
+            "select total as n from sales where day = (select max(day) from sales)",
+            ["a reply is empty"],
+        ),
+        ("select total as n from sales where exists (select 1 from sales)", ["a reply is empty"]),
+        ("select count(*) over () as n from sales", ["a reply is empty"]),
+        ("select count(*) as n from sales having count(*) > 1", ["a reply is empty"]),
+        ("select (select count(*) from sales) as n", []),
+        ("with t as (select count(*) as n from sales) select n from t", []),
+        ("select count(*) as n from sales union all select count(*) from sales", []),
+        ("insert into sales (total) values (1) returning total as n", []),
+        (
+            "insert or ignore into sales (total) values (1) returning total as n",
+            ["a reply is empty"],
+        ),
+        (
+            "insert into sales (total) values (1) on conflict do nothing returning total as n",
+            ["a reply is empty"],
+        ),
     ],
 )
 def test_rows_are_made_from_a_statements_columns(probe, sql, when):
@@ -164,6 +183,65 @@ def test_a_column_is_tried_as_null_where_the_schema_and_the_statement_allow(
     assert ["`[0].n` in a reply is null" in fault for fault in found] == [True] * may_be_null
 
 
+@pytest.mark.parametrize(
+    ("sql", "result", "count"),
+    [
+        ("select count(*) as n, avg(total) as mean from sales", "r[0].mean * 2 if r[0].n else 0", 0),
+        ("select count(*) as n, sum(total) as s from sales", "0 if r[0].s == null else 1 / r[0].n", 0),
+        ("select count(*) as n from sales", "1 / r[0].n", 1),
+        ("update sales set units = 1 returning total", "r[0].total * 2 if m.count == 1 else 0", 0),
+        ("update sales set units = 1 returning total", "r[0].total * 2", 1),
+    ],
+)  # fmt: skip
+def test_rows_and_counts_agree_as_in_a_database(probe, sql, result, count):
+    step = f'{{sql: "{sql}", service: db, as: r, meta: m}}'
+    assert len(faults(probe(f'{{steps: [{step}], result: "{{{result}}}"}}'))) == count
+
+
+def reading(schema, result, between=""):
+    request = f"{{service: s, get: /a, reply: {{schema: {schema}}}}}"
+    return f'{{steps: [{{request: {request}, as: r}}, {between}], result: "{result}"}}'
+
+
+@pytest.mark.parametrize(
+    "leaves_if", ["r.s != 'on'", "lower(r.s) not in ['on', 'up']", "r.n <= 100", "r.n > 2"]
+)
+def test_a_value_that_a_condition_names_is_tried(probe, leaves_if):
+    schema = "{required: [s, n], properties: {s: {type: string}, n: {type: integer, minimum: 1}, v: {type: number}}}"
+    output = probe(reading(schema, "{r.v * 2}", f'{{if: "{leaves_if}", result: Off.}}'))
+    assert ["`v` in a reply is left out" in fault for fault in faults(output)] == [True]
+
+
+def test_an_expression_that_no_call_gets_to_is_named(probe):
+    schema = "{required: [n], properties: {n: {type: integer}, v: {type: number}}}"
+    output = probe(reading(schema, "{r.v * 2}", "{if: r.n * r.n != 49, result: Off.}"))
+    assert "in part: no call got as far as `r.v * 2`" in output
+
+
+@pytest.mark.parametrize(
+    "result", ["{split(r.s, '/')[1] + '!'}", "{number(find(r.s, '[0-9]+$')) + 1}"]
+)
+def test_a_tool_is_not_blamed_for_what_a_made_up_text_lacks(probe, result):
+    output = probe(reading("{required: [s], properties: {s: {type: string}}}", result))
+    assert faults(output) == [] and "in part: no reply could be made" in output
+
+
+def test_a_field_that_another_requires_is_not_left_out_alone(probe):
+    schema = "{properties: {a: {type: number}, b: {type: number}}, dependentRequired: {a: [b]}}"
+    assert faults(probe(reading(schema, "{r.b * 2 if r.a else 0}"))) == []
+
+
+@pytest.mark.parametrize("method", ["get", "post"])
+def test_a_pasted_test_has_the_replies_that_the_mended_tool_goes_on_to_ask_for(probe, method):
+    def tool(price):
+        later = f'{{request: {{service: s, {method}: /b, query: {{p: "{{{price} * 2}}"}}}}}}'
+        return reading("{properties: {p: {type: number}}}", "Done.", later)
+
+    [test] = pasted(probe(tool("r.p")))
+    assert probe(tool("r.p"), "-k", "t", tests=[test]).endswith("0 passed, 1 failed\n")
+    assert probe(tool("default(r.p, 0)"), "-k", "t", tests=[test]).endswith("1 passed, 0 failed\n")
+
+
 def test_arguments_are_made_from_their_schema(probe):
     output = probe("""
         args:
@@ -184,7 +262,7 @@ def test_a_tool_that_is_tried_only_in_part_says_why(probe):
     """)
     assert faults(output) == [] and "in part: no reply could be made that it reads" in output
     output = probe(
-        "{args: {n: {type: integer}}, steps: [{require: n == 77, else: No.}], result: x}"
+        "{args: {n: {type: integer}}, steps: [{require: n * n == 49, else: No.}], result: x}"
     )
     assert "in part: every call ended in an error, such as: No." in output
 

@@ -1,6 +1,6 @@
 """The places in specs that a build for a probe or a trace reports on while it runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,6 +11,17 @@ from toolc.ir import Schema
 
 
 @dataclass(frozen=True)
+class RowFacts:
+    """What a statement and its tables say of the rows that it gives."""
+
+    nullable: Sequence[str] = ()
+    fewest: int = 0
+    most: int | None = None
+    # For a total: what its columns hold when no row matches.
+    without_rows: Mapping[str, int | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Replies:
     """What a step's service is documented to answer."""
 
@@ -18,8 +29,7 @@ class Replies:
     schemas: Sequence[Schema]
     resolve: Callable[[Schema], Schema]
     statuses: Sequence[str] = ()
-    # Of a statement's rows.
-    null_columns: Sequence[str] = ()
+    rows: RowFacts = field(default_factory=RowFacts)
 
 
 @dataclass(frozen=True)

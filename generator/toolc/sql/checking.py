@@ -13,6 +13,7 @@ from toolc.sql.counting import miscounts
 from toolc.sql.filters import Filtering, filtering
 from toolc.sql.names import Names
 from toolc.sql.resolving import Resolver
+from toolc.sql.row_counts import ANY_COUNT, RowCount, row_count, without_rows
 from toolc.sql.scopes import Remark, bounds
 from toolc.sql.tables import Catalog, Table
 from toolc.sql.tokens import Token, tokenize, written_columns
@@ -41,6 +42,9 @@ class Analysis:
     result: Table | None = None
     # True when the result's columns are known in their order, as they are with no `*`.
     is_ordered: bool = False
+    row_count: RowCount = ANY_COUNT
+    # For a total: what its columns hold when no row matches.
+    without_rows: dict[str, int | None] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
     tables: list[Filtering] = field(default_factory=list)
     # Where each literal begins that is a whole term of an `order by`.
@@ -98,6 +102,10 @@ def _resolved(tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catal
         items = returning.expressions if returning else getattr(tree, "selects", [])
         analysis.is_ordered = not result.is_open and not any(item.is_star for item in items)
         analysis.result = _named(result, items, text, tokens, catalog, analysis.is_ordered)
+        analysis.row_count = row_count(tree)
+        if analysis.is_ordered and analysis.row_count == (1, 1):
+            names_given = [column.name for column in analysis.result.columns]
+            analysis.without_rows = without_rows(items, names_given)
     return analysis
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from toolc.commands.probing.comparing import deciding_values
 from toolc.commands.probing.knowledge import Knowledge, bodies
-from toolc.commands.probing.making import Maker, kind_of, number_near
+from toolc.commands.probing.making import Guess, Maker, kind_of, number_near
 from toolc.commands.probing.running import Case
 from toolc.commands.probing.shrinking import ABSENT, Path, replaced
 from toolc.expressions.watches import Replies, Site
@@ -54,6 +55,8 @@ class Varier:
     # The tool's spec as one text, and the words of the conditions that this call met.
     spec: str
     deciding: set[str]
+    # The expressions that this call worked out.
+    reached: str
 
     def changes(self, path: Path, value: Any, schema: Any) -> Iterator[Change]:
         forms = self.maker.forms(schema) if schema else []
@@ -66,23 +69,27 @@ class Varier:
         elif isinstance(value, list):
             yield from self._of_list(path, value, form)
         else:
-            others = dict.fromkeys(self._others(value, form))
+            others = dict.fromkeys(self._others(path[-1], value, form))
             yield from (_change(path, value, other) for other in others if other != value)
 
-    def _others(self, value: Any, form: Schema) -> list[Any]:
+    def _others(self, name: object, value: Any, form: Schema) -> list[Any]:
         if "enum" in form or "const" in form:
             return [
                 v for v in form.get("enum", ())[:_MOST_CHOICES] if not isinstance(v, dict | list)
             ]
         if isinstance(value, bool):
             return [not value]
+        deciding: list[Any] = [*deciding_values(self.reached, name, value)]
         if form.get("type") not in ("integer", "number"):
-            return []
+            # With no schema, a record with another status may have other fields as well.
+            return deciding if form.get("type") == "string" or isinstance(value, Guess) else []
         ends = [number_near(_LARGE, form), *(form[k] for k in ("minimum", "maximum") if k in form)]
-        return [number_near(0, form), *(ends if self.maker.is_for_arguments else ())]
+        near = [number_near(wish, form) for wish in (0, *deciding) if not isinstance(wish, str)]
+        return [*near, *(ends if self.maker.is_for_arguments else ())]
 
     def _of_record(self, path: Path, record: dict[str, Any], form: Schema) -> Iterator[Change]:
-        described, required = form.get("properties", {}), form.get("required", ())
+        described, tied = form.get("properties", {}), form.get("dependentRequired", {})
+        required = {*form.get("required", ()), *(k for key in record for k in tied.get(key, ()))}
         named = [key for key in described | record if key in self.maker.words]
         optional = [k for k in named if k in described and k in record and k not in required]
         for key in named:

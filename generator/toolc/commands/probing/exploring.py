@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolc.commands.probing.changes import Change, Varier, applied, body_changes, status_changes
 from toolc.commands.probing.knowledge import Knowledge, spec_texts, words_of
 from toolc.commands.probing.making import NOW, Guess, Maker
-from toolc.commands.probing.rows import row_schema, rows_schema
+from toolc.commands.probing.rows import made_possible, row_schema, rows_schema
 from toolc.commands.probing.running import Bench, Case, CaseRun, Failure, Reply
 from toolc.commands.probing.shrinking import Path, parts, replaced
+from toolc.expressions.watches import RowFacts, Site
 from toolc.ir import Schema, Tool
 from toolc.runtime.data.exact import shorten
 from toolc.runtime.data.schemas import reference_name
 
 MOST_CALLS = 400
 _MOST_GUESSES = 20
+_TAKEN_APART = re.compile(
+    r"\b(?:split|find|find_all|parse_json)\(([^,)]*)|(?<=[\w\])])\[([^\]]*)\]"
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Explorer:
         self._found = Probed(tool.name)
         self._taken: set[tuple[int, bool]] = set()
         self._answered: set[int] = set()
+        self._reached: set[int] = set()
         self._refusal = ""
         self._waiting = list[CaseRun]()
 
@@ -83,7 +88,19 @@ class Explorer:
                 self._try(applied(base.completed, change), base, change)
         if self._refusal and not (self._found.largest or self._found.faults):
             self._found.gaps[f"every call ended in an error, such as: {self._refusal}"] = None
+        if not (self._found.gaps or self._found.faults) and (missed := self._never_reached()):
+            text = shorten(" ".join(missed.text.split()), 60)
+            self._found.gaps[f"no call got as far as `{text}`, on line {missed.span.line}"] = None
         return self._found
+
+    def _never_reached(self) -> Site | None:
+        """Return the first of the tool's own expressions that no call worked out."""
+        for number, site in self._bench.sites_of[self._tool.name]:
+            # The text of a refusal is on no way to a result.
+            is_aside = {"errors", "else"} & {*site.node.path[2:]}
+            if site.role == "expression" and number not in self._reached and not is_aside:
+                return site
+        return None
 
     def _course(self, run: CaseRun) -> set[object]:
         """Return the expressions, choices and steps that a call went through."""
@@ -103,6 +120,7 @@ class Explorer:
 
     def _try(self, case: Case, base: CaseRun | None = None, change: Change | None = None) -> None:
         run, found = self._run(case), self._found
+        self._reached |= run.reached
         if run.stuck_at is not None:
             found.gaps[self._why_stuck(run.stuck_at)] = None
         if run.result is None or (run.stuck_at is not None and not run.answers):
@@ -166,6 +184,8 @@ class Explorer:
             return True
         expression = self._knowledge.behind(failure.site, run)
         has_worked = base is not None and failure.site in base.reached
+        if not has_worked and _takes_apart_a_guess(expression, run):
+            return False
         # A real reply would have had the key that other arguments ask for.
         if self._knowledge.computes_key(expression) and not (
             has_worked and change and change.path[0] != "args"
@@ -178,21 +198,36 @@ class Explorer:
 
     def _changes(self, base: CaseRun) -> Iterator[Change]:
         case, deciding = base.completed, self._knowledge.deciding_words(base)
+        reached = "\n".join(self._bench.sites[site].text for site in sorted(base.reached))
+        varier = Varier(self._arguments, self._knowledge, self._spec, deciding, reached)
 
         def varier_for(path: Path) -> tuple[Varier, Schema | None]:
             step = path[1] if path[0] == "answers" else None
-            varier = Varier(self._maker(step), self._knowledge, self._spec, deciding)
-            if step in base.queries and (rows := self._bench.sites[step].replies()):
-                return varier, rows_schema(base.queries[step], rows.null_columns)
-            return varier, None if step is None else self._schema(step)
+            of_step = replace(varier, maker=self._maker(step))
+            if step in base.queries:
+                return of_step, rows_schema(base.queries[step], self._row_facts(step))
+            return of_step, None if step is None else self._schema(step)
 
-        yield from body_changes(case, varier_for)
+        for change in body_changes(case, varier_for):
+            is_of_rows = change.path[0] == "answers" and change.path[1] in base.queries
+            yield self._as_a_database_would(change, base) if is_of_rows else change
         yield from status_changes(case, self._bench.sites)
-        varier = Varier(self._arguments, self._knowledge, self._spec, deciding)
         yield from varier.changes(("args",), case["args"], self._tool.parameters)
         schemas = self._bench.checked.project.context
         optional = {n: schemas[n] for n in case["context"] if "default" in schemas.get(n, ())}
         yield from varier.changes(("context",), case["context"], {"properties": optional})
+
+    def _as_a_database_would(self, change: Change, base: CaseRun) -> Change:
+        _, step, turn, *inside = change.path
+        old = base.answers[step][turn]
+        new = replaced(old, tuple(inside), change.new)
+        possible = made_possible(new, base.queries[step], self._row_facts(step))
+        is_whole = possible == new or change.is_long
+        return change if is_whole else Change(change.path[:3], old, possible, change.words)
+
+    def _row_facts(self, step: int) -> RowFacts:
+        replies = self._bench.sites[step].replies()
+        return replies.rows if replies else RowFacts()
 
     def _supply(self, step: int, query: Any) -> Reply | None:
         if schema := self._schema(step):
@@ -200,8 +235,9 @@ class Explorer:
         if step in self._knowledge.replies:
             return self._knowledge.replies[step]
         if query is not None:
-            row = self._maker(step).make(row_schema(query.columns))
-            return {"rows": [row] if row else [], "count": 1}
+            row = self._maker(step).make(row_schema(query))
+            rows = [row] * max(self._row_facts(step).fewest, 1)
+            return {"rows": rows} if row else {"rows": [], "count": 1}
         # With no body, what it does before and after the request is tried all the same.
         return None if self._is_read(step) else {}
 
@@ -237,6 +273,14 @@ class Explorer:
             return f"no test gives the value of the Python step `{site.text}` under `steps`"
         name = f"`{site.text}`" if site.text else f"the request on line {site.span.line}"
         return f"{name} has no `reply.schema`, and no test gives it a reply"
+
+
+def _takes_apart_a_guess(expression: str, run: CaseRun) -> bool:
+    """Tell whether a reply's made-up text is split, searched or looked up, and so may be why."""
+    names = {path[-1] for path, part in parts(run.answers) if isinstance(part, Guess)}
+    return any(
+        name in names for found in _TAKEN_APART.findall(expression) for name in words_of(found)
+    )
 
 
 def _blamed_guesses(run: CaseRun) -> list[tuple[Path, Guess]]:

@@ -17,7 +17,7 @@ from toolc.runtime.data.exact import dump_json, load_json, shorten
 
 def finding(bench: Bench, tool: Tool, fault: Fault) -> Diagnostic:
     failure, when = fault.failure, f" when {fault.change.words}" if fault.change else ""
-    test = bench.try_case(tool.name, _smallest(bench, fault)).as_test()
+    test, advice = _as_test(bench, fault)
     name = fault.change.words.replace("`", "") if fault.change else "found by a probe"
     # The round trip leaves only the plain types that YAML writes.
     written = to_yaml([{"name": name} | load_json(dump_json(test))])
@@ -26,13 +26,37 @@ def finding(bench: Bench, tool: Tool, fault: Fault) -> Diagnostic:
         "probe-failed",
         f"{tool.name}: {subject}{when}. {failure.message}",
         tool.origin.name if failure.site is None else bench.sites[failure.site].span,
-        f"This test fails until that is handled:\n{written.rstrip()}",
+        f"This test fails until that is handled{advice}:\n{written.rstrip()}",
         tool=tool.name,
     )
 
 
+def _as_test(bench: Bench, fault: Fault) -> tuple[dict[str, Any], str]:
+    """What is missing mostly gets a default, and then the call needs its later replies too."""
+    smallest = _smallest(bench, fault)
+    changed = _chosen(smallest, True)
+    failing = bench.try_case(fault.tool, changed)
+    if not (fault.change and (fault.change.new is None or fault.change.new is ABSENT)):
+        return failing.as_test(), ""
+    working, count = bench.try_case(fault.tool, _chosen(smallest, False)), len(failing.asked)
+    if not working.asked[count:] or working.asked[:count] != failing.asked:
+        return failing.as_test(), ""
+    replies = [
+        changed["answers"][step][: turn + 1][-1] or unchanged
+        for (step, turn), unchanged in zip(working.asked, working.replies, strict=True)
+    ]
+    test = {key: value for key, value in failing.as_test().items() if key != "replies"}
+    approves = "approve" in working.as_test() and "approve" not in test
+    spare = "`approve` and " * approves + f"the last {len(replies) - count} of its replies"
+    test |= {"approve": True} if approves else {}
+    return test | {"replies": replies}, f" (if the call is to end there, leave out {spare})"
+
+
 def _smallest(bench: Bench, fault: Fault) -> Case:
-    """Shrink a case, keeping what it needs to work without the change. So a mended tool passes."""
+    """Shrink a case, keeping what it needs to work without the change. So a mended tool passes.
+
+    The change itself stands in its place, for `_chosen`.
+    """
     change = fault.change
     if change is None or change.is_long:
         case = applied(fault.case, change) if change else fault.case
@@ -51,7 +75,7 @@ def _smallest(bench: Bench, fault: Fault) -> Case:
     outcome = (unchanged.stuck_at, unchanged.result.is_error)
     likely = words_of(bench.sites[site].text for site in unchanged.reached)
     likely |= {"args", "answers", "json", "rows", *(change.path if change else ())}
-    smallest: Case = _chosen(shrunk(case, holds, likely), True)
+    smallest: Case = shrunk(case, holds, likely)
     return smallest
 
 

@@ -127,7 +127,7 @@ def kind_of(form: Schema) -> str:
     return str(form.get("type") or implied)
 
 
-def number_near(wish: int, form: Schema) -> int | Decimal:
+def number_near(wish: int | Decimal, form: Schema) -> int | Decimal:
     """Return the number that is nearest to `wish` among those that a schema allows."""
     fine = Decimal(1) if form.get("type") == "integer" else Decimal("0.01")
     step = Decimal(form.get("multipleOf", fine))

@@ -1,9 +1,9 @@
 """What is known of the rows that a query gives."""
 
-import re
-from collections.abc import Mapping, Sequence
 from typing import Any
 
+from toolc.commands.probing.running import Reply
+from toolc.expressions.watches import RowFacts
 from toolc.ir import Schema
 
 _COLUMNS: dict[str, Schema] = {
@@ -13,21 +13,30 @@ _COLUMNS: dict[str, Schema] = {
     "list": {"type": "array"},
     "json": {"type": "object"},
 }
-_AGGREGATE = re.compile(r"(?i)\b(?:count|sum|avg|min|max|total|exists|\w+_agg|group_concat) *\(")
 
 
-def row_schema(columns: Mapping[str, str]) -> Schema:
-    properties = {name: _COLUMNS.get(kind, {}) for name, kind in columns.items()}
-    return {"type": "object", "properties": properties, "required": list(columns)}
+def row_schema(query: Any) -> Schema:
+    properties = {name: _COLUMNS.get(kind, {}) for name, kind in query.columns.items()}
+    return {"type": "object", "properties": properties, "required": list(query.columns)}
 
 
-def rows_schema(query: Any, nullable: Sequence[str]) -> Schema:
-    """Say how many rows may come, and which of their columns may be null."""
-    text = " ".join(" ".join(p for p in query.statements[-1] if isinstance(p, str)).split())
-    words = set(text.lower().split())
-    is_total = bool(_AGGREGATE.search(text)) and not words & {"group", "over"}
-    is_insert = "insert" in words and not words & {"select", "nothing", "ignore"}
-    row = {"properties": {name: {"nullable": True} for name in nullable}, "required": [*nullable]}
-    if not (is_total or is_insert or ("select" in words and "from" not in words)):
-        return {"type": "array", "maxItems": query.max_rows, "items": row}
-    return {"type": "array", "minItems": 1, "maxItems": 1, "items": row}
+def rows_schema(query: Any, facts: RowFacts) -> Schema:
+    """Say how many rows may come, and which of their columns may be null or zero."""
+    columns: Schema = {name: {"type": "integer"} for name in facts.without_rows}
+    columns |= {name: {"nullable": True} for name in facts.nullable}
+    return {
+        "type": "array",
+        "minItems": facts.fewest,
+        "maxItems": min(facts.most or query.max_rows, query.max_rows),
+        "items": {"properties": columns, "required": [*columns]},
+    }
+
+
+def made_possible(reply: Reply, query: Any, facts: RowFacts) -> Reply:
+    """Given a reply whose rows were changed, change what a database would change with them."""
+    rows = reply["rows"]
+    if rows and any(rows[0].get(name, 1) == it for name, it in facts.without_rows.items()):
+        reply = reply | {"rows": [{**rows[0], **facts.without_rows}]}
+    if "count" in reply and len(query.statements) == 1:
+        reply = reply | {"count": len(rows)}
+    return reply

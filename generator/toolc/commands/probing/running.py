@@ -1,6 +1,6 @@
 """Runs a test in a watched build, and notes where the call went and what failed in it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -68,6 +68,15 @@ class Bench:
     @cached_property
     def _execution(self) -> Any:
         return runtime_module(self.package, "toolset.execution").CURRENT_EXECUTION
+
+    @cached_property
+    def sites_of(self) -> dict[object, list[tuple[int, Site]]]:
+        """The sites that are written in each tool, with their numbers."""
+        found = defaultdict[object, list[tuple[int, Site]]](list)
+        for number, site in enumerate(self.sites):
+            if site.node.path[:1] == ("tools",):
+                found[site.node.path[1]].append((number, site))
+        return found
 
     def node(self, test: dict[str, Any]) -> Node:
         """Hold a test that is written nowhere."""
@@ -174,6 +183,8 @@ class CaseRun(Run):
     case: Case = field(default_factory=dict)
     supply: Supply = lambda *_: None
     replies: list[Reply] = field(default_factory=list)
+    # The step and the turn that each of those went to.
+    asked: list[tuple[int, int]] = field(default_factory=list)
     queries: dict[int, Any] = field(default_factory=dict)
     # The step at which it could not go on.
     stuck_at: int | None = None
@@ -198,6 +209,7 @@ class CaseRun(Run):
                 return []
             self.answers[step] = given
         reply = self.answers[step][min(turn, len(self.answers[step]) - 1)]
+        self.asked.append((step, turn))
         # In a test, a reply with nothing in it would be taken for one over HTTP.
         self.replies.append(reply or ({"rows": []} if is_sql else {}))
         return self.replies[-1:]

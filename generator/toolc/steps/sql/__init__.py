@@ -8,7 +8,7 @@ from toolc.core.code import Code, call, given, seconds
 from toolc.core.sources import Node
 from toolc.expressions import Shape
 from toolc.expressions.shapes import BOOLEAN, INTEGER, record_shape
-from toolc.expressions.watches import Replies
+from toolc.expressions.watches import Replies, RowFacts
 from toolc.ir import Block, Effect
 from toolc.reading.requests import find_service
 from toolc.reading.syntax import EFFECT, by_type, free_mapping, of
@@ -55,7 +55,7 @@ class Sql(Action):
     options: dict[str, Code | None]
     touches: list[Effect]
     shape: Shape
-    nullable: tuple[str, ...]
+    facts: RowFacts
     meta: str | None = None
 
     @classmethod
@@ -122,13 +122,13 @@ class Sql(Action):
             "writes": "True" if any(writing) else None,
             "alters_session": "True" if any(r.alters_session for r in reviews) else None,
         }
-        return cls(statements, options, effects, rows.shape, rows.nullable)
+        return cls(statements, options, effects, rows.shape, rows.facts)
 
     def effects(self) -> Iterable[Effect]:
         return self.touches
 
     def replies(self) -> Replies:
-        return Replies((), dict, null_columns=self.nullable)
+        return Replies((), dict, rows=self.facts)
 
     def extras(self) -> Mapping[str, Code]:
         return {self.meta: _NO_META} if self.meta else {}

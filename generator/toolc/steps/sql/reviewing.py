@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from toolc.core.diagnostics import Diagnostic
 from toolc.expressions import ANY, Shape
 from toolc.expressions.shapes import BOOLEAN, FILE, INTEGER, NUMBER, TEXT, list_shape, record_shape
+from toolc.expressions.watches import RowFacts
 from toolc.ir import TableUse
 from toolc.sql.checking import Analysis, check_statement
 from toolc.sql.placeholders import statement_verb
@@ -132,7 +133,7 @@ class Rows:
     shape: Shape
     columns: dict[str, str] = field(default_factory=dict)
     by_position: bool = True
-    nullable: tuple[str, ...] = ()
+    facts: RowFacts = field(default_factory=RowFacts)
 
 
 def rows_of(reviews: list[Review], dialect: str) -> Rows:
@@ -161,4 +162,12 @@ def rows_of(reviews: list[Review], dialect: str) -> Rows:
     is_ordered = len(orders) == 1 and all(variant.is_ordered for variant in giving[-1])
     filled = {c.name for result in results for c in result.columns if not c.may_be_null}
     nullable = tuple(name for name in kinds if name not in filled)
-    return Rows(list_shape(row), columns, is_ordered or not columns, nullable)
+    fewest, most = zip(*(variant.row_count for variant in giving[-1]), strict=True)
+    totals = [variant.without_rows for variant in giving[-1]]
+    facts = RowFacts(
+        nullable,
+        min(fewest),
+        None if None in most else max(most),
+        totals[0] if totals.count(totals[0]) == len(totals) else {},
+    )
+    return Rows(list_shape(row), columns, is_ordered or not columns, facts)
