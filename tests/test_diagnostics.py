@@ -220,3 +220,33 @@ def test_an_error_neither_hides_others_nor_brings_false_ones(project, tool, mess
     assert len(errors) == len(messages) and all(map(str.__contains__, errors, messages)), errors
     rules = {finding["rule"] for finding in project.findings(spec, "warning")}
     assert not rules & {"unknown-tool-mention", "unused-argument"}
+
+
+@pytest.mark.parametrize(
+    ("head", "rule"),
+    [
+        ("types: {Money: {enum: EUR}}", "invalid-spec"),
+        ("type: {Money: {enum: [EUR]}}", "unknown-key"),
+    ],
+)
+def test_a_fault_in_a_type_brings_none_in_the_tools_that_use_it(project, head, rule):
+    found = project.findings(f"""
+        {head}
+        tools:
+          price: {{hidden: true, args: {{currency: {{type: Money}}}}, result: "{{currency}}"}}
+          offer: {{description: Get it., steps: [{{call: price, with: {{currency: EUR}}}}]}}
+    """)
+    assert [finding["rule"] for finding in found] == [rule]
+
+
+def test_a_wrong_call_shows_beside_an_error_of_form(project):
+    found = project.findings("""
+        tools:
+          price: {hidden: true, args: {n: {type: integer}}, result: "{n}"}
+          t: {description: Get it., cache: soon, steps: [{call: price, wit: {n: 1}}], result: "{round()}"}
+    """)
+    assert sorted(finding["rule"] for finding in found) == [
+        "invalid-spec",
+        "unknown-key",
+        "wrong-call",
+    ]

@@ -109,11 +109,12 @@ class _WrittenTools:
             )
         if len(self._open) <= _MAX_CALL_DEPTH and name in self._nodes:
             self._read(name)
-        caller = self._open[-1]
-        self._depths[caller] = max(self._depths[caller], self._depths.get(name, 0) + 1)
+        # A tool whose form is wrong is read apart, for the errors in its expressions.
+        caller = self._open[-1] if self._open else ""
+        self._depths[caller] = max(self._depths.get(caller, 0), self._depths.get(name, 0) + 1)
         if max(len(self._open), self._depths[caller]) > _MAX_CALL_DEPTH:
             raise Problem("too-large", f"Calls may be nested {_MAX_CALL_DEPTH} tools deep.", named)
-        if name not in self._workspace.tools:
+        if name not in self._workspace.tools or name in self._workspace.half_read:
             raise AlreadyReported
         return self._workspace.tools[name]
 

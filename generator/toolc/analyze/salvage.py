@@ -16,7 +16,14 @@ from toolc.runtime.data.exact import dump_json
 from toolc.spec.validation import validate
 
 _MOST_CUTS = 10
-_EXPRESSION_RULES = ("syntax", "unknown-name", "unknown-field", "wrong-type", "not-allowed")
+_EXPRESSION_RULES = (
+    "syntax",
+    "unknown-name",
+    "unknown-field",
+    "wrong-type",
+    "wrong-call",
+    "not-allowed",
+)
 # A part that was cut may have brought these into scope without naming them.
 _IMPLIED_NAMES = {"item", "page", "response", "status"}
 
@@ -43,7 +50,9 @@ def errors_behind(workspace: Workspace, name: str, tool: Node) -> Iterator[Diagn
         span = diagnostic.place.span
         subject = {*re.findall(r"\w+", span.text[span.start : span.end])}
         may_be_false = "operation" in words or subject & (words | _IMPLIED_NAMES)
-        is_guess = diagnostic.rule.startswith("unknown") and may_be_false
+        # A `call` step may seem to lack the arguments that were cut.
+        is_of_call = isinstance(diagnostic.place, Node) and diagnostic.place.path[-1] == "call"
+        is_guess = (diagnostic.rule.startswith("unknown") and may_be_false) or is_of_call
         if diagnostic.rule in _EXPRESSION_RULES and not is_guess:
             yield diagnostic
 

@@ -56,6 +56,8 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     for key, schema in node["args"].items():
         with workspace.reporting():
             reader.arguments.declare(key, schema)
+    if reader.arguments.broken:
+        workspace.half_read.add(name)
     for owner in (*written, node):
         with workspace.reporting():
             declare_continuing(reader, owner["result"])

@@ -80,14 +80,12 @@ class BuildMemo:
             return sorted(name for name in names if Path(folder, name) != self._target)
         return []
 
-    def _tree(self, root: Path) -> list[tuple[str, str]]:
-        """List a folder's files. Jinja reads templates unwatched, so their content counts."""
-        found = [(str(root), "")]
+    def _tree(self, root: Path) -> list[str]:
+        found = [str(root)]
         for parent, folders, files in os.walk(root):
             kept = [name for name in folders if name[0] != "." and name != "__pycache__"]
             folders[:] = sorted(name for name in kept if Path(parent, name) != self._target)
-            paths = [os.path.join(parent, name) for name in sorted(files)]
-            found += [(path, _content(path) if path.endswith(".jinja") else "") for path in paths]
+            found += [os.path.join(parent, name) for name in sorted(files)]
         return found
 
 

@@ -17,6 +17,7 @@ from toolc.core.diagnostics import (
 from toolc.core.settings import Settings
 from toolc.core.sources import read
 from toolc.core.sources.reading import collector_paused
+from toolc.core.sources.text import BEFORE_READING
 from toolc.emit import Layouts, package_files, single_file
 from toolc.expressions.watches import Watches
 from toolc.ir import Project
@@ -56,12 +57,16 @@ def check(
     """Check and lint a spec, a folder of specs or an OpenAPI document."""
     specs = load_specs(path, [output, *settings.named_files])
     project, found = analyze(specs, output, progress, watches)
-    if not specs.complete:
-        # What seems to be missing may be in the file that could not be read.
-        found = [diagnostic for diagnostic in found if diagnostic.rule != "unknown-name"]
+    found = [diagnostic for diagnostic in found if not _only_seems_missing(diagnostic, specs)]
     found = [*specs.diagnostics, *found, *lint(project, settings)]
     found = pointed_at_specs(apply_settings(found, project, settings), specs)
     return Checked(project, found, specs)
+
+
+def _only_seems_missing(found: Diagnostic, specs: Specs) -> bool:
+    """A name may be in a file that could not be read, or under a misspelt section."""
+    named = found.message.split("`")[1:2]
+    return found.rule == "unknown-name" and not (specs.complete and specs.mislaid.isdisjoint(named))
 
 
 def check_for_lint(path: Path, settings: Settings, progress: Progress = _silent) -> Checked:
@@ -100,7 +105,7 @@ def _layouts(settings: Settings) -> Layouts:
     if settings.templates and not settings.templates.is_dir():
         message = f"There is no folder `{settings.templates}`."
         raise Problem("settings", message, settings.place("templates"))
-    return Layouts(settings.templates)
+    return Layouts(settings.templates, BEFORE_READING.get(lambda path: None))
 
 
 def summarised(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -18,6 +18,8 @@ class Specs:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     # False if a file could not be read at all, so that any name might be defined in it.
     complete: bool = True
+    # The names that are defined under a misspelt section.
+    mislaid: set[str] = field(default_factory=set)
     # Documents that have been parsed already, by path.
     documents: dict[Path, Node] = field(default_factory=dict)
     # Each spec as it was written.

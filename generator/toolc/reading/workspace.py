@@ -55,6 +55,8 @@ class Workspace:
     table_rows: dict[str, Any] = field(default_factory=dict)
     # Each written tool that has been read, with the shape of the value that calling it gives.
     tools: dict[str, tuple[Tool, Shape]] = field(default_factory=dict)
+    # The tools that lack an argument, as its schema has an error.
+    half_read: set[str] = field(default_factory=set)
     revisions: dict[str, Callable[[], str]] = field(default_factory=dict)
     # Given the node that names a tool, it reads the tool if that has not yet been done.
     find_tool: Callable[[Node], tuple[Tool, Shape]] = field(init=False)

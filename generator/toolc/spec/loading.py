@@ -85,6 +85,8 @@ def _check(specs: Specs, root: Node, slips: list[Diagnostic]) -> None:
             if key in node and node.value[key] is None and not slips:
                 del node.value[key]
     specs.diagnostics += slips
+    for key, node in root.items():
+        specs.mislaid.update(name for name, _ in node.items() if key not in SECTIONS)
     explained = {slip.place.span.line for slip in slips if slip.rule == "yaml-slip"}
     for path, diagnostic in validate(root):
         if len(path) > 1:
