@@ -50,7 +50,7 @@ def test_only_what_the_tool_reads_is_kept(record, server):
     items = [[{"n": n, "open": True, "user": {"login": f"u{n}"}}] for n in (1, 2)]
     assert test["replies"] == [
         {"json": {"items": items[0], "next": "http://service.test/a?p=2"}},
-        {"json": {"items": items[1]}},
+        {"json": {"items": items[1], "next": None}},
     ]
 
 
@@ -115,6 +115,102 @@ def test_a_python_step_that_writes_is_not_run_again(record, project):
 def test_a_python_step_that_does_not_repeat_is_given_its_value(record):
     test = record('{steps: [{python: "steps.py:roll", as: n}], result: "{n}"}')
     assert float(test["result"]) == test["steps"]["n"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "result"),
+    [
+        ({"text": "name,password\nada,hunter2\n", "content_type": "text/csv"}, "response[0].password"),
+        ({"json": {"password": 483921}}, "response.password + 0"),
+        ({"json": {"token": {"value": "hunter2-hunter2"}}}, "response.token.value"),
+        ({"json": [{"name": "DB_PASSWORD", "value": "hunter2"}]}, "response[0].value"),
+        ({"text": '{"password": "a hunter2 b",', "content_type": "text/plain"}, "response"),
+        ({"text": "<a><secret>a hunter2</secret></a>", "content_type": "text/xml"}, "response.a.secret"),
+    ],
+)  # fmt: skip
+def test_a_credential_is_blanked_in_whatever_form_it_comes(record, server, reply, result):
+    server.script(reply)
+    test = record(f'{{request: {{service: s, get: /a}}, result: "{{{result}}}"}}')
+    assert "hunter2" not in str(test) and "483921" not in str(test)
+
+
+def test_a_flag_is_no_credential(record, server):
+    server.script({"json": {"has_password": "set", "secret": "no"}})
+    result = "{'Set' if response.has_password == 'set' else 'None'}, no {response.secret}"
+    test = record(f'{{request: {{service: s, get: /a}}, result: "{result}"}}')
+    assert test["result"] == "Set, no no"
+
+
+def test_a_stand_in_is_as_long_as_it_must_be(record):
+    tool = '{args: {password: {type: string, minLength: 12}}, result: "{len(password)}"}'
+    assert record(tool, "password=correct-horse")["args"] == {"password": "blanked-1xxxx"}
+
+
+def test_nothing_is_saved_if_blanking_changes_the_way_that_the_call_goes(record, server):
+    server.script({"json": {"password": "changeme"}})
+    result = "{'Weak' if response.password == 'changeme' else 'Fine'}"
+    with pytest.raises(AssertionError, match="goes another way without its credentials"):
+        record(f'{{request: {{service: s, get: /a}}, result: "{result}"}}')
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "reply", "result"),
+    [
+        ("café", "text/plain", "{charset: latin1}", "response"),
+        ('{"a": "café"}', "application/json", "{charset: latin1}", "response.a"),
+        ("café", "text/plain; charset=latin1", "{}", "response"),
+        ('<?xml version="1.0" encoding="ISO-8859-1"?><a>café</a>', "text/xml", "{}", "response.a"),
+    ],
+)
+def test_a_reply_in_another_charset_keeps_its_text(record, server, text, label, reply, result):
+    server.script({"bytes": text.encode("latin1"), "content_type": label})
+    test = record(f'{{request: {{service: s, get: /a, reply: {reply}}}, result: "{{{result}}}"}}')
+    assert test["result"] == "café"
+
+
+def test_half_of_a_surrogate_pair_in_a_reply(record, server):
+    server.script({"text": '{"a": 1, "cut": "\\ud83d"}'})
+    assert record('{request: {service: s, get: /a}, result: "{response.a}"}')["result"] == "1"
+
+
+def test_a_secret_that_comes_back_as_a_number(record, server, monkeypatch):
+    monkeypatch.setenv("PIN", "12345678")
+    monkeypatch.setitem(SERVICE, "auth", {"bearer": {"env": "PIN"}})
+    server.script({"json": {"pin": 12345678, "name": "Ada"}})
+    test = record('{request: {service: s, get: /a}, result: "{response.name} {response.pin}"}')
+    assert test["result"] == "Ada [secret]"
+
+
+def test_a_next_page_outside_the_base_path(record, server, monkeypatch):
+    first = {"json": [1], "headers": {"link": f'<{server.url}/v10/a?p=2>; rel="next"'}}
+    server.script(first, {"json": [2]})
+    monkeypatch.setattr(server, "url", f"{server.url}/v1")
+    test = record("request: {service: s, get: /a, paginate: {}}")
+    assert test["replies"][0]["headers"] == {"link": '<http://service.test/v10/a?p=2>; rel="next"'}
+
+
+def test_a_recording_shows_the_probe_no_missing_field(record, server, project):
+    server.script({"json": [{"price": n, "seller": "x"} for n in (3, 4, 5)]})
+    test = record(
+        '{request: {service: s, get: /a}, result: "{response[0].price:.2f} of {len(response)}"}'
+    )
+    assert test["replies"] == [{"json": [{"price": 3}, {"price": 4}, {"price": 5}]}]
+    assert "`[0].price`" not in project.toolc("test", "--probe").output
+
+
+def test_a_result_that_ends_in_a_blank_line(record, server):
+    server.script({"json": "a\n\n"})
+    assert record('{request: {service: s, get: /a}, result: "{response}"}')["result"] == "a\n\n"
+
+
+@pytest.mark.parametrize("ending", ["\n\n", "    tests: []\n"])
+def test_the_rest_of_the_file_stays_as_it_was(project, ending):
+    start = b"# Ours.\r\ntools:\n  t:\n    description: Do it.\n    result: x\n"
+    path = project.write("specs/a.yaml", start + ending.encode())
+    path.chmod(0o600)
+    project.toolc("call", "t", "--record")
+    added = b"    tests:\r\n      - {result: x}\r\n" + b"\n\n" * (not ending.strip())
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (start + added, 0o600)
 
 
 def test_nothing_is_saved_that_would_fail(project, server, monkeypatch):

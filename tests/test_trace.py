@@ -34,6 +34,7 @@ tools:
         as: made
       - let: {token: made.pass}
     result: Posted.
+  users: {description: List users., request: {service: shop, get: /users}}
   count:
     description: Count.
     args: {least: {type: integer}}
@@ -95,6 +96,15 @@ def test_it_shows_no_secret(trace, server):
     assert "On approval:" in shown and 'sent {"text":"hi","proof":"[secret]"}' in shown
     assert "POST /[secret]/n" in shown
     assert not re.search("(?i)abcdefghij|key-0|s3ss10n", shown)
+
+
+@pytest.mark.parametrize("status", [200, 400])
+def test_it_shows_no_password_of_a_reply_that_is_the_result(trace, server, status):
+    server.script(
+        {"status": status, "json": [{"name": n, "password": f"{n} hunter2"} for n in "ab"]}
+    )
+    shown = trace("users")
+    assert '{"name":"a","password":"blanked-1"}' in shown and "hunter2" not in shown
 
 
 def test_it_shows_a_statement_with_its_values(trace):

@@ -244,7 +244,7 @@ def test_a_text_that_tools_share_is_written_and_reported_once(project):
 
 
 def test_nothing_is_added_unless_all_can_be(project):
-    before = "name: x\ntools: {}\n"
+    before = "name: x\ntools: {t: {description: Do it., result: x}}\n"
     spec = project.write("spec.yaml", before)
     project.write("doc.json", json.dumps({"openapi": "3.1.0", "paths": SHOP}))
     assert "Add this yourself" in project.toolc("import", "doc.json", "--all", "-s", spec).stderr

@@ -118,7 +118,7 @@ class Reply:
             is_labelled = self.charset or "charset=" in self.content_type
             return read_xml(text if is_labelled else self.body, self.lists)
         if self.kind == "csv":
-            return _read_csv(text)
+            return read_csv_reply(text)
         return load_json(text) if self.kind == "json" else text
 
     def _file_name(self) -> str:
@@ -201,7 +201,7 @@ def page_text(page: str) -> str:
     return strip_tags(re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)", "", page))
 
 
-def _read_csv(text: str) -> list[dict[str, Any]]:
+def read_csv_reply(text: str) -> list[dict[str, Any]]:
     import csv
 
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from toolc.commands.probing.knowledge import spec_texts
 from toolc.commands.probing.running import Bench
 from toolc.commands.replaying import NotRepeatable, Test, expected, finished_test
 from toolc.commands.scratch_databases import scripted_outcome
-from toolc.commands.scripted_files import recorded_bytes, recorded_file
+from toolc.commands.scripted_files import declared_charset, recorded_bytes, recorded_file
 from toolc.commands.spec_tests import TEST_BASE_URL, scripted_uuid
 from toolc.commands.spec_writing import append_entries
 from toolc.core.sources import Node
@@ -106,14 +107,20 @@ class Recorder(World):
             return [self._written(item) for item in value]
         if isinstance(value, self._package.File):
             return recorded_file(value)
-        return self._scrub(str(value)) if isinstance(value, str) else value
+        # A secret may be a number, too.
+        text = self._scrub(str(value))
+        return text if isinstance(value, str) or text != str(value) else value
 
     def _scripted(self, reply: Any, request: Any) -> dict[str, Any]:
-        def portable(text: str) -> str:
-            return self._scrub(text).replace(request.service.url(), TEST_BASE_URL)
+        # A link may lead outside the base address, to another path of the same server.
+        base = request.service.url()
+        home = "|".join(map(re.escape, [base, "/".join(base.split("/")[:3])]))
 
-        # JSON may escape an address's slashes.
-        text, home = portable(reply.text or ""), {request.service.url(): TEST_BASE_URL}
+        def portable(value: Any) -> Any:
+            return _each_text(
+                self._written(value), partial(re.sub, rf"(?:{home})(?![\w:-]|\.\w)", TEST_BASE_URL)
+            )
+
         recorded: dict[str, Any] = {"status": reply.status} if reply.status != 200 else {}
         names = reply.headers.keys() - _NEVER_RECORDED if "meta" in request.options else {"link"}
         # A poll waits for as long as this says.
@@ -124,10 +131,16 @@ class Recorder(World):
         if reply.text is None:
             body = recorded_bytes(reply.body, self._scrub)
             return recorded | body | {"content_type": reply.content_type}
-        try:
-            return recorded | {"json": _swapped(load_json(text), home)}
-        except ValueError:
-            return recorded | {"text": text, "content_type": reply.content_type.partition(";")[0]}
+        text, label = reply.text, reply.content_type.partition(";")[0]
+        if label == reply.content_type and not reply.charset and (named := declared_charset(text)):
+            text = reply.body.decode(named, "replace")
+        with suppress(ValueError):
+            return recorded | {"json": portable(load_json(text))}
+        with suppress(self._package.ToolError):
+            # The text has lost a secret that was a bare number, and is no JSON any more.
+            if reply.kind == "json" and not isinstance(reply.data, str | None):
+                return recorded | {"json": portable(reply.data)}
+        return recorded | {"text": portable(text), "content_type": label}
 
 
 def _replace(reply: dict[str, Any], content: dict[str, Any]) -> None:
@@ -196,7 +209,13 @@ def _as_test(bench: Bench, call: RealCall, recorder: Recorder, stood_in: list[_F
         for name, value in _COOKIE.findall(reply.get("headers", {}).get("set-cookie", "")):
             before = f"{name}=" * (len(value) < _DISTINCT_COOKIE)
             swaps.setdefault(before + value, f"{before}cookie-{len(swaps) + 1}")
-    return {key: _swapped(value, swaps) for key, value in test.items() if value}
+
+    def swapped(text: str) -> str:
+        for old, new in swaps.items():
+            text = text.replace(old, new)
+        return text
+
+    return {key: _each_text(value, swapped) for key, value in test.items() if value}
 
 
 def _without_headers(reply: dict[str, Any], names: set[str]) -> dict[str, Any]:
@@ -206,14 +225,12 @@ def _without_headers(reply: dict[str, Any], names: set[str]) -> dict[str, Any]:
     }
 
 
-def _swapped(value: Any, swaps: dict[str, str]) -> Any:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {_swapped(key, swaps): _swapped(item, swaps) for key, item in value.items()}
+        return {_each_text(key, change): _each_text(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [_swapped(item, swaps) for item in value]
-    for old, new in swaps.items() if isinstance(value, str) else ():
-        value = str(value).replace(old, new)
-    return str(value) if isinstance(value, str) else value
+        return [_each_text(item, change) for item in value]
+    return change(str(value)) if isinstance(value, str) else value
 
 
 def save_test(tool: Node, test: dict[str, Any]) -> bool:

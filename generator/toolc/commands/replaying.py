@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,13 +40,28 @@ def finished_test(bench: Bench, tool: str, test: Test) -> tuple[Test, list[str]]
     ] * any(settled.get(key) != test.get(key) for key in ("draft", "result", "data"))
     if run.failure:
         notes.append("The test expects an expression to fail. If that is a fault, remove the test.")
+    whole = settled
     if run.functions:
         # Nobody knows what a function does, and so it is not run hundreds of times.
         notes += ["The replies are kept whole, as a Python step runs."] * ("replies" in settled)
     elif "replies" in settled:
         settled = _lean(bench, tool, settled, run)
-    safe, warnings = redacted(settled)
-    return settled if safe == settled else _settled(bench, tool, safe)[0], [*notes, *warnings]
+    safe, warnings = _without_credentials(bench, tool, settled, whole, run)
+    return safe, [*notes, *warnings]
+
+
+def _without_credentials(
+    bench: Bench, tool: str, test: Test, whole: Test, real: Run
+) -> tuple[Test, list[str]]:
+    for keeps_length in (False, True):
+        safe, notes = redacted(test, whole, keeps_length)
+        if safe == test:
+            return test, notes
+        with suppress(NotRepeatable):
+            safe, run = _settled(bench, tool, safe)
+            if run.branches == real.branches:
+                return safe, notes
+    raise NotRepeatable(f"the call goes another way without its credentials. {notes[0]}")
 
 
 @dataclass
@@ -103,7 +119,8 @@ def _lean(bench: Bench, tool: str, test: Test, whole: Run) -> Test:
     likely = words_of(bench.sites[site].text for site in whole.reached)
     likely |= {"json", "rows", "text", "status", "headers", *map(str.lower, likely)}
     replies = [_with_text(reply, _pieces) for reply in test["replies"]]
-    return with_replies(shrunk(replies, holds, likely))
+    # A probe would take a key that only some records have for one that may be missing.
+    return with_replies(shrunk(replies, holds, likely, alike=True))
 
 
 def _with_text(reply: Reply, change: Callable[[Any], Any]) -> Reply:

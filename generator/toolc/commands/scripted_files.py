@@ -1,8 +1,11 @@
 """Files in a spec's tests: those that a test gives, those that it expects, and recorded ones."""
 
 import base64
+import codecs
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from email.parser import BytesParser
 from email.policy import HTTP
 from typing import Any
@@ -17,9 +20,10 @@ from toolc.runtime.data.scalars import scalar_text
 _MOST_RECORDED_BYTES = 20_000
 _MOST_SCRIPTED_BYTES = 100_000_000
 _CONTENTS = ("text", "base64", "size")
+_XML_ENCODING = re.compile(r"""<\?xml [^>]*\bencoding *= *["']([\w.-]+)""")
 
 
-def scripted_bytes(written: Mapping[str, Any]) -> bytes:
+def scripted_bytes(written: Mapping[str, Any], charset: str = "utf-8") -> bytes:
     """Raises ValueError, with a message."""
     if len(written.keys() & {*_CONTENTS}) > 1:
         raise ValueError("a body is given in more than one way")
@@ -28,11 +32,18 @@ def scripted_bytes(written: Mapping[str, Any]) -> bytes:
             raise ValueError(f"`size` must be a whole number, at most {_MOST_SCRIPTED_BYTES:,}")
         return bytes(size)
     if "base64" not in written:
-        return scalar_text(written.get("text", "")).encode(errors="replace")
+        return scalar_text(written.get("text", "")).encode(charset, "replace")
     try:
         return base64.b64decode("".join(str(written["base64"]).split()), validate=True)
     except ValueError:
         raise ValueError("this is not valid base64") from None
+
+
+def declared_charset(text: str) -> str | None:
+    """Return the encoding that an XML document names, if Python has it."""
+    with suppress(LookupError):
+        return (found := _XML_ENCODING.match(text)) and codecs.lookup(found[1]).name
+    return None
 
 
 def with_files(value: Any, file_class: Any) -> Any:

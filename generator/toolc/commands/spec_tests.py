@@ -17,6 +17,7 @@ from toolc.commands.scratch_databases import ScratchDatabases, is_sql_reply
 from toolc.commands.scripted_files import (
     compared_files,
     compared_upload,
+    declared_charset,
     scripted_bytes,
     unreadable_files,
     with_files,
@@ -90,7 +91,7 @@ class _TestWorld(World):
     max_branches = 1
 
     def __init__(self, test: Node, script: "_Script", variables: Mapping[str, str]) -> None:
-        self._observer, self._uuids = script.observer, itertools.count(1)
+        self._script, self._uuids = script, itertools.count(1)
         self.network = Network(httpx.MockTransport(script.answer))
         self.stand_ins = test.get("steps", {})
         self.stood_in: set[str] = set()
@@ -104,7 +105,9 @@ class _TestWorld(World):
             self.stood_in.add(subject)
         elif kind == "python" and subject[1]:
             self.real_writes.append(subject[0])
-        return self._observer.watch(kind, subject)
+        elif kind == "request":
+            self._script.charset = subject.options.get("reply_charset")
+        return self._script.observer.watch(kind, subject)
 
     def uuid(self) -> str:
         return scripted_uuid(next(self._uuids))
@@ -192,6 +195,8 @@ class _Script:
         self.replies = [reply for reply in replies if not is_sql_reply(reply)]
         self.seen: list[httpx.Request] = []
         self.unanswered: httpx.Request | None = None
+        # The `reply.charset` of the request that is under way.
+        self.charset: str | None = None
 
     def answer(self, request: httpx.Request) -> httpx.Response:
         self.replies += map(self._written.holding, self.observer.more_replies(request))
@@ -208,7 +213,15 @@ class _Script:
             "content-type": reply.get("content_type", "application/json" if is_json else usual)
         }
         headers |= {name: str(value.value) for name, value in reply["headers"].items()}
-        body = dump_json(reply.value["json"]).encode() if is_json else scripted_bytes(reply.value)
+        # A test gives text, so it is sent in the charset that it will be read in.
+        labelled = httpx.Response(
+            200, headers=headers, default_encoding=declared_charset(reply.text("text")) or "utf-8"
+        )
+        charset = self.charset or str(labelled.encoding)
+        if is_json:
+            body = dump_json(reply.value["json"]).encode(charset, "backslashreplace")
+        else:
+            body = scripted_bytes(reply.value, charset)
         return httpx.Response(reply.get("status", 200), headers=headers, content=body)
 
 

@@ -1,15 +1,16 @@
 """Writes YAML for people to edit, and adds to their files without touching what is there."""
 
 import copy
+import re
 import textwrap
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node, parse, read_text
+from toolc.core.sources.saving import edited_bytes, replace_file
 from toolc.core.sources.scalars import plain_scalar
 from toolc.runtime.data.exact import number_text
 
@@ -25,7 +26,9 @@ class _Dumper(yaml.SafeDumper):
 def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
     # PyYAML quotes by YAML 1.1's rules, and specs are read by 1.2's.
     is_ambiguous = type(plain_scalar(text)) is not str or "#" in text or text[:1] == "{"
-    style = "|" if "\n" in text else '"' if is_ambiguous else None
+    # A block that ends in a blank line would take in whatever blank lines follow it.
+    is_block = "\n" in text and text.removesuffix("\n")[-1:] not in ("\n", "")
+    style = "|" if is_block else '"' if is_ambiguous or "\n" in text else None
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
@@ -57,11 +60,11 @@ def append_entries(block: Node, entries: Any, text: str | None = None) -> bool:
     """
     file = read_text(block.source.file)
     children = [child for _, child in block.items()] or list(block)
-    if not children:
-        return False
-    lines, first = file.text.rstrip("\n").split("\n"), children[0].key
+    lines, first = file.text.removesuffix("\n").split("\n"), (children or [block])[0].key
     indent = len(first.source_line) - len(first.source_line.lstrip())
-    end = children[-1].key.line
+    end = (children or [block])[-1].key.line
+    if not children:
+        lines[end - 1], indent = re.sub(r": *(\[ *\]|\{ *\})", ":", lines[end - 1]), indent + 2
     for number, line in enumerate(lines[end:], end + 1):
         # A list under the last key may stand at that key's own indentation.
         is_item = isinstance(block.value, dict) and line.startswith(" " * indent + "- ")
@@ -80,11 +83,5 @@ def append_entries(block: Node, entries: Any, text: str | None = None) -> bool:
             return False
     except Problem:
         return False
-    replace_file(file.path, file.encode(edited))
+    replace_file(file.path, edited_bytes(file, edited))
     return True
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    staged = path.resolve().with_name(f".{path.name}.toolc-new")
-    staged.write_bytes(data)
-    staged.replace(path.resolve())

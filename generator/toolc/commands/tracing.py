@@ -26,6 +26,8 @@ class _Entry:
     outcome: str = ""
     # Each is shown on a line of its own, after its key.
     values: dict[str, Any] = field(default_factory=dict)
+    # The data of a request's reply.
+    data: Any = None
     inside: list["_Entry"] = field(default_factory=list)
     started: float = field(default_factory=time.perf_counter)
 
@@ -94,6 +96,9 @@ class Tracer(World):
         def ended(value: Any) -> None:
             self._open = [other for other in self._open if other is not running]
             entry.end()
+            if kind == "request" and isinstance(value, str) and entry.inside:
+                # With no `result`, this is the laid-out reply, where no credential would be known.
+                value = next((it.data for it in entry.inside[::-1] if it.data is not None), value)
             entry.inside.append(_Entry("", values={"=": self._plain(value)}))
 
         return ended
@@ -110,8 +115,10 @@ class Tracer(World):
 
         def answered(reply: Any) -> None:
             entry.end(f"{reply.status_line}, {counted(len(reply.body), 'byte')}")
+            with suppress(self._package.ToolError):
+                entry.data = reply.data
             if not reply.ok and reply.text:
-                entry.values["got"] = reply.text
+                entry.values["got"] = self._plain(entry.data) or reply.text
 
         return answered
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from toolc.core.diagnostics import Diagnostic, Fix, Problem, Span
 from toolc.core.sources import TextFile, parse, read_text
+from toolc.core.sources.saving import replace_file
 
 _WORDING = ("description", "use_when", "avoid_when")
 
@@ -32,7 +33,7 @@ def _fix_file(file: TextFile, offered: set[Fix]) -> int:
             # The text as saved keeps line endings that are mixed, which `file.text` does not.
             saved = file.path.read_bytes()[len(file.mark) :].decode(file.encoding)
             edited = _edited(saved, fixes, _saved_offsets(saved))
-            file.path.write_bytes(file.mark + edited.encode(file.encoding))
+            replace_file(file.path, file.mark + edited.encode(file.encoding))
         except OSError as error:
             message = f"Cannot write `{file.path}`: {error.strerror or error}."
             raise Problem("unwritable-file", message, Span(file.path)) from None

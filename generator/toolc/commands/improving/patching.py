@@ -2,10 +2,7 @@
 
 import difflib
 import os
-import re
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +10,7 @@ from toolc.commands.improving.editing import with_value
 from toolc.commands.improving.wording import Wording
 from toolc.core.diagnostics import Problem, Span
 from toolc.core.sources import Node, read_text
-
-_LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
+from toolc.core.sources.saving import LINE, edited_bytes, replace_file
 
 
 def edited_text(node: Node, text: str, wording: Wording) -> str:
@@ -33,21 +29,13 @@ class Patch:
 
     def diff(self) -> str:
         name = Path(os.path.relpath(self.file)).as_posix()
-        old, new = (_LINE.findall(data.decode(self.encoding)) for data in (self.before, self.after))
+        old, new = (LINE.findall(data.decode(self.encoding)) for data in (self.before, self.after))
         lines = difflib.unified_diff(old, new, f"a/{name}", f"b/{name}")
         unended = "\n\\ No newline at end of file\n"
         return "".join(line if line.endswith(("\n", "\r")) else line + unended for line in lines)
 
     def apply(self) -> None:
-        """Swap the file whole, so that a full disk cannot leave half a spec."""
-        target = self.file.resolve()
-        # A swap would get past a file's own permissions, so they are tried first.
-        target.open("r+b").close()
-        with tempfile.TemporaryDirectory(prefix=".toolc-", dir=target.parent) as folder:
-            staged = Path(folder, "spec")
-            staged.write_bytes(self.after)
-            shutil.copymode(target, staged)
-            staged.replace(target)
+        replace_file(self.file, self.after)
 
 
 def patches(wordings: Mapping[str, Wording], nodes: Mapping[str, Node]) -> list[Patch]:
@@ -63,19 +51,4 @@ def _patch(path: Path, old: str, new: str) -> Patch:
     if file.text != old:
         help = "Run the command again. The replies so far are remembered."
         raise Problem("unwritable-file", "This file changed during the run.", Span(path), help)
-    text = saved.decode(file.encoding)
-    body = text.lstrip("\ufeff").rstrip("\x1a")
-    head, _, tail = text.partition(body)
-    lines = _merged(_LINE.findall(body), _LINE.findall(old), _LINE.findall(new), file.newline)
-    return Patch(path, saved, f"{head}{''.join(lines)}{tail}".encode(file.encoding), file.encoding)
-
-
-def _merged(saved: list[str], old: list[str], new: list[str], newline: str) -> Iterator[str]:
-    """Take unchanged lines as they were saved, since a file may mix its line endings."""
-    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(
-        None, old, new
-    ).get_opcodes():
-        if kind == "equal":
-            yield from saved[start:end]
-        else:
-            yield from (line.replace("\n", newline) for line in new[new_start:new_end])
+    return Patch(path, saved, edited_bytes(file, new), file.encoding)

@@ -1,12 +1,14 @@
 """Takes from a test's data whatever it can do without."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 Path = tuple[Any, ...]
 # In place of a value, it removes the key.
 ABSENT: Any = type("Absent", (), {})()
+# In a path, it stands for each item of a list.
+_EVERY = object()
 
 _MOST_TRIALS = 600
 # Of the data that all trials together go through, so that a huge reply gets fewer of them.
@@ -34,9 +36,14 @@ def parts(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield from parts(item, (*path, key))
 
 
-def shrunk(data: Any, holds: Callable[[Any], bool], likely: Collection[object] = ()) -> Any:
-    """Remove keys and items while `holds` is true. `likely` are the keys that may well stay."""
-    shrinker = _Shrinker(data, holds)
+def shrunk(
+    data: Any, holds: Callable[[Any], bool], likely: Collection[object] = (), alike: bool = False
+) -> Any:
+    """Remove keys and items while `holds` is true. `likely` are the keys that may well stay.
+
+    With `alike`, a key goes from all the records of a list or from none.
+    """
+    shrinker = _Shrinker(data, holds, alike)
     keys = [*dict.fromkeys(k for _, part in parts(data) if isinstance(part, dict) for k in part)]
     # A key goes from all records at once, which takes one trial however long their list is.
     shrinker.drop([key for key in keys if key not in likely], _without_keys)
@@ -50,6 +57,8 @@ def shrunk(data: Any, holds: Callable[[Any], bool], likely: Collection[object] =
 class _Shrinker:
     data: Any
     holds: Callable[[Any], bool]
+    alike: bool
+    tried: set[Path] = field(default_factory=set)
     trials: int = 0
     characters: int = 0
 
@@ -72,12 +81,15 @@ class _Shrinker:
 
     def descend(self, path: Path) -> None:
         def without(data: Any, keys: set[Any]) -> Any:
-            whole = _at(data, path)
-            if isinstance(whole, dict):
-                return replaced(data, path, {k: v for k, v in whole.items() if k not in keys})
+            if isinstance(whole := _at(data, path), dict):
+                return _without_at(data, place, keys)
             return replaced(data, path, [v for k, v in enumerate(whole) if k not in keys])
 
-        self.drop(_keys(_at(self.data, path)), without)
+        is_shared = self.alike and len(path) > 1 and isinstance(_at(self.data, path), dict)
+        place = tuple(_EVERY if is_shared and isinstance(key, int) else key for key in path)
+        fresh = [key for key in _keys(_at(self.data, path)) if (*place, key) not in self.tried]
+        self.tried.update((*place, key) for key in fresh if is_shared)
+        self.drop(fresh, without)
         for key in () if self.is_spent else _keys(_at(self.data, path)):
             self.descend((*path, key))
 
@@ -92,6 +104,16 @@ def _keys(value: Any) -> list[Any]:
     if isinstance(value, list):
         return list(range(len(value)))
     return list(value) if isinstance(value, dict) else []
+
+
+def _without_at(data: Any, place: Path, keys: set[Any]) -> Any:
+    if not place:
+        return {k: v for k, v in data.items() if k not in keys} if isinstance(data, dict) else data
+    if place[0] is _EVERY and isinstance(data, list):
+        return [_without_at(item, place[1:], keys) for item in data]
+    if place[0] not in _keys(data):
+        return data
+    return replaced(data, place[:1], _without_at(data[place[0]], place[1:], keys))
 
 
 def _without_keys(data: Any, keys: set[Any]) -> Any:

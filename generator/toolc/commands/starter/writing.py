@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from toolc.commands.spec_writing import append_entries, replace_file, to_yaml
+from toolc.commands.spec_writing import append_entries, to_yaml
 from toolc.core.diagnostics import Problem, Span
 from toolc.core.sources import read
+from toolc.core.sources.saving import replace_file
 
 _WORDING_TO_ADD = "  # use_when: the user ...\n  # avoid_when: ...\n"
 
