@@ -6,7 +6,8 @@ that stretch can run in a thread. The actions themselves always run on the loop.
 """
 
 import functools
-from collections.abc import Awaitable, Callable, Coroutine, Generator
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, ParamSpec, TypeVar
 
 from ..data.files import File
@@ -40,6 +41,17 @@ def action(
     return ask
 
 
+@contextmanager
+def closed_after(code: Coroutine[Any, Any, Any]) -> Iterator[None]:
+    """A call may be cancelled before its code has begun, and Python would warn of that."""
+    try:
+        yield
+    finally:
+        # It may also still be running in a thread, and then it ends by itself.
+        with suppress(ValueError):
+            code.close()
+
+
 async def run_handler(code: Coroutine[Any, Any, _Value], value: Any = None) -> _Value:
     """`value` is for code that has begun, and waits for the outcome of an action."""
 
@@ -49,8 +61,9 @@ async def run_handler(code: Coroutine[Any, Any, _Value], value: Any = None) -> _
         except StopIteration as finished:
             return finished
 
-    while isinstance(step := await computed(resume, value), Action):
-        value = await step.start()
+    with closed_after(code):
+        while isinstance(step := await computed(resume, value), Action):
+            value = await step.start()
     if not isinstance(step, StopIteration):
         raise TypeError("A handler awaited something that is no action.")
     result: _Value = step.value

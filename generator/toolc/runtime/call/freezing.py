@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 from collections.abc import Callable, Coroutine, Mapping
-from contextlib import closing
 from decimal import Decimal
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..data.file_digests import file_digest
 from ..data.files import File
 from ..data.marked import Headers, XmlRecord, XmlText
 from .blanking import BLANK
-from .computing import action, computed, run_handler, weigh
+from .computing import action, closed_after, computed, run_handler, weigh
 from .keeping import BRANCH
 from .state import current_call
 
@@ -24,7 +23,7 @@ _MAPPINGS: dict[str, type[dict[str, Any]]] = {"xml": XmlRecord, "headers": Heade
 @action
 async def frozen(step: str, read: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
     call, files = current_call(), dict[str, File]()
-    with closing(code := read()):
+    with closed_after(code := read()):
         # A value belongs to its step and to what that asked for, in whatever order steps run.
         start = (await computed(code.send, None)).start
         asked = await computed(lambda: ascii(_asked([start.args, start.keywords])))
