@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/python -m examples.demo
 
 test: .venv/dev-installed
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(if $(SLOW),,-m "not slow")
 	$(BIN)/toolc test
 
 check: .venv/dev-installed

@@ -1,3 +1,5 @@
+import dataclasses
+import functools
 import os
 import uuid
 from importlib.machinery import SourceFileLoader
@@ -29,7 +31,7 @@ def runtime_compiled_once():
     compile_afresh, compiled = SourceFileLoader.get_code, {}
 
     def get_code(loader, name):
-        if not (name.startswith("toolc_generated_") and ".runtime" in name):
+        if not name.startswith("toolc_generated_"):
             return compile_afresh(loader, name)
         source = loader.get_data(loader.path)
         if source not in compiled:
@@ -40,8 +42,12 @@ def runtime_compiled_once():
         inner = [moved(c, path) if isinstance(c, CodeType) else c for c in code.co_consts]
         return code.replace(co_filename=path, co_consts=tuple(inner))
 
+    methods = functools.cache(lambda source: compile(source, "<string>", "exec"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(SourceFileLoader, "get_code", get_code)
+        # Each copy's dataclasses have their methods compiled from the same text, too.
+        run = lambda source, *spaces: exec(methods(source), *spaces)  # noqa: E731
+        patch.setattr(dataclasses, "exec", run, raising=False)
         yield
 
 

@@ -5,6 +5,7 @@ import json
 import random
 from collections import Counter
 
+import pytest
 from jsonschema import Draft202012Validator
 
 from toolc.commands.breaking.changes import count_breaking
@@ -108,6 +109,7 @@ def verdict(old, new):
     return "lost" if lost else "kept", "breaks" if count_breaking(found) else "passes"
 
 
+@pytest.mark.slow
 def test_no_value_is_lost_without_a_breaking_change():
     verdicts = Counter()
     for seed in range(1500):

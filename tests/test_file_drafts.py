@@ -187,6 +187,7 @@ tools:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("servers")
 def test_attachments_in_a_real_gitea(project, gitea, gitea_repo):
     package, issues = project.build(GITEA), f"repos/{gitea_repo}/issues"

@@ -12,6 +12,7 @@ from toolc.expressions import HEAVY_NAMES
 from toolc.expressions.functions import FUNCTIONS
 from toolc.expressions.functions.declared import DECLARED, declarations
 from toolc.expressions.functions.rules import RULES
+from toolc.pipeline.importing import runtime_module
 
 
 def repeated(names):
@@ -60,7 +61,7 @@ def test_what_makes_a_list_is_heavy():
     assert {"as_list", *makers} <= HEAVY_NAMES
 
 
-# Each is done once for each of 3,000 items, which alone is far below the limit.
+# Each is done once for each of 150 items, which alone is far below the limit.
 COSTLY = [
     "strip_tags(page)",
     "page + page",
@@ -94,7 +95,9 @@ def test_work_is_counted(project, server, expression):
         "result": f"{{len([{expression} for x in response.many])}}",
     }
     package = project.build(yaml.safe_dump({"services": {"api": {}}, "tools": {"t": tool}}))
-    server.script({"json": {"many": [0] * 3000, "deep": {"a": [[1] * 9] * 300}, "big": 10**399}})
+    # At a twentieth of the limit, it takes a twentieth of the time to get there.
+    runtime_module(package, "call.state").MAX_WORK //= 20
+    server.script({"json": {"many": [0] * 150, "deep": {"a": [[1] * 9] * 300}, "big": 10**399}})
     result = call(package, "t", {"page": "<b>a</b> " * 9000, "blank": "a\n" * 2000})
     assert "too much data" in result.text
 

@@ -57,6 +57,7 @@ TEXTS = (
 )
 
 
+@pytest.mark.slow
 def test_any_text_in_a_spec_survives(project):
     @settings(max_examples=25, derandomize=True, deadline=None, database=None)
     @given(st.lists(TEXTS, min_size=8, max_size=8))
@@ -87,6 +88,7 @@ def test_any_text_in_a_spec_survives(project):
     check_texts()
 
 
+@pytest.mark.slow
 def test_any_text_in_a_document_survives(project, server):
     @settings(max_examples=25, derandomize=True, deadline=None, database=None)
     @given(st.lists(TEXTS, min_size=5, max_size=5, unique=True))
@@ -121,6 +123,7 @@ def test_any_text_in_a_document_survives(project, server):
     check_texts()
 
 
+@pytest.mark.slow
 def test_no_name_in_a_spec_hides_one_that_the_code_needs(project):
     layouts = (ROOT / "templates/toolc_templates").glob("*.py.jinja")
     assigned = re.findall(
@@ -199,6 +202,7 @@ def damaged(rng, value):
         "stock.yaml",
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_file_gives_diagnostics_or_code_that_compiles(project, name, rounds=40):
     spec = "helpdesk.yaml" if "/" in name else name
     for needed in (
@@ -229,6 +233,7 @@ def test_a_damaged_file_gives_diagnostics_or_code_that_compiles(project, name, r
                 compile(code, path, "exec")
 
 
+@pytest.mark.slow
 def test_it_passes_ruff_and_strict_mypy(project):
     project.write("expressions.yaml", spec_of_expressions(PRINTED))
     assert project.toolc("build", "expressions.yaml", "-o", "out/expressions").exit_code == 0

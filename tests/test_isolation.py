@@ -10,6 +10,7 @@ import pytest
 from support import call
 
 
+@pytest.mark.slow
 def test_cancelled_calls_leave_no_dead_connections(project, monkeypatch):
     class Answers(asyncio.Protocol):
         def connection_made(self, transport):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 from support import call
@@ -47,6 +48,7 @@ def test_a_default_is_written_as_a_value_of_its_type(project):
     ]
 
 
+@pytest.mark.slow
 def test_a_type_checker_lets_every_default_be_left_out(project):
     project.build(SPEC)
     project.write(

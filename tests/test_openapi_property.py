@@ -4,6 +4,7 @@ import json
 import random
 import re
 
+import pytest
 from openapi_core import OpenAPI
 from openapi_core.testing import MockRequest
 from werkzeug.datastructures import MultiDict
@@ -124,6 +125,7 @@ def random_operation(rng, number):
     }
 
 
+@pytest.mark.slow
 def test_requests_are_valid_and_carry_the_values(project, server):
     rng = random.Random(11)
     paths = {f"/op{n}/{{id}}": {"post": random_operation(rng, n)} for n in range(25)}

@@ -14,7 +14,7 @@ from toolc.commands.spec_tests import find_tests
 from toolc.core.settings import Settings
 from toolc.pipeline.stages import check
 
-pytestmark = pytest.mark.xdist_group("servers")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("servers")]
 
 RULES = """
 groups:

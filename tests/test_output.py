@@ -98,6 +98,7 @@ def test_a_build_killed_between_two_renames_loses_nothing(project):
     assert Path("generated/notes.txt").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_builds_at_once_leave_one_of_them_whole(project):
     names = [f"s{n}" for n in range(4)]
     for name in names:

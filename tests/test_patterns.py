@@ -58,6 +58,7 @@ def test_a_long_text_passes_a_pattern_with_look_around():
     [(r"^(a*)(a*)(a*)(a*)\1\2\3\4b", "a" * 500), (r"(?:(?:){9999}){9999}(?=x)", "a")],
     ids=range(2),
 )
+@pytest.mark.slow
 def test_a_text_that_takes_too_many_steps_is_refused(pattern, text):
     with pytest.raises(ToolError, match="too many steps"):
         matcher(pattern)(text)
@@ -102,6 +103,7 @@ PATTERNS = st.recursive(
 
 @settings(max_examples=400, derandomize=True, deadline=None, database=None)
 @given(PATTERNS, st.lists(st.text("ab ", max_size=8), min_size=4, max_size=4))
+@pytest.mark.slow
 def test_the_first_match_is_the_one_that_a_backtracking_engine_finds(pattern, texts):
     for text in texts:
         expected, found = re.search(pattern, text), next(match_finder(pattern)(text), None)

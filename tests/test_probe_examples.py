@@ -48,6 +48,7 @@ def findings(output):
 
 
 @pytest.mark.parametrize(("example", "faults"), ROUNDS)
+@pytest.mark.slow
 def test_seeded_faults_are_found_at_their_expressions(project, example, faults):
     shutil.copytree(EXAMPLES[example], project.folder / "specs")
     for _, text, faulty, _ in faults:

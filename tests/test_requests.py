@@ -76,6 +76,7 @@ print(tracemalloc.get_traced_memory()[1] >> 20, result.is_error, result.text)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MISBEHAVIOUR)
 def test_a_misbehaving_server_gives_a_short_error_in_little_memory(project, server, name):
     reply, words = MISBEHAVIOUR[name]
@@ -88,6 +89,7 @@ def test_a_misbehaving_server_gives_a_short_error_in_little_memory(project, serv
     assert int(megabytes) < 150
 
 
+@pytest.mark.slow
 def test_a_thousand_calls_at_once_all_succeed(project, server):
     tool = project.build(spec("timeout: 120")).TOOLS["read"]
 

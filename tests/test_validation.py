@@ -78,6 +78,7 @@ def test_every_enforced_keyword_is_drawn():
     assert EVERY.keys() >= {*constraints._CONSTRAINTS, *SUBSCHEMA_KEYWORDS} - {"$defs"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keyword", sorted(EVERY))
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(data=st.data())

@@ -206,6 +206,7 @@ def test_it_works_in_a_single_file(project, server, tickets):
     assert server.seen[0].headers["authorization"] == "Ticket ticket-number-1"
 
 
+@pytest.mark.slow
 def test_the_code_of_every_way_passes_ruff_and_strict_mypy(project):
     page = (ROOT / "docs/signing-in.md").read_text()
     for number, block in enumerate(re.findall(r"```yaml\n(.*?)```", page, re.S)):

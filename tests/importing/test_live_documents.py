@@ -27,6 +27,7 @@ def approved(package, tool, args):
     assert not done.is_error, done.text
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("servers")
 def test_gitea_lists_uploads_and_downloads(project, gitea, gitea_repo):
     owner, repo = gitea_repo.split("/")

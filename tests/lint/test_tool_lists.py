@@ -76,6 +76,7 @@ ANY_JSON = st.recursive(
 
 @settings(deadline=None, database=None, derandomize=True)
 @given(st.text() | ANY_JSON, ANY_JSON)
+@pytest.mark.slow
 def test_arbitrary_json_gives_findings_that_can_be_placed(description, schema):
     entries = [
         {"name": "a", "description": description, "parameters": schema},

@@ -13,6 +13,7 @@ from support import call
 from toolc.pipeline.importing import runtime_module
 
 
+@pytest.mark.slow
 def test_four_processes_against_a_budget_of_100_make_100_calls(project, server, store):
     project.build(SPEC)
     clock = "import time; real = time.time; noon = 43200 - real() % 86400; time.time = lambda: real() + noon\n"

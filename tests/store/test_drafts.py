@@ -17,6 +17,7 @@ from stores import (
 from support import call
 
 
+@pytest.mark.slow
 def test_six_processes_racing_on_25_drafts_make_25_writes(project, server, store):
     package = project.build(SPEC)
     ids = [call(package, "order", {"n": n}).draft_id for n in range(25)]

@@ -149,6 +149,7 @@ def run_under_faults(shop, outage, chance):
     return [read_journal(n) for n in range(killed)], [read_journal(n) for n in ("steady", killed)]
 
 
+@pytest.mark.slow
 def test_every_status_is_true_under_random_faults(project, server, store, outage, monkeypatch):
     package, chance = project.build(SPEC), random.Random(SEED)
     shop = Shop(chance)

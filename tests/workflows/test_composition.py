@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from support import call
+from toolc.pipeline.importing import runtime_module
 
 SHARED = """
 name: flows
@@ -246,7 +247,8 @@ def test_nested_lists_of_steps_share_one_bound(project):
           many: {hidden: true, steps: [{each: "range(200)", call: one, max_items: 200}], result: x}
           t: {description: Do it., steps: [{each: "range(200)", call: many, max_items: 200}], result: x}
     """)
-    assert "may take 10,000 requests and steps" in call(package, "t").text
+    runtime_module(package, "call.state").MAX_ACTIONS = 1500
+    assert "may take 1,500 requests and steps" in call(package, "t").text
 
 
 def test_a_test_can_give_any_steps_value_and_says_when_one_really_writes(project):
