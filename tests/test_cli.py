@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import ROOT, call
+from toolc.runtime.toolset.definitions import PROVIDERS
 
 DESK = ROOT / "specs/openapi/helpdesk.yaml"
 SPEC = """
@@ -231,3 +232,7 @@ def test_call_reads_null_as_null_unless_only_text_is_taken(project, server):
     )
     assert project.toolc("call", "t", "due=null", "tag=null").exit_code == 0
     assert server.seen[0].json == {"due": None, "tag": "null"}
+
+
+def test_show_offers_every_provider_that_has_definitions(project):
+    assert f"[{'|'.join(PROVIDERS)}]" in project.toolc("show", "--help").stdout

@@ -23,6 +23,12 @@ def lines(line, **more):
     return {"result": {"each": "response", "line": line, **more}}
 
 
+def limited(**bound):
+    paginate = {"items": "page", "max_items": "{limit}"}
+    limit = {"type": "integer", "default": 5, **bound}
+    return {"args": {"limit": limit}, "request": LIST | {"paginate": paginate}}
+
+
 @pytest.fixture
 def messages(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -60,6 +66,10 @@ def messages(tmp_path, monkeypatch):
         ("Close a ticket. Closing it again changes nothing.", WRITE, None),
         ("List up to 50 open tickets.", PAGED, "at most 20"),
         ("List the 10 most recent tickets.", PAGED | lines("{item.id}", limit=5), "at most 5"),
+        ("List up to 50 tickets.", limited(maximum=30), "at most 30"),
+        ("List up to 50 tickets.", limited(exclusiveMaximum=50), "at most 49"),
+        ("List up to 50 tickets.", limited(enum=[5, 25]), "at most 25"),
+        ("List up to 50 tickets.", limited(enum=[5, 50]), None),
         ("List up to 20 tickets of the last 30 days.", PAGED, None),
         ("Check a ticket. Read-only.", WRITE, '"Read-only"'),
         ("Check a ticket. It does not change anything.", WRITE, "counts as a write"),

@@ -7,10 +7,11 @@ from typing import Any
 from toolc.core.sources import Node
 from toolc.expressions import Shape
 from toolc.ir import Shown
+from toolc.steps import StepReader
+from toolc.steps.request.repeating import most_paged
 
 # A reply's schema can be recursive, and a description seldom speaks of what lies deeper.
 _DEPTH = 3
-_PAGINATED_ITEMS = 100
 _PATH = r"(?<![\w.])[A-Za-z_]\w*(?:\.\w+)*"
 
 
@@ -65,13 +66,9 @@ def _dropped(shape: Shape, paths: tuple[str, ...], depth: int) -> Iterator[str]:
             yield from (f"{name}.{path}" for path in _dropped(inner(), below, depth - 1))
 
 
-def most_items(tool: Node, steps: list[Node]) -> int | None:
+def most_items(reader: StepReader, tool: Node, steps: list[Node]) -> int | None:
     """Return how many items a tool that gives one list can show, if the spec sets a bound."""
-    limit = tool["result"].get("limit")
-    bounds = [limit] if isinstance(limit, int) else []
+    bounds = [tool["result"].get("limit")]
     if len(steps) == 1 and "paginate" in steps[0]["request"]:
-        most = steps[0]["request"]["paginate"].get("max_items", _PAGINATED_ITEMS)
-        if isinstance(most, str):
-            most = tool["args"][most.strip("{} ").removeprefix("args.")].get("maximum")
-        bounds += [most] if isinstance(most, int) else []
-    return min(bounds, default=None)
+        bounds.append(most_paged(reader, steps[0]["request"]["paginate"]))
+    return min((bound for bound in bounds if isinstance(bound, int)), default=None)

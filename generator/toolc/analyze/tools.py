@@ -77,7 +77,7 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
         ends_early=reader.ends_early,
         result_templates=tuple(result_templates(node["result"])),
         shown=shown_by(node, written, reader.latest.shape) if reader.latest else None,
-        most_items=most_items(node, written),
+        most_items=most_items(reader, node, written),
         expires=node.get("expires"),
         limits=read_limits(workspace, node["limits"]),
         max_chars=node.get("max_chars"),

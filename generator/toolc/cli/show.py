@@ -10,6 +10,7 @@ from toolc.cli.common import find_tool, live_package, specs_option
 from toolc.core.diagnostics import counted
 from toolc.core.sizes import tokens
 
+# Named again here so that `--help` need not import the run-time part.
 _PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
 
 

@@ -1,5 +1,6 @@
 """A request that is made more than once: for each page, or until a job has ended."""
 
+import math
 import re
 from collections.abc import Callable
 
@@ -14,6 +15,7 @@ from toolc.steps.reader import StepReader
 
 # Given the request's variable, it returns the call to await.
 Repeating = Callable[[str], Code]
+_DEFAULT_ITEMS = 100
 
 
 def read_repeating(
@@ -91,6 +93,21 @@ def _max_items(reader: StepReader, node: Node) -> Code | None:
         message = f"`{argument.name}` may be left out, and then `max_items` would be missing."
         raise Problem("invalid-spec", message, node, "Give the argument a `default`.")
     return reader.templates.integer(node, reader.scope)
+
+
+def most_paged(reader: StepReader, paginate: Node) -> int | None:
+    """Return the most items that any call can get, or None if `max_items` has a mistake."""
+    if not isinstance(most := paginate.get("max_items", _DEFAULT_ITEMS), str):
+        return most if isinstance(most, int) else None
+    argument = _argument(reader, paginate["max_items"])
+    schema = argument.schema if argument else {}
+    choices = [choice for choice in schema.get("enum", ()) if isinstance(choice, int)]
+    bounds = [max(choices)] if choices else []
+    if "maximum" in schema:
+        bounds.append(math.floor(schema["maximum"]))
+    if "exclusiveMaximum" in schema:
+        bounds.append(math.ceil(schema["exclusiveMaximum"]) - 1)
+    return min(bounds, default=None)
 
 
 def _polled(reader: StepReader, node: Node, reply: Shape) -> Repeating:
