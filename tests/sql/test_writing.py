@@ -326,6 +326,17 @@ def test_the_last_id_of_one_caller_does_not_reach_the_next(db):
         assert "é🙂" in text or "lastval is not yet defined" in text
 
 
+@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+def test_a_last_id_that_a_read_sets_does_not_reach_the_next_caller(db, relay):
+    package = db.build("""
+        mark: {description: Read it., steps: [{sql: "select last_insert_id(77) as id", service: db}]}
+        last: {description: Read it., steps: [{sql: "select last_insert_id( ) as id", service: db}]}
+    """)
+    assert "77" in call(package, "mark").text
+    assert ["77" in call(package, "last").text for _ in range(2)] == [False, False]
+    assert len(relay.links) == 2
+
+
 @servers_only
 def test_a_write_keeps_its_connection_and_leaves_nothing_on_it(db, relay):
     if db.dialect == "postgresql":

@@ -14,7 +14,7 @@ from toolc.ir import TableUse
 from toolc.sql.checking import Analysis, check_statement
 from toolc.sql.placeholders import statement_verb
 from toolc.sql.tables import Catalog
-from toolc.sql.tokens import tokenize
+from toolc.sql.tokens import Dialect, tokenize
 from toolc.steps.sql.binding import Bindings
 from toolc.steps.sql.texts import SqlText, Variant
 
@@ -44,14 +44,8 @@ class Review:
     variants: list[Analysis] = field(default_factory=list)
     tables: list[TableUse] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    # Its words, and `@` if it has one of MySQL's variables.
-    words: set[str] = field(default_factory=set)
-
-    @property
-    def alters_session(self) -> bool:
-        """Whether it may leave something on its connection that a rollback does not undo."""
-        is_lasting = "@" in self.words or any(map(_LASTING_LOCK.fullmatch, self.words))
-        return self.verb not in _PLAIN_VERBS or is_lasting
+    # Whether it may leave something on its connection that a rollback does not undo.
+    alters_session: bool = False
 
 
 def review_all(statements: list[SqlText], bindings: Bindings, catalog: Catalog) -> list[Review]:
@@ -74,11 +68,8 @@ def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
     for chosen in _combinations({k: v for k, v in bindings.fragments.items() if k in names}):
         variant = Variant(statement, chosen)
         statement_verb(variant.text, catalog.dialect, variant)
-        found.words |= {
-            token.key
-            for token in tokenize(variant.text, catalog.dialect)
-            if token.kind == "word" or (token.key, catalog.dialect) == ("@", "mysql")
-        }
+        if found.verb not in _PLAIN_VERBS or _has_lasting_effect(variant.text, catalog.dialect):
+            found.alters_session = True
         found.variants.append(analysis := check_statement(variant.text, catalog))
         found.diagnostics += [
             Diagnostic(r.rule, r.message, variant.within(r.start, r.end), r.help, r.severity)
@@ -97,6 +88,17 @@ def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
             for use in analysis.tables
         ]
     return found
+
+
+def _has_lasting_effect(text: str, dialect: Dialect) -> bool:
+    """Whether it takes a session's lock, or may set a variable or the last id of MySQL's."""
+    keys = [token.key for token in tokenize(text, dialect)]
+    sets_last_id = any(
+        key == "last_insert_id" and keys[at + 1 : at + 3] != ["(", ")"]
+        for at, key in enumerate(keys)
+    )
+    is_setting = dialect == "mysql" and ("@" in keys or sets_last_id)
+    return is_setting or any(map(_LASTING_LOCK.fullmatch, keys))
 
 
 def _idle_sorts(variant: Variant, analysis: Analysis) -> Iterator[Diagnostic]:
