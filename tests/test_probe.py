@@ -141,6 +141,14 @@ def test_a_reply_is_not_blamed_for_what_other_arguments_would_have_asked_for(pro
         ("select count(*) as n from sales having count(*) > 1", ["a reply is empty"]),
         ("select (select count(*) from sales) as n", []),
         ("with t as (select count(*) as n from sales) select n from t", []),
+        ("with a as (select count(*) as m from sales), b as (select m * 2 as n from a) select n from b", []),
+        ("with a as (select count(*) as n from sales) select n from (select n from a) b", []),
+        ("with a as (select count(*) as n from sales) select n from a join (select 1) b on true", []),
+        ("select n from (select count(*) as n from sales) left join sales on total = 1", []),
+        ("select n from (select count(*) as n from sales) join sales on total = 1", ["a reply is empty"]),
+        ("select n from (select count(*) as n from sales), sales", ["a reply is empty"]),
+        ("with recursive a(n) as (select 1 union select n + 1 from a where n < 3) select n from a", []),
+        ("select cast(round(avg(total) * 2) as integer) as n from sales", ["`[0].n` in a reply is null"]),
         ("select count(*) as n from sales union all select count(*) from sales", []),
         ("insert into sales (total) values (1) returning total as n", []),
         (
@@ -152,7 +160,7 @@ def test_a_reply_is_not_blamed_for_what_other_arguments_would_have_asked_for(pro
             ["a reply is empty"],
         ),
     ],
-)
+)  # fmt: skip
 def test_rows_are_made_from_a_statements_columns(probe, sql, when):
     output = probe(
         f'{{steps: [{{sql: "{sql}", service: db, as: rows}}], result: "{{rows[0].n:d}}"}}'
@@ -189,6 +197,16 @@ def test_a_column_is_tried_as_null_where_the_schema_and_the_statement_allow(
         ("select count(*) as n, avg(total) as mean from sales", "r[0].mean * 2 if r[0].n else 0", 0),
         ("select count(*) as n, sum(total) as s from sales", "0 if r[0].s == null else 1 / r[0].n", 0),
         ("select count(*) as n from sales", "1 / r[0].n", 1),
+        ("select count(*) as n, sum(units) as s from sales", "r[0].s * 2 if r[0].n else 0", 1),
+        ("select count(units) as n, sum(units) as s from sales", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select count(*) as n, sum(units) as s from sales where units > 0", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select sum(units * 2) as n, sum(units) as s from sales", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select count(sales.*) as n, sum(units) as s from sales", "r[0].s * 2 if r[0].n else 0", 1),
+        ("select count(*) as n, count(units) as s from sales", "1 / r[0].s if r[0].n else 0", 1),
+        ("select count(*) as n, coalesce(sum(total), 0) as s from sales", "1 / r[0].n if r[0].s else 0", 0),
+        ("select round(avg(total), 2) as s, count(*) as n from sales", "1 / r[0].n if r[0].s else 0", 0),
+        ("select 'a' as k, count(*) as n from sales union select 'b', count(*) from sales", "r[1].n + 1", 0),
+        ("select count(*) as n from sales union select count(units) from sales", "r[1].n + 1", 1),
         ("update sales set units = 1 returning total", "r[0].total * 2 if m.count == 1 else 0", 0),
         ("update sales set units = 1 returning total", "r[0].total * 2", 1),
     ],
@@ -210,6 +228,18 @@ def test_a_value_that_a_condition_names_is_tried(probe, leaves_if):
     schema = "{required: [s, n], properties: {s: {type: string}, n: {type: integer, minimum: 1}, v: {type: number}}}"
     output = probe(reading(schema, "{r.v * 2}", f'{{if: "{leaves_if}", result: Off.}}'))
     assert ["`v` in a reply is left out" in fault for fault in faults(output)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("compared", "read", "rule"),
+    [("r.e.code", "r.code", "examples: ['12']"), ("r.code", "r.e.code", "pattern: '^[0-9]+$'")],
+)
+def test_a_compared_value_is_not_given_to_a_field_that_cannot_have_it(probe, compared, read, rule):
+    code = f"code: {{type: string, {rule}}}"
+    schema = f"{{required: [code, e], properties: {{{code}, e: {{required: [code], properties: {{{code}}}}}}}}}"
+    leaving = f"{{if: \"{compared} == 'gone'\", result: Gone.}}"
+    output = probe(reading(schema, f"{{number({read}) + 1}}", leaving))
+    assert faults(output) == [] and "0 failed" in output
 
 
 def test_an_expression_that_no_call_gets_to_is_named(probe):

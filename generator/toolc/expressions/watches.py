@@ -19,6 +19,8 @@ class RowFacts:
     most: int | None = None
     # For a total: what its columns hold when no row matches.
     without_rows: Mapping[str, int | None] = field(default_factory=dict)
+    # Totals of a column that may be null are empty together, even when rows match.
+    adds_up: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from toolc.sql.counting import miscounts
 from toolc.sql.filters import Filtering, filtering
 from toolc.sql.names import Names
 from toolc.sql.resolving import Resolver
-from toolc.sql.row_counts import ANY_COUNT, RowCount, row_count, without_rows
+from toolc.sql.row_counts import ANY_COUNT, RowCount, row_count
 from toolc.sql.scopes import Remark, bounds
 from toolc.sql.tables import Catalog, Table
 from toolc.sql.tokens import Token, tokenize, written_columns
+from toolc.sql.totals import Total, totals
 
 _DIALECTS = {"sqlite": "sqlite", "postgresql": "postgres", "mysql": "mysql"}
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
@@ -43,8 +44,7 @@ class Analysis:
     # True when the result's columns are known in their order, as they are with no `*`.
     is_ordered: bool = False
     row_count: RowCount = ANY_COUNT
-    # For a total: what its columns hold when no row matches.
-    without_rows: dict[str, int | None] = field(default_factory=dict)
+    totals: dict[str, Total] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
     tables: list[Filtering] = field(default_factory=list)
     # Where each literal begins that is a whole term of an `order by`.
@@ -105,7 +105,7 @@ def _resolved(tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catal
         analysis.row_count = row_count(tree)
         if analysis.is_ordered and analysis.row_count == (1, 1):
             names_given = [column.name for column in analysis.result.columns]
-            analysis.without_rows = without_rows(items, names_given)
+            analysis.totals = totals(items, names_given, names)
     return analysis
 
 

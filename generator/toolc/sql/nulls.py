@@ -9,11 +9,6 @@ from toolc.sql.names import Names
 from toolc.sql.tables import Column, Table
 
 
-def is_null_without_rows(item: exp.Expr) -> bool:
-    query = item.parent_select if isinstance(item, exp.Sum | exp.Avg | exp.Min | exp.Max) else None
-    return query is not None and not (query.args.get("group") or query.args.get("having"))
-
-
 def as_seen_by(query: exp.Expr | None, alias: str, table: Table, names: Names) -> Table:
     """Return a table of a query's `from`, with the nulls that its joins and conditions leave."""
     if not isinstance(query, exp.Select):

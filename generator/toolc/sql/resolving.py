@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from toolc.sql.names import Names
-from toolc.sql.nulls import as_seen_by, is_null_without_rows
+from toolc.sql.nulls import as_seen_by
 from toolc.sql.scopes import Scope, Source
 from toolc.sql.tables import Column, Table, kind_of_type
+from toolc.sql.totals import is_null_without_rows
 
 _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _STATEMENTS = (exp.Select, exp.SetOperation, exp.Subquery, *_WRITES)

@@ -12,7 +12,7 @@ from toolc.commands.probing.running import Case
 from toolc.commands.probing.shrinking import ABSENT, Path, replaced
 from toolc.expressions.watches import Replies, Site
 from toolc.ir import Schema
-from toolc.runtime.data.constraints import json_type
+from toolc.runtime.data.constraints import json_type, unmet
 from toolc.runtime.data.exact import brief
 
 _LONG_LIST, _LONG_CHARACTERS = 200, 30_000
@@ -69,18 +69,19 @@ class Varier:
         elif isinstance(value, list):
             yield from self._of_list(path, value, form)
         else:
-            others = dict.fromkeys(self._others(path[-1], value, form))
+            others = dict.fromkeys(self._others(path, value, form))
             yield from (_change(path, value, other) for other in others if other != value)
 
-    def _others(self, name: object, value: Any, form: Schema) -> list[Any]:
+    def _others(self, path: Path, value: Any, form: Schema) -> list[Any]:
         if "enum" in form or "const" in form:
             return [
                 v for v in form.get("enum", ())[:_MOST_CHOICES] if not isinstance(v, dict | list)
             ]
         if isinstance(value, bool):
             return [not value]
-        deciding: list[Any] = [*deciding_values(self.reached, name, value)]
+        deciding: list[Any] = [*deciding_values(self.reached, path, value)]
         if form.get("type") not in ("integer", "number"):
+            deciding = [other for other in deciding if _is_allowed(other, form)]
             # With no schema, a record with another status may have other fields as well.
             return deciding if form.get("type") == "string" or isinstance(value, Guess) else []
         ends = [number_near(_LARGE, form), *(form[k] for k in ("minimum", "maximum") if k in form)]
@@ -142,6 +143,13 @@ class Varier:
         is_indexed = re.search(rf"\b{re.escape(str(path[-1]))}\[[1-9]", self.spec)
         is_mixed = len({json_type(item) for item in items}) > 1
         return isinstance(path[-1], int) or is_mixed or bool(is_indexed)
+
+
+def _is_allowed(value: Any, form: Schema) -> bool:
+    try:
+        return not any(unmet(value, form, lambda pattern: bool(re.search(pattern, value))))
+    except re.error:
+        return False
 
 
 def _fit(value: Any, form: Schema) -> tuple[bool, int]:

@@ -35,8 +35,14 @@ def rows_schema(query: Any, facts: RowFacts) -> Schema:
 def made_possible(reply: Reply, query: Any, facts: RowFacts) -> Reply:
     """Given a reply whose rows were changed, change what a database would change with them."""
     rows = reply["rows"]
-    if rows and any(rows[0].get(name, 1) == it for name, it in facts.without_rows.items()):
-        reply = reply | {"rows": [{**rows[0], **facts.without_rows}]}
+    emptied = [n for n, empty in facts.without_rows.items() if rows and rows[0].get(n, 1) == empty]
+    if columns := {facts.adds_up.get(name) for name in emptied}:
+        empty = {
+            name: value
+            for name, value in facts.without_rows.items()
+            if None in columns or facts.adds_up.get(name) in columns
+        }
+        reply = reply | {"rows": [{**rows[0], **empty}]}
     if "count" in reply and len(query.statements) == 1:
         reply = reply | {"count": len(rows)}
     return reply

@@ -165,11 +165,13 @@ def rows_of(reviews: list[Review], dialect: str) -> Rows:
     filled = {c.name for result in results for c in result.columns if not c.may_be_null}
     nullable = tuple(name for name in kinds if name not in filled)
     fewest, most = zip(*(variant.row_count for variant in giving[-1]), strict=True)
-    totals = [variant.without_rows for variant in giving[-1]]
+    totals, *others = (variant.totals for variant in giving[-1])
+    totals = totals if all(other == totals for other in others) else {}
     facts = RowFacts(
         nullable,
         min(fewest),
         None if None in most else max(most),
-        totals[0] if totals.count(totals[0]) == len(totals) else {},
+        {name: total.empty for name, total in totals.items()},
+        {name: total.of for name, total in totals.items() if total.of},
     )
     return Rows(list_shape(row), columns, is_ordered or not columns, facts)
