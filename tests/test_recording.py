@@ -126,6 +126,18 @@ def test_a_python_step_that_does_not_repeat_is_given_its_value(record):
         ({"json": [{"name": "DB_PASSWORD", "value": "hunter2"}]}, "response[0].value"),
         ({"text": '{"password": "a hunter2 b",', "content_type": "text/plain"}, "response"),
         ({"text": "<a><secret>a hunter2</secret></a>", "content_type": "text/xml"}, "response.a.secret"),
+        ({"text": '<a><n:secret is="plain">a hunter2</n:secret></a>', "content_type": "text/xml"}, "response.a.secret"),
+        ({"text": "<a><secret><![CDATA[<hunter2>]]></secret></a>", "content_type": "text/xml"}, "response.a.secret"),
+        ({"text": "<a><secret>a &amp; hunter2</secret></a>", "content_type": "text/xml"}, "response.a.secret"),
+        ({"text": "<a password='a hunter2'/>", "content_type": "text/xml"}, "response.a.password"),
+        ({"text": "<a><set key='db.password'>hunter2</set></a>", "content_type": "text/xml"}, "response.a.set"),
+        ({"text": "user.name,user.password\nada,hunter2\n", "content_type": "text/csv"}, "response"),
+        ({"text": "name,Admin User Password\nada,hunter2\n", "content_type": "text/csv"}, "response"),
+        ({"text": 'name,password\nada,"a""hunter2"\n', "content_type": "text/csv"}, "response[0].password"),
+        ({"json": {"password": "hunter2", "hint": "try hunter2 first"}}, "response.hint"),
+        ({"json": {"dsn": "postgres://ada:hunter2@db/x"}}, "response.dsn"),
+        ({"json": {"session": -4839210000}}, "response.session + 0"),
+        ({"json": {"use_token": "hunter2-hunter2"}}, "response.use_token"),
     ],
 )  # fmt: skip
 def test_a_credential_is_blanked_in_whatever_form_it_comes(record, server, reply, result):
@@ -139,6 +151,20 @@ def test_a_flag_is_no_credential(record, server):
     result = "{'Set' if response.has_password == 'set' else 'None'}, no {response.secret}"
     test = record(f'{{request: {{service: s, get: /a}}, result: "{result}"}}')
     assert test["result"] == "Set, no no"
+
+
+@pytest.mark.parametrize("short", [4839, "h4x"])
+def test_a_short_credential_is_blanked_though_its_name_is_not_kept(record, server, short):
+    server.script({"json": {"name": "password", "value": short}})
+    test = record('{request: {service: s, get: /a}, result: "is {response.value}"}')
+    assert str(short) not in str(test)
+
+
+def test_what_only_resembles_a_credential_is_kept(record, server):
+    advice = "Enter your password\nat http://a.test:80/@me"
+    server.script({"json": {"year": 2024, "password": 2024, "advice": advice}})
+    test = record('{request: {service: s, get: /a}, result: "{response.year} {response.advice}"}')
+    assert test["result"] == f"2024 {advice}"
 
 
 def test_a_stand_in_is_as_long_as_it_must_be(record):
@@ -166,6 +192,13 @@ def test_a_reply_in_another_charset_keeps_its_text(record, server, text, label, 
     server.script({"bytes": text.encode("latin1"), "content_type": label})
     test = record(f'{{request: {{service: s, get: /a, reply: {reply}}}, result: "{{{result}}}"}}')
     assert test["result"] == "café"
+
+
+@pytest.mark.parametrize("reply", ["{charset: cp1251}", "{charset: latin1}"])
+def test_json_keeps_what_its_charset_cannot_hold(record, server, reply):
+    server.script({"text": json.dumps({"a": "René Иван 😀"})})
+    test = record(f'{{request: {{service: s, get: /a, reply: {reply}}}, result: "{{response.a}}"}}')
+    assert test["result"] == "René Иван 😀"
 
 
 def test_half_of_a_surrogate_pair_in_a_reply(record, server):

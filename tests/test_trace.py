@@ -107,6 +107,23 @@ def test_it_shows_no_password_of_a_reply_that_is_the_result(trace, server, statu
     assert '{"name":"a","password":"blanked-1"}' in shown and "hunter2" not in shown
 
 
+def test_no_stand_in_passes_for_a_real_number(trace, server):
+    server.script({"json": {"password": 483921, "session": -4839210000}})
+    assert '{"password":"blanked-1","session":"blanked-2"}' in trace("users")
+
+
+@pytest.mark.parametrize("status", [200, 404])
+def test_it_leaves_the_result_as_it_is(project, server, status):
+    request = "{service: s, get: /a, allow: [404]}"
+    project.write("specs/a.yaml", f"""
+        services: {{s: {{base_url: "{server.url}"}}}}
+        tools: {{t: {{description: Get it., request: {request}, result: Fine.}}}}
+    """)  # fmt: skip
+    server.script({"status": status, "bytes": b"caf\xe9", "content_type": "text/plain"})
+    plain, traced = (project.toolc("call", "t", *more).stdout for more in ([], ["--trace"]))
+    assert (traced, "reply.charset" in traced) == (plain, status == 200)
+
+
 def test_it_shows_a_statement_with_its_values(trace):
     assert trace("count", "least=1").splitlines()[1:3] == [
         "  db: select 2 as n where 2 > :least -> 1 row, … ms",

@@ -1,5 +1,6 @@
 """Takes undeclared credentials out of a recorded test, by their names and their looks."""
 
+import html
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,20 +20,31 @@ _TOKEN_CHARS = 10
 # These say whether there is one, as in `has_password` or `secret: no`.
 _FLAG = re.compile(r"(has|is|use|need|require)s?_")
 _ANSWER = re.compile(r"(?i)yes|no|true|false|on|off|none|null|[yn]|-?\d{1,3}")
-# A name and its value inside text: in a query, in JSON, as an element, or as a form's input.
+_NAME = r"(?<![\w-])([\w-]{3,40})"
+_OPENINGS = (
+    r"<(?:\w{1,40}:)?([\w.-]{3,40}+)(?:\s[^<>]{0,400}+)?(?<!/)>\s*+",
+    r"""<(?!input)\w{1,40} (?:name|key)=["']([\w.-]{3,40})["']>\s*+""",
+)
+_CONTENTS = (r"(?=([^<>]{0,4000}[^<>\s]))", r"<!\[CDATA\[\s*+([\s\S]*?)(?:\]\]>|\Z)")
+# A name and its value inside text: in a query, in JSON, as an attribute or a form's input, as an
+# element, or as an element that an attribute names.
 _NAMED = [
-    re.compile(rf"(?<![\w-])([\w-]{{3,40}}){value}")
-    for value in (
-        r"""=(?=([^\s"'<>&;]+))""",
-        r"""(?:"\s*:\s*|["'] value=|=)"(?=((?:[^"\\]|\\.){1,4000}))""",
-        r"""["'] value='(?=([^']{1,4000}))""",
-        r">\s*(?=([^<>]{0,4000}[^<>\s]))",
+    re.compile(pattern)
+    for pattern in (
+        rf"""{_NAME}=(?=([^\s"'<>&;]+))""",
+        rf"""{_NAME}(?:"\s*:\s*|["'] value=|=)"(?=((?:[^"\\]|\\.){{1,4000}}))""",
+        rf"""{_NAME}(?:["'] value)?='(?=([^']{{1,4000}}))""",
+        *(opening + content for opening in _OPENINGS for content in _CONTENTS),
     )
 ]
-_COLUMN = r" ?[\w-]+( [\w-]+)? ?"
+_COLUMN = re.compile(r" ?[\w.-]+( [\w.-]+){0,4} ?")
 _SURELY = re.compile(
-    r"(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]+|(?<=PRIVATE KEY-----)[\w\s+/=\\]+(?=-----END)"
+    r"(?<![\w-])(eyJ[\w-]+\.[\w-]+\.[\w-]+)|(?<=PRIVATE KEY-----)([\w\s+/=\\]+)(?=-----END)"
+    r"""|://[^\s/:@"'<>]{0,200}:([^\s/@"'<>]{1,400})@"""
 )
+_NUMBER = re.compile(r"-?[0-9]+")
+# A shorter number or word turns up by chance.
+_DISTINCT_CHARS = 6
 _RANDOM = re.compile(r"(?<![\w+-])(?=[\w+-]*\d)(?=[\w+-]*[A-Za-z])[\w+-]{24,}", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # The content of a file.
@@ -47,22 +59,17 @@ def redacted(
     Each credential has one stand-in wherever it occurs, so that the test still passes. `whole` is
     what the test was cut from, and may have the names that tell a credential from other text.
     """
-    places: dict[str, str] = {}
-    for place, name, text in _texts(test):
-        for found in _credentials(name, text):
-            places.setdefault(found, place)
-    kept = {text: place for place, _, text in reversed([*_texts(test)])}
-    for found in (found for _, name, text in _texts(whole) for found in _credentials(name, text)):
-        if found in kept:
-            places.setdefault(found, kept[found])
+    places = _credential_places(test)
+    kept = [(place, text) for place, _, text in _texts(test)]
+    all_kept = "\0".join(text for _, text in kept)
+    for found, home in _credential_places(whole).items():
+        if found not in places and found in all_kept:
+            for place in (place for place, text in kept if _is_copy(found, home, text, place)):
+                places.setdefault(found, place)
     stand_ins = {
-        spelling: _stand_in(value, number, keeps_length)
-        for number, value in enumerate(places, 1)
-        for spelling in (value, quote(value, safe=""))
+        value: _stand_in(value, number, keeps_length) for number, value in enumerate(places, 1)
     }
-    if stand_ins:
-        spellings = map(_pattern, sorted(stand_ins, key=len, reverse=True))
-        test = _replaced(test, re.compile("|".join(spellings)), stand_ins)
+    test = _with_stand_ins(test, stand_ins)
     suspects = [
         place
         for place, _, text in _texts(test)
@@ -75,9 +82,42 @@ def redacted(
     return test, notes
 
 
+def blanked(value: Any) -> Any:
+    """For what is only shown, where no stand-in may pass for a real number."""
+    found = enumerate(_credential_places(value), 1)
+    return _with_stand_ins(value, {text: f"blanked-{number}" for number, text in found})
+
+
+def _credential_places(value: Any) -> dict[str, str]:
+    places: dict[str, str] = {}
+    for place, name, text in _texts(value):
+        for found in _credentials(name, text):
+            places.setdefault(found, place)
+    return places
+
+
+def _is_copy(credential: str, home: str, text: str, place: str) -> bool:
+    if len(credential) >= _DISTINCT_CHARS:
+        return credential in text
+    is_same_field = home.rpartition(".")[2] == place.rpartition(".")[2]
+    return text == credential and (is_same_field or not _NUMBER.fullmatch(text))
+
+
+def _with_stand_ins(value: Any, stand_ins: dict[str, str]) -> Any:
+    spelt = {
+        spelling: stand_in
+        for text, stand_in in stand_ins.items()
+        for spelling in (text, quote(text, safe=""), text.replace('"', '""'), html.unescape(text))
+        if spelling.strip()
+    }
+    pattern = "|".join(map(_pattern, sorted(spelt, key=len, reverse=True)))
+    return _replaced(value, re.compile(pattern), spelt) if spelt else value
+
+
 def _stand_in(value: str, number: int, keeps_length: bool) -> str:
-    if value.isdecimal():
-        return f"1{number:0{len(value) - 1 if keeps_length else 5}}"
+    if _NUMBER.fullmatch(value):
+        sign, digits = "-" * value.startswith("-"), len(value.lstrip("-"))
+        return f"{sign}1{number:0{digits - 1 if keeps_length else 5}}"
     return f"blanked-{number}".ljust(len(value) * keeps_length, "x")
 
 
@@ -98,22 +138,26 @@ def _credentials(name: str, text: str) -> Iterator[str]:
     inside = (pair for pattern in _NAMED for pair in pattern.findall(text))
     for key, value in [(name, text), *inside, *_cells(text)]:
         words = snake_case(key)
-        if _FLAG.match(words) or _ANSWER.fullmatch(value) or "[secret]" in value:
+        is_flag = _FLAG.match(words) and not re.search("[0-9]", value)
+        if is_flag or _ANSWER.fullmatch(value) or "[secret]" in value:
             continue
         is_token = (
             _TOKEN.search(words) and not _POSITION.search(words) and len(value) >= _TOKEN_CHARS
         )
         if (is_token or _PASSWORD.search(words)) and value.strip():
             yield re.sub(r"^(Bearer|Basic|Token) ", "", value)
-    yield from _SURELY.findall(text)
+    found = map("".join, _SURELY.findall(text))
+    yield from (value for value in found if "[secret]" not in value)
 
 
 def _cells(text: str) -> Iterator[tuple[str, str]]:
     """Yield the cells of text that may be CSV, each with the name of its column."""
     with suppress(ValueError):
         for row in read_csv_reply(text) if "\n" in text else ():
-            named = {name: cell for name, cell in row.items() if re.fullmatch(_COLUMN, name)}
-            yield from ((name, str(cell)) for name, cell in named.items() if cell is not None)
+            for name, cell in row.items():
+                # One column under several words is more likely a sentence and the line below it.
+                is_column = _COLUMN.fullmatch(name) and (len(row) > 1 or len(name.split()) < 3)
+                yield from [(name, str(cell))] if is_column and cell is not None else ()
 
 
 def _pattern(value: str) -> str:
@@ -127,7 +171,8 @@ def _replaced(value: Any, pattern: re.Pattern[str], stand_ins: dict[str, str]) -
     if isinstance(value, list):
         return [_replaced(item, pattern, stand_ins) for item in value]
     if type(value) is int and str(value) in stand_ins:
-        return int(stand_ins[str(value)])
+        stand_in = stand_ins[str(value)]
+        return int(stand_in) if _NUMBER.fullmatch(stand_in) else stand_in
     return (
         pattern.sub(lambda found: stand_ins[found[0]], value) if isinstance(value, str) else value
     )

@@ -3,6 +3,7 @@
 import base64
 import codecs
 import hashlib
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from toolc.runtime.data.scalars import scalar_text
 
 _MOST_RECORDED_BYTES = 20_000
 _MOST_SCRIPTED_BYTES = 100_000_000
+_JSON_ESCAPES = "toolc-json-escapes"
 _CONTENTS = ("text", "base64", "size")
 _XML_ENCODING = re.compile(r"""<\?xml [^>]*\bencoding *= *["']([\w.-]+)""")
 
@@ -37,6 +39,18 @@ def scripted_bytes(written: Mapping[str, Any], charset: str = "utf-8") -> bytes:
         return base64.b64decode("".join(str(written["base64"]).split()), validate=True)
     except ValueError:
         raise ValueError("this is not valid base64") from None
+
+
+def scripted_json(value: Any, charset: str) -> bytes:
+    """What the charset cannot hold is written as JSON's escapes."""
+    return dump_json(value).encode(charset, _JSON_ESCAPES)
+
+
+def _json_escapes(error: Any) -> tuple[str, int]:
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(_JSON_ESCAPES, _json_escapes)
 
 
 def declared_charset(text: str) -> str | None:

@@ -19,6 +19,7 @@ from toolc.commands.scripted_files import (
     compared_upload,
     declared_charset,
     scripted_bytes,
+    scripted_json,
     unreadable_files,
     with_files,
 )
@@ -219,7 +220,7 @@ class _Script:
         )
         charset = self.charset or str(labelled.encoding)
         if is_json:
-            body = dump_json(reply.value["json"]).encode(charset, "backslashreplace")
+            body = scripted_json(reply.value["json"], charset)
         else:
             body = scripted_bytes(reply.value, charset)
         return httpx.Response(reply.get("status", 200), headers=headers, content=body)

@@ -1,5 +1,6 @@
 """`toolc call --trace`: what each step of a real call asked, got and gave."""
 
+import copy
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolc.commands.redacting import redacted
+from toolc.commands.redacting import blanked
 from toolc.core.diagnostics import counted
 from toolc.expressions.watches import Site
 from toolc.pipeline.importing import runtime_module
@@ -73,7 +74,7 @@ class Tracer(World):
                 text = call.secrets.scrub(text)
             return value if text == written else text
 
-        rows = redacted({"rows": scrubbed(list(_rows(self._entries, "")))})[0]["rows"]
+        rows = blanked(scrubbed(list(_rows(self._entries, ""))))
         return [shorten(_line(row), _LINE_CHARS) for row in rows]
 
     def _watch(self, kind: str, subject: Any) -> _Heard | None:
@@ -115,12 +116,22 @@ class Tracer(World):
 
         def answered(reply: Any) -> None:
             entry.end(f"{reply.status_line}, {counted(len(reply.body), 'byte')}")
-            with suppress(self._package.ToolError):
-                entry.data = reply.data
+            entry.data = self._peek(reply)
             if not reply.ok and reply.text:
                 entry.values["got"] = self._plain(entry.data) or reply.text
 
         return answered
+
+    def _peek(self, reply: Any) -> Any:
+        """Reading a reply may add a note to the result, which a trace must not change."""
+        notes = self._runtime("call.state").current_call().notes
+        count = len(notes)
+        try:
+            return copy.copy(reply).data
+        except self._package.ToolError:
+            return None
+        finally:
+            del notes[count:]
 
     def _query(self, query: Any) -> _Heard:
         sql_text = self._runtime("sql.statements").sql_text
