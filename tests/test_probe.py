@@ -201,6 +201,11 @@ def test_a_column_is_tried_as_null_where_the_schema_and_the_statement_allow(
         ("select count(units) as n, sum(units) as s from sales", "r[0].s * 2 if r[0].n else 0", 0),
         ("select count(*) as n, sum(units) as s from sales where units > 0", "r[0].s * 2 if r[0].n else 0", 0),
         ("select sum(units * 2) as n, sum(units) as s from sales", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select count(b.day) as n, sum(b.total) as s from sales a left join sales b using (day)", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select cast(count(*) as integer) as n, round(avg(total)) as s from sales", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select count(*) filter (where total > 1) as n, round(avg(total)) as s from sales", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select date(max(day)) as n, round(avg(total)) as s from sales", "r[0].s * 2 if r[0].n else 0", 0),
+        ("select * from (select count(*) as n, round(avg(total)) as s from sales)", "r[0].s * 2 if r[0].n else 0", 0),
         ("select count(sales.*) as n, sum(units) as s from sales", "r[0].s * 2 if r[0].n else 0", 1),
         ("select count(*) as n, count(units) as s from sales", "1 / r[0].s if r[0].n else 0", 1),
         ("select count(*) as n, coalesce(sum(total), 0) as s from sales", "1 / r[0].n if r[0].s else 0", 0),
@@ -214,6 +219,13 @@ def test_a_column_is_tried_as_null_where_the_schema_and_the_statement_allow(
 def test_rows_and_counts_agree_as_in_a_database(probe, sql, result, count):
     step = f'{{sql: "{sql}", service: db, as: r, meta: m}}'
     assert len(faults(probe(f'{{steps: [{step}], result: "{{{result}}}"}}'))) == count
+
+
+def test_an_integer_column_of_postgresql_is_given_a_number(probe, monkeypatch):
+    monkeypatch.setitem(SERVICES["db"], "dialect", "postgresql")
+    step = "{sql: select total from sales, service: db, as: r}"
+    output = probe(f'{{steps: [{step}], result: {{each: r, line: "{{item.total:d}}"}}}}')
+    assert faults(output) == [] and "in part" not in output
 
 
 def reading(schema, result, between=""):

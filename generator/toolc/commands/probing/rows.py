@@ -7,6 +7,7 @@ from toolc.expressions.watches import RowFacts
 from toolc.ir import Schema
 
 _COLUMNS: dict[str, Schema] = {
+    "integer": {"type": "integer"},
     "number": {"type": "integer"},
     "boolean": {"type": "boolean"},
     "time": {"type": "string", "format": "date-time"},

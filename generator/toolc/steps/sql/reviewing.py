@@ -163,12 +163,12 @@ def rows_of(reviews: list[Review], dialect: str) -> Rows:
         columns = {name: "any" if held == "json" else held for name, held in columns.items()}
     is_ordered = len(orders) == 1 and all(variant.is_ordered for variant in giving[-1])
     filled = {c.name for result in results for c in result.columns if not c.may_be_null}
-    nullable = tuple(name for name in kinds if name not in filled)
     fewest, most = zip(*(variant.row_count for variant in giving[-1]), strict=True)
     totals, *others = (variant.totals for variant in giving[-1])
     totals = totals if all(other == totals for other in others) else {}
+    filled -= {name for name, total in totals.items() if total.empty is None}
     facts = RowFacts(
-        nullable,
+        tuple(name for name in kinds if name not in filled),
         min(fewest),
         None if None in most else max(most),
         {name: total.empty for name, total in totals.items()},
