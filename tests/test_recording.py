@@ -1,6 +1,7 @@
 """`toolc call --record` writes a test that passes, and keeps only what the tool reads."""
 
 import json
+import textwrap
 import time
 
 import pytest
@@ -136,6 +137,12 @@ def test_a_python_step_that_does_not_repeat_is_given_its_value(record):
         ({"text": 'name,password\nada,"a""hunter2"\n', "content_type": "text/csv"}, "response[0].password"),
         ({"json": {"password": "hunter2", "hint": "try hunter2 first"}}, "response.hint"),
         ({"json": {"dsn": "postgres://ada:hunter2@db/x"}}, "response.dsn"),
+        ({"text": "<a xmlns:v-1='v'><v-1:Password>hunter2</v-1:Password></a>", "content_type": "text/xml"}, "response.a.Password"),
+        ({"text": f"<{'long.' * 9}password>hunter2</{'long.' * 9}password>", "content_type": "text/xml"}, "response"),
+        ({"text": '<p name="password" type="text">hunter2</p>', "content_type": "text/xml"}, "response.p"),
+        ({"text": "<p><name>db.password</name><value>hunter2</value></p>", "content_type": "text/xml"}, "response.p.value"),
+        ({"json": {"dsn": "smtp://ada@a.test:p@hunter2@mail:587"}}, "response.dsn"),
+        ({"json": {"dsn": "db://ada:a%40hunter2@db", "same": "a@hunter2"}}, "response"),
         ({"json": {"session": -4839210000}}, "response.session + 0"),
         ({"json": {"use_token": "hunter2-hunter2"}}, "response.use_token"),
     ],
@@ -160,11 +167,41 @@ def test_a_short_credential_is_blanked_though_its_name_is_not_kept(record, serve
     assert str(short) not in str(test)
 
 
-def test_what_only_resembles_a_credential_is_kept(record, server):
-    advice = "Enter your password\nat http://a.test:80/@me"
+@pytest.mark.parametrize(
+    "advice",
+    [
+        "Enter your password\nat http://a.test:80/@me",
+        "Hi, I forgot my password\nThanks, Ada Lovelace",
+        "http://[::1]:80#a@b and has_password=2024-03-01",
+        "https://a.test:8443?to=ada@a.test or http://a.test:3000,ops@a.test",
+        '<session id="1">Opening keynote</session><button name="reset_password">Send it</button>',
+    ],
+)
+def test_what_only_resembles_a_credential_is_kept(record, server, advice):
     server.script({"json": {"year": 2024, "password": 2024, "advice": advice}})
     test = record('{request: {service: s, get: /a}, result: "{response.year} {response.advice}"}')
     assert test["result"] == f"2024 {advice}"
+
+
+def test_a_short_password_is_blanked_inside_other_text(record, server):
+    server.script({"json": {"password": "Xk3p9", "login": "ada / Xk3p9"}})
+    test = record('{request: {service: s, get: /a}, result: "{response.login}"}')
+    assert test["result"] == "ada / blanked-1"
+
+
+def test_a_password_that_is_a_word_is_blanked_only_in_its_address(record, server):
+    server.script({"json": {"url": "postgres://postgres:postgres@db/app", "kind": "postgres"}})
+    test = record('{request: {service: s, get: /a}, result: "{response.url} {response.kind}"}')
+    assert test["result"] == "postgres://postgres:blanked@db/app postgres"
+
+
+def test_it_says_when_stand_ins_change_more_than_themselves(project):
+    tool = '{description: Do it., args: {password: {type: string}}, result: "{upper(password)}"}'
+    project.write(
+        "specs/a.yaml",
+        f"tools:\n  t:\n{textwrap.indent(yaml.safe_dump(yaml.safe_load(tool)), '    ')}",
+    )
+    assert "so read the test" in project.toolc("call", "t", "password=hunter2", "--record").output
 
 
 def test_a_stand_in_is_as_long_as_it_must_be(record):
@@ -194,11 +231,13 @@ def test_a_reply_in_another_charset_keeps_its_text(record, server, text, label, 
     assert test["result"] == "café"
 
 
-@pytest.mark.parametrize("reply", ["{charset: cp1251}", "{charset: latin1}"])
+@pytest.mark.parametrize(
+    "reply", ["{charset: cp1251}", "{charset: latin1}", "{charset: shift_jis}"]
+)
 def test_json_keeps_what_its_charset_cannot_hold(record, server, reply):
-    server.script({"text": json.dumps({"a": "René Иван 😀"})})
+    server.script({"text": json.dumps({"a": "René Иван ¥ 😀"})})
     test = record(f'{{request: {{service: s, get: /a, reply: {reply}}}, result: "{{response.a}}"}}')
-    assert test["result"] == "René Иван 😀"
+    assert test["result"] == "René Иван ¥ 😀"
 
 
 def test_half_of_a_surrogate_pair_in_a_reply(record, server):

@@ -107,6 +107,11 @@ def test_it_shows_no_password_of_a_reply_that_is_the_result(trace, server, statu
     assert '{"name":"a","password":"blanked-1"}' in shown and "hunter2" not in shown
 
 
+def test_it_shows_no_password_that_an_attribute_names(trace, server):
+    server.script({"text": '<a><set name="password">hunter2</set></a>', "content_type": "text/xml"})
+    assert '{"a":{"set":"blanked-1"}}' in trace("users")
+
+
 def test_no_stand_in_passes_for_a_real_number(trace, server):
     server.script({"json": {"password": 483921, "session": -4839210000}})
     assert '{"password":"blanked-1","session":"blanked-2"}' in trace("users")

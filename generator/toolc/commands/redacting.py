@@ -2,10 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from toolc.core.code import snake_case
 from toolc.runtime.http.replies import read_csv_reply
@@ -19,15 +19,18 @@ _POSITION = re.compile(r"page|next|cursor|continuation|sync")
 _TOKEN_CHARS = 10
 # These say whether there is one, as in `has_password` or `secret: no`.
 _FLAG = re.compile(r"(has|is|use|need|require)s?_")
+_MIXED = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{10,}")
 _ANSWER = re.compile(r"(?i)yes|no|true|false|on|off|none|null|[yn]|-?\d{1,3}")
 _NAME = r"(?<![\w-])([\w-]{3,40})"
 _OPENINGS = (
-    r"<(?:\w{1,40}:)?([\w.-]{3,40}+)(?:\s[^<>]{0,400}+)?(?<!/)>\s*+",
-    r"""<(?!input)\w{1,40} (?:name|key)=["']([\w.-]{3,40})["']>\s*+""",
+    r"<(?:[\w.-]{1,40}:)?([\w.-]{3,200}+)(?:\s[^<>]{0,400}+)?(?<!/)>\s*+",
+    r"""<(?!input|button|select|a )\w{1,40} (?:name|key)=["']([\w.-]{3,200})["']"""
+    r"[^<>]{0,400}+(?<!/)>\s*+",
+    r"<(?:name|key)>([\w.-]{3,200})</\w{3,4}>\s*+<(?:value|string)>\s*+",
 )
 _CONTENTS = (r"(?=([^<>]{0,4000}[^<>\s]))", r"<!\[CDATA\[\s*+([\s\S]*?)(?:\]\]>|\Z)")
 # A name and its value inside text: in a query, in JSON, as an attribute or a form's input, as an
-# element, or as an element that an attribute names.
+# element, or as an element that an attribute or a neighbour names.
 _NAMED = [
     re.compile(pattern)
     for pattern in (
@@ -37,13 +40,17 @@ _NAMED = [
         *(opening + content for opening in _OPENINGS for content in _CONTENTS),
     )
 ]
-_COLUMN = re.compile(r" ?[\w.-]+( [\w.-]+){0,4} ?")
+_COLUMN = re.compile(r" ?[\w.-]+( [\w.-]+){0,2} ?")
 _SURELY = re.compile(
-    r"(?<![\w-])(eyJ[\w-]+\.[\w-]+\.[\w-]+)|(?<=PRIVATE KEY-----)([\w\s+/=\\]+)(?=-----END)"
-    r"""|://[^\s/:@"'<>]{0,200}:([^\s/@"'<>]{1,400})@"""
+    r"(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]+|(?<=PRIVATE KEY-----)[\w\s+/=\\]+(?=-----END)"
+)
+# A port that is followed by a query, or by the next cell, is no password.
+_IN_ADDRESS = re.compile(
+    r"""(://[^\s/:"'<>[]{0,200}+:)(?!\d{1,5}[?#,;|]|blanked|\[secret\])([^\s/"'<>]{1,400})@"""
 )
 _NUMBER = re.compile(r"-?[0-9]+")
-# A shorter number or word turns up by chance.
+# These, and shorter words, turn up by chance.
+_SMALL_NUMBER = re.compile(r"[0-9]{1,4}")
 _DISTINCT_CHARS = 6
 _RANDOM = re.compile(r"(?<![\w+-])(?=[\w+-]*\d)(?=[\w+-]*[A-Za-z])[\w+-]{24,}", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -69,22 +76,21 @@ def redacted(
     stand_ins = {
         value: _stand_in(value, number, keeps_length) for number, value in enumerate(places, 1)
     }
+    changed = [*places.values(), *(place for place, text in kept if _IN_ADDRESS.search(text))]
     test = _with_stand_ins(test, stand_ins)
     suspects = [
         place
         for place, _, text in _texts(test)
         if any(_is_random(word) for word in _RANDOM.findall(text))
     ]
-    notes = [f"Blanked what looks like a credential in {_listed([*places.values()])}."] * bool(
-        places
-    )
+    notes = [f"Blanked what looks like a credential in {_listed(changed)}."] * bool(changed)
     notes += [f"Warning: {_listed(suspects)} may hold a secret, and was kept."] * bool(suspects)
     return test, notes
 
 
-def blanked(value: Any) -> Any:
+def blanked(value: Any, whole: Any) -> Any:
     """For what is only shown, where no stand-in may pass for a real number."""
-    found = enumerate(_credential_places(value), 1)
+    found = enumerate(_credential_places([value, whole]), 1)
     return _with_stand_ins(value, {text: f"blanked-{number}" for number, text in found})
 
 
@@ -97,21 +103,31 @@ def _credential_places(value: Any) -> dict[str, str]:
 
 
 def _is_copy(credential: str, home: str, text: str, place: str) -> bool:
-    if len(credential) >= _DISTINCT_CHARS:
-        return credential in text
-    is_same_field = home.rpartition(".")[2] == place.rpartition(".")[2]
-    return text == credential and (is_same_field or not _NUMBER.fullmatch(text))
+    if _SMALL_NUMBER.fullmatch(credential):
+        return text == credential and home.rpartition(".")[2] == place.rpartition(".")[2]
+    is_word = credential.isalpha() and len(credential) < _DISTINCT_CHARS
+    return text == credential if is_word else credential in text
 
 
 def _with_stand_ins(value: Any, stand_ins: dict[str, str]) -> Any:
     spelt = {
         spelling: stand_in
         for text, stand_in in stand_ins.items()
-        for spelling in (text, quote(text, safe=""), text.replace('"', '""'), html.unescape(text))
+        for spelling in _spellings(text)
         if spelling.strip()
     }
-    pattern = "|".join(map(_pattern, sorted(spelt, key=len, reverse=True)))
-    return _replaced(value, re.compile(pattern), spelt) if spelt else value
+    pattern = re.compile("|".join(map(_pattern, sorted(spelt, key=len, reverse=True))))
+
+    def changed(text: str) -> str:
+        text = pattern.sub(lambda found: spelt[found[0]], text) if spelt else text
+        return _IN_ADDRESS.sub(r"\1blanked@", text)
+
+    return _replaced(value, changed)
+
+
+def _spellings(text: str) -> tuple[str, ...]:
+    """How it reads in and out of a URL, in a cell of CSV, and once XML is read."""
+    return text, quote(text, safe=""), unquote(text), text.replace('"', '""'), html.unescape(text)
 
 
 def _stand_in(value: str, number: int, keeps_length: bool) -> str:
@@ -138,16 +154,19 @@ def _credentials(name: str, text: str) -> Iterator[str]:
     inside = (pair for pattern in _NAMED for pair in pattern.findall(text))
     for key, value in [(name, text), *inside, *_cells(text)]:
         words = snake_case(key)
-        is_flag = _FLAG.match(words) and not re.search("[0-9]", value)
+        is_flag = _FLAG.match(words) and not _MIXED.fullmatch(value)
         if is_flag or _ANSWER.fullmatch(value) or "[secret]" in value:
             continue
         is_token = (
             _TOKEN.search(words) and not _POSITION.search(words) and len(value) >= _TOKEN_CHARS
         )
+        is_token = is_token and not (words.endswith("session") and " " in value)
         if (is_token or _PASSWORD.search(words)) and value.strip():
             yield re.sub(r"^(Bearer|Basic|Token) ", "", value)
-    found = map("".join, _SURELY.findall(text))
-    yield from (value for value in found if "[secret]" not in value)
+    yield from _SURELY.findall(text)
+    # One such as `postgres` or `guest` is a word too, and is blanked only in its address.
+    for _, password in _IN_ADDRESS.findall(text):
+        yield from [password] * (len(password) >= _DISTINCT_CHARS and not password.isalpha())
 
 
 def _cells(text: str) -> Iterator[tuple[str, str]]:
@@ -165,17 +184,14 @@ def _pattern(value: str) -> str:
     return rf"(?<!\w){re.escape(value)}(?!\w)" if is_short else re.escape(value)
 
 
-def _replaced(value: Any, pattern: re.Pattern[str], stand_ins: dict[str, str]) -> Any:
+def _replaced(value: Any, changed: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {k: v if k in _BYTES else _replaced(v, pattern, stand_ins) for k, v in value.items()}
+        return {k: v if k in _BYTES else _replaced(v, changed) for k, v in value.items()}
     if isinstance(value, list):
-        return [_replaced(item, pattern, stand_ins) for item in value]
-    if type(value) is int and str(value) in stand_ins:
-        stand_in = stand_ins[str(value)]
-        return int(stand_in) if _NUMBER.fullmatch(stand_in) else stand_in
-    return (
-        pattern.sub(lambda found: stand_ins[found[0]], value) if isinstance(value, str) else value
-    )
+        return [_replaced(item, changed) for item in value]
+    if type(value) is int:
+        return int(text) if _NUMBER.fullmatch(text := changed(str(value))) else text
+    return changed(value) if isinstance(value, str) else value
 
 
 def _is_random(word: str) -> bool:

@@ -58,9 +58,10 @@ def _without_credentials(
         if safe == test:
             return test, notes
         with suppress(NotRepeatable):
-            safe, run = _settled(bench, tool, safe)
+            settled, run = _settled(bench, tool, safe)
             if run.branches == real.branches:
-                return safe, notes
+                note = "The stand-ins change the result in other places too, so read the test."
+                return settled, notes + [note] * (settled != safe)
     raise NotRepeatable(f"the call goes another way without its credentials. {notes[0]}")
 
 

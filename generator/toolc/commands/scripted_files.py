@@ -20,7 +20,6 @@ from toolc.runtime.data.scalars import scalar_text
 
 _MOST_RECORDED_BYTES = 20_000
 _MOST_SCRIPTED_BYTES = 100_000_000
-_JSON_ESCAPES = "toolc-json-escapes"
 _CONTENTS = ("text", "base64", "size")
 _XML_ENCODING = re.compile(r"""<\?xml [^>]*\bencoding *= *["']([\w.-]+)""")
 
@@ -43,14 +42,12 @@ def scripted_bytes(written: Mapping[str, Any], charset: str = "utf-8") -> bytes:
 
 def scripted_json(value: Any, charset: str) -> bytes:
     """What the charset cannot hold is written as JSON's escapes."""
-    return dump_json(value).encode(charset, _JSON_ESCAPES)
 
+    def spelt(found: re.Match[str]) -> str:
+        is_held = found[0].encode(charset, "ignore").decode(charset, "ignore") == found[0]
+        return found[0] if is_held else json.dumps(found[0])[1:-1]
 
-def _json_escapes(error: Any) -> tuple[str, int]:
-    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
-
-
-codecs.register_error(_JSON_ESCAPES, _json_escapes)
+    return re.sub(r"[^\0-\x7f]", spelt, dump_json(value)).encode(charset)
 
 
 def declared_charset(text: str) -> str | None:

@@ -46,6 +46,8 @@ class Tracer(World):
         self.network, self.max_branches = self._outer.network, self._outer.max_branches
         self._calls: list[Any] = []
         self._entries: list[_Entry] = []
+        # As data, XML has lost the attributes that name a text as a password.
+        self._markup: list[str] = []
         self._missing: set[Site] = set()
         # The steps that are running, each with the branch of the call that it is in.
         self._open: list[tuple[str, _Entry]] = []
@@ -74,7 +76,7 @@ class Tracer(World):
                 text = call.secrets.scrub(text)
             return value if text == written else text
 
-        rows = blanked(scrubbed(list(_rows(self._entries, ""))))
+        rows = blanked(scrubbed(list(_rows(self._entries, ""))), self._markup)
         return [shorten(_line(row), _LINE_CHARS) for row in rows]
 
     def _watch(self, kind: str, subject: Any) -> _Heard | None:
@@ -117,6 +119,7 @@ class Tracer(World):
         def answered(reply: Any) -> None:
             entry.end(f"{reply.status_line}, {counted(len(reply.body), 'byte')}")
             entry.data = self._peek(reply)
+            self._markup += [reply.text] if reply.kind == "xml" else []
             if not reply.ok and reply.text:
                 entry.values["got"] = self._plain(entry.data) or reply.text
 
