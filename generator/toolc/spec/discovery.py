@@ -18,6 +18,7 @@ _DOCUMENT_HEAD = re.compile(
 )
 # A document with none of these leads to no YAML file, so a large one need not be searched.
 _MAY_REFER = (r"""\$ref["']?\s*:\s*["']?[^#"'\s]""", r"\.[yY][aA]?[mM][lL]\b", r"\.json\b")
+_ADDRESS_KEYS = ("$ref", "operationRef", "externalValue")
 
 
 @dataclass
@@ -120,15 +121,14 @@ class _Others:
 
 def _addresses(document: Any) -> set[str]:
     found, waiting = list[Any](), [document]
-    while waiting:
-        value = waiting.pop()
+    for value in waiting:
         if isinstance(value, list):
             waiting += value
         elif isinstance(value, dict):
             waiting += value.values()
-            found += [
-                value[key] for key in ("$ref", "operationRef", "externalValue") if key in value
-            ]
+            if value.keys().isdisjoint((*_ADDRESS_KEYS, "discriminator")):
+                continue
+            found += map(value.get, _ADDRESS_KEYS)
             discriminator = value.get("discriminator")
             if isinstance(discriminator, dict) and isinstance(discriminator.get("mapping"), dict):
                 found += discriminator["mapping"].values()
