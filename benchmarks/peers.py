@@ -17,7 +17,9 @@ import tempfile
 import threading
 from pathlib import Path
 
-ROUNDS = 4
+BUILD_ROUNDS = 4
+# The clients' starts differ by less than a few rounds vary.
+CLIENT_ROUNDS = 20
 REPLY = b'HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 10\r\n\r\n{"pong":1}'
 FIVE = "[issues/get, issues/create, issues/update, issues/list-for-repo, issues/create-comment]"
 
@@ -66,7 +68,7 @@ def compare_builds(document: Path, peers: str) -> None:
         "peer.yaml",
     )
     rounds = []
-    for _ in range(ROUNDS):
+    for _ in range(BUILD_ROUNDS):
         for folder in filter(Path.is_dir, Path().iterdir()):
             shutil.rmtree(folder)
         rounds.append(
@@ -86,7 +88,7 @@ def compare_clients(document: Path, peers: str) -> None:
     client = Path(__file__).with_name("client.py")
     runs: dict[str, list[dict[str, float]]] = {"floor": [], "toolc": [], "fastmcp": []}
     # The first round only fills the bytecode caches.
-    for _ in range(ROUNDS + 1):
+    for _ in range(CLIENT_ROUNDS + 1):
         for name, figures in runs.items():
             figures.append(json.loads(subprocess.check_output([peers, client, name, document])))
     print(f"\n{'':24}" + "".join(f"{name:>10}" for name in runs))
