@@ -18,7 +18,7 @@ import threading
 from pathlib import Path
 
 BUILD_ROUNDS = 4
-# The clients' starts differ by less than a few rounds vary.
+# toolc starts only a little later than the floor, so noise hides the gap in a few rounds.
 CLIENT_ROUNDS = 20
 REPLY = b'HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 10\r\n\r\n{"pong":1}'
 FIVE = "[issues/get, issues/create, issues/update, issues/list-for-repo, issues/create-comment]"
