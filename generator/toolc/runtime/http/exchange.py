@@ -214,4 +214,6 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
 
 
 def holds_secret(pair: str) -> bool:
-    return current_call().secrets.scrub(unquote_plus(pair)) != unquote_plus(pair)
+    secrets, text = current_call().secrets, unquote_plus(pair)
+    # Sending a secret elsewhere is worse than leaving out a word that only looks like it.
+    return secrets.scrub(text, strict=True) != text

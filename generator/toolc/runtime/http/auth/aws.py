@@ -59,7 +59,9 @@ class AwsSignature(Scheme):
             message.url = "/".join([*parts[:3], *map(_respelt, parts[3:])])
         url = message.to_httpx().url
         body = b"".join(body_parts(message.body))
-        keys = credentials.Credentials(*(secret.read() for secret in self.secrets()))
+        # The key's id is public, and is part of every presigned link.
+        private = [secret.read() for secret in self.secrets()[1:]]
+        keys = credentials.Credentials(self.access_key_id.find(), *private)
         request = awsrequest.AWSRequest(message.method, str(url), message.headers, body)
         signer = auth.S3SigV4Auth if service == "s3" else auth.SigV4Auth
         signer(keys, service, region).add_auth(request)

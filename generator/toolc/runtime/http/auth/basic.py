@@ -20,8 +20,7 @@ class Basic(Scheme):
 
     async def send(self, message: Message, passage: Passage) -> Reply:
         user, _, password = self.secret.read().partition(":")
-        # Some services take their key as the user's name, with no password.
-        current_call().secrets.hide(password or user)
+        current_call().secrets.hide_login(user, password)
         message.headers["authorization"] = basic_header(user, password)
         return await passage.onward(message)
 

@@ -33,7 +33,7 @@ class Digest(Scheme):
 
     async def send(self, message: Message, passage: Passage) -> Reply:
         user, _, password = self.secret.read().partition(":")
-        current_call().secrets.hide(password)
+        current_call().secrets.hide_login(user, password)
         try:
             # Calls that shared a nonce could reach the server out of the order of their counts.
             return await _driven(httpx.DigestAuth(user, password), message, passage)
