@@ -48,12 +48,6 @@ def test_a_checked_argument_is_not_converted(project):
     assert "as_time" not in handlers_of(project, "{unix(add_time(now(), days=1))}")
 
 
-def test_a_package_holds_only_the_families_that_it_uses(project):
-    handlers_of(project, "{ceil(n)}", n={"type": "number"})
-    held = {file.stem for file in (project.folder / "generated/runtime/functions").glob("*.py")}
-    assert held == {"__init__", "declaring", "numbers", "values"}
-
-
 def test_what_makes_a_list_is_heavy():
     makers = {
         f.run.__name__ for f in DECLARED.values() if "list" in str(f.signature.return_annotation)

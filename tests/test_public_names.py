@@ -67,7 +67,7 @@ FUNCTIONS = {
 }
 FIELDS = {
     "CallEvent": "tool_name outcome seconds draft_id",
-    "Draft": "id tool owner status preview arguments context outcome created expires decided decided_by revision write kept",
+    "Draft": "id tool owner status preview arguments context outcome created expires decided decided_by revision write kept session",
     "File": "name content content_type",
     "Result": "text is_error draft_id preview data files",
 }

@@ -9,6 +9,11 @@ from toolc.runtime.data.layout import lay_out
 SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {service: api, get: /}}\n"
 
 
+UNDECODED = (
+    "[Some characters could not be read, and show as \ufffd. The spec needs `reply.charset`.]"
+)
+
+
 @pytest.mark.parametrize(
     ("reply", "text"),
     [
@@ -18,7 +23,7 @@ SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {servi
         ({"json": []}, "[]"),
         ({"status": 204}, "Done (HTTP 204 No Content, no content)."),
         ({"text": '{"a": 12345678901234567890.10}', "content_type": "text/html"}, "a: 12345678901234567890.10"),
-        ({"text": "not JSON"}, "not JSON"),
+        ({"text": "not JSON"}, "not JSON\n[This reply is labelled as JSON, but is not valid.]"),
         ({"text": "<html><style>p{}</style><p>Hi &amp; bye</p></html>", "content_type": "text/html"}, "Hi & bye"),
         ({"bytes": "Привет".encode("cp1251"), "content_type": "text/plain; charset=windows-1251"}, "Привет"),
         ({"bytes": "café".encode("latin-1"), "content_type": "text/plain; charset=iso-8859-1"}, "café"),
@@ -27,10 +32,10 @@ SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {servi
         ({"bytes": '<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>'.encode("latin-1"), "content_type": "text/xml"}, "a: é"),
         ({"bytes": '{"a": "é"}'.encode("utf-16")}, "a: é"),
         ({"bytes": b"\x89PNG\r\n\x1a\n\0\0", "content_type": "image/png"}, "Binary data (image/png, 10 bytes)."),
-        ({"text": '{"a": "\\ud800"}'}, "a: ?"),
-        ({"bytes": gzip.compress(b"ab") * 2, "headers": {"Content-Encoding": "gzip"}}, "abab"),
-        ({"bytes": gzip.compress(b"packed"), "headers": {"Content-Encoding": "gzip"}}, "packed"),
-        ({"bytes": zlib.compress(b"packed")[2:-4], "headers": {"Content-Encoding": "deflate"}}, "packed"),
+        ({"text": '{"a": "\\ud800"}'}, f"a: \ufffd\n{UNDECODED}"),
+        ({"bytes": gzip.compress(b"ab") * 2, "headers": {"Content-Encoding": "gzip"}, "content_type": "text/plain"}, "abab"),
+        ({"bytes": gzip.compress(b"packed"), "headers": {"Content-Encoding": "gzip"}, "content_type": "text/plain"}, "packed"),
+        ({"bytes": zlib.compress(b"packed")[2:-4], "headers": {"Content-Encoding": "deflate"}, "content_type": "text/plain"}, "packed"),
         ({"status": 422, "json": {"message": "too late"}}, "`api` answered HTTP 422 Unprocessable Entity: too late"),
         ({"status": 500, "text": "<html><h1>Oops</h1></html>", "content_type": "text/html"}, "`api` answered HTTP 500 Internal Server Error: Oops"),
     ],

@@ -179,10 +179,10 @@ def test_a_relative_file_is_found_from_the_spec(project, server):
     assert server.seen[0].query == [("k", "from-a-file")]
 
 
-def test_a_variable_in_a_body_is_data_with_a_warning(project):
+def test_a_variable_in_a_body_is_an_error(project):
     spec = HEAD + tool("request: {service: api, post: /a, json: {a: {env: PW}, b: {env: prod}}}")
-    found = [f["message"] for f in project.findings(spec, "warning") if f["rule"] == "literal-env"]
-    assert found == ["`a` is sent as this very object, and no variable is read."]
+    found = [finding["message"] for finding in project.findings(spec)]
+    assert found == ["Here `env` reads nothing, so this very object would be sent."]
 
 
 def test_breaking_sees_another_secret(project):
@@ -206,7 +206,8 @@ def test_a_recording_holds_no_credential_and_still_passes(project, server):
 """,
     )
     session = {"accessToken": token, "token": "USDT", "id": jwt, "key": unnamed, "echo": PASSWORD}
-    server.script({"json": session}, {"text": '<input name="csrf_token" value="form-token-1">'})
+    form = {"text": '<input name="csrf_token" value="form-token-1">', "content_type": "text/html"}
+    server.script({"json": session}, form)
     done = project.toolc("call", "run", "-c", "pin_password=hunter2", "--record")
     recorded = spec.read_text()
     assert [it for it in (PASSWORD, "hunter2", token, jwt, "form-token-1") if it in recorded] == []

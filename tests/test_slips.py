@@ -34,8 +34,9 @@ def spec(project, body):
         ),
     ],
 )
-def test_the_build_warns(project, step, said):
-    found = project.findings(spec(project, f"steps: [{READ}, {{{step}}}]"), "warning")
+def test_the_build_reports_it(project, step, said):
+    written = spec(project, f"steps: [{READ}, {{{step}}}]")
+    found = [*project.findings(written, "warning"), *project.findings(written)]
     assert sum(finding["message"].startswith(said) for finding in found) == 1
 
 
@@ -88,14 +89,6 @@ def test_items_that_a_filter_left_out_are_not_missed(project, server):
     )
     server.script({"json": {"data": [{"on": False}]}})
     assert call(project.build(spec(project, f"{request}\nresult: Read.")), "t").text == "Read."
-
-
-def test_a_refusal_that_rests_on_a_cut_list_says_so(project, server):
-    paged = "{request: {service: api, get: /a, paginate: {max_items: 2}}, as: ids}"
-    body = f"steps: [{paged}, {{require: id in ids, else: Unknown.}}]\nresult: Known."
-    server.script({"json": [1, 2, 3]})
-    text = call(project.build(spec(project, body)), "t", {"id": 3}).text
-    assert text.startswith("Unknown.\n[There are more than the 2 that were fetched.]")
 
 
 def test_a_trace_names_a_field_that_is_not_there(project, server):

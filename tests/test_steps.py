@@ -197,7 +197,7 @@ def test_a_written_multipart_body_can_hold_a_file(project, server):
     package = project.build(
         HEAD
         + """    args: {name: {type: string}, data: {type: string}}
-    request: {service: api, post: /, multipart: {note: hi, file: {content: "{data}", filename: "{name}"}}}
+    request: {service: api, post: /, multipart: {note: hi, file: {content: "{from_data_url(data)}", filename: "{name}"}}}
 """
     )
     call(package, "t", {"name": 'a"\r\nb.png', "data": "data:image/png;base64,AAEC"})
@@ -254,7 +254,7 @@ def test_a_python_step_that_raises_stop_iteration_ends(project):
     assert call(project.build(USES_STEP % ("f", "a")), "t", {"n": 1}).is_error
 
 
-@pytest.mark.parametrize("template", ["{join([1, n], ' ')}", "id {text(n)}"])
+@pytest.mark.parametrize("template", ["{join([1, default(n, null)], ' ')}", "id {text(n)}"])
 def test_null_never_reaches_a_request_as_text(project, server, template):
     request = f'    request: {{service: api, get: /, query: {{q: "{template}"}}}}\n'
     result = call(

@@ -122,7 +122,7 @@ def test_it_leaves_the_result_as_it_is(project, server, status):
     request = "{service: s, get: /a, allow: [404]}"
     project.write("specs/a.yaml", f"""
         services: {{s: {{base_url: "{server.url}"}}}}
-        tools: {{t: {{description: Get it., request: {request}, result: Fine.}}}}
+        tools: {{t: {{description: Get it., request: {request}, result: "{{response}}"}}}}
     """)  # fmt: skip
     server.script({"status": status, "bytes": b"caf\xe9", "content_type": "text/plain"})
     plain, traced = (project.toolc("call", "t", *more).stdout for more in ([], ["--trace"]))

@@ -60,7 +60,7 @@ def test_a_page_that_was_only_guessed_at_may_be_missing(project, server, paging,
 def test_a_refused_page_past_the_last_loses_nothing(project, server):
     server.script({"json": [1]}, {"status": 400})
     text = call(project.build(reading("paginate: {by: page, param: p}")), "t").text
-    assert text == "[1]\n[There may be more than these 1: HTTP 400 Bad Request.]"
+    assert text == "[1]\n[There may be more: the next page gave HTTP 400 Bad Request.]"
 
 
 NOTHING_NEW = "\n[There may be more, but the next page held nothing new.]"

@@ -38,11 +38,12 @@ def test_frozen_rows_still_say_that_there_were_more(db):
             - {sql: select id from orders, service: db, max_rows: 2, freeze: true, as: rows}
             - sql: update orders set note = 'x' where id in :ids
               service: db
-              with: {ids: "{[row.id for row in rows]}"}
+              with: {ids: "{[row.id for row in rows[:2]]}"}
+          result: "{len(rows)} seen."
     """)
     done = asyncio.run(package.drafts.approve(call(package, "mark").draft_id))
     more = "[Only the first 2 rows are included; there are more.]"
-    assert done.text == f"Done. Rows changed: 2.\n{more}"
+    assert done.text == f"2 seen.\n{more}"
 
 
 @pytest.mark.parametrize("db", ["postgresql", "mysql"], indirect=True)

@@ -225,7 +225,8 @@ def test_approval_checks_rules_and_the_url_afresh(server, drafted, change, said)
 def test_approval_uses_the_context_of_the_draft(server, drafted):
     package, id = drafted
     with package.context(user_id="bob"):
-        package.drafts.approve_sync(id)
+        assert package.drafts.approve_sync(id).text == "There is no such draft for this user."
+    package.drafts.approve_sync(id)
     assert [seen.path for seen in server.seen if seen.method == "POST"] == ["/ann/1"]
 
 

@@ -303,16 +303,6 @@ def test_each_mistake_is_one_error(project, tool, message):
     assert message in error["message"]
 
 
-def test_a_key_like_a_placeholder_and_a_kept_null_are_pointed_out(project):
-    spec = f"""{SHARED}  t:
-    description: Do it.
-    args: {{k: {{type: string, optional: true}}}}
-    request: {{service: api, post: /t, json: {{"{{k}}": "{{ {{'a': k}} }}"}}}}
-"""
-    found = [*project.findings(spec, "warning"), *project.findings(spec, "info")]
-    assert {"literal-key", "kept-null"} <= {finding["rule"] for finding in found}
-
-
 def test_a_called_tool_signs_in(project, server, monkeypatch):
     monkeypatch.setenv("ID", "a-client-secret")
     package = project.build("""

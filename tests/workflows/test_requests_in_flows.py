@@ -88,10 +88,10 @@ def test_pages_for_each_item_follow_a_header_up_to_an_argument(project, server):
 
 def test_what_is_lost_is_said(project, server):
     steps = "{request: {service: api, get: /t, allow: [500], paginate: {by: page, param: p, items: page}}, as: got}"
-    package = project.build(tool(steps, "{len(got)}"))
+    package = project.build(tool(steps, "{got}"))
     server.script({"bytes": '["Müller"]'.encode("cp1252")}, {"status": 500})
-    _, garbled, cut = call(package, "t").text.split("\n")
-    assert "`reply.charset`" in garbled and "may be more than these 1: HTTP 500" in cut
+    _, cut, garbled = call(package, "t").text.split("\n")
+    assert "`reply.charset`" in garbled and "may be more: the next page gave HTTP 500" in cut
 
 
 POLL = """{request: {service: api, post: /jobs}, as: job},

@@ -13,7 +13,8 @@ from toolc.analyze.showing import most_items, shown_by
 from toolc.core.diagnostics import Problem, did_you_mean, has_errors, listed
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
-from toolc.expressions.shapes import TEXT, either
+from toolc.expressions.shapes import COMPOSED, either
+from toolc.expressions.templates import forgotten_braces
 from toolc.ir import Origin, Step, Tool
 from toolc.openapi import Operation
 from toolc.reading.arguments import Arguments
@@ -21,6 +22,7 @@ from toolc.reading.operations import bind
 from toolc.reading.schemas import SchemaReader
 from toolc.reading.workspace import ServiceEntry, Workspace
 from toolc.steps import StepReader
+from toolc.steps.approval import reads_to_write, uncovered_reads
 from toolc.steps.request.curating import fixed_and_exposed
 from toolc.steps.result import Return, result_templates
 from toolc.steps.sections import declare_continuing
@@ -61,7 +63,8 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     for owner in (*written, node):
         with workspace.reporting():
             declare_continuing(reader, owner["result"])
-    reader.scope = workspace.scope(reader.arguments.values())
+    scope = workspace.scope(reader.arguments.values())
+    reader.scope = replace(scope, composes_text=name in workspace.called_tools)
     reader.preview = node["confirm"] if node.text("confirm") else None
     steps, ending = _read_steps(reader, written, node)
     data = _data_shape(reader, ending)
@@ -91,7 +94,10 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     _check_writing(workspace, tool, node, is_sound)
     if is_sound and not tool.overrides:
         _check_arguments_are_used(node, reader)
-    return _completed(tool, reader, node), TEXT if not data else ANY if reader.ends_early else data
+    tool = _completed(tool, reader, node)
+    if is_sound and tool.confirm:
+        workspace.diagnostics += uncovered_reads(reader.scope.flow, reader.actions)
+    return tool, COMPOSED if not data else ANY if reader.ends_early else data
 
 
 def _reader(workspace: Workspace) -> StepReader:
@@ -103,6 +109,7 @@ def _read_steps(
 ) -> tuple[tuple[Step, ...], Return]:
     steps = [step for node in written if (step := reader.read(node))]
     ending = Return.of_tool(tool, reader, steps)
+    reader.scope.flow.solve()
     return (*steps, ending), ending
 
 
@@ -176,7 +183,9 @@ def _check_arguments_are_used(node: Node, reader: StepReader) -> None:
     for name, schema in node["args"].items():
         if ("args", name) in reader.scope.used:
             continue
-        if operations and not schema.value.keys() & {"type", "anyOf", "oneOf"}:
+        if bare := reader.scope.flow.bare_names.get(name):
+            workspace.diagnostics.append(forgotten_braces(bare))
+        elif operations and not schema.value.keys() & {"type", "anyOf", "oneOf"}:
             message = (
                 f"`{operations[0].route}` exposes no input `{name}`.{did_you_mean(name, derived)}"
             )
@@ -210,7 +219,8 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         confirm=tool.writes and bool(node.get("confirm", asks) if node else asks),
         variables=frozenset(reader.variables),
         read_variables=frozenset(name for space, name in used if not space),
-        unpreviewed=tuple(sorted(reader.unpreviewed)),
+        unpreviewed=tuple(reader.previews[0].hidden(reader.scope.flow)) if reader.previews else (),
+        reads_to_write=reads_to_write(reader.scope.flow, reader.actions),
     )
     for place in reader.continuing.values() if tool.writes else ():
         message = "A list cannot be continued in a tool that writes, as that would write again."

@@ -10,6 +10,7 @@ from toolc.core.code import Code, Text, call, flat, given, list_of
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope
+from toolc.expressions.usage import RULE, VALUE, Usage
 from toolc.ir import Scheme, Secret
 from toolc.reading.requests import check_request_keys, with_fields, written_request
 from toolc.reading.syntax import HEADER_NAME, by_type, free_mapping, mapping, of, ref
@@ -79,10 +80,10 @@ def read_login(
     workspace, written = templates.workspace, list(node) or [node]
     scope, requests, last = _seeing(templates.scope, "cookies"), list[Code](), written[-1]
 
-    def expression(node: Node) -> Code | None:
+    def expression(node: Node, usage: Usage = VALUE) -> Code | None:
         if node.value is None:
             return None
-        return (f"lambda {_SEEN}: ", workspace.templates.expression(node, scope).code)
+        return (f"lambda {_SEEN}: ", workspace.templates.expression(node, scope, usage).code)
 
     for step in written:
         for name in () if step is last else _session_keys(step):
@@ -93,7 +94,9 @@ def read_login(
             scope = _seeing(scope, named.value)
         scope = _seeing(scope, "response")
         names = {"name": given(step.get("as")), "meta": given(step.get("meta"))}
-        requests.append(call("LoginRequest", made, **names, success=expression(step["success"])))
+        requests.append(
+            call("LoginRequest", made, **names, success=expression(step["success"], RULE))
+        )
     token, place = expression(last["token"]), _place(last)
     reads_cookies = f'{_SEEN}["cookies"]' in flat(token or "")
     scheme = templates.scheme(

@@ -25,6 +25,7 @@ def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
     catalog = {
         "name": project.name or "default",
         "context": dict(project.context),
+        "read_context": sorted({name for tool in project.all_tools for name in tool.context}),
         "services": {name: _service_entry(service) for name, service in services.items()},
         **({"hidden": hidden} if hidden else {}),
         # The run-time part finds a tool without reading the rest, and needs these to come last.

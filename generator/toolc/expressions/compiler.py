@@ -4,21 +4,25 @@ import ast
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import pairwise
 
-from toolc.core.code import Code, Group, Text, call, list_of, literal
+from toolc.core.code import Code, Group, Text, call, flat, list_of, literal, symbols
 from toolc.core.diagnostics import Problem, did_you_mean, listed
+from toolc.expressions.dataflow import Evaluation, Reference
+from toolc.expressions.fields import read_field
 from toolc.expressions.functions import FUNCTIONS
+from toolc.expressions.omission import as_entry, as_item, none_if_missing, with_conditions
 from toolc.expressions.operands import Operand, field_shape
-from toolc.expressions.operators import ARITHMETIC, arithmetic, comparison
-from toolc.expressions.parsing import Source
+from toolc.expressions.operators import ARITHMETIC, arithmetic, braced, comparison
+from toolc.expressions.parsing import MAX_EXPRESSION_CHARS, Source
 from toolc.expressions.scope import Binds, Scope, Value
 from toolc.expressions.secrecy import open_inputs, secret_parts
 from toolc.expressions.shapes import (
     ANY,
     BOOLEAN,
+    COMPOSED,
     TEXT,
     Shape,
     either,
@@ -26,6 +30,7 @@ from toolc.expressions.shapes import (
     record_shape,
     shape_of_value,
 )
+from toolc.expressions.usage import VALUE, Usage, field_path, usages
 from toolc.runtime.data.exact import in_range, read_number
 
 CONSTANTS = {"true": True, "false": False, "null": None}
@@ -58,23 +63,63 @@ _OTHER_NAMES = {
 }
 
 
-def compile_expression(source: Source, scope: Scope) -> Operand:
+# A text with one of these may be a piece of markup, JSON, CSV or a URL.
+_STRUCTURE = re.compile(r'[<&=?/,;"\n]|^(true|false|null|-?[\d.]+)$')
+
+
+def compile_expression(source: Source, scope: Scope, usage: Usage = VALUE) -> Operand:
+    """Compile an expression, and record in `scope.flow` what it reads."""
     name = source.text.strip()
     # An argument called `from` or `line-code` is no Python name, but alone it can mean only that.
     if name in scope.spaces["args"] and name not in scope.names and name not in CONSTANTS:
         size = len(source.text.encode()) + 1
-        node = ast.Name(name, col_offset=1, end_col_offset=size)
-        return Operand(scope.read("args", name), node, source)
-    tree = source.parse()
-    return _Compiler(source, scope, secret=[*secret_parts(tree, source, scope)]).operand(tree)
+        tree: ast.expr = ast.Name(name, col_offset=1, end_col_offset=size)
+        notes = _Notes({tree: usage}, {tree: scope.read("args", name)}, [tree])
+    else:
+        tree = source.parse()
+        notes = _Notes(usages(tree, usage))
+        _Compiler(source, scope, notes, secret=[*secret_parts(tree, source, scope)]).operand(tree)
+    (scope.part or scope.flow.text).evaluations.append(_evaluation(tree, source, notes))
+    return Operand(notes.values[tree], tree, source)
+
+
+@dataclass
+class _Notes:
+    """What is known of each node of one expression."""
+
+    usages: dict[ast.expr, Usage]
+    values: dict[ast.expr, Value] = field(default_factory=dict)
+    # The nodes that name an argument, or something that is bound outside the expression.
+    names: list[ast.expr] = field(default_factory=list)
+
+
+def _evaluation(tree: ast.expr, source: Source, notes: _Notes) -> Evaluation:
+    references, code = [], notes.values[tree].code
+    is_repeatable = {"concealed", "random_uuid"}.isdisjoint(symbols(code))
+    for node in dict.fromkeys(notes.names):
+        if (origin := notes.values[node].source) is None:
+            is_repeatable = False
+            continue
+        path, usage = field_path(node, tree), notes.usages[node]
+        written = " ".join(source.written(path).split())
+        references.append(
+            Reference(origin, written, notes.values[path].code, usage.items, usage.is_printed)
+        )
+    return Evaluation(" ".join(source.text.split()), code if is_repeatable else None, references)
 
 
 class _Compiler:
     def __init__(
-        self, source: Source, scope: Scope, in_loop: bool = False, secret: Collection[ast.expr] = ()
+        self,
+        source: Source,
+        scope: Scope,
+        notes: _Notes,
+        loop_names: Collection[str] = (),
+        secret: Collection[ast.expr] = (),
     ) -> None:
         self._secret = secret
-        self._in_loop = in_loop
+        self._loop_names = loop_names
+        self._notes = notes
         self._source = source
         self._scope = scope
 
@@ -82,6 +127,25 @@ class _Compiler:
         return Operand(self._value(node), node, self._source)
 
     def _value(self, node: ast.expr) -> Value:
+        return self._noted(node, self._compiled(node))
+
+    def _noted(self, node: ast.expr, value: Value) -> Value:
+        if not (isinstance(node, ast.Name) or node in self._notes.names):
+            bare = replace(
+                value, source=None, for_usage=None, omitted=None, null=None, sent_as=None
+            )
+            value = with_conditions(node, bare, self._notes.values)
+        self._notes.values[node] = value
+        return value
+
+    def _choice(self, node: ast.expr) -> Value:
+        """Compile one of several alternatives. If it is written out, it is the author's text."""
+        value = self._value(node)
+        if isinstance(value.code, Text) and self._source.in_template:
+            return as_literal(value)
+        return value
+
+    def _compiled(self, node: ast.expr) -> Value:
         match node:
             case _ if node in self._secret:
                 return self._concealed(node)
@@ -94,9 +158,9 @@ class _Compiler:
             case ast.Subscript(slice=ast.Slice() as bounds):
                 return self._slice(self.operand(node.value), bounds)
             case ast.Subscript(slice=ast.Constant(value=str()) as key):
-                return self._field(node.value, self._source.string(key), key)
+                return self._field(node, self._source.string(key), key)
             case ast.Subscript():
-                return self._index(self.operand(node.value), self.operand(node.slice))
+                return self._index(node, self.operand(node.value), self.operand(node.slice))
             case ast.BinOp() if isinstance(node.op, ARITHMETIC):
                 return arithmetic(self.operand(node.left), node.op, self.operand(node.right))
             case ast.UnaryOp(op=ast.Not()):
@@ -115,14 +179,15 @@ class _Compiler:
                 return _joined([comparison(a, op, b) for (a, b), op in pairs], Binds.AND)
             case ast.BoolOp():
                 binds = Binds.AND if isinstance(node.op, ast.And) else Binds.OR
-                return _joined([self._value(value) for value in node.values], binds)
+                return _joined([self._choice(value) for value in node.values], binds)
             case ast.IfExp():
-                yes, test, no = map(self._value, (node.body, node.test, node.orelse))
+                yes, test = self._choice(node.body), self._value(node.test)
+                no = self._choice(node.orelse)
                 test = self._scope.watched(test, self._source.part(node.test), "choice")
                 code = (yes.at_least(Binds.OR), " if ", test.at_least(Binds.OR), " else ", no.code)
                 return Value(code, either([yes.shape, no.shape]), Binds.CONDITIONAL)
             case ast.List() | ast.Tuple():
-                items = [self._value(item) for item in node.elts]
+                items = [as_item(self._value(item)) for item in node.elts]
                 shape = list_shape(either(item.shape for item in items))
                 return Value(list_of(item.code for item in items), shape)
             case ast.Dict():
@@ -140,7 +205,8 @@ class _Compiler:
         raise self._outside_subset(node, help.get(type(node), ""))
 
     def _concealed(self, node: ast.expr) -> Value:
-        openly, inputs = _Compiler(self._source, self._scope, self._in_loop), list[Code]()
+        openly = _Compiler(self._source, self._scope, self._notes, self._loop_names)
+        inputs = list[Code]()
         value, name = openly._value(node), Text(self._source.written(node))
         for part in open_inputs(node, self._source, self._scope):
             # A loop's variable may have the name of something outside it.
@@ -168,10 +234,10 @@ class _Compiler:
         if name in CONSTANTS:
             return Value(literal(CONSTANTS[name]), shape_of_value(CONSTANTS[name]))
         self._refuse_underscore(name, node, f'Write `args["{name}"]` for such an argument.')
-        if name in scope.names:
-            return scope.read("", name)
-        if name in scope.spaces["args"]:
-            return scope.read("args", name)
+        if name in scope.names or name in scope.spaces["args"]:
+            if name not in self._loop_names:
+                self._notes.names.append(node)
+            return self._checked(scope.read("" if name in scope.names else "args", name), node)
         known = [*scope.names, *scope.spaces["args"]]
         help = f"In scope here: {listed(known, 20)}."
         if owner := next((n for n in ("item", "page") if n in scope.names), None):
@@ -196,6 +262,17 @@ class _Compiler:
         message = f"Unknown name `{name}`.{did_you_mean(name, known)}"
         raise self._source.problem(node, "unknown-name", message, help)
 
+    def _checked(self, value: Value, node: ast.expr) -> Value:
+        """A rule checks the fields behind a name under `let` as it would if it read them itself."""
+        usage = self._notes.usages[node]
+        if value.for_usage is None or not (usage.is_tested or usage.passes_if is not None):
+            return value
+        checked = value.for_usage(replace(usage, items=None, is_printed=False))
+        if len(flat(checked.code)) > MAX_EXPRESSION_CHARS * 20:
+            message = "This rule depends on too many names that depend on one another."
+            raise self._source.problem(node, "too-large", message, "Write it as several rules.")
+        return replace(value, code=checked.code, binds=checked.binds)
+
     def _refuse_underscore(self, name: str, node: ast.expr, help: str) -> None:
         if name.startswith("_"):
             message = f"`{name}` is not allowed: a name cannot begin with an underscore."
@@ -204,9 +281,14 @@ class _Compiler:
     def _attribute(self, node: ast.Attribute) -> Value:
         name = self._source.attribute(node)
         self._refuse_underscore(name, node, f'If it is a field of the data, write `["{name}"]`.')
-        return self._field(node.value, name, node)
+        return self._field(node, name, node)
 
-    def _field(self, owner_node: ast.expr, name: str, at: ast.expr) -> Value:
+    def _read(self, node: ast.expr, owner: Operand, key: Code, shape: Shape) -> Value:
+        written = Operand(owner.value, node, self._source).written
+        return read_field(owner, key, shape, self._notes.usages[node], written)
+
+    def _field(self, node: ast.Attribute | ast.Subscript, name: str, at: ast.expr) -> Value:
+        owner_node = node.value
         if (
             isinstance(owner_node, ast.Name)
             and owner_node.id in self._scope.spaces.keys() - self._scope.names
@@ -214,13 +296,15 @@ class _Compiler:
             space = owner_node.id
             shadowed = space != "args" and space in self._scope.spaces["args"]
             if not shadowed or name in self._scope.spaces[space]:
+                if space == "args":
+                    self._notes.names.append(node)
                 return self._entry(space, name, at)
         owner = self.operand(owner_node)
         try:
             shape = field_shape(owner.shape, name, owner.written)
         except ValueError as error:
             raise self._source.problem(at, "unknown-field", *error.args) from None
-        return _step(owner.value, Text(name), shape)
+        return self._read(node, owner, Text(name), shape)
 
     def _entry(self, space: str, name: str, at: ast.expr) -> Value:
         entries = self._scope.spaces[space]
@@ -238,7 +322,7 @@ class _Compiler:
             raise self._source.problem(at, "unknown-name", message, help)
         return self._scope.read(space, name)
 
-    def _index(self, owner: Operand, key: Operand) -> Value:
+    def _index(self, node: ast.expr, owner: Operand, key: Operand) -> Value:
         shape = owner.shape
         if shape.kind in ("boolean", "integer", "number"):
             raise owner.mistake("a list or an object")
@@ -247,13 +331,13 @@ class _Compiler:
         if shape.kind in ("list", "text"):
             key.number()
             if isinstance(key.constant, int) and str(key.constant) in shape.fields:
-                return _step(owner.value, key.code, shape.fields[str(key.constant)]().or_null())
-            return _step(
-                owner.value, key.code, (TEXT if shape.kind == "text" else shape.item).or_null()
-            )
+                found = shape.fields[str(key.constant)]()
+            else:
+                found = TEXT if shape.kind == "text" else shape.item
+            return self._read(node, owner, key.code, found.or_null())
         found = either(get() for get in shape.fields.values()) if shape.closed else ANY
         covered = key.shape.surely("text") and {*(key.shape.values or [None])} <= {*shape.fields}
-        return _step(owner.value, key.code, found if covered else found.or_null())
+        return self._read(node, owner, key.code, found if covered else found.or_null())
 
     def _slice(self, owner: Operand, bounds: ast.Slice) -> Value:
         if owner.shape.kind not in ("any", "list", "text"):
@@ -263,19 +347,21 @@ class _Compiler:
         ]
         step = [self.operand(bounds.step).integer()] if bounds.step else []
         shape = replace(owner.shape, values=None, fields={})
-        return Value(call("sliced", owner.code, owner.name, *ends, *step), shape)
+        return Value(call("sliced", owner.text_or_list(), owner.name, *ends, *step), shape)
 
     def _dict(self, node: ast.Dict) -> Value:
         entries, fields = [], {}
         for key_node, value_node in zip(node.keys, node.values, strict=True):
             if key_node is None:
                 raise self._outside_subset(node)
-            key, value = self.operand(key_node), self._value(value_node)
-            entries.append((key.text().code, ": ", value.code))
+            key, value = self.operand(key_node), as_entry(self._value(value_node))
+            entries.append((key.text().code, value))
             fields[key.constant] = value.shape
         named = {key: shape for key, shape in fields.items() if isinstance(key, str)}
         shape = record_shape(named) if len(named) == len(fields) else Shape("record")
-        return Value(Group("{", tuple(entries), "}"), shape)
+        code = object_code([(key, value.code) for key, value in entries])
+        may_omit = any(value.omitted for _, value in entries)
+        return Value(call("without_omitted", code) if may_omit else code, shape)
 
     def _comprehension(
         self, node: ast.ListComp | ast.GeneratorExp | ast.DictComp, brackets: str = "[]"
@@ -287,24 +373,27 @@ class _Compiler:
             # A list that is written out is short, but inside another loop it multiplies the work.
             code = (
                 call("as_list", items.code, source.name)
-                if inner._in_loop and items is source.value
+                if inner._loop_names and items is source.value
                 else items.code
             )
             scope, variables = inner._scope, []
-            for name, shape in self._loop_names(loop, items.shape.item).items():
-                scope = scope.binding(name, shape)
+            targets = self._targets(loop, items.shape.item)
+            for name, shape in targets.items():
+                scope = scope.binding_item(name, shape, source.value)
                 variables.append(scope.variable(name))
-            inner = _Compiler(self._source, scope, in_loop=True, secret=self._secret)
+            names = [*inner._loop_names, *targets]
+            inner = _Compiler(self._source, scope, self._notes, names, self._secret)
             clauses.append((f"for {', '.join(variables)} in ", code))
             clauses += [("if ", inner._value(test).at_least(Binds.OR)) for test in loop.ifs]
         if isinstance(node, ast.DictComp):
-            entry = (inner.operand(node.key).text().code, ": ", inner._value(node.value).code)
-            return Value(Group("{", (entry, *clauses), "}", separator=""), Shape("record"))
-        item = inner._value(node.elt)
+            key, value = inner.operand(node.key), as_entry(inner._value(node.value))
+            code = Group("{", ((key.text().code, ": ", value.code), *clauses), "}", separator="")
+            return Value(call("without_omitted", code) if value.omitted else code, Shape("record"))
+        item = as_item(inner._value(node.elt))
         code = Group(brackets[0], (item.code, *clauses), brackets[1], separator="")
         return Value(code, list_shape(item.shape))
 
-    def _loop_names(self, loop: ast.comprehension, item: Shape) -> dict[str, Shape]:
+    def _targets(self, loop: ast.comprehension, item: Shape) -> dict[str, Shape]:
         """Name a loop's item, or each position of a row that `zip` or `enumerate` made."""
         targets, shapes = [loop.target], [item]
         if isinstance(loop.target, ast.Tuple) and item.surely("list") and item.fields:
@@ -336,7 +425,7 @@ class _Compiler:
             )
         function = FUNCTIONS[name]
         args = [
-            Operand(self._comprehension(arg, "()"), arg, self._source)
+            Operand(self._noted(arg, self._comprehension(arg, "()")), arg, self._source)
             if isinstance(arg, ast.GeneratorExp)
             and function.takes_generator
             and arg is node.args[0]
@@ -349,15 +438,27 @@ class _Compiler:
         except TypeError as error:
             message, help = f"Wrong call of `{name}`: {error}.", f"Write `{function.usage}`."
             raise self._source.problem(node, "wrong-call", message, help) from None
+        if name == "default" and len(args) == 2:
+            # What is computed from an omitted argument gives way to the fallback too.
+            first = self._notes.values[args[0].node] = none_if_missing(args[0].value)
+            args = [
+                replace(args[0], value=first),
+                replace(args[1], value=self._choice(args[1].node)),
+            ]
         return function.compile(*args, **keywords)
 
 
-def _step(owner: Value, key: Code, shape: Shape) -> Value:
-    """Read one key: plainly where it is sure to be there, and otherwise through `get`."""
-    if owner.shape.surely("record") and not shape.nullable:
-        return Value((owner.at_least(Binds.ATOM), "[", key, "]"), shape)
-    chain = (*(owner.chain or (owner.code,)), key)
-    return Value(call("get", *chain), shape.or_null(), chain=chain)
+def as_literal(text: Value) -> Value:
+    """Mark a text that is written out as the author's own, which is never escaped."""
+    if not (isinstance(text.code, Text) and _STRUCTURE.search(text.code.value)):
+        return text
+    return Value(call("compose", Text(braced(text.code.value))), COMPOSED)
+
+
+def object_code(entries: list[tuple[Code, Code]]) -> Code:
+    if len(entries) == 1 or all(isinstance(key, Text) for key, _ in entries):
+        return Group("{", tuple((key, ": ", value) for key, value in entries), "}")
+    return call("object_of", *(Group("(", entry, ")") for entry in entries))
 
 
 def _joined(values: list[Value], binds: Binds) -> Value:

@@ -86,6 +86,12 @@ class Operand:
             return self.value
         return Value(call("as_text", self.code, self.name), TEXT)
 
+    def text_or_list(self) -> Code:
+        """Return it for a use that takes both. A schema tells which a lone XML element is."""
+        if self.shape.kind == "text" and not self.shape.trusted:
+            return call("typed", self.code, Text("text"), self.name)
+        return self.code
+
     def record(self) -> Code:
         """Return an object to go through. Null gives an empty one."""
         if self.shape.kind not in ("any", "record"):

@@ -3,11 +3,21 @@
 import ast
 import re
 
-from toolc.core.code import Group, Symbol, Text, call, flat
+from toolc.core.code import Code, Group, Symbol, Text, call, flat
 from toolc.core.diagnostics import did_you_mean, listed
 from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Binds, Value
-from toolc.expressions.shapes import ANY, BOOLEAN, INTEGER, NUMBER, TEXT, Shape, either, list_shape
+from toolc.expressions.shapes import (
+    ANY,
+    BOOLEAN,
+    COMPOSED,
+    INTEGER,
+    NUMBER,
+    Shape,
+    either,
+    list_shape,
+)
+from toolc.runtime.data.exact import read_number
 from toolc.runtime.functions.comparisons import instant_key
 
 _SIGNS: dict[type[ast.AST], str] = {
@@ -40,11 +50,24 @@ def _infix(left: Value, sign: str, right: Value, binds: Binds, shape: Shape) -> 
     return Value((before, f" {sign} ", after), shape, binds, opposite=opposite)
 
 
+def braced(text: str) -> str:
+    """Write text for a template of `compose`."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
 def _concatenated(left: Operand, right: Operand) -> Value:
-    match first := left.text().code:
-        case (Symbol("concatenate"), Group(items=texts)):
-            return Value(call("concatenate", *texts, right.text().code), TEXT)
-    return Value(call("concatenate", first, right.text().code), TEXT)
+    template, values = "", list[Code]()
+    for operand in (left, right):
+        match operand.text().code:
+            case Text(text):
+                template += braced(text)
+            case (Symbol("compose"), Group(items=(Text(inner), *given))):
+                template += inner
+                values += given
+            case code:
+                template += "{}"
+                values.append(code)
+    return Value(call("compose", Text(template), *values), COMPOSED)
 
 
 def _is_bounded(operand: Operand) -> bool:
@@ -103,6 +126,15 @@ def comparison(left: Operand, operator: ast.cmpop, right: Operand) -> Value:
     return Value(call("compare", left.code, Text(sign), right.code, left.name, right.name), BOOLEAN)
 
 
+def _is_word(constant: object) -> bool:
+    """Tell whether a constant is text that nothing but the same text equals."""
+    if not isinstance(constant, str):
+        return False
+    return not (
+        constant in ("true", "false") or instant_key(constant) or read_number(constant) is not None
+    )
+
+
 def _equality(left: Operand, sign: str, right: Operand) -> Value:
     for value, other in ((left, right), (right, left)):
         if other.code == "None":
@@ -118,12 +150,12 @@ def _equality(left: Operand, sign: str, right: Operand) -> Value:
     )
     if known and left.shape.words != right.shape.words:
         raise right.mistake(left.shape.words, f"It can never equal `{left.written}`.")
-    shapes = (left.shape, right.shape)
-    is_plain = any(shape.trusted and shape.kind in ("text", "boolean", "null") for shape in shapes)
-    may_be_times = _may_be_time(left) and _may_be_time(right)
-    if may_be_times or not (is_plain or (known and left.shape.is_numeric)):
+    is_plain = known or any(_is_word(operand.constant) for operand in (left, right))
+    is_list = known and left.shape.kind in ("list", "record")
+    if is_list or not is_plain or (_may_be_time(left) and _may_be_time(right)):
         # A server may send a number as text, a time has many spellings, and lists may be long.
-        same = Value(call("same_text" if is_plain else "equals", left.code, right.code), BOOLEAN)
+        function = "same_text" if left.is_text or right.is_text else "equals"
+        same = Value(call(function, left.code, right.code), BOOLEAN)
         return (
             same if sign == "==" else Value(same.negated(), BOOLEAN, Binds.NOT, opposite=same.code)
         )
@@ -147,8 +179,15 @@ def _membership(item: Operand, container: Operand, negated: bool) -> Value:
             _check_choice(item, getattr(element, "value", None), container)
         choices = [getattr(element, "value", None) for element in container.node.elts]
         is_written_out = all(isinstance(element, ast.Constant) for element in container.node.elts)
-        if is_written_out and not any(map(instant_key, choices)):
+        is_known = item.shape.trusted and item.shape.words == container.shape.item.words
+        if is_written_out and (
+            all(map(_is_word, choices)) or (is_known and not any(map(instant_key, choices)))
+        ):
             sign = "not in" if negated else "in"
             return _infix(item.value, sign, container.value, Binds.COMPARISON, BOOLEAN)
-    found = Value(call("is_in", item.code, container.code, container.name), BOOLEAN)
+    listed_shape = container.shape.item
+    has_text = item.is_text or (listed_shape.kind == "text" and listed_shape.trusted)
+    same = Symbol("same_text") if has_text and container.shape.kind in ("any", "list") else None
+    code = call("is_in", item.code, container.text_or_list(), container.name, same=same)
+    found = Value(code, BOOLEAN)
     return Value(found.negated(), BOOLEAN, Binds.NOT, opposite=found.code) if negated else found

@@ -28,6 +28,8 @@ class Source:
     offset: int = 0
     # In a request, null must never pass as the text `n/a`.
     in_request: bool = False
+    # True if its value may land in a template whose values are escaped.
+    in_template: bool = False
 
     def bounds(self, node: ast.expr) -> tuple[int, int]:
         encoded = self._respelt.encode()
@@ -154,7 +156,7 @@ def _parse_placeholder(text: str, start: int, place: Place) -> tuple[Placeholder
             if end < 0:
                 break
             spec = text[token.end() : end]
-            if spec != "path" and (
+            if spec not in ("path", "raw") and (
                 not _FORMAT.fullmatch(spec) or re.search(r"(,|^[-+ 0].*)s$", spec)
             ):
                 raise Problem(

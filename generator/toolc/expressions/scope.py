@@ -1,6 +1,6 @@
 """The names that an expression can see."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
@@ -8,8 +8,10 @@ from typing import Literal
 from toolc.core.code import Code
 from toolc.core.naming import local_name
 from toolc.core.sources import Node
+from toolc.expressions.dataflow import Evaluation, Flow, Part, Reference
 from toolc.expressions.parsing import Source
 from toolc.expressions.shapes import ANY, Shape
+from toolc.expressions.usage import Usage
 from toolc.expressions.watches import Site, Watches
 
 
@@ -38,6 +40,16 @@ class Value:
     chain: tuple[Code, ...] = ()
     # Where there is a plainer way to say `not (...)`.
     opposite: Code | None = None
+    # The key, if it is a field or an item of another value.
+    key: Code | None = None
+    # For a name: the part of the tool that gives its value, or the name of its argument.
+    source: Part | str | None = None
+    # For a name under `let`: compiles its expression again for a rule that reads it.
+    for_usage: Callable[[Usage], "Value"] | None = field(default=None, compare=False)
+    # See `omission.py`.
+    from_arguments: bool = False
+    omitted: "Value | None" = None
+    null: "Value | None" = None
 
     def at_least(self, binds: int) -> Code:
         return self.code if self.binds >= binds else ("(", self.code, ")")
@@ -61,6 +73,11 @@ class Scope:
     sends: bool = False
     # Set only in a build for a probe or a trace.
     watches: Watches | None = None
+    flow: Flow = field(default_factory=Flow)
+    # The part of the tool that is being compiled. With None, the values are only displayed.
+    part: Part | None = None
+    # True if another tool may send this one's text, whose values must then be escaped.
+    composes_text: bool = False
 
     def watched(
         self,
@@ -72,7 +89,8 @@ class Scope:
         if self.watches is None or not isinstance(source.place, Node):
             return value
         site = Site(role, source.place, source.text, source.offset)
-        return Value(self.watches.wrapped(site, value.code), value.shape, sent_as=value.sent_as)
+        code = self.watches.wrapped(site, value.code)
+        return replace(value, code=code, binds=Binds.ATOM, chain=(), opposite=None)
 
     def binding(
         self, name: str, shape: Shape, code: str | None = None, taken: Iterable[str] = ()
@@ -82,8 +100,29 @@ class Scope:
         value = Value(code or local_name(name, taken), shape)
         return replace(self, names={**self.names, name: value})
 
+    def binding_item(
+        self, name: str, shape: Shape, items: Value, code: str | None = None
+    ) -> "Scope":
+        """Return a scope in which `name` is an item of `items`, and hides no other variable."""
+        bound = self.binding(name, shape, code, [str(value.code) for value in self.names.values()])
+        item = replace(bound.names[name], from_arguments=items.from_arguments)
+        if shape.is_omittable:
+            item = replace(item, omitted=Value((item.code, " is None"), binds=Binds.COMPARISON))
+        return bound.with_name(name, item)
+
+    def with_name(self, name: str, value: Value) -> "Scope":
+        return replace(self, names={**self.names, name: value})
+
     def variable(self, name: str) -> str:
         return str(self.names[name].code)
+
+    def read_whole(self, space: str, name: str) -> Value:
+        """Read a name that a step uses without an expression, and record that in `flow`."""
+        value = self.read(space, name)
+        if value.source is not None and self.part is not None:
+            reference = Reference(value.source, name, value.code, None, is_printed=False)
+            self.part.evaluations.append(Evaluation(name, value.code, [reference]))
+        return value
 
     def read(self, space: str, name: str) -> Value:
         if space:

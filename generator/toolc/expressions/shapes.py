@@ -46,6 +46,14 @@ class Shape:
     # True when a field beyond `fields` is a mistake.
     closed: bool = False
     values: tuple[Any, ...] | None = None
+    # The fields that its schema requires. None if the schema does not say which those are.
+    required: frozenset[str] | None = None
+    # Whether its schema allows null, where `nullable` also covers a value that may be absent.
+    admits_null: bool = False
+    # True for an item of a list whose None stands for an omitted argument.
+    is_omittable: bool = False
+    # True for text that may be a filled template, whose values are not yet escaped.
+    is_composed: bool = False
 
     @property
     def item(self) -> "Shape":
@@ -72,8 +80,9 @@ class Shape:
 
 
 ANY = Shape("any", nullable=True, trusted=False)
-NULL = Shape("null", nullable=True)
+NULL = Shape("null", nullable=True, admits_null=True)
 BOOLEAN, INTEGER, NUMBER, TEXT = Shape("boolean"), Shape("integer"), Shape("number"), Shape("text")
+COMPOSED = Shape("text", is_composed=True)
 _FILE_FIELDS = {"name": lambda: TEXT, "content_type": lambda: TEXT, "size": lambda: INTEGER}
 FILE = Shape("file", fields=_FILE_FIELDS, closed=True)
 
@@ -90,18 +99,23 @@ def either(given: Iterable[Shape]) -> Shape:
     """Return the shape of a value that has any one of these."""
     given = list(given)
     shapes = [shape for shape in given if shape.kind != "null"]
-    nullable = any(shape.nullable for shape in given)
+    flags: dict[str, Any] = {
+        name: any(getattr(shape, name) for shape in given)
+        for name in ("nullable", "admits_null", "is_omittable", "is_composed")
+    }
     if len(shapes) <= 1:
-        return replace(shapes[0], nullable=nullable) if shapes else NULL if given else ANY
+        return replace(shapes[0], **flags) if shapes else NULL if given else ANY
     kinds = {shape.kind for shape in shapes}
     if len(kinds) > 1 and kinds != {"integer", "number"}:
-        return ANY
+        return replace(ANY, **flags).or_null()
+    required = [shape.required for shape in shapes if shape.required is not None]
     names = dict.fromkeys(name for shape in shapes for name in shape.fields)
     inners = [shape for shape in shapes if shape.inner]
     values = [shape.values for shape in shapes]
     return Shape(
         kind="number" if len(kinds) > 1 else kinds.pop(),
-        nullable=nullable,
+        **flags,
+        required=frozenset.intersection(*required) if len(required) == len(shapes) else None,
         trusted=all(shape.trusted for shape in shapes),
         inner=cache(lambda: either(shape.item for shape in shapes)) if inners else None,
         fields={name: cache(partial(_field_of_either, shapes, name)) for name in names},
@@ -166,4 +180,6 @@ def shape_of_schema(schema: Any, resolve: Callable[[Schema], Schema], trusted: b
         fields={k: partial(inner, child, k not in required) for k, child in properties.items()},
         closed=bool(properties) and not is_open,
         values=tuple(schema["enum"]) if trusted and "enum" in schema else None,
+        required=frozenset(required) if "required" in schema else None,
+        admits_null="null" in types,
     )

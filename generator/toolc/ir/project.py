@@ -73,8 +73,10 @@ class Tool:
     # The variables that its steps set, and those of its variables that anything reads.
     variables: frozenset[str] = frozenset()
     read_variables: frozenset[str] = frozenset()
-    # Arguments that a write sends, and that the preview has no way of showing.
+    # Arguments that a write sends and its own preview does not read. They are listed below that.
     unpreviewed: tuple[str, ...] = ()
+    # True if its writes send values that it reads.
+    reads_to_write: bool = False
     # The schema of its `data`.
     output: Schema | None = None
     # True when a step may end it with a result that has no data.

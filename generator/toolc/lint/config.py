@@ -11,6 +11,7 @@ from toolc.core.sources.checking import with_keys
 from toolc.ir import Tool
 from toolc.lint.budgets import Budgets
 from toolc.lint.rules import RULES
+from toolc.lint.rules.compiler import RETIRED
 
 _NAMES = {
     "type": "array",
@@ -68,7 +69,7 @@ class Config:
         return {n.value for n in names if n.path not in self._wrong and self._is_rule(n.value, n)}
 
     def _is_rule(self, name: str, place: Place) -> bool:
-        if name not in RULES:
+        if name not in RULES and name not in RETIRED:
             self.problems.append(unknown_rule(name, place))
         return name in RULES
 

@@ -10,6 +10,7 @@ from toolc.lint.catalog import Catalog
 from toolc.lint.config import Config, unknown_rule
 from toolc.lint.rule import Finding, Rule
 from toolc.lint.rules import RULES
+from toolc.lint.rules.compiler import RETIRED
 from toolc.lint.subject import Subject
 
 
@@ -66,7 +67,7 @@ def apply_settings(
         unknown_rule(name, tool.origin.name, tool.name)
         for tool in project.all_tools
         for name in tool.ignored_rules
-        if name not in RULES
+        if name not in RULES and name not in RETIRED
     ]
     ignored: dict[str | None, set[str]] = {None: set()}
     for diagnostic in diagnostics:

@@ -8,6 +8,7 @@ from toolc.core.diagnostics import Place, Problem, did_you_mean, listed
 from toolc.core.naming import field_names
 from toolc.core.sources import Node
 from toolc.expressions import Value
+from toolc.expressions.omission import is_none
 from toolc.expressions.shapes import ANY
 from toolc.ir import SERVER_DEFAULT, Argument, Schema
 from toolc.openapi import Input
@@ -116,11 +117,15 @@ class Arguments:
         code = f"args.{attribute}"
         is_model = any(part.keys() & {"properties", "$ref"} for part in subschemas(schema))
         value = Value(call("plain", code) if is_model else code, shape)
+        value = replace(value, source=argument.name, from_arguments=True)
+        may_be_omitted = not argument.required and "default" not in schema
         # A document's untyped value may be null. In a spec, null must be asked for.
         takes_any = shape.kind == "any" and (argument.required or argument.name in self.derived)
         if self.reader.admits_null(schema) or takes_any:
-            return replace(value, sent_as=call("nullable", "args", Text(attribute)))
-        return value
+            omitted = Value(call("is_omitted", "args", Text(attribute))) if may_be_omitted else None
+            sent_as = call("nullable", "args", Text(attribute))
+            return replace(value, sent_as=sent_as, omitted=omitted, null=is_none(value))
+        return replace(value, omitted=is_none(value)) if may_be_omitted else value
 
     def _narrowed(self, derived: Schema, written: Schema, node: Node) -> Schema:
         types = schema_types(derived)

@@ -150,7 +150,7 @@ def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
             security=None if binding.security == service.security else binding.security,
         ),
         path=_path(f"{prefix}{'' if path.startswith('/') or not path else '/'}{path}", in_path),
-        query=query,
+        query=dict(query.items()),
         headers=places["header"],
         options={
             "cookies": mapping_code(places["cookie"]),

@@ -50,15 +50,18 @@ def find_function(workspace: Workspace, node: Node) -> Function:
     return Function(copies[first.key], functions[written[2]], sources)
 
 
-def check_parameters(function: Definition, given: Mapping[str, Span], at: Node, help: str) -> None:
+def parameters_with_defaults(function: Definition) -> set[str]:
     args = function.args
     positional = [*args.posonlyargs, *args.args]
-    required = [arg.arg for arg in positional[: len(positional) - len(args.defaults)]]
-    required += [
-        arg.arg
-        for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True)
-        if not default
-    ]
+    keywords = zip(args.kwonlyargs, args.kw_defaults, strict=True)
+    found = positional[len(positional) - len(args.defaults) :]
+    return {arg.arg for arg in (*found, *(arg for arg, default in keywords if default))}
+
+
+def check_parameters(function: Definition, given: Mapping[str, Span], at: Node, help: str) -> None:
+    args = function.args
+    every = [arg.arg for arg in (*args.posonlyargs, *args.args, *args.kwonlyargs)]
+    required = [name for name in every if name not in parameters_with_defaults(function)]
     known = [arg.arg for arg in (*args.args, *args.kwonlyargs)]
     if function.decorator_list:
         # A decorator may change the parameters in ways that reading cannot tell.

@@ -10,7 +10,11 @@ from toolc.core.code import Code, Text, call, dict_of, given, list_of, symbols
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
+from toolc.expressions import templates as template_code
+from toolc.expressions.operators import braced
 from toolc.expressions.shapes import INTEGER
+from toolc.expressions.templates import Key
+from toolc.expressions.usage import RULE
 from toolc.ir import Effect
 from toolc.reading.syntax import term
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
@@ -28,7 +32,7 @@ class Request:
     # Below the service's address, or with `is_link` a URL.
     path: Code
     is_link: bool = False
-    query: Mapping[str, Code] = field(default_factory=dict)
+    query: Mapping[Key, Code] = field(default_factory=dict)
     headers: Mapping[str, Code] = field(default_factory=dict)
     # More keywords of the run-time `Service.request`, such as the body.
     options: Mapping[str, Code | None] = field(default_factory=dict)
@@ -64,8 +68,8 @@ class Request:
         )
 
 
-def mapping_code(entries: Mapping[str, Code]) -> Code | None:
-    return dict_of(entries.items()) if entries else None
+def mapping_code(entries: Mapping[str, Code] | Mapping[Key, Code]) -> Code | None:
+    return template_code.mapping_code(entries) if entries else None
 
 
 def service_scope(scope: Scope) -> Scope:
@@ -123,12 +127,11 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
     for name in re.findall(r"/:(\w+)", path):
         if name in scope.spaces["args"]:
             message = f"`:{name}` is sent as these very characters."
-            workspace.warn("yaml-slip", message, target, f"In a path, a value is `{{{name}}}`.")
-    values: dict[str, list[Code]] = {}
+            workspace.error("yaml-slip", message, target, f"In a path, a value is `{{{name}}}`.")
+    values: dict[Key, list[Code]] = {}
     for key, _, text in (pair.partition("=") for pair in query.split("&") if pair):
-        decoded = re.sub(r"\{[^{}]*\}|([^{}]+)", lambda m: _decoded(m[1]) if m[1] else m[0], text)
-        value = templates.data(target.holding(decoded), scope)
-        values.setdefault(unquote_plus(key), []).append(sent(value))
+        value = templates.data(target.holding(_decoded(text)), scope, "parameter")
+        values.setdefault(templates.key(_decoded(key), target, scope), []).append(sent(value))
     writes = (
         _is_mutation(node["graphql"], node)
         if "graphql" in node
@@ -137,11 +140,14 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
     is_link, written = "url" in target, target.text("url") or node.text(method).partition("?")[0]
     return Request(
         effect=request_effect(entry, method.upper(), written, writes),
-        path=templates.data(target["url"], scope).code
+        path=templates.data(target["url"], scope, "url").code
         if is_link
         else templates.path(target, path, scope),
         is_link=is_link,
-        query={key: list_of(each) if each[1:] else each[0] for key, each in values.items()},
+        query={
+            key: call("given_items", list_of(each)) if each[1:] else each[0]
+            for key, each in values.items()
+        },
         options=_body(workspace, node, scope),
     )
 
@@ -151,8 +157,11 @@ def request_effect(entry: ServiceEntry, method: str, path: str, writes: bool) ->
     return Effect("request", method, path, writes, asks, entry.service.name)
 
 
-def _decoded(text: str) -> str:
-    return unquote_plus(text).replace("{", "{{").replace("}", "}}")
+def _decoded(template: str) -> str:
+    """Decode a part of a query that is written in a path, outside its placeholders."""
+    return re.sub(
+        r"\{[^{}]*\}|([^{}]+)", lambda m: braced(unquote_plus(m[1])) if m[1] else m[0], template
+    )
 
 
 def with_fields(
@@ -160,14 +169,19 @@ def with_fields(
 ) -> Request:
     """Add the `query` and `headers`, and those of the service's headers that are templates."""
     templates, scope = workspace.templates, replace(scope, sends_text=True, sends=True)
+
+    def header(name: str, value: Node, seen: Scope) -> Value:
+        return templates.data(value, seen, "cookie" if name.lower() == "cookie" else "parameter")
+
     shared = {
-        name: templates.data(value, service_scope(scope)).code
+        name: header(name, value, service_scope(scope)).code
         for name, value in entry.header_templates.items()
     }
-    query, headers = (
-        {name: sent(value) for name, value in templates.fields(node[key], scope).items()}
-        for key in ("query", "headers")
-    )
+    headers = {name: sent(header(name, value, scope)) for name, value in node["headers"].items()}
+    query = {
+        templates.key(key, value, scope): sent(templates.data(value, scope, "parameter"))
+        for key, value in node["query"].items()
+    }
     return replace(
         request,
         query={**request.query, **query},
@@ -228,8 +242,8 @@ def _judgement(
             errors[key.lower()] = (taking, workspace.templates.text(text, failed))
         if "success" in owner:
             # A refusal need not look like the success that a schema describes.
-            answered = seen.binding("response", replace(shape, closed=False))
-            test = workspace.templates.expression(owner["success"], answered).code
+            answered = seen.binding("response", replace(shape, closed=False, required=None))
+            test = workspace.templates.expression(owner["success"], answered, RULE).code
             success = (
                 None if test == "True" else (f"lambda {answered.variable('response')}: ", test)
             )
@@ -251,20 +265,24 @@ def _body(workspace: Workspace, node: Node, scope: Scope) -> dict[str, Code]:
     if "graphql" in node:
         body: dict[str, Code] = {"query": Text(node.value["graphql"])}
         if "variables" in node:
-            body["variables"] = templates.data(node["variables"], scope).code
+            body["variables"] = templates.data(node["variables"], scope, "body").code
         return {"json": dict_of(body.items()), "graphql": "True"}
     if "multipart" in node:
-        parts = {name: _part(workspace, child, scope) for name, child in node["multipart"].items()}
+        parts = {
+            templates.key(name, child, scope): _part(workspace, child, scope)
+            for name, child in node["multipart"].items()
+        }
         return {"multipart": present_fields(parts)}
     if "file" in node:
-        return {"file": call("as_file", *file_operand(workspace, node["file"], scope))}
-    kinds = {"json": "json", "form": "form", "text": "content"}
-    return {kinds[key]: sent(templates.data(node[key], scope)) for key in kinds if key in node}
+        return {"file": call("file_or_text", *file_operand(workspace, node["file"], scope))}
+    if "text" in node:
+        return {"content": sent(templates.data(node["text"], scope, "document"))}
+    return {k: sent(templates.data(node[k], scope, "body")) for k in ("json", "form") if k in node}
 
 
 def file_operand(workspace: Workspace, node: Node, scope: Scope) -> tuple[Code, Code]:
     """Compile a file, or text that makes one. Also returns how a run-time error refers to it."""
-    value = workspace.templates.data(node, replace(scope, sends_text=False))
+    value = workspace.templates.data(node, replace(scope, sends_text=False), "document")
     written = shorten(node.value.removeprefix("{").removesuffix("}"), 60)
     if value.shape.kind in ("list", "record"):
         help = "Text can be made with `json_text(...)`, and a list gone through with `each`."
@@ -281,7 +299,9 @@ def _part(workspace: Workspace, node: Node, scope: Scope) -> Value:
     if "content" not in node or not node.value.keys() <= {"content", "filename", "content_type"}:
         return data(node, scope if isinstance(node.value, dict) else with_files)
     labels = {key: data(child, scope).code for key, child in node.items() if key != "content"}
-    return Value(call("Part", data(node["content"], with_files).code, **labels), Shape("record"))
+    return Value(
+        call("Part", data(node["content"], with_files, "document").code, **labels), Shape("record")
+    )
 
 
 def _is_mutation(document: Node, request: Node) -> bool:

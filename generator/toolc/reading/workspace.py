@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,13 @@ class Workspace:
     @property
     def templates(self) -> Templates:
         return Templates(self.diagnostics)
+
+    @cached_property
+    def called_tools(self) -> set[str]:
+        """The names that `call` steps give."""
+        steps = [step for tool in self.specs.sections["tools"].values() for step in tool["steps"]]
+        steps += [inner for step in steps for inner in step["parallel"]]
+        return {step.text("call") for step in steps}
 
     def scope(self, args: Mapping[str, Value]) -> Scope:
         spaces = {"args": args, "context": self.context_values, "tables": self.tables}

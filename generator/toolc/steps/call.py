@@ -8,11 +8,13 @@ from toolc.core.code import Code, Symbol, Text, call
 from toolc.core.diagnostics import did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import Shape, Value, present_fields
+from toolc.expressions.dataflow import need_code
 from toolc.expressions.shapes import FILE, list_shape
 from toolc.ir import Block, Effect, Tool
 from toolc.reading.schemas import SchemaReader
 from toolc.reading.syntax import free_mapping, of
 from toolc.reading.workspace import Workspace
+from toolc.runtime.call.truncation import Need
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import CALLED_CONTEXT, StepReader
 
@@ -53,11 +55,24 @@ class Call(Action):
     def extras(self) -> Mapping[str, Code]:
         return {self.files: ("list[", Symbol("Any"), "]()")} if self.files else {}
 
-    def start(self, out: Block) -> Code:
+    @property
+    def is_opaque(self) -> bool:
+        return True
+
+    @property
+    def reads_to_write(self) -> bool:
+        return self.tool.reads_to_write
+
+    def start(self, out: Block, need: Need) -> Code:
         # Data that is null must not be taken for the lack of any.
         data_only = "True" if self.shape.nullable and not self.tool.ends_early else None
         return call(
-            "call_tool", Text(self.tool.name), self.arguments, data_only=data_only, files=self.files
+            "call_tool",
+            Text(self.tool.name),
+            self.arguments,
+            data_only=data_only,
+            files=self.files,
+            need=need_code(need),
         )
 
 

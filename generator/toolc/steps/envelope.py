@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from toolc.core.code import Code, Symbol, Text, call, list_of
+from toolc.expressions.dataflow import Flow, Part, need_code
 from toolc.ir import Block, Effect, Step
+from toolc.runtime.call.truncation import ALL, SHOWN, Need
+from toolc.steps.approval import Preview, write_coverage, write_preview
 from toolc.steps.kinds import Action
 
 
@@ -49,7 +52,9 @@ class Acting(Step):
     bounds: Mapping[str, Code | None]
     # Names the step in a draft, if its value is stored there.
     frozen_as: str | None
-    preview: Code | None
+    preview: Preview | None
+    flow: Flow
+    part: Part
     # Its number in a build that is watched.
     site: int | None = None
 
@@ -105,7 +110,9 @@ class Acting(Step):
 
     def _write_preview(self, out: Block) -> None:
         if self.preview:
-            out.add(call("set_preview", self.preview))
+            write_preview(out, self.preview, self.flow)
+        if self.writes:
+            write_coverage(out, self.part, self.flow, repeats=self.items is not None)
 
     def _write_action(self, out: Block) -> None:
         extras = list(self.action.extras())
@@ -129,14 +136,23 @@ class Acting(Step):
     def _awaited(self, out: Block) -> Code:
         for variable, first in self.action.extras().items():
             out.assign(variable, first)
+        need = self.part.need
+        if not any(need) and (self.frozen_as or out.is_read(self.variable)):
+            need = SHOWN
         if self.items is None:
-            return ("await ", self.action.start(out))
+            return ("await ", self.action.start(out, need))
         bounds = {**self.bounds, "writes": "True" if self.writes else None}
-        if together := self.action.for_all(out, self.items, bounds):
+        bounds["need"] = need_code(need)
+        # What is read of each item's own value is not tracked, so it is taken to be all.
+        if need.required:
+            need = Need(required=ALL)
+        elif any(need) and self.flow.is_read(self.part):
+            need = Need(computed=ALL)
+        if together := self.action.for_all(out, self.items, bounds, need):
             return ("await ", together)
         if self.action.extras():
             # Items that overlapped would see one another's.
             bounds["concurrency"] = "1"
         item, wish = ("item: ", Symbol("Any")), f"{self.variable}_for"
-        function = write_function(out, wish, item, lambda: ("await ", self.action.start(out)))
+        function = write_function(out, wish, item, lambda: ("await ", self.action.start(out, need)))
         return ("await ", call("for_each", self.items, function, **bounds))

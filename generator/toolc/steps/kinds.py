@@ -12,6 +12,7 @@ from toolc.expressions import Shape
 from toolc.expressions.watches import Replies
 from toolc.ir import Block, Effect, Schema, Step
 from toolc.reading.syntax import mapping, of, ref
+from toolc.runtime.call.truncation import Need
 
 if TYPE_CHECKING:
     from toolc.steps.reader import StepReader
@@ -42,8 +43,18 @@ class Action(_Readable):
     def effects(self) -> Iterable[Effect]: ...
 
     @abstractmethod
-    def start(self, out: Block) -> Code:
+    def start(self, out: Block, need: Need) -> Code:
         """Write what must come first, and return the call to await for the value."""
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it hands its inputs to other code, which must get them whole."""
+        return False
+
+    @property
+    def reads_to_write(self) -> bool:
+        """Whether it is a write that first reads some of the values that it sends."""
+        return False
 
     def replies(self) -> Replies | None:
         """Return what is documented of the replies that it gets, for a probe to make some."""
@@ -53,7 +64,9 @@ class Action(_Readable):
         """Return the variables that it fills in beside its value, each with its first value."""
         return {}
 
-    def for_all(self, out: Block, items: Code, bounds: Mapping[str, Code | None]) -> Code | None:
+    def for_all(
+        self, out: Block, items: Code, bounds: Mapping[str, Code | None], need: Need
+    ) -> Code | None:
         """Return a better way to run it for each `item` than one by one, if there is one."""
         return None
 
@@ -84,7 +97,11 @@ _ENVELOPE = {
     "each": ref("expression", "Runs the step once for each `item` of this list."),
     "max_items": of("integer", "With `each`: most items. Default: 20.", minimum=1, maximum=1000),
     "concurrency": of("integer", "With `each`: most at once. Default: 5.", minimum=1, maximum=100),
-    "freeze": of("boolean", "Stores a read's value with the draft, and does not read it again."),
+    "freeze": of(
+        "boolean",
+        "True stores a read's value with the draft. False lets a later write send a value that is"
+        " read after the first write.",
+    ),
 }
 
 

@@ -10,10 +10,17 @@ from toolc.core.diagnostics import Problem
 from toolc.core.naming import step_module_alias
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Shape
+from toolc.expressions.omission import as_entry
 from toolc.ir import Block, Effect
-from toolc.reading.python_files import Function, check_parameters, find_function
+from toolc.reading.python_files import (
+    Function,
+    check_parameters,
+    find_function,
+    parameters_with_defaults,
+)
 from toolc.reading.requests import Request, find_service, with_common_keys
 from toolc.reading.syntax import EFFECT, free_mapping, of, texts
+from toolc.runtime.call.truncation import Need
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import StepReader
 
@@ -40,8 +47,16 @@ class PythonCall(Action):
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
         given = reader.templates.fields(node["with"], reader.scope)
-        arguments = dict_of((name, value.code) for name, value in given.items())
         function = find_function(reader.workspace, node["python"])
+        # An omitted argument leaves the function's own default in force.
+        optional = {
+            k for k in parameters_with_defaults(function.definition) & {*given} if given[k].omitted
+        }
+        arguments = dict_of(
+            (k, as_entry(v).code if k in optional else v.code) for k, v in given.items()
+        )
+        if optional:
+            arguments = call("without_omitted", arguments)
         writes, clients = node.get("effect") == "write", dict[str, Request]()
         for named in node["services"]:
             client = _client(named, _target(function), writes, reader)
@@ -60,7 +75,11 @@ class PythonCall(Action):
         yield Effect("python", "python", _target(self.function), self.writes, sources=sources)
         yield from (client.effect for client in self.clients.values())
 
-    def start(self, out: Block) -> Code:
+    @property
+    def is_opaque(self) -> bool:
+        return True
+
+    def start(self, out: Block, need: Need) -> Code:
         definition = self.function.definition
         function = (Symbol(step_module_alias(self.function.file.module)), f".{definition.name}")
         lender = "AsyncLoan" if isinstance(definition, ast.AsyncFunctionDef) else "SyncLoan"

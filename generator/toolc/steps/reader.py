@@ -11,13 +11,16 @@ from toolc.core.diagnostics import Place, Problem
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Templates, Value
 from toolc.expressions.compiler import CONSTANTS
+from toolc.expressions.dataflow import Part, Role
 from toolc.expressions.shapes import list_shape
+from toolc.expressions.usage import RULE
 from toolc.expressions.watches import Site
 from toolc.ir import Step
 from toolc.openapi import Operation
 from toolc.reading.arguments import Arguments
 from toolc.reading.syntax import term
 from toolc.reading.workspace import Workspace
+from toolc.steps.approval import Preview
 from toolc.steps.envelope import Acting, Guarded
 from toolc.steps.kinds import Action, kind_of
 
@@ -37,8 +40,9 @@ class StepReader:
     declared: dict[object, Any] = field(default_factory=dict)
     # The outcome of the latest action, which is the result by default.
     latest: Value | None = None
-    # Arguments that a write sends, and that the preview has no way of showing.
-    unpreviewed: set[str] = field(default_factory=set)
+    previews: list[Preview] = field(default_factory=list)
+    # Each step that acts, with its place in the spec.
+    actions: dict[Part, tuple[Node, Action]] = field(default_factory=dict)
     # Set by a step that can end the call with a normal result, and so with no `data`.
     ends_early: bool = False
     early_data: list[tuple[Node, Shape]] = field(default_factory=list)
@@ -53,6 +57,7 @@ class StepReader:
     # The conditions around the step that is being read, and what they read.
     terms: tuple[str, ...] = ()
     guard_reads: Reads = field(default_factory=set)
+    _guards: tuple[Part, ...] = ()
 
     @property
     def templates(self) -> Templates:
@@ -66,11 +71,13 @@ class StepReader:
         """Return the step, or None if it has an error that has been reported."""
         if "if" not in node:
             return self._unguarded(node)
-        with self.reading() as reads:
-            condition = self.templates.expression(node["if"], self.scope).code
+        with self.reading() as reads, self.compiling("rule") as guard:
+            condition = self.templates.expression(node["if"], self.scope, RULE).code
         before, known, outer = self.scope.names, len(self.variables), (self.terms, self.guard_reads)
         self.terms, self.guard_reads = (*self.terms, term(node, "if")), self.guard_reads | reads
+        self._guards = (*self._guards, guard)
         step = self._unguarded(node)
+        self._guards = self._guards[:-1]
         self.terms, self.guard_reads = outer
         # The step may not have run, so its names may be null and nothing that it required is sure.
         names = {
@@ -80,9 +87,17 @@ class StepReader:
         self.scope = replace(self.scope, names=names)
         return step and Guarded(condition, step, tuple(self.variables)[known:])
 
-    def bind(self, name: str, shape: Shape, place: Place | None, reads: Reads) -> str:
-        """Give a value a name, and return its variable. With no `place`, no spec can read it."""
-        bound = self.scope.binding(name, shape, taken=self.variables)
+    def bind(
+        self, name: str, shape: Shape, place: Place | None, reads: Reads, is_value: bool = True
+    ) -> str:
+        """Give a value a name, and return its variable. With no `place`, no spec can read it.
+
+        `is_value` is false for a fact about a step, such as a status, which reads none of its rows.
+        """
+        bound, source = self.scope.binding(name, shape, taken=self.variables), self.scope.part
+        if source and not is_value:
+            source = self.scope.flow.add_fact(source)
+        bound = bound.with_name(name, replace(bound.names[name], source=source))
         if place is not None:
             if name == "item" and self._is_looping:
                 raise Problem("repeated-name", "`item` is taken by `each`.", place)
@@ -106,28 +121,47 @@ class StepReader:
             outer.update(reads)
             self.scope = replace(self.scope, used=outer)
 
+    @contextmanager
+    def compiling(self, role: Role) -> Iterator[Part]:
+        """Make the expressions inside the block those of a new part of the tool."""
+        outer, part = self.scope.part, self.scope.flow.add(role, self._guards)
+        self.scope = replace(self.scope, part=part)
+        try:
+            yield part
+        finally:
+            self.scope = replace(self.scope, part=outer)
+
     def _unguarded(self, node: Node) -> Step | None:
         kind = kind_of(node)
         assert kind is not None
         if issubclass(kind.made_by, Action):
-            return self._acting(node, kind.made_by, node.text("as") or node.text(kind.key))
+            with self.compiling("read") as part:
+                return self._acting(
+                    node, kind.made_by, node.text("as") or node.text(kind.key), part
+                )
         with self.workspace.reporting():
             return kind.made_by.read(node, self)
         return None
 
-    def _acting(self, node: Node, kind: type[Action], label: str) -> Step | None:
+    def _acting(self, node: Node, kind: type[Action], label: str, part: Part) -> Step | None:
         action, items, preview, before = None, None, None, self.scope.names
         with self.reading() as reads, self.workspace.reporting():
             with self._for_each_item(node) as items:
                 action = kind.read(node, self)
             if node.get("freeze") and any(effect.writes for effect in action.effects()):
                 raise Problem("invalid-spec", "Only a read can be frozen.", node["freeze"].key)
-        if action and self.preview and any(effect.writes for effect in action.effects()):
-            preview = self._preview(self.preview, reads, replace(self.scope, names=before))
+        if action:
+            self.actions[part], part.is_opaque = (node, action), action.is_opaque
+            if any(effect.writes for effect in action.effects()):
+                part.role = "write"
+            elif not any(effect.service for effect in action.effects()):
+                part.role = "value"
+        if self.preview and part.role == "write":
+            preview = self._preview(self.preview, replace(self.scope, names=before))
         shape = ANY if action is None else list_shape(action.shape) if items else action.shape
         name = node.text("as") or f"outcome {len(self.variables) + 1}"
         variable = self.bind(name, shape, node["as"] if "as" in node else None, reads)
-        self.latest = Value(variable, shape)
+        self.latest = Value(variable, shape, source=part)
         bounds = {key: given(node.get(key)) for key in ("max_items", "concurrency")}
         # Each effect of a called tool knows for itself which of that tool's context it depends on.
         own = {read for read in reads | self.guard_reads if read[0] != CALLED_CONTEXT}
@@ -144,6 +178,8 @@ class StepReader:
             bounds=bounds,
             frozen_as=".".join(map(str, node.path[1:])) if node.get("freeze") else None,
             preview=preview,
+            flow=self.scope.flow,
+            part=part,
             site=watches.number(Site("step", node, label, 0, action.replies)) if watches else None,
         )
 
@@ -156,7 +192,7 @@ class StepReader:
             yield None
             return
         items, outer = self.templates.items(node["each"], self.scope), self.scope.names.get("item")
-        self.scope = self.scope.binding("item", items.shape.item, "item")
+        self.scope = self.scope.binding_item("item", items.shape.item, items, "item")
         self._is_looping = True
         try:
             yield items.code
@@ -165,15 +201,23 @@ class StepReader:
             names = {name: value for name, value in self.scope.names.items() if name != "item"}
             self.scope = replace(self.scope, names=names | ({"item": outer} if outer else {}))
 
-    def _preview(self, node: Node, sent: Reads, scope: Scope) -> Code:
-        shown = Reads()
-        text = self.templates.text(node, replace(scope, used=shown), "preview_value")
-        self.scope.used.update(shown)
-        # An earlier step's name may stand for an argument, as a title does for an id.
-        if all(space for space, _ in shown):
-            self.unpreviewed |= {name for space, name in sent - shown if space == "args"}
+    def _preview(self, node: Node, scope: Scope) -> Preview:
+        part = scope.flow.add("preview")
+        text = self.templates.text(node, replace(scope, part=part), "preview_value")
         self.preview = node if self.terms else None
-        return text
+        # A preview words a choice in its own way, as in `'Replace' if force else 'Create'`.
+        choices = {
+            name
+            for name, value in scope.spaces["args"].items()
+            if value.shape.kind == "boolean" or value.shape.values
+        }
+        shown = {
+            found.source
+            for found in part.references()
+            if isinstance(found.source, str) and (found.is_printed or found.source in choices)
+        }
+        self.previews.append(Preview(text, part, frozenset(shown)))
+        return self.previews[-1]
 
     def _check_name(self, name: str, place: Place) -> None:
         error, other = self.workspace.error, "Choose another name."

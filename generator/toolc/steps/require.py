@@ -6,6 +6,7 @@ from typing import Self
 
 from toolc.core.code import Code, Text, call
 from toolc.core.sources import Node
+from toolc.expressions.usage import RULE
 from toolc.ir import Block, Effect, Step
 from toolc.reading.syntax import mapping, of, ref
 from toolc.steps.kinds import Statement, step
@@ -40,8 +41,8 @@ class Require(Statement):
 
     @classmethod
     def checked(cls, node: Node, reader: StepReader) -> Self:
-        with reader.reading() as reads:
-            test = reader.templates.expression(node["require"], reader.scope)
+        with reader.reading() as reads, reader.compiling("rule"):
+            test = reader.templates.expression(node["require"], reader.scope, RULE)
         written, context = " ".join(str(node.value["require"]).split()), reader.context_of(reads)
         rule = Effect(
             "require", "require", written, False, context=tuple(sorted(context)), terms=reader.terms

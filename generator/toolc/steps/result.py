@@ -8,10 +8,12 @@ from toolc.core.code import Code, Text, call, given
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import Shape, Value
+from toolc.expressions.dataflow import Part
 from toolc.expressions.operands import field_shape
 from toolc.ir import Block, Effect, Step
 from toolc.reading.syntax import ref
 from toolc.reading.workspace import Workspace
+from toolc.runtime.call.truncation import ALL, SHOWN, Need
 from toolc.steps.envelope import Acting, Guarded
 from toolc.steps.kinds import Statement, step
 from toolc.steps.reader import StepReader
@@ -65,6 +67,8 @@ class Return(Statement):
             raise Problem("missing-key", message, node.key, help)
         _check_fields(reader.workspace, node["fields"], reader.latest.shape)
         reader.scope.used.add(("", str(reader.latest.code)))
+        if isinstance(part := reader.latest.source, Part):
+            part.need = Need(required=ALL) if reader.latest.shape.has_files else SHOWN
         if reader.latest.shape.has_files:
             return cls(_handed_on(reader, reader.latest))
         last = steps[-1] if steps else None
@@ -80,7 +84,7 @@ class Return(Statement):
 
     @classmethod
     def _written(cls, node: Node, reader: StepReader) -> Self:
-        data = reader.templates.data(node["data"], reader.scope) if "data" in node else None
+        data = reader.templates.data(node["data"], reader.scope, "data") if "data" in node else None
         return cls(read_sections(reader, node["result"]) if "result" in node else (), data)
 
     def children(self) -> Iterable[Step]:

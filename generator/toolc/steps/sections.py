@@ -11,6 +11,7 @@ from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import Scope
 from toolc.expressions.compiler import CONSTANTS
+from toolc.expressions.usage import CONDITION
 from toolc.ir import Block, Schema
 from toolc.reading.requests import file_operand
 from toolc.reading.syntax import by_type, mapping, of, ref
@@ -155,7 +156,9 @@ def _sections(reader: StepReader, node: Node, scope: Scope, depth: int) -> tuple
 
 def _section(reader: StepReader, node: Node, scope: Scope, depth: int) -> Section:
     templates = reader.templates
-    condition = templates.expression(node["if"], scope).code if "if" in node else None
+    if "file" in node:
+        scope = replace(scope, part=scope.flow.add("input"))
+    condition = templates.expression(node["if"], scope, CONDITION).code if "if" in node else None
     if "file" in node and "each" not in node:
         if "as" in node:
             raise Problem("invalid-spec", "`as` goes with `each`.", node["as"].key)
@@ -254,7 +257,7 @@ def _write_texts(out: Block, sections: tuple[Section, ...], files: str) -> Code:
             break
         opening.append(section.text)
     if len(opening) == len(sections):
-        return call((Text("\n"), ".join"), list_of(opening))
+        return call("joined", Text("\n"), list_of(opening))
     lines = out.fresh("lines")
     out.add(f"{lines}: list[str] = ", list_of(opening))
     for section in sections[len(opening) :]:
@@ -263,7 +266,7 @@ def _write_texts(out: Block, sections: tuple[Section, ...], files: str) -> Code:
             continue
         with _only_if(out, section.condition):
             out.add(call((f"{lines}.append",), _text(out, section, "No results.", files)))
-    return call((Text("\n"), ".join"), lines)
+    return call("joined", Text("\n"), lines)
 
 
 def _only_if(out: Block, condition: Code | None) -> AbstractContextManager[None]:

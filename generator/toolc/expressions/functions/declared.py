@@ -12,11 +12,12 @@ from typing import Any, get_args
 from toolc.core.code import Code, call
 from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Value
-from toolc.expressions.shapes import ANY, BOOLEAN, INTEGER, NUMBER, TEXT, Shape, list_shape
+from toolc.expressions.shapes import ANY, BOOLEAN, FILE, INTEGER, NUMBER, TEXT, Shape, list_shape
 from toolc.runtime import functions as families
 from toolc.runtime.call.state import CURRENT_CALL, Call
 from toolc.runtime.data.errors import ToolError
 from toolc.runtime.data.exact import Number
+from toolc.runtime.data.files import File
 from toolc.runtime.functions.declaring import Takes, TextOrNull, Written
 
 
@@ -77,6 +78,7 @@ _SHAPES: dict[Any, Shape] = {
     Number | None: NUMBER.or_null(),
     str | None: TEXT.or_null(),
     bool: BOOLEAN,
+    File: FILE,
     list[str]: list_shape(TEXT),
     list[int]: list_shape(INTEGER),
 }

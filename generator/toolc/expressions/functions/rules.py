@@ -6,13 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from toolc.core.code import Code, call, list_of
+from toolc.core.code import Code, Text, call, list_of
+from toolc.expressions.fields import required_type
 from toolc.expressions.functions.declared import DECLARED, Function, tried
+from toolc.expressions.omission import without_omitted_items
 from toolc.expressions.operands import Operand, field_shape
 from toolc.expressions.scope import Value
 from toolc.expressions.shapes import (
     ANY,
     BOOLEAN,
+    COMPOSED,
     INTEGER,
     NUMBER,
     TEXT,
@@ -33,6 +36,9 @@ def _result_shape(rule: Callable[..., Shape]) -> Callable[..., Shape]:
 
     def compile_call(*args: Operand, **keywords: Operand) -> Value:
         shape = rule(*args, **keywords)
+        if declared.name in ("pluck", "sorted", "group_by"):
+            field = args[1] if args[1:] else keywords.get("by")
+            args = (_with_checked_field(args[0], field), *args[1:]) if args else args
         return Value(declared.compile(*args, **keywords).code, shape)
 
     RULES[declared.name] = replace(declared, compile=compile_call)
@@ -71,6 +77,18 @@ def _field(items: Operand, field: Operand) -> Shape:
     return shape
 
 
+def _with_checked_field(items: Operand, field: Operand | None) -> Operand:
+    """Check a field that is read by its name, if the items' schema requires it."""
+    item, name = _item(items), field and field.constant
+    if not isinstance(name, str) or item.trusted or items.value.from_arguments:
+        return items
+    if (name := name.partition(".")[0]) not in (item.required or ()) or name not in item.fields:
+        return items
+    listed = items.items()
+    code = call("with_required_field", listed.code, Text(name), *required_type(item.fields[name]()))
+    return replace(items, value=Value(code, listed.shape))
+
+
 def _check_scalar(value: Operand, wanted: str) -> None:
     if value.shape.kind in ("null", "boolean", "list", "record", "file"):
         raise value.mistake(wanted)
@@ -94,7 +112,7 @@ def _len(value: Operand) -> Value:
         return Value(_builtin("len", value.code), INTEGER)
     if value.shape.kind in ("boolean", "integer", "number", "file"):
         raise value.mistake("a list or text", "A file has `.size`." * (value.shape.kind == "file"))
-    return DECLARED["len"].compile(value)
+    return DECLARED["len"].compile(replace(value, value=Value(value.text_or_list(), value.shape)))
 
 
 @_own_code()
@@ -122,7 +140,8 @@ def _extreme(name: str, first: Operand, others: tuple[Operand, ...], by: Operand
     if not others:
         if by:
             _field(first, by)
-        return Value(DECLARED[name].compile(first, by=by).code, _item(first).or_null())
+        code = DECLARED[name].compile(_with_checked_field(first, by), by=by).code
+        return Value(code, _item(first).or_null())
     operands = (first, *others)
     if by:
         raise by.source.problem(by.node, "wrong-call", "`by` goes with a single list.")
@@ -151,9 +170,11 @@ def _max(items: Operand, *others: Operand, by: Operand | None = None) -> Value:
 def _join(items: Operand, separator: Operand | None = None) -> Value:
     if items.shape.kind == "text" and separator and separator.shape.kind != "text":
         raise items.mistake("a list", "The list comes first: `join(items, ', ')`.")
-    args = [items.items().code, *([separator.text().code] if separator else [])]
+    args = [without_omitted_items(items.items()).code]
+    args += [separator.text().code] if separator else []
     name = items.name if items.source.in_request else None
-    return Value(call("join_items", *args, needed=name), TEXT)
+    is_written = "False" if separator and separator.constant is None else None
+    return Value(call("join_items", *args, needed=name, is_written=is_written), COMPOSED)
 
 
 @_own_code()
@@ -233,7 +254,7 @@ def _number(value: Operand) -> Shape:
 
 @_result_shape
 def _text(value: Operand) -> Shape:
-    return TEXT.or_null() if value.shape.nullable else TEXT
+    return replace(TEXT, nullable=value.shape.nullable, is_composed=value.shape.is_composed)
 
 
 @_result_shape

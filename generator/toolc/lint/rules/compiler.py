@@ -51,33 +51,6 @@ WARNINGS = (
         """,
     ),
     Rule(
-        "literal-key",
-        "warning",
-        """A key of a body or a query looks like a placeholder, and is sent as it is written.
-
-        Only values are templates. For a key that is computed, build the object in an expression:
-        `json: "{ {field: value} }"`.
-        """,
-    ),
-    Rule(
-        "literal-env",
-        "warning",
-        """A value in a request looks like `{env: NAME}`, and is sent as that very object.
-
-        Only `auth`, a service's `headers` and `secrets` name variables. Declare
-        `secrets: {password: {env: NAME}}`, and write `"{secrets.password}"` in the request.
-        """,
-    ),
-    Rule(
-        "kept-null",
-        "info",
-        """An object that an expression builds has a field that may be null, and the null is sent.
-
-        An object written as YAML leaves out a field whose lone placeholder is null. To get the same
-        from an expression, wrap it in `without_nulls(...)`.
-        """,
-    ),
-    Rule(
         "unchecked-sql",
         "warning",
         """Some SQL could not be checked against the schema.
@@ -137,3 +110,7 @@ WARNINGS = (
         """,
     ),
 )
+
+
+# Stored specs and settings may still name these. What they reported is now right, or an error.
+RETIRED = frozenset(("kept-null", "literal-env", "literal-key"))

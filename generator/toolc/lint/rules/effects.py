@@ -73,8 +73,8 @@ def unmarked_write(subject: Subject) -> Iterator[Finding]:
 def incomplete_preview(subject: Subject) -> Iterator[Finding]:
     """The preview of a write leaves out an argument that the write sends.
 
-    The model chooses the arguments, and the person approves only what the preview shows. With no
-    `confirm`, the preview lists them all.
+    A person approves only what they see, so toolc lists such an argument below the preview, by its
+    name. A sentence of your own usually reads better.
 
     ```yaml
     confirm: Refund order {order}                # reported
@@ -84,6 +84,6 @@ def incomplete_preview(subject: Subject) -> Iterator[Finding]:
     if subject.tool.unpreviewed:
         yield Finding(
             f"The preview does not show {listed(subject.tool.unpreviewed)}, which the write sends.",
-            "Add it to `confirm`, so that the person sees all that they approve.",
+            "It is listed below the preview. To word it yourself, add it to `confirm`.",
             subject.tool.origin.name,
         )

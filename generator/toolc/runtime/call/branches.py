@@ -11,16 +11,27 @@ from ..data.file_forms import map_files
 from .computing import action, computed, run_handler
 from .keeping import BRANCH, next_key
 from .state import current_call
+from .truncation import SHOWN, ListLimit, Need
 from .world import world
 
+_DEFAULT_ITEMS = 20
+_MOST_ITEMS = 1000
 
-def within_bounds(items: Sequence[Any], max_items: int, writes: bool) -> Sequence[Any]:
-    if len(items) > max_items:
-        if writes:
-            raise ToolError(f"That is {len(items):,} items, and {max_items} is the most at once.")
-        note = f"[Only the first {max_items} of {len(items):,} items were looked up.]"
-        current_call().notes.append(note)
-    return items[:max_items]
+
+def within_limit(
+    items: Sequence[Any], max_items: int | None, writes: bool, need: Need
+) -> Sequence[Any]:
+    if writes:
+        if len(items) > (most := max_items or _DEFAULT_ITEMS):
+            raise ToolError(
+                f"That is {len(items):,} items, and {most} is the most at once (`max_items`)."
+            )
+        return items
+    limit = ListLimit("max_items", max_items, _DEFAULT_ITEMS, _MOST_ITEMS, need)
+    if len(items) > limit.value:
+        note = f"[Only the first {limit.value:,} of {len(items):,} items were looked up.]"
+        limit.reached(limit.value, note)
+    return items[: limit.value]
 
 
 def item_names(items: Sequence[Any]) -> list[str]:
@@ -38,21 +49,22 @@ async def for_each(
     items: Sequence[Any],
     step: Callable[[Any], Coroutine[Any, Any, Any]],
     *,
-    max_items: int = 20,
+    max_items: int | None = None,
     concurrency: int = 5,
     writes: bool = False,
+    need: Need = SHOWN,
 ) -> list[Any]:
-    items, gate = within_bounds(items, max_items, writes), current_call().gate
+    items, gate = within_limit(items, max_items, writes, need), current_call().gate
     if writes:
         # The gate sees only the first write, and the person approves those for all the items.
-        gate.covers.append(await computed(lambda: dump_json(map_files(items, file_digest))))
+        gate.lists.append(await computed(lambda: dump_json(map_files(items, file_digest))))
     try:
         return await in_branches(
             item_names(items), lambda at: run_handler(step(items[at])), concurrency, writes
         )
     finally:
         if writes:
-            gate.covers.pop()
+            gate.lists.pop()
 
 
 @action

@@ -1,10 +1,15 @@
 """Values that the host supplies, which the model can neither see nor set."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from ..data.arguments import plain
+from ..data.exact import dump_json
+from ..data.file_forms import map_files
+from ..data.scalars import scalar_text
 from .world import world
 
 _HOST_CONTEXT: ContextVar[Mapping[str, Any]] = ContextVar("toolc_context")
@@ -32,3 +37,13 @@ def context_variable(name: str) -> str:
 def supplied_context(name: str) -> Any:
     value = host_context().get(name)
     return world().variable(context_variable(name)) if value is None else value
+
+
+def context_digest(value: Any) -> str:
+    """Digest a context value, however a host spells it. A null or a file gives nothing."""
+    value, files = plain(value), list[object]()
+    map_files(value, files.append)
+    if value is None or files:
+        return ""
+    text = dump_json(value) if isinstance(value, dict | list) else scalar_text(value)
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]

@@ -10,7 +10,7 @@ from ..data.errors import RuleError, ToolError
 from ..data.exact import dump_json
 from ..data.file_digests import file_digest
 from ..data.files import File
-from ..data.marked import Headers, XmlRecord, XmlText
+from ..data.marked import BodyText, Headers, Untyped, XmlRecord, XmlText
 from .blanking import BLANK
 from .computing import action, closed_after, computed, run_handler, weigh
 from .keeping import BRANCH
@@ -85,6 +85,10 @@ def _packed(value: Any, files: dict[str, File]) -> Any:
         return {"file": digest}
     if isinstance(value, XmlText):
         return {"text": [str(value), dict(value.attributes), value.is_listed]}
+    if isinstance(value, BodyText):
+        return {"body": [str(value), value.media_type, _packed(value.data, files)]}
+    if isinstance(value, Untyped):
+        return {"untyped": str(value)}
     return str(value) if isinstance(value, str) else value
 
 
@@ -104,6 +108,11 @@ def _unpacked(value: Any, files: dict[str, File]) -> Any:
         return File(content["name"], files[content["sha256"]].content, content["content_type"])
     if kind == "text":
         text = XmlText(content[0])
-        text.attributes, text.is_listed = content[1:]
+        text.attributes = {name: Untyped(item) for name, item in content[1].items()}
+        text.is_listed = content[2]
         return text
+    if kind == "untyped":
+        return Untyped(_unpacked(content, files))
+    if kind == "body":
+        return BodyText.of(*(_unpacked(part, files) for part in content))
     return _MAPPINGS[kind]((key, _unpacked(item, files)) for key, item in content.items())

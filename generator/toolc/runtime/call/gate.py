@@ -34,8 +34,10 @@ class Gate:
         # Awaited before the first write. It raises to keep the gate shut for the whole call.
         self.check: Callable[[Intent], Awaitable[None]] | None = None
         self.refusal: BaseException | None = None
-        # What an approval covers beyond the first write, such as the rest of a list.
-        self.covers: list[str] = []
+        # What an approval covers beyond the first write: the lists that are being gone through,
+        # and by name, the services' addresses and the values that later writes will send.
+        self.lists: list[str] = []
+        self.covered: dict[str, str] = {}
         # How many of the writes that are done counted no row. A trigger may have acted.
         self.idle_writes = 0
         self._writes: list[Write] = []
@@ -48,9 +50,8 @@ class Gate:
             if self.check is not None:
                 try:
                     write = intent()
-                    await self.check(
-                        Intent(write.whole, {**write.parts, "list": repr(self.covers)})
-                    )
+                    parts = {**write.parts, "list": repr(self.lists), **self.covered}
+                    await self.check(Intent(write.whole, parts))
                 except BaseException as refusal:
                     self.refusal = refusal
                     raise
@@ -61,6 +62,10 @@ class Gate:
             raise RuntimeError("A write was begun that was not declared, or not admitted.")
         self._writes.append(Write(len(self._writes) + 1))
         return self._writes[-1]
+
+    @property
+    def has_writes(self) -> bool:
+        return bool(self._writes)
 
     def count(self, fate: Fate) -> int:
         return sum(write.fate == fate for write in self._writes)

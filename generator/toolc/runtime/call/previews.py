@@ -2,13 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..data.exact import dump_json
+from ..data.arguments import plain
+from ..data.errors import ToolError
+from ..data.exact import dump_json, is_number, read_number
+from ..data.file_digests import file_digest
 from ..data.file_forms import file_label, map_files
+from ..data.marked import unblanked
 from ..data.scalars import scalar_text
-from .state import current_call
+from .state import Preview, current_call
 
 # What breaks a line, moves the cursor, turns the direction of text or cannot be seen.
 _DECEPTIVE = re.compile(
@@ -19,12 +23,72 @@ _DECEPTIVE = re.compile(
 )
 # A run of spaces makes a new line wherever text is wrapped.
 _NEEDS_QUOTES = re.compile(r'^["\s]|\s$|\s{3}')
+# Begins the name of each such part of a draft's digest.
+LATER_VALUE = "later value "
+_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
 
 
-def set_preview(text: str) -> None:
+def set_preview(text: str, hidden: Sequence[str] = (), mentioned: Sequence[str] = ()) -> None:
     # A tool that is called by another writes under its caller's preview.
     if not current_call().depth:
-        current_call().preview = text
+        current_call().preview = Preview(text, hidden, mentioned)
+
+
+def cover_later_writes(values: Mapping[str, Callable[[], Any]], late: Sequence[str] = ()) -> None:
+    """Bind an approval to the values that later writes will send, as far as they are known."""
+    call = current_call()
+    if call.gate.check is None:
+        return
+    call.late_values += [name for name in late if name not in call.late_values]
+    for name, compute in values.items():
+        try:
+            text = dump_json(map_files(unblanked(plain(compute())), file_digest))
+        except ToolError:
+            # It may belong to a step that will be skipped.
+            text = ""
+        key = f"{LATER_VALUE}`{name}`"
+        call.gate.covered[key] = call.gate.covered.get(key, "") + text
+
+
+def preview_text(tool: str, arguments: Mapping[str, Any]) -> str:
+    """Return the whole preview. It shows each argument that a write depends on."""
+    call = current_call()
+    if (preview := call.preview) is None:
+        lines, names = [f"Run {tool}{' with' if arguments else ''}"], list(arguments)
+    else:
+        lines = [preview.text]
+        names = [
+            name
+            for name, value in arguments.items()
+            if name in preview.hidden
+            or (name in preview.mentioned and not _is_shown(value, preview.text))
+        ]
+    lines += [f"  {name}: {quoted(arguments[name])}" for name in names]
+    if call.late_values:
+        lines.append(f"Not known until the first write is done: {', '.join(call.late_values)}")
+    return call.secrets.scrub("\n".join(lines))
+
+
+def _is_shown(value: Any, text: str) -> bool:
+    leaves = [value]
+    for leaf in leaves:
+        if isinstance(leaf, dict | list):
+            leaves += leaf.values() if isinstance(leaf, dict) else leaf
+    # Searching the text for very many values would take longer than it is worth.
+    if len(leaves) * len(text) > 10_000_000:
+        return False
+    numbers = {read_number(found.replace(",", "")) for found in _NUMBER.findall(text)}
+
+    def has_words(words: str) -> bool:
+        return bool(words and re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text))
+
+    return all(
+        leaf in numbers
+        if is_number(leaf)
+        else any(map(has_words, (preview_value(leaf), quoted(leaf))))
+        for leaf in leaves
+        if not isinstance(leaf, dict | list)
+    )
 
 
 def quoted(value: Any) -> str:

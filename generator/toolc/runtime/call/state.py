@@ -1,9 +1,10 @@
 """What is known during one call."""
 
 import logging
+from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from ..data.errors import ToolError
 from .blanking import Blanker
@@ -14,6 +15,21 @@ DEFAULT_MAX_CHARS = 8000
 DEFAULT_TIMEOUT = 10
 MAX_WORK = 1_000_000
 MAX_ACTIONS = 10_000
+# Stands for no limit on the text of a called tool. `MAX_WORK` ends a call long before it.
+UNLIMITED_CHARS = 10**12
+
+# What a tool's result is for. See `truncation.Need`.
+Purpose = Literal["shown", "computed", "required"]
+
+
+class Preview(NamedTuple):
+    """A tool's own text for `confirm`, and the arguments that its writes depend on."""
+
+    text: str
+    # Those that the text does not read.
+    hidden: Sequence[str] = ()
+    # Those that it reads, and may or may not show.
+    mentioned: Sequence[str] = ()
 
 
 @dataclass(eq=False, repr=False)
@@ -22,7 +38,9 @@ class Call:
 
     max_chars: int = DEFAULT_MAX_CHARS
     context: dict[str, Any] = field(default_factory=dict)
-    preview: str | None = None
+    preview: Preview | None = None
+    # The values that writes will send, but that are read only after the first of them.
+    late_values: list[str] = field(default_factory=list)
     draft_id: str | None = None
     gate: Gate = field(default_factory=Gate)
     secrets: Blanker = field(default_factory=Blanker)
@@ -34,6 +52,7 @@ class Call:
     described: set[str] = field(default_factory=set)
     # How many tools deep the running step is.
     depth: int = 0
+    purpose: Purpose = "shown"
     work: int = 0
     actions: int = 0
     # Whether its own work may take long enough to keep the event loop from other calls.

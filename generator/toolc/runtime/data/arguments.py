@@ -54,6 +54,10 @@ def nullable(args: Args, attribute: str) -> Any:
     return NULL if value is None and attribute in args.model_fields_set else value
 
 
+def is_omitted(args: Args, attribute: str) -> bool:
+    return attribute not in args.model_fields_set
+
+
 def present(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 

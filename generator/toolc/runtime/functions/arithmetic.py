@@ -13,11 +13,6 @@ from .values import are_words, as_number, as_text, charge_digits
 _PRODUCT_BOUND = 10**ARITHMETIC.prec
 
 
-def concatenate(*texts: Any) -> str:
-    charge(sum(map(len, texts)) // 100)
-    return "".join(texts)
-
-
 def add(left: Any, right: Any, left_name: str, right_name: str) -> Any:
     if isinstance(left, list) and isinstance(right, list):
         charge(len(left) + len(right))

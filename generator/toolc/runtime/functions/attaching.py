@@ -7,37 +7,41 @@ from typing import Any
 from ..call.state import charge, current_call
 from ..data.errors import ToolError
 from ..data.exact import brief
-from ..data.file_forms import file_from_text, file_label, file_type
+from ..data.file_forms import file_from_text, file_label, file_type, media_type_of
 from ..data.files import File
-from ..data.marked import unblanked
+from ..data.marked import Blanked, unblanked
 from .sendable import text_to_send
 from .values import as_text, wrong_value
 
 _SEARCHED_AT_ONCE, _LONGEST_SECRET = 262_144, 16_384
 
 
-def as_file(value: Any, written: str) -> File:
-    if isinstance(value, File):
-        return value
+def file_or_text(value: Any, written: str) -> File | str:
     if value is None or isinstance(value, dict | list):
         hint = " For a reply as it came, its request needs `reply: {format: file}`."
-        raise ToolError(f"{wrong_value(value, written, 'a file or text')}{hint * bool(value)}")
-    text = text_to_send(as_text(unblanked(value), written))
-    return file_from_text(text.encode(errors="replace").decode())
+        raise ToolError(f"{wrong_value(value, written, 'a file or text')}{hint if value else ''}")
+    return value if isinstance(value, File) else text_to_send(as_text(unblanked(value), written))
+
+
+def as_file(value: File | str, media_type: str) -> File:
+    return value if isinstance(value, File) else file_from_text(value, media_type)
 
 
 def attached_file(value: Any, written: str, name: str = "", content_type: str = "") -> File:
     """Make a file fit to leave the call."""
     charge(100 + (value.size // 1000 if isinstance(value, File) else 0))
     scrub = current_call().secrets.scrub
-    file = as_file(scrub(str(value)) if isinstance(value, str) else value, written)
+    value = file_or_text(str(value) if isinstance(value, Blanked) else value, written)
+    file = as_file(value, media_type_of(name, content_type))
+    if isinstance(value, str) and not file.content_type:
+        file = replace(file, content=scrub(file.content.decode(errors="replace")).encode())
     file = File(scrub(name or file.name), file.content, scrub(content_type or file.content_type))
     label = file_type(file)
     if not (label.isascii() and label.isprintable() and "/" in label):
         if content_type:
             raise ToolError(f"{brief(label)} is no content type, such as image/png.")
         label = "application/octet-stream"
-    if isinstance(value, str) and not file.content_type and not value.startswith("data:"):
+    if isinstance(value, str) and not file.content_type:
         label = "text/plain" if label == "application/octet-stream" else label
     return without_secrets(replace(file, content_type=label))
 

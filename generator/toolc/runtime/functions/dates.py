@@ -10,8 +10,8 @@ from ..data.errors import ToolError
 from ..data.exact import brief, is_number
 from .declaring import Takes, Written, expression_function
 from .time_formats import shows_clock, written_time
-from .times import as_time
-from .values import as_number, wrong_value
+from .times import as_time, unix_time
+from .values import wrong_value
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -23,7 +23,7 @@ def to_date(value: Any, name: Written, pattern: str = "") -> str:
             charge(10 + len(pattern))
             return datetime.datetime.strptime(str(value)[:200], pattern).date().isoformat()
         if is_number(value):
-            seconds = int(as_number(value, name))
+            seconds = int(unix_time(value, name))
             return datetime.datetime.fromtimestamp(seconds, datetime.UTC).date().isoformat()
         return datetime.date.fromisoformat(re.split("[Tt ]", value[:30])[0]).isoformat()
     except (ValueError, TypeError, KeyError, OverflowError, OSError, re.error):

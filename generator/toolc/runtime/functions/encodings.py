@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import hmac
+import html
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -11,12 +12,15 @@ from ..call.keeping import kept
 from ..call.state import charge, current_call
 from ..call.world import world
 from ..data.errors import ToolError
+from ..data.escaping import JsonText, MarkupText, UrlEncoded, csv_cell, escaped
 from ..data.exact import dump_json, load_json
+from ..data.file_forms import file_from_data_url
 from ..data.files import File
+from ..data.marked import BodyText
 from .attaching import without_secrets
 from .declaring import Takes, Written, expression_function
 from .sendable import text_to_send
-from .values import as_text, charge_whole, wrong_value
+from .values import as_text, charge_whole, get, listed_items, wrong_value
 
 
 def as_bytes(value: Any, name: str) -> bytes:
@@ -29,10 +33,8 @@ def as_bytes(value: Any, name: str) -> bytes:
         raise ToolError(
             f"`{name}` cannot be encoded: it has {BLANK} where a reply held a credential."
         )
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        raise wrong_value(value.encode(errors="replace").decode(), name, "valid Unicode") from None
+    # A template that is encoded is as good as sent.
+    return escaped(text).encode()
 
 
 _Bytes = Annotated[bytes, Takes("text or a file", as_bytes)]
@@ -82,13 +84,45 @@ def hmac_sha256_digest(key: _Bytes, data: _Bytes) -> str:
 @expression_function("url_encode", steps=2)
 def url_encoded(data: _Bytes) -> str:
     charge(len(data) // 20)
-    return quote(data, safe="")
+    return UrlEncoded(quote(data, safe=""))
+
+
+@expression_function("html_escape")
+def html_escaped(text: str) -> str:
+    return MarkupText(html.escape(text))
+
+
+@expression_function("csv", heavy=True)
+def csv_text(rows: list[Any], name: Written) -> str:
+    """Write a list of objects under a header, or a list of lists as it is."""
+    if all(isinstance(row, dict) for row in rows):
+        header = list(dict.fromkeys(key for row in rows for key in row))
+        charge(len(rows) * len(header))
+        table = [header, *([get(row, key) for key in header] for row in rows)] if rows else []
+    else:
+        table = [listed_items(row, f"a row of {name}") for row in rows]
+
+    def cell(value: Any) -> str:
+        charge(1)
+        if value is None:
+            return ""
+        is_data = isinstance(value, dict | list)
+        return csv_cell(dump_json(value) if is_data else as_text(value, name))
+
+    return BodyText.of("".join(",".join(map(cell, row)) + "\r\n" for row in table), "text/csv")
+
+
+@expression_function("from_data_url")
+def decoded_data_url(url: str, name: Written) -> File:
+    if (file := file_from_data_url(url)) is None:
+        raise wrong_value(url, name, "a `data:` URL")
+    return file
 
 
 @expression_function("json_text", heavy=True)
 def to_json_text(value: Any) -> str:
     charge(3 * charge_whole(value))
-    return dump_json(value)
+    return JsonText(dump_json(value))
 
 
 @expression_function("parse_json", steps=2, chars=20)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..call.state import advise_on_cut, room_left
+from ..call.state import UNLIMITED_CHARS, advise_on_cut, current_call, room_left
+from ..call.truncation import incomplete
+from ..data.escaping import joined
 from ..data.scalars import cut_text
 
 
@@ -36,7 +38,7 @@ class Listing:
         for item in self.items[self._skip :][: self._limit]:
             self._lines = []
             yield item
-            entry = "\n".join(self._lines)
+            entry = joined("\n", self._lines)
             if len(entry) >= room and any(self._entries):
                 self._make_room(0 if self._argument else advise_on_cut() - room)
                 return
@@ -65,6 +67,9 @@ class Listing:
         passed = self._skip + len(self._entries)
         entries = [*filter(None, self._entries)]
         if passed < len(self.items):
+            call = current_call()
+            if call.purpose == "required" and call.max_chars == UNLIMITED_CHARS:
+                raise incomplete(f"the result's `limit` is {self._limit}")
             entries.append(self._ending(len(self.items) - passed, passed))
         lines = [self.header, *entries, self.footer] if entries else []
-        return "\n".join(line for line in lines if line is not None)
+        return joined("\n", [line for line in lines if line is not None])

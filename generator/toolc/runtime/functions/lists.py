@@ -8,17 +8,19 @@ from typing import Any
 
 from ..call.state import charge
 from ..data.exact import ARITHMETIC, in_range, is_number, read_number
-from ..data.marked import stands_for_list
+from ..data.marked import stands_for_list, structured
 from .comparisons import instant_key
 from .declaring import Written, expression_function
-from .values import as_number, charge_whole, get, wrong_value
+from .values import as_number, charge_whole, get, may_be_list, text_or_list, wrong_value
 
 
 @expression_function("len", chars=None)
 def length_of(value: Any, name: Written) -> int:
     if value is not None and not isinstance(value, str | list | dict):
         raise wrong_value(value, name, "a list or text")
-    return 1 if stands_for_list(value) else len(value or ())
+    if may_be_list(value):
+        raise text_or_list(value, name)
+    return 0 if value is None else 1 if stands_for_list(value) else len(value)
 
 
 @expression_function("first")
@@ -93,6 +95,7 @@ def pluck_field(items: list[Any], field: str) -> Any:
 
 
 def as_record(record: Any, name: str) -> dict[str, Any]:
+    record = structured(record)
     if record is not None and not isinstance(record, dict):
         raise wrong_value(record, name, "an object")
     charge(len(record or ()))

@@ -1,13 +1,27 @@
-"""Keeps the sentence that describes a file from being sent in the file's place."""
+"""Keeps text that only stands in for a value from being sent in that value's place."""
+
+import re
 
 from ..call.state import CURRENT_CALL
 from ..data.errors import ToolError
 
+# Bytes that a charset cannot decode are kept as lone surrogates, which no real text has.
+UNDECODED = re.compile("[\ud800-\udfff]")
+
 
 def text_to_send(text: str) -> str:
+    if not text.isascii() and UNDECODED.search(text):
+        raise undecoded_text("A value")
     call = CURRENT_CALL.get(None)
     if call and call.described:
         lowered = text.lower()
         if "binary data (" in lowered and any(words in lowered for words in call.described):
             raise ToolError("A file's description would be sent in its place. Pass on the file.")
     return text
+
+
+def undecoded_text(name: str) -> ToolError:
+    return ToolError(
+        f"{name} has characters that could not be decoded, so it cannot be used."
+        " The request that read it needs `reply.charset`."
+    )

@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..call.state import advise_on_cut, charge, room_left
+from ..call.state import UNLIMITED_CHARS, advise_on_cut, charge, room_left
 from ..data.exact import shorten
 from ..data.layout import CUT_NOTICE, lay_out, pick_fields
-from .values import printed
+from ..data.marked import structured
+from .values import charge_whole, printed
 
-_MISSING = "n/a"
+MISSING = "n/a"
 
 
 def show(value: Any) -> str:
     if value is None:
-        return _MISSING
+        return MISSING
     if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
         charge(len(value))
         return ", ".join(map(show, value))
@@ -26,6 +27,18 @@ def show(value: Any) -> str:
     return text
 
 
+def whole_text(value: Any) -> str:
+    """Print a value as `show` does, but never truncated, for an expression to work on."""
+    if not isinstance(value, dict | list):
+        return show(value)
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return show(value)
+    charge_whole(value)
+    text = lay_out(value, UNLIMITED_CHARS)
+    charge(len(text) // 10)
+    return text
+
+
 def show_inline(value: Any) -> str:
     """Print on one line, so that a value cannot pass for further items of a list."""
     return " ".join(filter(None, map(str.strip, show(value).splitlines())))
@@ -33,9 +46,10 @@ def show_inline(value: Any) -> str:
 
 def show_data(value: Any, fields: Iterable[str] = (), reserved: int = 0) -> str:
     if value is None:
-        return _MISSING
+        return MISSING
     if fields:
-        whole, value = value, pick_fields(value, fields)
+        whole = structured(value)
+        value = pick_fields(whole, fields)
         records, picked = (it if isinstance(it, list) else [it] for it in (whole, value))
         if records and records[0] and all(record == {} for record in picked):
             keys = shorten(", ".join(records[0]), 200)

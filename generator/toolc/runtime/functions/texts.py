@@ -7,17 +7,19 @@ from typing import Any
 
 from ..call.state import MAX_WORK, charge
 from ..data.exact import shorten
+from ..data.marked import Untyped
 from .declaring import TextOrNull, expression_function
-from .showing import show
+from .showing import whole_text
 
 
 def changed_text(value: Any, change: Callable[[str], str]) -> Any:
-    return None if value is None else change(show(value))
+    return None if value is None else change(whole_text(value))
 
 
 @expression_function("text", chars=None)
 def to_text(value: Any) -> Any:
-    return changed_text(value, str)
+    text = changed_text(value, lambda whole: whole)
+    return str(text) if isinstance(text, Untyped) else text
 
 
 @expression_function("lower", chars=None)
@@ -59,7 +61,7 @@ def split_text(text: str, separator: str = "") -> list[str]:
 
 @expression_function("replace", heavy=True)
 def replace_text(text: TextOrNull, old: str, new: str) -> TextOrNull:
-    charge(show(text).count(old) * (len(new) + 1) // 10)
+    charge(whole_text(text).count(old) * (len(new) + 1) // 10)
     return changed_text(text, lambda whole: whole.replace(old, new) if old else whole)
 
 

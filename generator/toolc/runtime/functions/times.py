@@ -19,6 +19,11 @@ from .zones import zone_named
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_COMPACT_DATE = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", re.ASCII)
+# A year, a month, or a date with or without its clock time.
+_COMPACT_TIME = re.compile(
+    r"(19|2[01])\d\d((0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?)?)?", re.ASCII
+)
 _BEYOND = "This time is beyond the calendar, which has the years 1 to 9999."
 
 
@@ -52,14 +57,28 @@ def _seconds(elapsed: timedelta) -> Number:
     return Decimal(microseconds) / 1_000_000 if elapsed.microseconds else microseconds // 1_000_000
 
 
+def unix_time(value: Any, name: str) -> Any:
+    """Return seconds, unless the digits are more likely a date, as 20310304 is."""
+    seconds = as_number(value, name)
+    digits = scalar_text(value).strip()
+    if _COMPACT_TIME.fullmatch(digits) and (isinstance(value, str) or len(digits) >= 8):
+        raise ToolError(
+            f"`{name}` is {digits}, which may be a date or Unix seconds. The spec should read it"
+            " with a format, as in `time(value, format='%Y%m%d')`."
+        )
+    return seconds
+
+
 def _moment(value: Any, name: str, zone: tzinfo = UTC) -> datetime:
     if isinstance(value, _ZonedTime):
         return value.moment
     charge(2)
     try:
-        if is_number(value) or (isinstance(value, str) and read_number(value) is not None):
-            return _EPOCH + _elapsed(as_number(value, name))
-        if parts := TIME_TEXT.fullmatch(value):
+        if isinstance(value, str) and _COMPACT_DATE.fullmatch(value):
+            moment = datetime.strptime(value, "%Y%m%d")
+        elif is_number(value) or (isinstance(value, str) and read_number(value) is not None):
+            return _EPOCH + _elapsed(unix_time(value, name))
+        elif parts := TIME_TEXT.fullmatch(value):
             moment = datetime.fromisoformat(parts["minute"] + (parts["offset"] or "").upper())
             fraction = (parts["fraction"] or "").ljust(6, "0")[:6]
             moment += timedelta(seconds=int(parts["second"] or 0), microseconds=int(fraction))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..call.branches import in_branches, item_names, within_bounds
+from ..call.branches import in_branches, item_names, within_limit
 from ..call.computing import action, computed
+from ..call.truncation import SHOWN, Need
 from .sending import admitted, deliver
 from .services import Request
 
@@ -14,16 +15,18 @@ async def fetch_each(
     items: Sequence[Any],
     request_for: Callable[[Any], Request],
     *,
-    max_items: int = 20,
+    max_items: int | None = None,
     concurrency: int = 5,
     writes: bool = False,
+    need: Need = SHOWN,
 ) -> list[Any]:
     """Make every request before any is sent, so that writes are approved as one."""
-    items = within_bounds(items, max_items, writes)
+    items = within_limit(items, max_items, writes, need)
     requests = await computed(lambda: [request_for(item) for item in items])
     messages = await admitted(requests)
 
     async def fetch_one(at: int) -> Any:
-        return (await deliver(requests[at], messages[at], parsed=True)).data
+        reply = await deliver(requests[at], messages[at], parsed=any(need))
+        return reply.data if any(need) else None
 
     return await in_branches(item_names(items), fetch_one, concurrency, writes)

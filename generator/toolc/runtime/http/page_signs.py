@@ -13,15 +13,15 @@ _NO_NEXT = ("", "0", "-1", "false", "null", "none")
 _DEEPEST = 4
 
 
-def unread_parts(reply: Any, items: list[Any], is_filtered: bool) -> list[str]:
-    """Return notes on a first page that also seems to be the last."""
+def unread_part(reply: Any, items: list[Any], is_filtered: bool) -> str:
+    """Say why a first page that seems to be the last may not be. Empty if there is no reason."""
     fields = dict(_fields(reply, "", _DEEPEST))
     # Some servers leave an empty list out, so a missing one is no error.
     if not (items or is_filtered or any(value is items for value in fields.values())):
         for name, value in fields.items():
             has_records = isinstance(value, list) and value and isinstance(value[0], dict)
             if has_records and not _ASIDES.fullmatch(name):
-                return [f"[`items` found nothing, but the reply has a list `{shorten(name, 80)}`.]"]
+                return f"`items` found nothing, but the reply has a list `{shorten(name, 80)}`"
     signs = {}
     for name, value in fields.items():
         if _HAS_MORE.fullmatch(key := name.rpartition(".")[2]):
@@ -30,8 +30,8 @@ def unread_parts(reply: Any, items: list[Any], is_filtered: bool) -> list[str]:
             signs[name] = isinstance(value, str | int) and str(value).lower() not in _NO_NEXT
     # One that denies it counts for more, as a last page may have a cursor all the same.
     if signs and all(signs.values()):
-        return [f"[There may be more: the reply's `{shorten(min(signs), 80)}` was not followed.]"]
-    return []
+        return f"the reply's `{shorten(min(signs), 80)}` was not followed"
+    return ""
 
 
 def _fields(value: Any, prefix: str, levels: int) -> Iterator[tuple[str, Any]]:

@@ -7,13 +7,14 @@ from typing import Any
 import httpx
 
 from ..call.computing import action, computed
-from ..call.state import advise_on_cut, current_call
+from ..call.state import current_call
+from ..call.truncation import SHOWN, ListLimit, Need, incomplete
 from ..data.errors import ToolError
-from ..data.marked import unblanked
+from ..data.marked import structured, unblanked
 from ..functions.values import as_integer
 from .connections import origin_of
 from .link_header import next_link
-from .page_signs import unread_parts
+from .page_signs import unread_part
 from .replies import Reply
 from .sending import reply_to
 from .services import Request
@@ -21,6 +22,8 @@ from .services import Request
 _NO_SUCH_PAGE = (404, 416)
 # Some servers say so with these, and others that they page no deeper.
 _BAD_PAGE = (400, 422)
+_DEFAULT_ITEMS, _MOST_ITEMS = 100, 10_000
+_DEFAULT_PAGES, _MOST_PAGES = 10, 200
 
 
 @action
@@ -33,15 +36,29 @@ async def fetch_pages(
     param: str | None = None,
     place: str = "query",
     start: int | None = None,
-    skip: int | None = None,
-    max_items: int = 100,
-    max_pages: int = 10,
+    skip: int | None = 0,
+    max_items: int | None = None,
+    max_pages: int | None = None,
     computes_items: bool = False,
+    need: Need = SHOWN,
 ) -> Any:
     """Return the items of all pages. `by` is "cursor", "page", "offset" or "link"."""
-    if max_items < 1:
+    if max_items is not None and max_items < 1:
         raise ToolError(f"At least one item must be asked for, and not {max_items}.")
-    counted, skip, notes = by in ("page", "offset"), max(skip or 0, 0), current_call().notes
+    counted, skip = by in ("page", "offset"), max(skip or 0, 0)
+    # An author who limits the pages has chosen how much to show, as one who limits the items has.
+    if max_pages is not None and not need.in_call().required:
+        max_items = max_items or _DEFAULT_ITEMS
+    limit = ListLimit("max_items", max_items, _DEFAULT_ITEMS, _MOST_ITEMS, need)
+    max_pages = max_pages or (_MOST_PAGES if limit.needed > 1 else _DEFAULT_PAGES)
+    # One item more tells whether a list that has to be whole ends exactly at the limit.
+    enough = skip + limit.value + (1 if limit.needed > limit.value else 0)
+
+    def ended_in_doubt(reason: str) -> None:
+        if len(found[skip:]) < limit.needed:
+            raise incomplete(reason)
+        current_call().notes.append(f"[There may be more: {reason}.]")
+
     position: Any = None
     if counted:
         # The request may name its own first page, as when the model asks for a later one.
@@ -58,9 +75,9 @@ async def fetch_pages(
         reply = await reply_to(following, parsed=True)
         if not reply.ok:
             # The status is an allowed one, and only some say that there is no such page.
-            if pages and reply.status not in _NO_SUCH_PAGE:
-                count = len(found[skip:])
-                notes.append(f"[There may be more than these {count:,}: {reply.status_line}.]")
+            was_last = bool(pages) and reply.status in _BAD_PAGE and len(pages[-1]) < len(pages[0])
+            if pages and reply.status not in _NO_SUCH_PAGE and not was_last:
+                ended_in_doubt(f"the next page gave {reply.status_line}")
             return found[skip:] if pages else None
         page = await computed(items, reply.data)
         positions.append(position)
@@ -77,16 +94,18 @@ async def fetch_pages(
             says_more, more = False, position is not False and position not in (None, "")
             # A scroll keeps its cursor for as long as its pages move on.
             is_repeated = more and position in positions and (not page or page in pages)
-        if not (pages or more):
-            notes += await computed(unread_parts, reply.data, page, computes_items)
+        if not (pages or more) and (
+            doubt := await computed(unread_part, structured(reply.data), page, computes_items)
+        ):
+            ended_in_doubt(doubt)
         if is_repeated or (says_more and not page):
             # Past its end, a server may repeat its last page. Its first, it may never have left.
             if says_more or (page and page == pages[0]):
-                notes.append("[There may be more, but the next page held nothing new.]")
+                ended_in_doubt("the next page held nothing new")
             return found[skip:]
         found += page
         pages.append(page)
-        if not more or len(found) >= skip + max_items:
+        if not more or len(found) >= enough:
             break
         if by == "link":
             link = _same_origin(request, reply, position)
@@ -97,13 +116,15 @@ async def fetch_pages(
             # Nothing has said that this page exists.
             allowed = [*request.options.get("allow", ()), *map(str, _NO_SUCH_PAGE + _BAD_PAGE)]
             following = replace(following, options={**following.options, "allow": allowed})
-    kept, has_spare = found[skip : skip + max_items], len(found) > skip + max_items
+    kept, has_spare = found[skip : skip + limit.value], len(found) > skip + limit.value
     if more or has_spare:
         verb = "may be" if counted and next is None and not has_spare else "are"
-        notes.append(f"[There {verb} more than the {len(kept):,} that were fetched.]")
-        if skip and len(kept) < max_items:
-            notes.append(f"[This tool's pages reach no further than the first {len(found):,}.]")
-        advise_on_cut()
+        note = f"[There {verb} more than the {len(kept):,} that were fetched.]"
+        is_out_of_pages = len(kept) < limit.value
+        if skip and is_out_of_pages:
+            note += f"\n[This tool's pages reach no further than the first {len(found):,}.]"
+        limit.reached(len(kept), note, f"`max_pages` is {max_pages:,}" if is_out_of_pages else "")
+        limit.advise(len(kept))
     return kept
 
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from ..call.state import current_call, room_left
+from ..call.state import UNLIMITED_CHARS, current_call, room_left
 from ..data.exact import shorten
 from ..data.files import File
+from ..data.marked import BodyText, structured
 from ..functions.showing import show_data
 from ..functions.values import printed
 from .link_header import next_link
-from .replies import Reply, page_text
+from .replies import MalformedReply, Reply, page_text
 
 # Where a server says that what it has made, or has begun, is to be found.
 _PLACE_HEADERS = ("Location", "Content-Location", "Operation-Location", "Azure-AsyncOperation")
@@ -17,6 +18,12 @@ _PLACE_HEADERS = ("Location", "Content-Location", "Operation-Location", "Azure-A
 
 def show_reply(reply: Reply, fields: Iterable[str] = (), headers: Iterable[str] = ()) -> str:
     """`headers` are shown below the body, with any other that the model needs to go on."""
+    if current_call().max_chars == UNLIMITED_CHARS and not fields:
+        # Another tool goes on to use the text, so it gets the text as it came.
+        if reply.ok and (reply.data is None or isinstance(reply.data, str)):
+            return reply.data or reply.text or ""
+        if reply.ok and reply.kind == "csv":
+            return BodyText.of(reply.text or "", reply.content_type)
     below = "".join(f"\n{line}" for line in _header_lines(reply, headers))
     return _body_text(reply, fields, len(below)) + below
 
@@ -32,7 +39,14 @@ def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
 
 
 def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
-    data, call = reply.data, current_call()
+    call = current_call()
+    try:
+        data = structured(reply.data)
+    except MalformedReply:
+        if fields or reply.format:
+            raise
+        data = reply.text
+        call.notes.append(f"[This reply is labelled as {reply.kind.upper()}, but is not valid.]")
     if data is None:
         return f"Done ({reply.status_line}, no content)." if reply.ok else f"{reply.status_line}."
     if isinstance(data, File):

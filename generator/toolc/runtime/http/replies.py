@@ -1,5 +1,6 @@
 """What a server answered, with the call's secrets taken out as it comes in."""
 
+import codecs
 import io
 import json
 import re
@@ -19,13 +20,12 @@ from ..data.errors import ToolError
 from ..data.exact import load_json, read_number, shorten
 from ..data.files import File
 from ..data.layout import lay_out
+from ..data.marked import BodyText, structured
+from ..functions.sendable import UNDECODED
 from ..functions.texts import strip_tags
 from .xml_reading import read_xml
 
 _EXPLANATION_CHARS = 500
-_GARBLED = (
-    "[Some characters could not be read, and show as \ufffd. The spec needs `reply.charset`.]"
-)
 _GZIP_MARK = b"\x1f\x8b"
 _NEXT_MEMBER = re.compile(rb"\0*+(?=\x1f(\x8b|\Z))")
 _INFLATED_AT_ONCE = 4096
@@ -34,6 +34,15 @@ _UNREAD_CODINGS = ("br", "zstd", "compress", "x-compress", "bzip2", "xz", "dcb",
 _ERROR_WRAPPERS = frozenset(("error", "message", "detail"))
 _BINARY_TYPES = re.compile(r"(image|audio|video|font)/(?!svg)|application/(pdf|g?zip)")
 _TEXT_TYPES = re.compile(r"^$|^text/|json|xml|yaml|script|urlencoded|charset=")
+
+
+# `surrogateescape` does the same, but only for charsets that extend ASCII.
+_MARK = "toolc-mark-undecoded"
+codecs.register_error(_MARK, lambda error: ("\udcff", getattr(error, "end", 0)))
+
+
+class MalformedReply(ToolError):
+    """The body is not what its label or the spec says."""
 
 
 class Reply:
@@ -69,17 +78,21 @@ class Reply:
             )
         if not text.strip():
             return None
-        notes = current_call().notes
-        is_garbled = "\ufffd" in text and "\ufffd".encode() not in self.body and self.kind != "xml"
-        if is_garbled and _GARBLED not in notes:
-            notes.append(_GARBLED)
+        data = None
         try:
-            data = self._parsed(text)
+            data = self._parsed(text, self.kind if self.kind != "text" else self._apparent_kind)
         except ValueError as error:
-            if self.format and self.ok:
-                raise ToolError(f"The reply is not valid {self.kind.upper()}: {error}.") from None
-            data = text
-        return secrets.blanked(data) if secrets.may_be_in(text) else data
+            if self.kind != "text" and self.ok:
+                raise MalformedReply(
+                    f"The reply is not valid {self.kind.upper()}: {error}. If it is meant to be"
+                    " text, the spec needs `reply: {format: text}`."
+                ) from None
+        else:
+            data = secrets.blanked(data) if secrets.may_be_in(text) else data
+            has_label = self.content_type and "octet-stream" not in self.content_type
+            if self.kind != "text" or not (data is None or has_label):
+                return data
+        return BodyText.of(self.text or "", self.content_type, data)
 
     @property
     def status_line(self) -> str:
@@ -88,7 +101,7 @@ class Reply:
     def explanation(self) -> str:
         """The server's own account of an error, briefly."""
         with suppress(ToolError):
-            if isinstance(data := self.data, dict | list):
+            if isinstance(data := structured(self.data), dict | list):
                 if isinstance(data, dict):
                     data = {k: v for k, v in data.items() if v not in (None, "", [], {})}
                 # `{"error": {"message": "..."}}` says no more than its one text.
@@ -99,26 +112,32 @@ class Reply:
 
     @cached_property
     def kind(self) -> str:
-        """What the body is. Its first character counts for more than its label."""
+        """What the body is, by the spec or by its label."""
         if self.format and self.format != "file":
             return self.format
-        start = (self._raw_text or "")[:200].lstrip()
+        label = self.content_type.partition(";")[0].strip()
+        if "csv" in label or "tab-separated" in label:
+            return "csv"
+        if label.endswith(("/json", "+json", "-json")) or "json-1" in label:
+            return "json"
+        return "xml" if label.endswith(("/xml", "+xml")) and "html" not in label else "text"
+
+    @property
+    def _apparent_kind(self) -> str:
+        """What a body that is labelled as text may hold, for a spec that reads fields from it."""
+        start = "" if self.format else (self._raw_text or "")[:200].lstrip()
         if start[:1] in ("{", "["):
             return "json"
-        if start.startswith("<") and "html" not in start.lower():
-            return "xml" if "xml" in self.content_type or start.startswith("<?xml") else "text"
-        if "csv" in self.content_type or "tab-separated" in self.content_type:
-            return "csv"
-        return "json" if "json" in self.content_type else "text"
+        return "xml" if start.startswith("<?xml") and "html" not in start.lower() else "text"
 
-    def _parsed(self, text: str) -> Any:
-        if self.kind == "xml":
+    def _parsed(self, text: str, kind: str) -> Any:
+        if kind == "xml":
             # XML names its own encoding, which holds unless the server's label names one too.
             is_labelled = self.charset or "charset=" in self.content_type
             return read_xml(text if is_labelled else self.body, self.lists)
-        if self.kind == "csv":
+        if kind == "csv":
             return read_csv_reply(text)
-        return load_json(text) if self.kind == "json" else text
+        return load_json(text) if kind == "json" else None
 
     def _file_name(self) -> str:
         header = Message()
@@ -137,13 +156,13 @@ class Reply:
         is_text = (
             self.format or self.charset or not self.ok or _TEXT_TYPES.search(self.content_type)
         )
-        if not is_text and (start.startswith("%PDF-") or "\ufffd" in start[:-1]):
+        if not is_text and (start.startswith("%PDF-") or UNDECODED.search(start[:-3])):
             return None
         text = self._decoded(self.body)
-        return text if is_text or "\ufffd" not in text else None
+        return text if is_text or not UNDECODED.search(text) else None
 
     def _decoded(self, body: bytes) -> str:
-        return body.decode(self.charset or str(self._own_charset), "replace").removeprefix("\ufeff")
+        return body.decode(self.charset or str(self._own_charset), _MARK).removeprefix("\ufeff")
 
 
 async def read_reply(response: httpx.Response, url: httpx.URL, cap: int) -> Reply:

@@ -13,8 +13,9 @@ from ..call.state import count_action, current_call
 from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import shorten
-from ..data.marked import Headers
-from ..functions.showing import show_inline
+from ..data.marked import Headers, Untyped, structured
+from ..functions.presence import typed
+from ..functions.showing import MISSING, show_inline
 from .auth.scheme import Passage
 from .connections import origin_of
 from .exchange import Delivery, Message, retry_after
@@ -84,7 +85,8 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
             reply.lists = options.get("reply_lists", ())
             heard(reply)
             if "meta" in options:
-                headers = call.secrets.blanked(Headers(reply.headers.items()))
+                headers = Headers((name, Untyped(text)) for name, text in reply.headers.items())
+                headers = call.secrets.blanked(headers)
                 options["meta"].update(status=reply.status, headers=headers)
             await computed(_judge, request, reply, delivery, parsed)
     except TimeoutError:
@@ -125,7 +127,7 @@ def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> 
         raise ToolError(f"`{name}` redirected to a web page, such as a form to sign in with.")
     data = reply.data if parsed or options.keys() & {"graphql", "success"} else None
     if options.get("graphql"):
-        _check_graphql(data, delivery, request.writes)
+        _check_graphql(structured(data), delivery, request.writes)
     # An empty reply has nothing to judge, and after a 303 the reply is about something else.
     is_judged = (
         "success" in options and data is not None and not (request.writes and 303 in delivery.hops)
@@ -134,6 +136,10 @@ def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> 
         delivery.refuse()
         raise ToolError(failure_text(request, reply))
     delivery.write.fate = "done"
+    if kind := options.get("reply_kind"):
+        if data is None and kind == "record" and reply.status == 200 and not request.writes:
+            raise ToolError(f"The reply from `{name}` is empty, though its schema requires fields.")
+        reply.data = typed(data, kind, "body")
 
 
 async def _deliver_signed(request: Request, message: Message, delivery: Delivery) -> Reply:
@@ -160,14 +166,23 @@ def failure_text(request: Request, reply: Reply) -> str:
     for key in (str(reply.status), f"{reply.status // 100}xx", "default"):
         if key in errors:
             try:
-                return errors[key](reply.status, reply.data)
+                text = errors[key](reply.status, reply.data)
+                text = current_call().secrets.scrub(text, strict=reply.status in (401, 403))
             except ToolError:
                 # The reply is not what the template expects, and its status must still be told.
                 break
+            if key != "default":
+                return text
+            # It words every failure, so it may have been written for a reply of another form.
+            if MISSING in text:
+                break
+            return (
+                text if reply.ok or str(reply.status) in text else f"{text} ({reply.status_line})"
+            )
     text = f"`{request.service.name}` {'refused' if reply.ok else f'answered {reply.status_line}'}"
     if seconds := retry_after(reply.headers):
         text += f" (try again in {seconds:.0f} s)"
-    explanation = reply.explanation()
+    explanation = current_call().secrets.scrub(reply.explanation(), strict=not reply.ok)
     return f"{text}: {explanation}" if explanation else f"{text}."
 
 

@@ -47,6 +47,8 @@ class RequestOptions(TypedDict, total=False):
     success: Callable[[Any], object]
     # Is given the status and the headers of each reply.
     meta: dict[str, Any]
+    # What the schema says that the reply is: `list` or `record`.
+    reply_kind: str
     reply_format: str
     reply_charset: str
     reply_lists: Collection[str]
@@ -111,6 +113,9 @@ class Service:
         signed = [text for scheme in self.credentials() for text in scheme.identity()]
         return [self.url(), *signed, *(s.find() for s in (*self.header_secrets(), *self.sends))]
 
+    def target(self) -> str:
+        return str(httpx.URL(self.url()).copy_with(userinfo=b""))
+
     def header_secrets(self) -> list[Secret]:
         return [value for value in self.headers.values() if isinstance(value, Secret)]
 
@@ -159,10 +164,6 @@ class Request:
             message = Message(self.method, self.service.url() + self.path)
         message.query += encode_pairs(options.get("query", {}))
         message.cookies = encode_pairs(options.get("cookies", {}), COOKIE_CHARACTERS)
-        for kind in _BODY_KINDS:
-            if (body := options.get(kind)) is not None:
-                message.body, label = encode_body(kind, body, options.get("content_type"))
-                message.headers["content-type"] = label
         for headers in (
             self.service.headers,
             options.get("service_headers", {}),
@@ -175,6 +176,11 @@ class Request:
                     value = header_value(name, given)
                 if value is not None:
                     message.headers[name.lower()] = value
+        header = message.headers.get("content-type", "")
+        for kind in _BODY_KINDS:
+            if (body := options.get(kind)) is not None:
+                message.body, label = encode_body(kind, body, options.get("content_type"), header)
+                message.headers.setdefault("content-type", label)
         return message
 
 

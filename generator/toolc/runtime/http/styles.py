@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ..data.arguments import plain, present
 from ..data.errors import ToolError
+from ..data.escaping import UrlEncoded
 from ..data.exact import brief, dump_json
 from ..data.files import File
 from ..data.marked import unblanked
@@ -39,8 +40,9 @@ def json_text(value: Any) -> str | None:
 def wire_text(value: Any) -> str:
     if value is None:
         return ""
-    is_json = isinstance(value, dict | list | File)
-    return text_to_send(dump_json(value) if is_json else scalar_text(value))
+    if isinstance(value, dict | list | File):
+        return text_to_send(dump_json(value))
+    return text_to_send(value if isinstance(value, str) else scalar_text(value))
 
 
 def segment(
@@ -69,7 +71,8 @@ def segments(value: Any, name: str) -> str:
     """Encode a value that has slashes of its own, and stays below its place in the path."""
     if value is None or isinstance(value, dict | list):
         raise ToolError(f"`{name}` must be text, as it is part of the URL's path.")
-    parts = wire_text(unblanked(value)).split("/")
+    text = unquote(value) if isinstance(value, UrlEncoded) else wire_text(unblanked(value))
+    parts = text.split("/")
     # Some servers take a backslash for a slash.
     if {"", ".", ".."} & {piece for part in parts for piece in part.split("\\")}:
         raise ToolError(f"`{name}` is a path, so no part of it can be empty, `.` or `..`.")
@@ -108,7 +111,9 @@ def header_value(name: str, given: Any) -> str | None:
 
 def _style_parts(value: Any, explode: bool, safe: str | None) -> list[str]:
     def text(item: Any) -> str:
-        return wire_text(item) if safe is None else quote(wire_text(item), safe=safe)
+        if safe is None or isinstance(item, UrlEncoded):
+            return wire_text(item)
+        return quote(wire_text(item), safe=safe)
 
     if isinstance(value, dict):
         value = present(value)

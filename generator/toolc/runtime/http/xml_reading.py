@@ -1,12 +1,13 @@
 """XML read into plain data."""
 
 import functools
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
 from ..call.state import charge
 from ..data.errors import ToolError
-from ..data.marked import XmlRecord, XmlText
+from ..data.marked import Untyped, XmlRecord, XmlText
 
 _MAX_DEPTH = 100
 _CHUNK = 50_000
@@ -39,7 +40,17 @@ def read_xml(document: str | bytes, lists: Collection[str] = ()) -> Any:
     except (expat.ExpatError, LookupError) as error:
         raise ValueError(str(error)) from None
     root = tree.close()
-    return {_local(root.tag): _data(root, lists, 1)}
+    return {_local(root.tag): _data(root, lists, _repeated(root), 1)}
+
+
+def _repeated(root: Any) -> set[tuple[str, str]]:
+    """Find the children that some parent has several of, each with that parent's name."""
+    pairs = set()
+    for parent in root.iter():
+        if len(parent) > 1:
+            counts = Counter(child.tag for child in parent)
+            pairs |= {(parent.tag, tag) for tag, count in counts.items() if count > 1}
+    return {(_local(parent), _local(child)) for parent, child in pairs}
 
 
 @functools.lru_cache(maxsize=1000)
@@ -61,9 +72,11 @@ def _markup(element: Any, depth: int) -> str:
     return "".join([element.text or "", *inner])
 
 
-def _data(element: Any, lists: Collection[str], depth: int) -> Any:
+def _data(
+    element: Any, lists: Collection[str], repeated: Collection[tuple[str, str]], depth: int
+) -> Any:
     _check_depth(depth)
-    attributes = {_local(k): v for k, v in element.items() if not k.startswith("xmlns")}
+    attributes = {_local(k): Untyped(v) for k, v in element.items() if not k.startswith("xmlns")}
     has_text = (element.text or "").strip() or any((c.tail or "").strip() for c in element)
     if has_text or (len(element) and all(_local(c.tag) in _INLINE_TAGS for c in element)):
         text = XmlText((_markup(element, depth) if len(element) else element.text).strip())
@@ -73,11 +86,12 @@ def _data(element: Any, lists: Collection[str], depth: int) -> Any:
     charge(0)
     grouped: dict[str, list[Any]] = {}
     for child in element:
-        grouped.setdefault(_local(child.tag), []).append(_data(child, lists, depth + 1))
+        grouped.setdefault(_local(child.tag), []).append(_data(child, lists, repeated, depth + 1))
         child.clear()
     record = XmlRecord({f"@{k}" if k in grouped else k: v for k, v in attributes.items()})
     for name, values in grouped.items():
-        if isinstance(values[0], XmlText) and _is_list_of(_local(element.tag), name):
+        pair = (_local(element.tag), name)
+        if isinstance(values[0], XmlText) and (pair in repeated or _is_list_of(*pair)):
             values[0].is_listed = True
         record[name] = values if len(values) > 1 or name in lists else values[0]
     return record or None

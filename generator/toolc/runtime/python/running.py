@@ -18,6 +18,7 @@ from ..data.exact import dump_json
 from ..data.file_digests import file_digest
 from ..data.file_forms import map_files
 from ..data.marked import unblanked
+from ..functions.sendable import UNDECODED, undecoded_text
 
 _THREADS = 64
 
@@ -39,7 +40,7 @@ async def run_python(
 ) -> Any:
     count_action()
     # The function gets copies, so that it cannot change a table for later calls.
-    call, values = current_call(), await computed(lambda: unblanked(plain(arguments)))
+    call, values = current_call(), await computed(lambda: _ordinary(unblanked(plain(arguments))))
     write = Write(0)
     if writes:
         await call.gate.admit(lambda: _intent(function.__name__, map_files(values, file_digest)))
@@ -83,6 +84,17 @@ async def run_python(
     result = await computed(call.secrets.blanked, result)
     heard(result)
     return result
+
+
+def _ordinary(value: Any) -> Any:
+    """Give a function plain strings, without the rules that expressions have for marked ones."""
+    if isinstance(value, dict):
+        return {key: _ordinary(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_ordinary(item) for item in value]
+    if isinstance(value, str) and UNDECODED.search(value):
+        raise undecoded_text("A value")
+    return str(value) if isinstance(value, str) else value
 
 
 def _intent(name: str, values: Mapping[str, Any]) -> Intent:

@@ -16,8 +16,7 @@ from ..data.errors import ToolError
 from ..store.limits import Limits
 from .pool import SqlConnection
 
-# A shorter password is likely to be a word of the data too, and no message of ours holds it.
-_PASSWORD = re.compile(r"://[^:/@]*:(.{8,})@|\bpassword *= *'?([^ &']{8,})")
+_PASSWORD = re.compile(r"://[^:/@]*:(.+)@|\bpassword *= *'?([^ &']+)")
 _INSTALLED: set[str] = set()
 
 
@@ -56,6 +55,9 @@ class SqlDatabase(ABC):
         for secret in _secrets_in(address):
             secrets.hide(secret)
         return address
+
+    def target(self) -> str:
+        return self.located()
 
     def identity(self) -> list[str]:
         return [self.located()]

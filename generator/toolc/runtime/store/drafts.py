@@ -45,6 +45,8 @@ class Draft:
     write: str
     # What `freeze`, `now()` and `uuid()` gave when it was made.
     kept: dict[str, Any] = field(default_factory=dict)
+    # For a draft with no owner: digests of the context that it was made in.
+    session: dict[str, str] = field(default_factory=dict)
 
 
 def _draft_from(row: Any) -> Draft:
@@ -77,7 +79,9 @@ class DraftStore:
         id, now = id or str(uuid.uuid4()), world().now()
         if kept := content.pop("kept", None):
             content["context"] = {**content["context"], _KEPT: kept}
-        row = (id, self._project, tool, json.dumps(owner), dump_json(content), now, now + seconds)
+        # A frozen value may hold lone surrogates, which only an escape can store.
+        text = dump_json(content).encode(errors="backslashreplace").decode()
+        row = (id, self._project, tool, json.dumps(owner), text, now, now + seconds)
 
         def insert(connection: Connection) -> None:
             connection.prune("toolc_drafts", "expires", now - AUDIT_DAYS * 86400)

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from ..call.background import run_sync
+from ..call.context import context_digest, host_context
 from ..data.errors import ToolError
 from ..data.optional import optional_module
 from ..store.database import open_store
 from ..store.drafts import Draft, DraftStore
+from .execution import Package
 from .results import Result
 from .tools import Tool
 
@@ -22,24 +24,29 @@ _WHY_NOT_PENDING = {
 
 
 class Drafts:
-    """With `user`, only that user's drafts exist. Without it, the caller is trusted."""
+    """With `user`, or inside `context(...)`, only that user's drafts exist.
 
-    def __init__(self, project: str, tools: Mapping[str, Tool]) -> None:
-        self._store = DraftStore(project)
+    With neither, the caller is trusted.
+    """
+
+    def __init__(self, package: Package, tools: Mapping[str, Tool]) -> None:
+        self._store = DraftStore(package.name)
+        self._writes = package.writes
         self._tools = tools
 
     async def pending(self, user: object = None) -> list[Draft]:
-        return await self._store.find(owner=_user_text(user), pending=True)
+        return _visible(await self._store.find(owner=_user_text(user), pending=True), user)
 
     async def history(self, user: object = None) -> list[Draft]:
         """Return every draft that is still kept, whatever became of it."""
-        return await self._store.find(owner=_user_text(user))
+        return _visible(await self._store.find(owner=_user_text(user)), user)
 
     async def get(self, id: str, user: object = None) -> Draft | None:
-        return next(iter(await self._store.find(id=str(id), owner=_user_text(user))), None)
+        found = await self._store.find(id=str(id), owner=_user_text(user))
+        return next(iter(_visible(found, user)), None)
 
     async def matching(self, prefix: str, user: object = None, limit: int = 10) -> list[Draft]:
-        return await self._store.matching(prefix, _user_text(user), limit)
+        return _visible(await self._store.matching(prefix, _user_text(user), limit), user)
 
     def close(self) -> None:
         """Close the store's connections. A later use opens them again."""
@@ -48,9 +55,9 @@ class Drafts:
     async def approve(self, id: str | None, user: object = None) -> Result:
         """Run the draft's tool again from the top, and let its write through if it is unchanged."""
         try:
-            draft = await still_pending(self._store, id, _user_text(user))
+            draft = await self._own_pending(id, user)
             tool = self._tools.get(draft.tool)
-            if tool is None or not _is_same_tool(draft.revision, tool.runnable.revision):
+            if tool is None or draft.revision != tool.runnable.revision:
                 text = f"The tool {draft.tool} has changed since this draft, so nothing was done."
                 await self._store.decide(draft.id, "refused", _user_text(user), text)
                 return Result(text, is_error=True)
@@ -59,15 +66,25 @@ class Drafts:
         approving = optional_module("toolset.approving")
         approval = approving.Approval(tool.runnable, self._store, draft, _user_text(user))
         result: Result = await approval.carry_out()
+        if approval.call.gate.count("done"):
+            self._writes.decided(draft.id, draft.owner)
         return result
 
     async def reject(self, id: str | None, user: object = None) -> Result:
         try:
-            draft = await still_pending(self._store, id, _user_text(user))
+            draft = await self._own_pending(id, user)
             await _decide(self._store, draft, "rejected", _user_text(user))
+            self._writes.decided(draft.id, draft.owner)
         except ToolError as error:
             return Result(str(error), is_error=True)
         return Result("The draft was rejected, so nothing was done.")
+
+    async def _own_pending(self, id: str | None, user: object) -> Draft:
+        draft = await self.get(str(id), user)
+        if draft is None:
+            is_anyone = user is None and not host_context()
+            raise ToolError(f"There is no such draft{'' if is_anyone else ' for this user'}.")
+        return _pending(draft)
 
     def pending_sync(self, user: object = None) -> list[Draft]:
         return run_sync(self.pending(user))
@@ -79,23 +96,38 @@ class Drafts:
         return run_sync(self.reject(id, user))
 
 
-def _is_same_tool(drafted: str, current: str) -> bool:
-    # A revision with no version in front digests the compiler's own workings, and so says nothing
-    # after an upgrade. The preview and the first write must still be the same.
-    return drafted == current or (":" in current and ":" not in drafted)
-
-
 def _user_text(user: object) -> str | None:
+    user = host_context().get("user_id") if user is None else user
     return None if user is None else str(user)
+
+
+def _visible(drafts: list[Draft], user: object) -> list[Draft]:
+    """Leave out the drafts that were made in another context than the caller's.
+
+    Any context value may name a user or a tenant. A caller who names `user` has said whose
+    drafts it means.
+    """
+    supplied = {name: context_digest(value) for name, value in host_context().items()}
+
+    def is_visible(draft: Draft) -> bool:
+        made_in = {name: context_digest(value) for name, value in draft.context.items()}
+        pairs = ((supplied.get(name), digest) for name, digest in (made_in | draft.session).items())
+        return all(now == then for now, then in pairs if now and then)
+
+    return [draft for draft in drafts if user is not None or is_visible(draft)]
+
+
+def _pending(draft: Draft) -> Draft:
+    if draft.status != "pending":
+        raise ToolError(f"This draft {_WHY_NOT_PENDING[draft.status]}.")
+    return draft
 
 
 async def still_pending(store: DraftStore, id: str | None, user: str | None) -> Draft:
     found = await store.find(id=str(id), owner=user)
     if not found:
         raise ToolError(f"There is no such draft{'' if user is None else ' for this user'}.")
-    if found[0].status != "pending":
-        raise ToolError(f"This draft {_WHY_NOT_PENDING[found[0].status]}.")
-    return found[0]
+    return _pending(found[0])
 
 
 async def _decide(store: DraftStore, draft: Draft, status: str, user: str | None) -> None:

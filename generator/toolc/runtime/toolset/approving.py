@@ -9,7 +9,7 @@ from typing import Any
 from ..call.computing import computed
 from ..call.context import supplied_context
 from ..call.gate import Fate, Intent
-from ..call.previews import quoted
+from ..call.previews import LATER_VALUE, quoted
 from ..data.arguments import plain
 from ..data.errors import RuleError, StoreError, ToolError
 from ..data.exact import shorten
@@ -83,6 +83,10 @@ class Approval(Execution):
         return result
 
     def _status(self) -> str:
+        gate = self.call.gate
+        changed_nothing = gate.count("done") == gate.idle_writes and not gate.count("unknown")
+        if gate.idle_writes and changed_nothing and self.broke_rules:
+            return "refused"
         return next((name for fate, name in _STATUSES if self.call.gate.count(fate)), "pending")
 
 
@@ -114,8 +118,12 @@ def _changes(draft: Draft, preview: str, write: str) -> str:
         was, now = (quoted(shorten("…" * bool(start) + line[start:], 240)) for line in (was, now))
         return f"It said {was}, and would now say {now}."
     (whole, _, parts), (new_whole, _, new_parts) = draft.write.partition(" "), write.partition(" ")
-    # A draft of the first version has only the digest of the whole.
-    names = [k for k, v in json.loads(parts or "{}").items() if json.loads(new_parts).get(k) != v]
-    if names or whole != new_whole:
-        return f"The write's {' and '.join(names) or 'content'} would be different."
-    return ""
+    before, after = json.loads(parts or "{}"), json.loads(new_parts)
+    if not any(name.startswith("address of") for name in before) and after.keys() - before.keys():
+        return "The draft was made by an earlier toolc, which did not record all that it covers."
+    names = [name for name in before | after if before.get(name) != after.get(name)]
+    own = [name for name in names if not name.startswith(LATER_VALUE)]
+    if own or whole != new_whole:
+        return f"The write's {' and '.join(own) or 'content'} would be different."
+    later = [name.removeprefix(LATER_VALUE) for name in names]
+    return f"A later write depends on {' and '.join(later)}, which has changed." if later else ""

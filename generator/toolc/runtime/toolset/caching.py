@@ -63,13 +63,18 @@ class ResultCache:
         self._lock = threading.Lock()
 
     async def output(
-        self, args: Args, services: Sequence[Dependency], run: Callable[[], Awaitable[Output]]
+        self,
+        args: Args,
+        services: Sequence[Dependency],
+        writes: int,
+        run: Callable[[], Awaitable[Output]],
     ) -> Output:
+        """`writes` counts the package's writes so far, any of which may have changed the result."""
         call = current_call()
         # Verified users share nothing, whether or not the tool reads who they are.
         user = plain(supplied_context("user_id")) if subject_token() else None
         given = await computed(map_files, [plain(args), call.context, user], file_digest)
-        facts = dump_json([*given, [s.identity() for s in services]])
+        facts = dump_json([*given, [s.identity() for s in services], writes, call.purpose])
         key = (world(), hashlib.sha256(facts.encode(errors="surrogatepass")).digest())
         while True:
             with self._lock:

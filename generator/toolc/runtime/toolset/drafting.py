@@ -6,7 +6,7 @@ import json
 from ..call.computing import computed
 from ..call.context import supplied_context
 from ..call.gate import Intent
-from ..call.previews import quoted
+from ..call.previews import preview_text
 from ..data.arguments import plain
 from ..data.file_digests import file_digest
 from ..data.file_forms import map_files
@@ -27,11 +27,7 @@ def fingerprint(intent: Intent) -> str:
 
 
 def preview_of(execution: Execution) -> str:
-    text = execution.call.preview
-    if text is None:
-        lines = [f"  {name}: {quoted(value)}" for name, value in plain(execution.args).items()]
-        text = "\n".join([f"Run {execution.tool.name}{' with' if lines else ''}", *lines])
-    return execution.call.secrets.scrub(text)
+    return preview_text(execution.tool.name, plain(execution.args))
 
 
 async def store_draft(execution: Execution, write: Intent) -> Result:
@@ -48,7 +44,9 @@ async def store_draft(execution: Execution, write: Intent) -> Result:
         revision=tool.revision,
         write=fingerprint(write),
         kept=call.kept,
+        session=tool.package.session() if owner is None else {},
     )
+    tool.package.writes.drafted(draft_id, seconds)
     text = (
         "Nothing has been done yet. The user must confirm this, and you cannot do it for them"
         f" (draft {draft_id}, valid for {duration_text(seconds)}):\n{preview}"

@@ -5,12 +5,12 @@ import decimal
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from ..call.computing import computed, run_handler, weigh
-from ..call.context import context_variable, supplied_context
+from ..call.context import context_digest, context_variable, supplied_context
 from ..call.gate import Intent, Stop
 from ..call.monitoring import CallEvent, call_span, report_call
 from ..call.state import CURRENT_CALL, DEFAULT_TIMEOUT, LOG, Call, current_call
@@ -18,11 +18,13 @@ from ..call.world import world
 from ..data.arguments import ALREADY_CHECKED, Args, plain
 from ..data.errors import ArgumentError, LimitError, RuleError, ToolError
 from ..data.exact import ARITHMETIC, is_number
+from ..data.marked import BrokenRules
 from ..data.optional import optional_module
 from ..data.schemas import Schema, schema_types
 from ..data.validation import OutOfSteps, check_value, checked_arguments
 from .handlers import Handler
 from .results import Output, Result, finished, scrubbed
+from .write_log import WriteLog
 
 _OUTCOMES = ((ArgumentError, "invalid"), (RuleError, "refused"), (LimitError, "limited"))
 
@@ -35,6 +37,14 @@ class Package(NamedTuple):
     load: Callable[[str], Handler]
     # Hidden tools too.
     find: Callable[[str], "Runnable"]
+    writes: WriteLog
+    # The context values that some tool reads. The rest are secrets, or are not used.
+    read_context: Sequence[str]
+
+    def session(self) -> dict[str, str]:
+        """Digest the context that is supplied now. It tells whose a draft with no owner is."""
+        digests = {name: context_digest(supplied_context(name)) for name in self.read_context}
+        return {name: digest for name, digest in digests.items() if digest}
 
 
 class Runnable(NamedTuple):
@@ -44,6 +54,7 @@ class Runnable(NamedTuple):
     handler: Callable[[], Handler]
     confirm: bool
     writes: bool
+    has_data: bool
     revision: str
 
 
@@ -81,6 +92,7 @@ class Execution:
         self.call = Call()
         self.outcome = "ok"
         self.error_type = "ToolError"
+        self.broke_rules = False
         self.arguments: dict[str, Any] = {}
         # The tools that have run and are not yet counted, as a draft counts only when approved.
         self._uncounted = [tool]
@@ -103,6 +115,8 @@ class Execution:
                 raise
             finally:
                 self.call.has_ended = True
+                if self.call.gate.has_writes:
+                    self.tool.package.writes.wrote()
                 CURRENT_CALL.reset(token)
                 CURRENT_EXECUTION.reset(own_token)
                 seconds, draft_id = time.perf_counter() - started, draft_id or self.call.draft_id
@@ -145,13 +159,15 @@ class Execution:
             return Output(output) if isinstance(output, str) else output
 
         # What leads to a write is always read afresh.
-        if handler.cache is None or self.tool.writes:
+        writes = tool.package.writes
+        if handler.cache is None or self.tool.writes or writes.has_open_draft():
             return await run()
-        return await handler.cache.output(args, handler.services, run)
+        return await handler.cache.output(args, handler.services, writes.count, run)
 
     async def _attempt(self, arguments: Any, strict: bool) -> Result:
         try:
             output = await self._handle(arguments, strict)
+            self.broke_rules = isinstance(output.text, BrokenRules)
             if output.data is not None:
                 output = await computed(scrubbed, output, self.call)
             return Result(output.text, data=output.data, files=tuple(output.files))
@@ -160,6 +176,7 @@ class Execution:
             return drafted.result
         except ToolError as error:
             self.outcome = next((n for kind, n in _OUTCOMES if isinstance(error, kind)), "error")
+            self.broke_rules = isinstance(error, RuleError)
             return Result(str(error), is_error=True)
         except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
             raise
@@ -191,6 +208,9 @@ class Execution:
             service.check_ready()
         if self.needs_approval():
             call.gate.check = self.at_first_write
+            for service in handler.services:
+                key = f"address of `{service.name}`"
+                call.gate.covered[key] = call.gate.covered.get(key, "") + service.target()
         output = await self.output_of(self.tool, self.args)
         if call.gate.check is not None:
             # It ended before its write, so it was an execution after all.

@@ -20,13 +20,20 @@ class Dependency(Protocol):
     @property
     def limits(self) -> Limits | None: ...
     def check_ready(self) -> None: ...
+    def target(self) -> str:
+        """Say where it is, without the login. A draft is carried out only there."""
+
     def identity(self) -> list[str]:
         """Say where it is, and as whom it is called."""
 
 
 class Cache(Protocol):
     async def output(
-        self, args: Args, services: Sequence[Dependency], run: Callable[[], Awaitable[Output]]
+        self,
+        args: Args,
+        services: Sequence[Dependency],
+        writes: int,
+        run: Callable[[], Awaitable[Output]],
     ) -> Output: ...
 
 

@@ -8,6 +8,11 @@ from ..call.state import Call, advise_on_cut, room_left
 from ..data.arguments import plain
 from ..data.files import File
 from ..data.scalars import cut_text
+from ..functions.sendable import UNDECODED
+
+_UNDECODED_NOTE = (
+    "[Some characters could not be read, and show as \ufffd. The spec needs `reply.charset`.]"
+)
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,11 @@ class Output(NamedTuple):
 
 
 def _clean_text(text: str, call: Call) -> str:
-    # A reply's JSON can hold half of a surrogate pair, which no host could pass on.
-    return call.secrets.scrub(text).encode(errors="replace").decode()
+    # No host could pass on a lone surrogate.
+    text, count = UNDECODED.subn("\ufffd", call.secrets.scrub(text))
+    if count and _UNDECODED_NOTE not in call.notes:
+        call.notes.append(_UNDECODED_NOTE)
+    return str(text)
 
 
 def scrubbed(output: Output, call: Call) -> Output:
@@ -63,10 +71,9 @@ def finished(result: Result, call: Call) -> Result:
         text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
     if len(text) > room_left() and not result.is_error:
         advise_on_cut()
-    notes = _clean_text("".join(f"\n{note}" for note in call.notes), call)
     text = _clean_text(text, call)
+    notes = _clean_text("".join(f"\n{note}" for note in call.notes), call)
     if result.draft_id and len(text) + len(notes) > call.max_chars:
         notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"
     text = cut_text(text, max(call.max_chars - len(notes), 1)) + notes
-    text = text[: call.max_chars]
-    return result if text == result.text else replace(result, text=text)
+    return replace(result, text=text[: call.max_chars])

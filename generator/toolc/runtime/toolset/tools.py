@@ -78,6 +78,7 @@ class Tool:
             handler=lambda: self._handler,
             confirm=self.confirm,
             writes=self.writes,
+            has_data=self.output_schema is not None,
             revision=self._entry.get("revision", ""),
         )
 

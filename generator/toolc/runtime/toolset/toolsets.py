@@ -15,6 +15,7 @@ from .execution import Package
 from .handlers import Handler
 from .results import Result
 from .tools import Tool
+from .write_log import WriteLog
 
 
 class Toolset(Mapping[str, Tool]):
@@ -104,9 +105,16 @@ def load_toolset(catalog: str, load: Callable[[str], Handler]) -> Toolset:
     package: Package
     tools = CatalogTools(catalog, lambda name, entry: Tool(name, entry, package))
     listed = tools.heading
-    package = Package(listed["name"], listed["context"], load, lambda name: every[name].runnable)
+    package = Package(
+        listed["name"],
+        listed["context"],
+        load,
+        lambda name: every[name].runnable,
+        WriteLog(),
+        listed.get("read_context", ()),
+    )
     hidden = {name: Tool(name, entry, package) for name, entry in listed.get("hidden", {}).items()}
     every: Mapping[str, Tool] = ChainMap(hidden, tools)  # type: ignore[arg-type]
-    toolset = Toolset(package.name, tools, Drafts(package.name, every))
+    toolset = Toolset(package.name, tools, Drafts(package, every))
     toolset.hidden = hidden
     return toolset

@@ -22,6 +22,7 @@ from toolc.reading.requests import (
 )
 from toolc.reading.schemas import SchemaReader
 from toolc.reading.syntax import ref
+from toolc.runtime.call.truncation import Need
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import StepReader
 from toolc.steps.request.curating import curated, curated_request
@@ -99,7 +100,9 @@ class Fetch(Action):
         finally:
             # The name exists even after an error, so that reading it is no second one.
             if "meta" in written:
-                meta = reader.bind(written.value["meta"], _META, written["meta"], set())
+                meta = reader.bind(
+                    written.value["meta"], _META, written["meta"], set(), is_value=False
+                )
                 reader.scope.used.add(("", meta))
         if "paginate" in written and "poll" in written:
             message = "A request cannot have both `paginate` and `poll`."
@@ -120,17 +123,22 @@ class Fetch(Action):
     def extras(self) -> Mapping[str, Code]:
         return {self.meta: ("dict[str, ", Symbol("Any"), "]()")} if self.meta else {}
 
-    def start(self, out: Block) -> Code:
-        out.add("request = ", self._request(out))
-        return self.repeating("request") if self.repeating else call("fetch", "request")
+    def start(self, out: Block, need: Need) -> Code:
+        out.add("request = ", self._request(out, need))
+        if self.repeating:
+            return self.repeating("request", need)
+        # A reply that nothing reads need not parse.
+        return call("fetch" if any(need) else "send", "request")
 
-    def for_all(self, out: Block, items: Code, bounds: Mapping[str, Code | None]) -> Code | None:
+    def for_all(
+        self, out: Block, items: Code, bounds: Mapping[str, Code | None], need: Need
+    ) -> Code | None:
         if self.repeating:
             return None
         function = out.fresh("request_for")
         out.blank()
         with out.block(f"def {function}(item: ", Symbol("Any"), ") -> ", Symbol("Request")):
-            out.add("return ", self._request(out))
+            out.add("return ", self._request(out, need))
         out.blank()
         return call("fetch_each", items, function, **bounds)
 
@@ -143,5 +151,10 @@ class Fetch(Action):
         reply = ("await ", call("send", "request"))
         return call("show_reply", reply, fields=fields, headers=given(list(self.shown_headers)))
 
-    def _request(self, out: Block) -> Code:
-        return self.request.code(out.service(self.request.effect), meta=self.meta)
+    def _request(self, out: Block, need: Need) -> Code:
+        is_checked = (need.required or need.computed) and not self.repeating
+        has_kind = self.shape.kind == "list" or (
+            self.shape.kind == "record" and self.shape.required
+        )
+        kind = given(self.shape.kind) if is_checked and has_kind else None
+        return self.request.code(out.service(self.request.effect), meta=self.meta, reply_kind=kind)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape
-from toolc.openapi import Operation
+from toolc.expressions.templates import Sink
+from toolc.openapi import Input, Operation
 from toolc.reading.arguments import Arguments, curate
 from toolc.reading.operations import Binding, bind, operation_request
 from toolc.reading.requests import Request, find_service, service_scope
@@ -53,16 +54,28 @@ def curated_request(
     workspace: Workspace, found: Curated, node: Node, scope: Scope
 ) -> tuple[Request, Shape]:
     binding, scope = found.binding, replace(scope, sends=True)
-    values = {entry.name: scope.read("args", entry.name) for entry in binding.exposed}
+    values = {entry.name: scope.read_whole("args", entry.name) for entry in binding.exposed}
+    sinks = {entry.name: _sink(entry, binding) for entry in binding.found.inputs}
     for name, value in found.fixed.items():
         is_shared = value.path[0] == "services"
-        values[name] = workspace.templates.data(value, service_scope(scope) if is_shared else scope)
+        seen = service_scope(scope) if is_shared else scope
+        values[name] = workspace.templates.data(value, seen, sinks[name])
     for entry in binding.found.inputs:
         if entry.name in found.fixed and "{" in str(found.fixed[entry.name].value):
             binding.check_type(entry, values[entry.name].shape, found.fixed[entry.name])
     # A derived tool reads no field of its reply, whose schema may be very large.
     is_data = node.path[:1] == ("tools",) and node["reply"].get("format", "json") == "json"
     return operation_request(binding, values), binding.reply_shape if is_data else ANY
+
+
+def _sink(entry: Input, binding: Binding) -> Sink:
+    if entry.place in ("query", "header"):
+        return "cookie" if str(entry.key).lower() == "cookie" else "parameter"
+    if entry.place != "body":
+        return "field"
+    if entry.is_file or binding.found.body_kind == "text":
+        return "document"
+    return "body" if entry.key is None else "field"
 
 
 def _find_operation(entry: ServiceEntry, named: Node) -> Operation:

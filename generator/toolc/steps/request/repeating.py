@@ -8,13 +8,16 @@ from toolc.core.code import Code, Text, call, given, seconds
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.expressions import Shape
+from toolc.expressions.dataflow import need_code
 from toolc.expressions.shapes import list_shape
+from toolc.expressions.usage import RULE, Usage
 from toolc.ir import Argument
 from toolc.reading.requests import Request
+from toolc.runtime.call.truncation import Need
 from toolc.steps.reader import StepReader
 
-# Given the request's variable, it returns the call to await.
-Repeating = Callable[[str], Code]
+# Given the request's variable and what is needed of the value, it returns the call to await.
+Repeating = Callable[[str, Need], Code]
 _DEFAULT_ITEMS = 100
 
 
@@ -50,7 +53,12 @@ def _paginated(reader: StepReader, node: Node, page: Shape) -> tuple[Repeating, 
     items = reader.templates.items(
         node["items"] if "items" in node else node.holding("page"), scope
     )
-    following = reader.templates.expression(node["next"], scope).code if "next" in node else None
+    following = None
+    if "next" in node:
+        # The last page often lacks it, whatever its schema says.
+        following = reader.templates.expression(
+            node["next"], scope, Usage(may_be_missing=True)
+        ).code
     options: dict[str, Code | None] = {
         "by": Text(kind),
         "items": (taking, items.code),
@@ -63,7 +71,11 @@ def _paginated(reader: StepReader, node: Node, page: Shape) -> tuple[Repeating, 
         "max_pages": given(node.get("max_pages")),
         "computes_items": None if re.fullmatch(r"[\w.]*", node.text("items")) else "True",
     }
-    return lambda request: call("fetch_pages", request, **options), list_shape(items.shape.item)
+
+    def fetch(request: str, need: Need) -> Code:
+        return call("fetch_pages", request, **options, need=need_code(need))
+
+    return fetch, list_shape(items.shape.item)
 
 
 def _argument(reader: StepReader, node: Node) -> Argument | None:
@@ -116,7 +128,7 @@ def _polled(reader: StepReader, node: Node, reply: Shape) -> Repeating:
     # The model is not to see a context value, and a path may hold one.
     is_private = bool(reader.context_of(reader.scope.used))
     options = {
-        "until": (taking, reader.templates.expression(node["until"], scope).code),
+        "until": (taking, reader.templates.expression(node["until"], scope, RULE).code),
         "every": seconds(node.get("every")),
         "timeout": seconds(node.get("timeout")),
         "otherwise": (taking, reader.templates.text(node["else"], scope))
@@ -124,4 +136,4 @@ def _polled(reader: StepReader, node: Node, reply: Shape) -> Repeating:
         else None,
         "shows_path": "False" if is_private and "else" not in node else None,
     }
-    return lambda request: call("poll_until", request, **options)
+    return lambda request, need: call("poll_until", request, **options)

@@ -7,11 +7,13 @@ from typing import Self
 from toolc.core.code import Code, call, given, seconds
 from toolc.core.sources import Node
 from toolc.expressions import Shape
+from toolc.expressions.dataflow import need_code
 from toolc.expressions.shapes import BOOLEAN, INTEGER, record_shape
 from toolc.expressions.watches import Replies, RowFacts
 from toolc.ir import Block, Effect
 from toolc.reading.requests import find_service
 from toolc.reading.syntax import EFFECT, by_type, free_mapping, of
+from toolc.runtime.call.truncation import Need
 from toolc.sql.tokens import Dialect, tokenize
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import StepReader
@@ -60,13 +62,15 @@ class Sql(Action):
 
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
-        meta = None
+        meta = action = None
         try:
             action = cls._read(node, reader)
         finally:
             # The name exists even after an error, so that reading it is no second one.
             if "meta" in node:
-                meta = reader.bind(node.value["meta"], _META, node["meta"], set())
+                # A read's `count` is that of the rows that were fetched.
+                is_read = action is not None and not action.options["writes"]
+                meta = reader.bind(node.value["meta"], _META, node["meta"], set(), is_value=is_read)
                 reader.scope.used.add(("", meta))
         return replace(action, meta=meta)
 
@@ -133,9 +137,12 @@ class Sql(Action):
     def extras(self) -> Mapping[str, Code]:
         return {self.meta: _NO_META} if self.meta else {}
 
-    def start(self, out: Block) -> Code:
-        database = out.service(self.touches[0])
-        return call("run_sql", database, *self.statements, **{"meta": self.meta, **self.options})
+    def start(self, out: Block, need: Need) -> Code:
+        database, options = out.service(self.touches[0]), {"meta": self.meta, **self.options}
+        has_rows = bool(self.shape.item.fields) or not self.shape.item.closed
+        if has_rows and self.facts.most != 1:
+            options["need"] = need_code(need)
+        return call("run_sql", database, *self.statements, **options)
 
     def tallied(self, out: Block) -> tuple[Action, Code] | None:
         if self.shape.item.fields or not self.shape.item.closed:

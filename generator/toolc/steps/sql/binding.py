@@ -117,7 +117,7 @@ class Bindings:
             source = Source(name, written.place, placeholder.start + 1)
             return compile_expression(source, scope).value
         if name in scope.names or name in scope.spaces["args"]:
-            return scope.read("" if name in scope.names else "args", name)
+            return scope.read_whole("" if name in scope.names else "args", name)
         known = [*given.value] if given.value else []
         known += [*scope.names, *scope.spaces["args"]]
         known += [f"context.{key}" for key in scope.spaces["context"]]
