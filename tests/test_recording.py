@@ -132,6 +132,8 @@ def test_a_python_step_that_does_not_repeat_is_given_its_value(record):
         ({"text": "<a><secret>a &amp; hunter2</secret></a>", "content_type": "text/xml"}, "response.a.secret"),
         ({"text": "<a password='a hunter2'/>", "content_type": "text/xml"}, "response.a.password"),
         ({"text": "<a><set key='db.password'>hunter2</set></a>", "content_type": "text/xml"}, "response.a.set"),
+        ({"text": "# Users\nname,password\nada,hunter2\n", "content_type": "text/csv"}, "response[0].password"),
+        ({"text": "name,password\nada,hunter2,x\n", "content_type": "text/csv"}, "'none'"),
         ({"text": "user.name,user.password\nada,hunter2\n", "content_type": "text/csv"}, "response"),
         ({"text": "name,Admin User Password\nada,hunter2\n", "content_type": "text/csv"}, "response"),
         ({"text": 'name,password\nada,"a""hunter2"\n', "content_type": "text/csv"}, "response[0].password"),

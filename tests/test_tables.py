@@ -23,7 +23,6 @@ SAVED = {
     "clean": CLEAN,
     "decimal commas": GERMAN,
     "mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-    "Windows": GERMAN.encode("cp1252"),
     "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "sep line": "sep=;\n" + GERMAN,
     "title and blank rows": "Prices, 2031;;;\n;;;\n" + GERMAN.replace("\nÅ", "\n\n;;;\nÅ"),
@@ -41,7 +40,9 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
     ("data", "line", "setting", "value"),
     [
         ("a;b\nx;1.234\n", 2, 'decimal: ","', 1234),
-        ("a,b\nx,Привет\n".encode("cp1251"), 2, "encoding: cp1251", "Привет"),
+        ("a,b\nx,Köln\n".encode("cp1252"), 2, "encoding: cp1252", "Köln"),
+        ("город,b\nx,1\n".encode("utf-16-le"), 1, "encoding: utf-16-le", 1),
+        ("a,b\nx,1\nTotal,1\n", 3, "footer_rows: 1", 1),
         ("a,b\nx,1.5\ny,n/a\n", 3, "text_columns: [b]", "1.5"),
         ("Made,today\na,b,c\nx,1,2\n", 1, "header_row: 2", 1),
     ],
@@ -57,8 +58,7 @@ def test_an_ambiguous_table_names_the_setting_that_settles_it(tmp_path, data, li
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        ("a,a\n1,2\n", "Two columns"),
-        ("a,b\nx,1,5\n", "under no column"),
+        ("a,b\nx,1,5\n", "more cells than the header"),
         ('a,b\n"x,1\ny,2\n', "Invalid CSV"),
         ("a,b\n", "at least one row"),
         ("a,b\nx,1\nTotal,1\n", "a total"),
@@ -73,18 +73,20 @@ def test_a_broken_table_is_refused(tmp_path, data, words):
         read(tmp_path, data)
 
 
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("name", ["town", "город", "都市"])
-def test_unicode_needs_no_setting(tmp_path, mark, encoding, name):
-    data = f"{mark}{name},kg\r\nKöln,2\r\n".encode(encoding)
+def test_unicode_needs_no_setting(tmp_path, encoding, name):
+    data = f"\ufeff{name},kg\r\nKöln,2\r\n".encode(encoding)
     assert read(tmp_path, data) == [{name: "Köln", "kg": 2}]
 
 
-def test_a_stray_zero_byte_does_not_make_utf_16(tmp_path):
-    for encoding in ("utf-8", "cp1252"):
-        data = "town,kg\nKöln,2\n\0Bonn,3\n".encode(encoding)
-        assert read(tmp_path, data)[0] == {"town": "Köln", "kg": 2}
+def test_true_and_false_are_booleans_unless_the_column_is_kept_as_text(tmp_path):
+    rows = read(tmp_path, "a,b,c\nTRUE,true,x\nfalse,false,true\n,,y\n", "text_columns: [b]")
+    assert [list(row.values()) for row in rows] == [
+        [True, "true", "x"],
+        [False, "false", "true"],
+        [None, None, "y"],
+    ]
 
 
 def test_utf_16_that_was_cut_off_is_refused(tmp_path):
@@ -96,9 +98,8 @@ def test_a_mark_overrules_the_setting(tmp_path):
     assert read(tmp_path, CLEAN.encode("utf-8-sig"), "encoding: cp1251") == ROWS
 
 
-def test_an_assumed_encoding_is_said_aloud(project):
+def test_no_code_page_is_assumed(project):
     project.write("specs/t.csv", "town,kg\nBrno,1\nPlzeň,2\n".encode("cp1250"))
-    [note] = project.findings("tables: {t: t.csv}", "info")
-    assert (note["rule"], note["line"]) == ("assumed-encoding", 3)
-    assert "`Plzeò`" in note["message"]
-    assert project.findings("tables: {t: {csv: t.csv, encoding: cp1250}}", "info") == []
+    [error] = project.findings("tables: {t: t.csv}")
+    assert (error["line"], "encoding: " in error["help"]) == (3, True)
+    assert project.findings("tables: {t: {csv: t.csv, encoding: cp1250}}") == []

@@ -159,7 +159,7 @@ def _read_tables(workspace: Workspace) -> dict[str, Any]:
     workspace.tables |= dict.fromkeys(workspace.specs.sections["tables"], Value("None"))
     for name, node in workspace.specs.sound("tables").items():
         with workspace.reporting():
-            value = read_csv(node, workspace.diagnostics) if is_csv(node) else node.value
+            value = read_csv(node) if is_csv(node) else node.value
             constant = constant_name(f"{name}_table", tables)
             tables[constant] = workspace.table_rows[name] = value
             workspace.tables[name] = Value(Symbol(constant), shape_of_value(value))

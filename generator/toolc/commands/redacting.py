@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from toolc.core.code import snake_case
-from toolc.runtime.http.replies import read_csv_reply
+from toolc.runtime.data.csv_reader import split_csv
 
 _PASSWORD = re.compile(r"(^|_)(pass(word|wd|phrase)|pwd|secret|(api|private|secret|access)_?key)$")
 _TOKEN = re.compile(
@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 _POSITION = re.compile(r"page|next|cursor|continuation|sync")
 # A shorter value is a word, as in `token: USDT` or `session: morning`.
 _TOKEN_CHARS = 10
+_HEADER_LINES = 20
 # These say whether there is one, as in `has_password` or `secret: no`.
 _FLAG = re.compile(r"(has|is|use|need|require)s?_")
 _MIXED = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{10,}")
@@ -172,11 +173,17 @@ def _credentials(name: str, text: str) -> Iterator[str]:
 def _cells(text: str) -> Iterator[tuple[str, str]]:
     """Yield the cells of text that may be CSV, each with the name of its column."""
     with suppress(ValueError):
-        for row in read_csv_reply(text) if "\n" in text else ():
-            for name, cell in row.items():
-                # One column under several words is more likely a sentence and the line below it.
-                is_column = _COLUMN.fullmatch(name) and (len(row) > 1 or len(name.split()) < 3)
-                yield from [(name, str(cell))] if is_column and cell is not None else ()
+        rows = split_csv(text, None, strict=False)[1] if "\n" in text else []
+        # Where the header is unclear, a password is looked for under each line that may be it.
+        for at, header in enumerate(rows[:_HEADER_LINES]):
+            if at and not header.follows_blank_line and header.filled <= rows[at - 1].filled:
+                continue
+            for row in rows[at + 1 :]:
+                for name, cell in zip(header.cells, row.cells, strict=False):
+                    # One column under several words is more likely a sentence and the next line.
+                    is_column = header.filled > 1 or len(name.split()) < 3
+                    if is_column and _COLUMN.fullmatch(name) and cell not in ("", name):
+                        yield name, cell
 
 
 def _pattern(value: str) -> str:

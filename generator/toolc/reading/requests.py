@@ -14,6 +14,7 @@ from toolc.expressions.shapes import INTEGER
 from toolc.ir import Effect
 from toolc.reading.syntax import term
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
+from toolc.runtime.data.csv_reader import CsvSettings
 from toolc.runtime.data.exact import shorten
 from toolc.runtime.http.methods import READ_METHODS
 
@@ -191,7 +192,7 @@ def with_common_keys(
     options = {
         **_judgement(workspace, entry, node, scope, reply),
         "allow": given([str(status.value).lower() for status in node["allow"]]),
-        "reply_format": given(node["reply"].get("format")),
+        **_reply_format(node["reply"]),
         "reply_charset": _charset(node["reply"]["charset"]),
         "reply_lists": given(node["reply"].get("lists")),
     }
@@ -234,6 +235,16 @@ def _judgement(
                 None if test == "True" else (f"lambda {answered.variable('response')}: ", test)
             )
     return {"errors": mapping_code(errors), "success": success}
+
+
+def _reply_format(reply: Node) -> dict[str, Code | None]:
+    """A CSV setting says that the reply is CSV, whatever its label."""
+    csv = {key: node.value for key, node in reply.items() if key in CsvSettings._fields}
+    named = reply.get("format") or ("csv" if csv else None)
+    if csv and named != "csv":
+        message = f"`{min(csv)}` is a setting for CSV, and this reply is read as {named}."
+        raise Problem("invalid-spec", message, reply[min(csv)].key)
+    return {"reply_format": given(named), "reply_csv": given(csv)}
 
 
 def _charset(node: Node) -> Code | None:

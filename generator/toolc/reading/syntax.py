@@ -47,6 +47,14 @@ def term(node: Node, key: str) -> str:
 
 
 EFFECT = choice("Whether this changes anything. A write waits for confirmation.", "read", "write")
+CSV_KEYS = {
+    "delimiter": of("string", "The character between CSV cells.", pattern='^[^"\\r\\n]$'),
+    "decimal": choice("The decimal mark in CSV.", ".", ","),
+    "header_row": of("integer", "The CSV line that names the columns.", minimum=1),
+    "footer_rows": of("integer", "How many CSV rows at the end are totals or notes.", minimum=0),
+    "long_rows": choice("For a CSV row that is longer than the header.", "fail", "keep"),
+    "text_columns": texts("CSV columns that stay text, though they hold digits."),
+}
 SECRET_KEYS = {
     "env": of("string", "The environment variable that holds it.", minLength=1),
     "file": of("string", "The file that holds it.", minLength=1),

@@ -10,6 +10,7 @@ from toolc.core.diagnostics import Diagnostic, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.core.sources.checking import FileFormat
 from toolc.ir import Schema
+from toolc.reading.syntax import CSV_KEYS
 from toolc.steps import KINDS, kind_of, step_definitions
 
 # What people write out of habit, where spelling alone would not lead to the right key.
@@ -40,6 +41,7 @@ def spec_schema() -> Schema:
     """Put the schema together from its fixed frame, the kinds of step and the ways to sign in."""
     schema: Schema = json.loads((resources.files("toolc.spec") / "frame.json").read_text("utf-8"))
     schema["$defs"] |= {"auth": auth_schema(), **step_definitions()}
+    schema["$defs"]["csv"]["properties"] |= CSV_KEYS
     return schema
 
 

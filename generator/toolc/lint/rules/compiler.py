@@ -43,11 +43,9 @@ WARNINGS = (
     Rule(
         "assumed-encoding",
         "info",
-        """A CSV file is not UTF-8 and its table names no encoding, so it was read as cp1252.
+        """Never reported, as no encoding is assumed.
 
-        That is how Excel saves in Western Europe and the Americas. Other code pages use the same
-        bytes for other letters, so look at the words in the message. Saving the file as CSV UTF-8,
-        or giving the table an `encoding`, settles it.
+        A CSV file that is not UTF-8 or UTF-16 is an error until its table has an `encoding`.
         """,
     ),
     Rule(

@@ -32,6 +32,9 @@ def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
 
 
 def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
+    # CSV that is shown as it came need not be read, and so cannot be ambiguous.
+    if reply.ok and not fields and reply.kind == "csv" and (reply.text or "").strip():
+        return show_data(reply.text, fields, reserved)
     data, call = reply.data, current_call()
     if data is None:
         return f"Done ({reply.status_line}, no content)." if reply.ok else f"{reply.status_line}."
@@ -41,7 +44,7 @@ def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
     is_file = not (reply.format or re.search("^$|json|xml|html", reply.content_type))
     # In JSON a secret may be escaped, and is then found only in the parsed data.
     is_kept = is_file and not call.secrets.has_blanked and len(reply.body) <= room_left() - reserved
-    if not fields and (reply.kind == "csv" or is_kept):
+    if not fields and is_kept:
         data = reply.text
     elif isinstance(data, str) and "html" in reply.content_type and not reply.format:
         data = page_text(data)

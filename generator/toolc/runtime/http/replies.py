@@ -4,8 +4,9 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from contextvars import ContextVar
 from email.message import Message
 from functools import cached_property
 from typing import Any
@@ -15,8 +16,9 @@ import httpx
 
 from ..call.computing import LIGHT_DATA, computed
 from ..call.state import current_call
+from ..data.csv_reader import CsvError, CsvSettings, parse_csv
 from ..data.errors import ToolError
-from ..data.exact import load_json, read_number, shorten
+from ..data.exact import load_json, shorten
 from ..data.files import File
 from ..data.layout import lay_out
 from ..functions.texts import strip_tags
@@ -200,19 +202,14 @@ def page_text(page: str) -> str:
     return strip_tags(re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)", "", page))
 
 
-def read_csv_reply(text: str) -> list[dict[str, Any]]:
-    import csv
+# The `reply` settings of the request that is under way.
+CSV_SETTINGS: ContextVar[CsvSettings] = ContextVar("toolc_csv_settings")
 
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+
+def read_csv_reply(text: str, text_type: Callable[[str], str] = str) -> list[dict[str, Any]]:
     try:
-        names, *rows = filter(None, csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-    except csv.Error as error:
-        raise ValueError(str(error)) from None
-    return [dict(zip(names, map(_csv_cell, row), strict=False)) for row in rows]
-
-
-def _csv_cell(cell: str) -> Any:
-    # Only a number that prints as it was written is taken for one, so codes keep their zeros.
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?", cell):
-        return read_number(cell)
-    return cell or None
+        return parse_csv(text, CSV_SETTINGS.get(CsvSettings()), text_type).rows()
+    except CsvError as error:
+        advice = f" The spec needs a setting such as `reply: {{{error.setting}}}`."
+        message = f"The CSV reply cannot be read at line {error.line}. {error}"
+        raise ToolError(message + advice if error.setting else message) from None

@@ -11,6 +11,7 @@ from ..call.computing import action, computed
 from ..call.gate import Intent
 from ..call.state import count_action, current_call
 from ..call.world import world
+from ..data.csv_reader import CsvSettings
 from ..data.errors import ToolError
 from ..data.exact import shorten
 from ..data.marked import Headers
@@ -19,7 +20,7 @@ from .auth.scheme import Passage
 from .connections import origin_of
 from .exchange import Delivery, Message, retry_after
 from .pieces import body_digest
-from .replies import Reply
+from .replies import CSV_SETTINGS, Reply
 from .services import Request
 
 
@@ -82,6 +83,7 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
             reply = await _deliver_signed(request, message, delivery)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
+            CSV_SETTINGS.set(CsvSettings(**options.get("reply_csv", {})))
             heard(reply)
             if "meta" in options:
                 headers = call.secrets.blanked(Headers(reply.headers.items()))

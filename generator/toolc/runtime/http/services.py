@@ -50,6 +50,8 @@ class RequestOptions(TypedDict, total=False):
     reply_format: str
     reply_charset: str
     reply_lists: Collection[str]
+    # The fields of `CsvSettings`.
+    reply_csv: Mapping[str, Any]
     # Overrides what the method implies.
     writes: bool
 

@@ -2,6 +2,7 @@
 
 from toolc.reading.requests import METHODS
 from toolc.reading.syntax import (
+    CSV_KEYS,
     EFFECT,
     HEADER_NAME,
     by_type,
@@ -22,6 +23,7 @@ _REPLY = {
     "format": choice("Default: told from the reply itself.", "json", "xml", "csv", "text", "file"),
     "charset": of("string", "Such as cp1252, for a server that labels its text wrongly or not."),
     "lists": texts("XML elements that are lists even when there is only one."),
+    **CSV_KEYS,
     "schema": ref("schema", "The reply's schema, against which fields are checked at build time."),
 }
 _PAGINATE = {
