@@ -26,7 +26,7 @@ def test_a_name_has_one_home():
 
 def test_a_step_may_be_named_as_a_function_is():
     ours = {name for name, home in runtime_definitions() if home.startswith("functions.")}
-    assert ours & FUNCTIONS.keys() <= {"strip_tags"}
+    assert ours & FUNCTIONS.keys() == set()
 
 
 def test_a_function_with_no_known_result_has_a_rule():

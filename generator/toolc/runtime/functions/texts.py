@@ -1,7 +1,5 @@
 """The functions of expressions that work on text."""
 
-import html
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -61,16 +59,3 @@ def split_text(text: str, separator: str = "") -> list[str]:
 def replace_text(text: TextOrNull, old: str, new: str) -> TextOrNull:
     charge(show(text).count(old) * (len(new) + 1) // 10)
     return changed_text(text, lambda whole: whole.replace(old, new) if old else whole)
-
-
-@expression_function("strip_tags", steps=3, chars=20)
-def untagged_text(text: TextOrNull) -> TextOrNull:
-    return changed_text(text, strip_tags)
-
-
-def strip_tags(text: str) -> str:
-    text = re.sub(r"(?i)<(br|/p|/div|/li|/h\d|/title|/t[dhr])\b[^<>]*>", " ", text)
-    # Without its mark, 10<sup>6</sup> would read as 106. In `a<b and c>d` there is no tag.
-    text = re.sub(r"(?i)<sup>", "^", text)
-    text = re.sub(r"</?[A-Za-z][\w:-]*(\s*/?|\s[^<>=]*=[^<>]*)>|<[!?][^<>]*>", "", text)
-    return " ".join(html.unescape(text).split())

@@ -21,7 +21,7 @@ from ..data.errors import ToolError
 from ..data.exact import load_json, shorten
 from ..data.files import File
 from ..data.layout import lay_out
-from ..functions.texts import strip_tags
+from ..functions.pages import plain_text
 from .xml_reading import read_xml
 
 _EXPLANATION_CHARS = 500
@@ -199,7 +199,7 @@ def _inflate(data: bytes, cap: int) -> bytes:
 
 
 def page_text(page: str) -> str:
-    return strip_tags(re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)", "", page))
+    return plain_text(page)
 
 
 # The `reply` settings of the request that is under way.
