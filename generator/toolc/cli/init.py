@@ -22,6 +22,7 @@ def command(folder: Path, name: str | None) -> None:
     from toolc.commands.spec_writing import to_yaml
     from toolc.core.settings import load_settings
     from toolc.core.sources import read_text
+    from toolc.core.sources.saving import edited_bytes, replace_file
     from toolc.spec.discovery import find_specs
     from toolc.spec.validation import schema_text
 
@@ -36,8 +37,7 @@ def command(folder: Path, name: str | None) -> None:
     specs = load_settings(folder).specs
     file = read_text(project)
     if not re.search(r"^\s*(\[tool\.toolc|toolc\s*[.=])", file.text, re.MULTILINE):
-        with project.open("ab") as appended:
-            appended.write(file.encode(f"\n{_SETTINGS}")[len(file.mark) :])
+        replace_file(project, edited_bytes(file, f"{file.text}\n{_SETTINGS}"))
         echo(f"Added [tool.toolc] to {project}")
         specs = folder / "specs"
     create(folder / SCHEMA_FILE, schema_text())

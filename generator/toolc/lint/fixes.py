@@ -31,9 +31,9 @@ def _fix_file(file: TextFile, offered: set[Fix]) -> int:
     if fixes:
         try:
             # The text as saved keeps line endings that are mixed, which `file.text` does not.
-            saved = file.path.read_bytes()[len(file.mark) :].decode(file.encoding)
+            saved = file.path.read_bytes().decode(file.encoding)
             edited = _edited(saved, fixes, _saved_offsets(saved))
-            replace_file(file.path, file.mark + edited.encode(file.encoding))
+            replace_file(file.path, edited.encode(file.encoding))
         except OSError as error:
             message = f"Cannot write `{file.path}`: {error.strerror or error}."
             raise Problem("unwritable-file", message, Span(file.path)) from None
@@ -66,8 +66,7 @@ def _shape(path: Path, text: str) -> Any:
 
 def _saved_offsets(saved: str) -> list[int]:
     """Find where each character of the text as read lies in the text as saved."""
-    start = len(saved) - len(saved.lstrip("\ufeff"))
-    characters = re.compile(r"\r{0,2}\n|.", re.S).finditer(saved, start)
+    characters = re.finditer(r"\r\n|.", saved, re.S)
     return [*(character.start() for character in characters), len(saved)]
 
 

@@ -8,20 +8,18 @@ from pathlib import Path
 
 from toolc.core.sources.text import TextFile
 
-LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
+LINE = re.compile(r"[^\r\n]*(?:\r?\n|\r)|[^\r\n]+")
 
 
 def edited_bytes(file: TextFile, edited: str) -> bytes:
     """Keep the lines that stay as they were saved, since a file may mix its line endings."""
     text = file.path.read_bytes().decode(file.encoding)
-    body = text.lstrip("\ufeff").rstrip("\x1a")
-    head, _, tail = text.partition(body) if body else (text, "", "")
-    saved, new, lines = LINE.findall(body), LINE.findall(edited), [head]
+    saved, new, lines = LINE.findall(text), LINE.findall(edited), list[str]()
     matcher = difflib.SequenceMatcher(None, LINE.findall(file.text), new)
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
         added = (line.replace("\n", file.newline) for line in new[new_start:new_end])
         lines += saved[start:end] if kind == "equal" else added
-    return "".join([*lines, tail]).encode(file.encoding)
+    return "".join(lines).encode(file.encoding)
 
 
 def replace_file(path: Path, data: bytes) -> None:

@@ -1,5 +1,6 @@
-"""Bytes to text, and back in the way that the file was saved."""
+"""Reads text files, and notes how each was saved so that an edit can be saved alike."""
 
+import codecs
 import json
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -11,12 +12,7 @@ from toolc.core.diagnostics import Place, Problem, Span
 MAX_FILE_BYTES = 64 * 2**20
 # Whoever sets this learns which files a build depends on, missing ones included.
 BEFORE_READING: ContextVar[Callable[[Path], object]] = ContextVar("before_reading")
-
-# To write a file back, its byte order has to be named.
-_MARKED = {
-    "\ufeff".encode(name): name
-    for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @dataclass(frozen=True)
@@ -24,12 +20,7 @@ class TextFile:
     path: Path
     text: str
     encoding: str = "utf-8"
-    mark: bytes = b""
     newline: str = "\n"
-
-    def encode(self, text: str) -> bytes:
-        """Encode an edited `text` the way that this file was saved."""
-        return self.mark + text.replace("\n", self.newline).encode(self.encoding)
 
 
 class UnknownEncoding(Problem):
@@ -58,28 +49,22 @@ def read_text(path: Path, named_at: Place | None = None, encoding: str | None = 
 
 def decode(path: Path, data: bytes, encoding: str | None = None) -> TextFile:
     """Decode by the rule that JSON and YAML share. A byte-order mark overrules `encoding`."""
-    declared = json.detect_encoding(data)
-    mark = data[: len("".encode(declared))]
-    encoding = _MARKED.get(mark) or encoding or declared
-    data = data[len(mark) :]
+    if encoding is None or data.startswith(_BYTE_ORDER_MARKS):
+        encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        start = len(_line_feeds(data[: error.start].decode(encoding, "replace")))
+        shown = _line_feeds(data.decode(encoding, "replace"))
+        start = shown.index("\ufffd")
+        name = encoding.upper().removesuffix("-SIG")
         raise UnknownEncoding(
             "encoding",
-            f"This file is not valid {encoding.upper()} (byte 0x{data[error.start]:02X}).",
-            Span(path, _line_feeds(data.decode(encoding, "replace")), start, start + 1),
+            f"This file is not valid {name} (byte 0x{error.object[error.start]:02X}).",
+            Span(path, shown, start, start + 1),
             "It was probably saved in a legacy encoding. Save it as UTF-8.",
         ) from None
-    newline = "\r\n" if "\r\n" in text else "\n" if "\n" in text or "\r" not in text else "\r"
-    # DOS tools end a file with Ctrl-Z, and a file saved twice can begin with two marks.
-    return TextFile(
-        path, _line_feeds(text).lstrip("\ufeff").rstrip("\x1a"), encoding, mark, newline
-    )
+    return TextFile(path, _line_feeds(text), encoding, "\r\n" if "\r\n" in text else "\n")
 
 
 def _line_feeds(text: str) -> str:
-    if "\r" not in text:
-        return text
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
