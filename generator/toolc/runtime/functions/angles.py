@@ -1,7 +1,7 @@
-"""Trigonometry in radians. It is worked out in decimals, so every system gives the same digits."""
+"""Trigonometry in radians, to the 15 digits that a float holds."""
 
-import decimal
-import functools
+import math
+from collections.abc import Callable
 from decimal import Decimal
 
 from ..data.exact import Number
@@ -9,101 +9,84 @@ from .declaring import Written, expression_function
 from .powers import approximated
 from .values import wrong_value
 
-
-def _arc_tangent(x: Decimal) -> Decimal:
-    # The series is quick only near 0, so the angle is halved first.
-    for _ in range(4):
-        x /= 1 + (1 + x * x).sqrt()
-    total, power, divisor = Decimal(0), x, 1
-    while total != (total := total + power / divisor):
-        power, divisor = -power * x * x, divisor + 2
-    return 16 * total
+_PI = Decimal("3.14159265358979323846264338327950288419716939937511")
+# Beyond this, the digits of pi above no longer tell where in its turn an angle lies.
+_LARGEST_ANGLE = 10**30
 
 
-@functools.lru_cache(maxsize=16)
-def _pi_to(digits: int) -> Decimal:
-    with decimal.localcontext(prec=digits + 5):
-        return 4 * _arc_tangent(Decimal(1))
+def _as_number(value: float | str) -> Number:
+    number = Decimal(str(value)).normalize()
+    return int(number) if number == int(number) else number
 
 
-def _pi() -> Decimal:
-    return _pi_to(decimal.getcontext().prec)
+def _rounded(value: float | Decimal) -> Number:
+    """Drop a float's noise, so that `sin(radians(30))` is 0.5.
+
+    An angle in radians is not rounded, or `degrees(asin(1))` would miss 90.
+    """
+    return _as_number(f"{value:.15g}")
 
 
-def _sine(x: Decimal, quarter_turns: int = 0) -> Decimal:
-    # Taking whole half turns away cancels as many digits as the angle has.
-    with decimal.localcontext() as wide:
-        wide.prec += len(x.as_tuple().digits) + max(x.adjusted(), 0)
-        x += quarter_turns * _pi() / 2
-        half_turns = round(x / _pi())
-        x = (x - half_turns * _pi()) * (-1 if half_turns % 2 else 1)
-    total, term, order = Decimal(0), x, 1
-    while total != (total := total + term):
-        term, order = -term * x * x / ((order + 1) * (order + 2)), order + 2
-    return total
+def _of_angle(function: Callable[[float], float], angle: Number, name: str) -> Number:
+    if abs(angle) > _LARGEST_ANGLE:
+        raise wrong_value(angle, name, "an angle from -1e30 to 1e30")
+    # A float would lose the last digits of a large angle, which are the ones that count.
+    return _rounded(function(float(Decimal(angle).remainder_near(2 * _PI))))
 
 
-def _angle(y: Decimal, x: Decimal) -> Decimal:
-    if not x:
-        return y.compare(0) * _pi() / 2
-    return _arc_tangent(y / x) + (0 if x > 0 else -_pi() if y < 0 else _pi())
-
-
-def _other_side(side: Decimal) -> Decimal:
-    return ((1 - side) * (1 + side)).sqrt()
-
-
-def _ratio(number: Number, name: str) -> Number:
+def _of_ratio(function: Callable[[float], float], number: Number, name: str) -> Number:
     if not -1 <= number <= 1:
         raise wrong_value(number, name, "a number from -1 to 1")
-    return number
+    return _as_number(function(float(number)))
 
 
 @expression_function("pi")
 def circle_ratio() -> Number:
-    return approximated("pi", _pi)
+    return approximated("pi", lambda: _PI)
 
 
 @expression_function("radians")
 def to_radians(degrees: Number) -> Number:
-    return approximated("radians", lambda x: x * _pi() / 180, degrees)
+    return approximated("radians", lambda x: x * _PI / 180, degrees)
 
 
-@expression_function("degrees")
+@expression_function("degrees", steps=5)
 def to_degrees(radians: Number) -> Number:
-    return approximated("degrees", lambda x: x * 180 / _pi(), radians)
+    return _rounded(Decimal(radians) * 180 / _PI)
 
 
-@expression_function("sin")
-def sine_of(angle: Number) -> Number:
-    return approximated("sin", _sine, angle)
+@expression_function("sin", steps=5)
+def sine_of(angle: Number, name: Written) -> Number:
+    return _of_angle(math.sin, angle, name)
 
 
-@expression_function("cos")
-def cosine_of(angle: Number) -> Number:
-    return approximated("cos", lambda x: _sine(x, 1), angle)
+@expression_function("cos", steps=5)
+def cosine_of(angle: Number, name: Written) -> Number:
+    return _of_angle(math.cos, angle, name)
 
 
-@expression_function("tan")
-def tangent_of(angle: Number) -> Number:
-    return approximated("tan", lambda x: _sine(x) / _sine(x, 1), angle)
+@expression_function("tan", steps=5)
+def tangent_of(angle: Number, name: Written) -> Number:
+    return _of_angle(math.tan, angle, name)
 
 
-@expression_function("asin")
+@expression_function("asin", steps=5)
 def arc_sine_of(number: Number, name: Written) -> Number:
-    return approximated("asin", lambda x: _angle(x, _other_side(x)), _ratio(number, name))
+    return _of_ratio(math.asin, number, name)
 
 
-@expression_function("acos")
+@expression_function("acos", steps=5)
 def arc_cosine_of(number: Number, name: Written) -> Number:
-    return approximated("acos", lambda x: _angle(_other_side(x), x), _ratio(number, name))
+    return _of_ratio(math.acos, number, name)
 
 
-@expression_function("atan")
+@expression_function("atan", steps=5)
 def arc_tangent_of(number: Number) -> Number:
-    return approximated("atan", _arc_tangent, number)
+    return _as_number(math.atan(float(Decimal(number))))
 
 
-@expression_function("atan2")
+@expression_function("atan2", steps=5)
 def angle_of_point(y: Number, x: Number) -> Number:
-    return approximated("atan2", _angle, y, x)
+    # Either may be too large or too small for a float, and only their ratio counts.
+    scale = Decimal(max(abs(y), abs(x)) or 1)
+    return _as_number(math.atan2(float((y or 0) / scale), float((x or 0) / scale)))
