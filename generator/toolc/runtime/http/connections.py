@@ -18,7 +18,6 @@ import httpx
 from ..call.state import CURRENT_CALL
 from ..call.world import Network, world
 from ..data.errors import ToolError
-from .lanes import direct_transport
 from .proxies import proxied_transport, proxy_for
 from .replies import Reply, read_reply
 
@@ -60,7 +59,7 @@ def _tls_context(network: Network, secure: bool, identified: bool) -> ssl.SSLCon
 def _open_lane(network: Network, url: httpx.URL, identified: bool) -> httpx.AsyncHTTPTransport:
     tls = _tls_context(network, url.scheme == "https", identified)
     if not (address := network.proxy or proxy_for(url)):
-        return direct_transport(tls)
+        return httpx.AsyncHTTPTransport(verify=tls)
     is_secure = address.lower().startswith("https://")
     return proxied_transport(
         address, tls, _tls_context(network, True, False) if is_secure else None
