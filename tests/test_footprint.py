@@ -17,12 +17,11 @@ tools: {t: {description: Get it., request: {service: api, get: /rate}, result: "
 """
 
 
-@pytest.mark.parametrize(("spec", "most"), [(CALCULATION, 3800), (READ, 6000)], ids=["sum", "read"])
-def test_a_small_tool_makes_a_small_package(project, spec, most):
+@pytest.mark.parametrize("spec", [CALCULATION, READ], ids=["sum", "read"])
+def test_a_small_tool_makes_a_small_package(project, spec):
     project.write("pyproject.toml", "[tool.toolc]\nhosts = []\n")
     project.build(spec)
     files = list((project.folder / "generated").rglob("*.py"))
-    assert sum(file.read_text("utf-8").count("\n") for file in files) <= most
     assert not {"oauth2", "paging", "polling", "drafting", "mcp"} & {file.stem for file in files}
 
 

@@ -8,6 +8,7 @@ from support import call
 CARD = {"properties": {"card": STRING, "cvv": STRING}}
 NEEDS_CVV = {"required": ["cvv"]}
 HALF, WHOLE = {"card": "1"}, {"card": "1", "cvv": "2"}
+EITHER = [{"properties": {key: {"type": "integer"}}} for key in "ab"]
 OBJECT_RULES = [
     ({"dependentSchemas": {"card": NEEDS_CVV}}, WHOLE, HALF),
     ({"dependencies": {"card": ["cvv"]}}, WHOLE, HALF),
@@ -53,6 +54,27 @@ def test_a_rule_holds_inside_a_body_and_at_its_top(project, rule, good, bad):
     [
         ({"items": [STRING], "additionalItems": False}, ["a"], ["a", "b"]),
         ({"prefixItems": [STRING], "unevaluatedItems": False}, ["a"], ["a", "b"]),
+        ({"anyOf": EITHER, "unevaluatedProperties": False}, {"a": 1, "b": 1}, {"a": 1, "c": 1}),
+        (
+            {"allOf": [{"anyOf": EITHER, "unevaluatedProperties": False}, {"required": ["a"]}]},
+            {"a": 1, "b": 1},
+            {"a": 1, "c": 1},
+        ),
+        (
+            CARD | {"if": NEEDS_CVV, "then": EITHER[0], "unevaluatedProperties": False},
+            WHOLE | {"a": 1},
+            HALF | {"a": 1},
+        ),
+        (
+            {"allOf": [CARD], "unevaluatedProperties": {"type": "integer"}},
+            HALF | {"a": 1},
+            {"a": "x"},
+        ),
+        (
+            {"type": "array", "contains": STRING, "unevaluatedItems": {"const": 1}},
+            ["a", 1],
+            ["a", 2],
+        ),
         ({"type": "object", "propertyNames": False}, {}, {"a": 1}),
         ({"type": "integer", "allOf": [{"multipleOf": 2}, {"multipleOf": 3}]}, 6, 3),
         ({"allOf": [{"contains": {"const": n}} for n in (1, 2)]}, [1, 2], [2]),

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from support import call
 from toolc.runtime.data import constraints
+from toolc.runtime.data.checker import OutOfSteps
 from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE, SUBSCHEMA_KEYWORDS
-from toolc.runtime.data.validation import OutOfSteps, check_value
+from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
+from toolc.runtime.data.validation import check_value
 
 KEYS = st.sampled_from(["a", "b", "ab"])
 NUMBERS = st.integers(-1, 3) | st.sampled_from([0.5, 2.0, -0.0, 1.5])
@@ -75,7 +76,7 @@ EDGES = [None, True, -1, 0, 0.5, 1, 1.5, 2, 2.0, 3, "", "a", "ab", "😀😀", "
 
 
 def test_every_enforced_keyword_is_drawn():
-    assert EVERY.keys() >= {*constraints._CONSTRAINTS, *SUBSCHEMA_KEYWORDS} - {"$defs"}
+    assert EVERY.keys() >= {*jsonschema.Draft202012Validator.VALIDATORS} - {"$dynamicRef"}
 
 
 @pytest.mark.slow
@@ -103,6 +104,22 @@ def test_hints_are_sought_for_only_a_few_of_many_wrong_values(monkeypatch):
     assert len(faults) == 900
     assert faults[0][1].endswith('did you mean "value_0"?')
     assert len(sought) < 20
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        ({"minimum": 0.1, "multipleOf": 0.01}, Decimal("0.1"), Decimal("0.105")),
+        ({"maximum": 0.3}, Decimal("0.3"), Decimal("0.30000000000000000001")),
+        ({"multipleOf": 0.01}, 10**60, Decimal("1e-60")),
+        ({"enum": [0.1]}, Decimal("0.10"), True),
+        ({"patternProperties": {r"^\p{Lu}$": {}}, "unevaluatedProperties": False}, {"É": 1}, {"É\n": 1}),
+        (TREE | {"unevaluatedItems": False, "$defs": {"Tree": {"prefixItems": [{}]}}}, [1], [1, 2]),
+    ],
+)  # fmt: skip
+def test_numbers_are_exact_and_patterns_keep_their_dialect(schema, good, bad):
+    assert not check_value(good, schema)[1]
+    assert check_value(bad, schema)[1]
 
 
 def test_numbers_cannot_be_chosen_to_share_a_hash():

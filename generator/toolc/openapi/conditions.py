@@ -5,7 +5,7 @@ from collections.abc import Callable
 from toolc.core.sources import Node
 from toolc.ir import Schema
 from toolc.openapi.keywords import Warn
-from toolc.openapi.merging import ANNOTATIONS
+from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED
 from toolc.runtime.data.schemas import subschemas
 
 # Returns a cleaned schema, and whether all of it came through.
@@ -46,19 +46,23 @@ def conditions(node: Node, clean: Clean, warn: Warn) -> Schema:
     return schema
 
 
-def rest_of(node: Node, keyword: str, warn: Warn) -> Node:
+def rest_of(node: Node, keyword: str) -> Node:
     """Return the schema of the remaining keys or items, which `unevaluated…` may stand in for."""
     name = "unevaluatedProperties" if keyword == "additionalProperties" else "unevaluatedItems"
-    if keyword in node or node[name].value in (None, True, {}):
-        return node[keyword]
-    is_merged = "allOf" in node or "$ref" in node
-    # Merged with what another part says of the same keys or items, it would judge those too.
-    if node.value.keys() & _CONDITIONAL or (
-        is_merged and (name == "unevaluatedItems" or node[name].value is not False)
-    ):
-        warn(node[name], f"`{name}` depends on the schemas beside it, so it is not enforced")
+    if keyword in node or node[name].value in (None, True, {}) or name in unevaluated(node):
         return node[keyword]
     return node[name]
+
+
+def unevaluated(node: Node) -> list[str]:
+    """Return the `unevaluated…` keywords that no simpler keyword can stand in for."""
+    names = [name for name in UNEVALUATED if node[name].value not in (None, True, {})]
+    if not names or node.value.keys() & _CONDITIONAL:
+        return names
+    if "allOf" in node or "$ref" in node:
+        # Merged with what another part says of the same keys or items, it would judge those too.
+        return [n for n in names if n == "unevaluatedItems" or node[n].value is not False]
+    return []
 
 
 def _is_schema(node: Node) -> bool:

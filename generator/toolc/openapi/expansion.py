@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from toolc.ir import Schema
-from toolc.openapi.merging import ANNOTATIONS, both_rules
+from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED, both_rules
 from toolc.openapi.schemas import Schemas
 from toolc.runtime.data.schemas import map_subschemas
 
@@ -58,7 +58,7 @@ def writable(schemas: Schemas, schema: Schema) -> Schema:
             properties = {n: p for n, p in schema["properties"].items() if n not in hidden}
             required = [name for name in schema.get("required", ()) if name not in hidden]
             schema = {**schema, "properties": properties, "required": required}
-    if "anyOf" not in schema:
+    if "anyOf" not in schema or schema.keys() & UNEVALUATED:
         return schema
     branches, waiting, seen = list[Schema](), schema["anyOf"][::-1], set[str]()
     nullable = schema.get("nullable")
@@ -69,7 +69,7 @@ def writable(schemas: Schemas, schema: Schema) -> Schema:
         seen.update([branch["$ref"]] if "$ref" in branch else ())
         target = schemas.resolve(branch)
         nullable = nullable or target.get("nullable")
-        if "anyOf" in target and "properties" not in target:
+        if "anyOf" in target and not target.keys() & {"properties", *UNEVALUATED}:
             waiting += target["anyOf"][::-1]
         elif target.keys() <= ANNOTATIONS:
             waiting = [{}]

@@ -10,6 +10,7 @@ from toolc.runtime.data.constraints import comparable
 ANNOTATIONS = frozenset(
     ("description", "title", "nullable", "readOnly", "deprecated", "xml", SERVER_DEFAULT)
 )
+UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 _LOWER_BOUNDS = ("exclusiveMinimum", *(lowest for lowest, _ in BOUNDS.values()))
 _UPPER_BOUNDS = ("exclusiveMaximum", *(highest for _, highest in BOUNDS.values()))
 _MOST_BRANCHES = 64

@@ -12,9 +12,9 @@ from typing import Any
 from toolc.core.diagnostics import Place, Problem
 from toolc.core.sources import Node
 from toolc.ir import Schema
-from toolc.openapi.conditions import conditions, rest_of
+from toolc.openapi.conditions import conditions, rest_of, unevaluated
 from toolc.openapi.keywords import Warn, annotations, as_type, is_of, own_keywords
-from toolc.openapi.merging import ANNOTATIONS, merged
+from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED, merged
 from toolc.openapi.references import References
 from toolc.runtime.data.patterns import matcher
 
@@ -124,6 +124,7 @@ class Schemas:
             if not self._siblings_apply or len(raw) == 1:
                 return reference | annotations(node)
             parts.insert(0, node.holding({"$ref": raw["$ref"]}))
+        warnings = self._warnings
         schema = own_keywords(node, self._warn) | self._inner(node)
         for part in [part for part in parts if _only_annotates(part)]:
             parts.remove(part)
@@ -139,7 +140,17 @@ class Schemas:
                 # One read-only part does not make the fields of the others so.
                 whole.pop("readOnly", None)
             schema = whole | {key: schema[key] for key in schema.keys() & {"nullable"}}
-        return schema if as_parent else self._with_union(node, schema)
+        if as_parent:
+            return schema
+        schema = self._with_union(node, schema)
+        for name in unevaluated(node):
+            if self._warnings > warnings:
+                # It would refuse the keys or items of a rule that was left out.
+                self._warn(node[name], f"`{name}` depends on what is unread, so it is not enforced")
+            else:
+                rule = node[name].value is not False and self._child(node[name])
+                schema = self.resolve(schema) | {name: rule}
+        return schema
 
     def _child(self, node: Node) -> Schema:
         """Clean a schema inside another. Merging is put off, as it may need the one being made."""
@@ -187,7 +198,7 @@ class Schemas:
             if first := [self._child(item) for item in tuple_items]:
                 schema["prefixItems"] = first
             is_tuple = isinstance(raw.get("items"), list)
-            rest = rest_of(node, "additionalItems" if is_tuple else "items", self._warn)
+            rest = rest_of(node, "additionalItems" if is_tuple else "items")
             if isinstance(rest.value, dict | bool):
                 schema["items"] = self._child(rest)
             values = raw.get("enum")
@@ -226,7 +237,7 @@ class Schemas:
             schema["properties"] = properties
         if required:
             schema["required"] = list(dict.fromkeys(required))
-        others = rest_of(node, "additionalProperties", self._warn)
+        others = rest_of(node, "additionalProperties")
         if others.value is not None:
             schema["additionalProperties"] = others.value is not False and (
                 self._child(others) or True
@@ -258,7 +269,9 @@ class Schemas:
     def _spread(self, schema: Schema) -> Schema:
         """Move what stands beside a union into its branches, so that each is complete."""
         branches = schema.get("anyOf", ())
-        common = {k: v for k, v in schema.items() if k != "anyOf" and k not in ANNOTATIONS}
+        # What is unevaluated depends on all the branches that fit, so that rule stays outside.
+        outside = ANNOTATIONS.union(UNEVALUATED)
+        common = {k: v for k, v in schema.items() if k != "anyOf" and k not in outside}
         only_constraints = not any(_SHAPING & branch.keys() for branch in branches)
         if not branches or (only_constraints and "properties" in common):
             return schema
@@ -266,7 +279,7 @@ class Schemas:
             branches = [b if _SHAPING & b.keys() - {"properties"} else common | b for b in branches]
         else:
             branches = [self.combine(common, branch) for branch in branches]
-        kept = {key: value for key, value in schema.items() if key in ANNOTATIONS}
+        kept = {key: value for key, value in schema.items() if key in outside}
         return branches[0] | kept if len(branches) == 1 else {"anyOf": branches, **kept}
 
     def _tagged(self, node: Node, branches: list[Schema] | None, parent: Schema) -> list[Schema]:

@@ -12,8 +12,9 @@ from toolc.commands.probing.running import Case
 from toolc.commands.probing.shrinking import ABSENT, Path, replaced
 from toolc.expressions.watches import Replies, Site
 from toolc.ir import Schema
-from toolc.runtime.data.constraints import json_type, unmet
+from toolc.runtime.data.constraints import in_words, json_type
 from toolc.runtime.data.exact import brief
+from toolc.runtime.data.validation import check_value
 
 _LONG_LIST, _LONG_CHARACTERS = 200, 30_000
 _SUBJECTS = {"args": "the argument `{}`", "context": "`context.{}`", "steps": "`{}`"}
@@ -146,9 +147,12 @@ class Varier:
 
 
 def _is_allowed(value: Any, form: Schema) -> bool:
+    """Judge by the bounds, the pattern and the format alone."""
+    keywords = [key for key in form.keys() - {"enum", "const"} if in_words(key, form[key])]
+    rules = {key: form[key] for key in (*keywords, "format") if key in form}
     try:
-        return not any(unmet(value, form, lambda pattern: bool(re.search(pattern, value))))
-    except re.error:
+        return not check_value(value, rules, mend=False)[1]
+    except ValueError:
         return False
 
 

@@ -1,14 +1,10 @@
-"""The JSON Schema keywords that judge one value, and how each is put into words."""
+"""How JSON values compare, and how a constraint on one is put into words."""
 
-from collections.abc import Callable, Iterator
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
-from fractions import Fraction
 from typing import Any
 
 from .exact import dump_json, is_number, shorten
 from .files import File
-from .optional import optional_module
-from .schemas import Schema
 
 _VALUES_LISTED = 50
 _UNROUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
@@ -32,38 +28,29 @@ def comparable(value: Any) -> Any:
         return frozenset((key, comparable(item)) for key, item in value.items())
     if isinstance(value, list):
         return tuple(map(comparable, value))
-    if is_number(value := _exactly(value)):
+    if is_number(value := exactly(value)):
         # Numbers can be chosen to share one hash, which makes a set of them slow. Texts cannot.
         return (Decimal, str(_UNROUNDED.normalize(value or 0)))
     return value
 
 
-def _exactly(value: Any) -> Any:
+def exactly(value: Any) -> Any:
     return Decimal(repr(value)) if isinstance(value, float) else value
 
 
-def _is_multiple(value: Any, step: Any) -> bool:
-    return (Fraction(value) / Fraction(step)).denominator == 1
-
-
-def _all_different(items: list[Any], wanted: bool) -> bool:
-    return not wanted or len(set(map(comparable, items))) == len(items)
-
-
-# Each keyword: the type that it applies to, its test, and what it asks for.
-_CONSTRAINTS: dict[str, tuple[str, Callable[[Any, Any], bool], str]] = {
-    "minimum": ("number", lambda value, bound: value >= bound, "be at least {}"),
-    "maximum": ("number", lambda value, bound: value <= bound, "be at most {}"),
-    "exclusiveMinimum": ("number", lambda value, bound: value > bound, "be greater than {}"),
-    "exclusiveMaximum": ("number", lambda value, bound: value < bound, "be less than {}"),
-    "multipleOf": ("number", _is_multiple, "be a multiple of {}"),
-    "minLength": ("string", lambda text, n: len(text) >= n, "have at least {} characters"),
-    "maxLength": ("string", lambda text, n: len(text) <= n, "have at most {} characters"),
-    "minItems": ("array", lambda items, n: len(items) >= n, "have at least {} items"),
-    "maxItems": ("array", lambda items, n: len(items) <= n, "have at most {} items"),
-    "uniqueItems": ("array", _all_different, "not repeat an item"),
-    "minProperties": ("object", lambda keys, n: len(keys) >= n, "have at least {} keys"),
-    "maxProperties": ("object", lambda keys, n: len(keys) <= n, "have at most {} keys"),
+_WORDS = {
+    "minimum": "be at least {}",
+    "maximum": "be at most {}",
+    "exclusiveMinimum": "be greater than {}",
+    "exclusiveMaximum": "be less than {}",
+    "multipleOf": "be a multiple of {}",
+    "minLength": "have at least {} characters",
+    "maxLength": "have at most {} characters",
+    "minItems": "have at least {} items",
+    "maxItems": "have at most {} items",
+    "uniqueItems": "not repeat an item",
+    "minProperties": "have at least {} keys",
+    "maxProperties": "have at most {} keys",
 }
 
 
@@ -73,10 +60,10 @@ def in_words(keyword: str, value: Any) -> str | None:
         return f"be {allowed_values(value if keyword == 'enum' else [value])}"
     if keyword == "pattern":
         return f"match the pattern {value}"
-    if keyword not in _CONSTRAINTS:
+    if keyword not in _WORDS:
         return None
-    bound = value if isinstance(value, str) else dump_json(_exactly(value))
-    words = _CONSTRAINTS[keyword][2].format(bound)
+    bound = value if isinstance(value, str) else dump_json(exactly(value))
+    words = _WORDS[keyword].format(bound)
     return words.removesuffix("s") if bound == "1" else words
 
 
@@ -85,16 +72,3 @@ def allowed_values(values: list[Any]) -> str:
     if len(values) > _VALUES_LISTED:
         text += f" and {len(values) - _VALUES_LISTED} more"
     return text if len(values) == 1 else f"one of {text}"
-
-
-def unmet(value: Any, schema: Schema, matches: Callable[[str], bool]) -> Iterator[str]:
-    """Yield what `value` must do and does not."""
-    kind = json_type(value)
-    for keyword, bound in schema.items():
-        rule = _CONSTRAINTS.get(keyword)
-        mismatch = keyword == "pattern" and kind == "string" and not matches(bound)
-        if mismatch or (rule and rule[0] == kind and not rule[1](value, _exactly(bound))):
-            yield str(in_words(keyword, bound))
-    name = schema.get("format")
-    if name and (wanted := optional_module("data.formats").format_wanted(name, value)):
-        yield f"be {wanted}"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pydantic_core import SchemaError, SchemaValidator
 
 from .errors import ArgumentError, ToolError
-from .exact import shorten
+from .exact import brief, shorten
 from .matching import PatternProgram, Spend
 
 _Ranges = list[tuple[int, int]]
@@ -101,13 +101,13 @@ def match_finder(pattern: str) -> Callable[..., Iterator[PatternMatch]]:
     return each
 
 
-def argument_matches(path: str, pattern: str, text: str, spend: Spend) -> bool:
+def argument_matches(pattern: str, text: str, spend: Spend) -> bool:
     try:
         return matcher(pattern)(text, spend)
     except ArgumentError:
         raise
     except ToolError as error:
-        raise ArgumentError(f"{path or 'An argument'} cannot be checked. {error}") from None
+        raise ArgumentError(f"{brief(text)} cannot be checked. {error}") from None
 
 
 def _allowance(pattern: str, text: str, shared: Spend | None) -> Spend:

@@ -14,6 +14,8 @@ HOLDS_ONE = (
     "if",
     "then",
     "else",
+    "unevaluatedItems",
+    "unevaluatedProperties",
 )
 HOLDS_LIST = ("anyOf", "oneOf", "allOf", "prefixItems")
 HOLDS_NAMED = ("properties", "patternProperties", "dependentSchemas", "$defs")

@@ -28,7 +28,7 @@ def _rounded(value: float | Decimal) -> Number:
 
 
 def _of_angle(function: Callable[[float], float], angle: Number, name: str) -> Number:
-    if abs(angle) > _LARGEST_ANGLE:
+    if abs(Decimal(angle)) > _LARGEST_ANGLE:
         raise wrong_value(angle, name, "an angle from -1e30 to 1e30")
     # A float would lose the last digits of a large angle, which are the ones that count.
     return _rounded(function(float(Decimal(angle).remainder_near(2 * _PI))))
@@ -88,5 +88,5 @@ def arc_tangent_of(number: Number) -> Number:
 @expression_function("atan2", steps=5)
 def angle_of_point(y: Number, x: Number) -> Number:
     # Either may be too large or too small for a float, and only their ratio counts.
-    scale = Decimal(max(abs(y), abs(x)) or 1)
+    scale = max(abs(Decimal(y)), abs(Decimal(x))) or Decimal(1)
     return _as_number(math.atan2(float((y or 0) / scale), float((x or 0) / scale)))

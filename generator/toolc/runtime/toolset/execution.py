@@ -16,11 +16,12 @@ from ..call.monitoring import CallEvent, call_span, report_call
 from ..call.state import CURRENT_CALL, DEFAULT_TIMEOUT, LOG, Call, current_call
 from ..call.world import world
 from ..data.arguments import ALREADY_CHECKED, Args, plain
+from ..data.checker import OutOfSteps
 from ..data.errors import ArgumentError, LimitError, RuleError, ToolError
 from ..data.exact import ARITHMETIC, is_number
 from ..data.optional import optional_module
 from ..data.schemas import Schema, schema_types
-from ..data.validation import OutOfSteps, check_value, checked_arguments
+from ..data.validation import check_value, checked_arguments
 from .handlers import Handler
 from .results import Output, Result, finished, scrubbed
 
