@@ -141,16 +141,16 @@ def test_a_recursive_union_takes_little_work(leaf, fits):
 
 
 def test_the_steps_of_all_patterns_count_together():
-    schema = {"items": {"pattern": "^(?=a)(a|aa)*$"}}
-    assert check_value(["a" * 100 + "!"], schema, quick=True)[1]
+    schema = {"items": {"pattern": "^a{1,1000}$"}}
+    assert check_value(["a" * 1000 + "!"], schema, quick=True)[1]
     with pytest.raises(OutOfSteps):
-        check_value(["a" * 100 + "!"] * 100, schema, quick=True)
+        check_value(["a" * 1000 + "!"] * 100, schema, quick=True)
 
 
 def test_a_text_that_cannot_be_checked_does_not_pass_a_not():
-    schema = {"not": {"pattern": r"^(a*)(a*)(a*)\1\2\3b"}}
+    schema = {"not": {"pattern": "^(?=a)(a|aa)*$"}}
     with pytest.raises(ArgumentError, match="cannot be checked"):
-        check_value("a" * 500, schema)
+        check_value("a" * 500 + "!", schema)
 
 
 def spec(argument, context="{type: string}"):
@@ -165,7 +165,7 @@ def spec(argument, context="{type: string}"):
 
 
 def test_a_small_argument_that_is_slow_to_check_leaves_the_event_loop(project, monkeypatch):
-    package = project.build(spec("{type: array, items: {pattern: '^(?=a)(a|aa)*$'}}"))
+    package = project.build(spec("{type: array, items: {pattern: '^a{1,1000}$'}}"))
     threads, seek = set(), difflib.get_close_matches
     monkeypatch.setattr(
         difflib,
@@ -173,7 +173,7 @@ def test_a_small_argument_that_is_slow_to_check_leaves_the_event_loop(project, m
         lambda *a, **k: threads.add(threading.current_thread()) or seek(*a, **k),
     )
     # The hint for the unknown key shows each thread in which the check began.
-    result = call(package, "echo", {"y": 1, "x": ["a" * 100 + "!"] * 100})
+    result = call(package, "echo", {"y": 1, "x": ["a" * 1000 + "!"] * 100})
     assert "x[0]: must match the pattern" in result.text
     assert threads - {threading.current_thread()}
 

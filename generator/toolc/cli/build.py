@@ -117,6 +117,8 @@ class _Build:
             f" ({tally(found)})" * bool(found),
         )
         needed = sorted({name for service in checked.project.services for name in service.requires})
+        if any("import regex\n" in text for text in files.values()):
+            needed.append("regex")
         if needed and changes is not None:
             counts += f". Where they run, they need `pip install {shlex.join(needed)}`"
         if changes is None:

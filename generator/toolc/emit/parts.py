@@ -12,6 +12,7 @@ from toolc.emit.models import Models
 from toolc.emit.services import write_service
 from toolc.emit.source import Source
 from toolc.ir import Project, Tool
+from toolc.runtime.data.patterns import needs_regex
 from toolc.runtime.data.schemas import subschemas
 
 _KEYWORD_MODULES = {
@@ -95,8 +96,13 @@ def build_parts(
 
 def _optional_modules(project: Project) -> set[str]:
     schemas = [*(tool.parameters for tool in project.all_tools), *project.context.values()]
-    keywords = {keyword for schema in schemas for part in subschemas(schema) for keyword in part}
+    parts = [part for schema in schemas for part in subschemas(schema)]
+    keywords = {keyword for part in parts for keyword in part}
     modules = {module for keyword, module in _KEYWORD_MODULES.items() if keyword in keywords}
+    patterns = {part["pattern"] for part in parts if "pattern" in part}
+    patterns.update(*(part.get("patternProperties", ()) for part in parts))
+    if any(map(needs_regex, patterns)):
+        modules.add("data.backtracking")
     if any(tool.writes for tool in project.all_tools):
         modules |= {"toolset.drafting", "toolset.approving"}
     if any(t.limits for t in project.all_tools) or any(s.limits for s in project.services):

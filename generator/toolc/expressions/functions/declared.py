@@ -110,6 +110,8 @@ def _special_text(operand: Operand, takes: Takes) -> Code:
         raise operand.mistake(takes.noun)
     if takes.check and operand.constant is not None:
         tried(operand, takes.check)
+    if takes.marker and (marker := takes.marker(operand.constant)):
+        return call(marker, operand.code)
     if not takes.convert:
         return operand.text().code
     match operand.node:

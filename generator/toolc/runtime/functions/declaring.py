@@ -22,6 +22,8 @@ class Takes(NamedTuple):
     # Tried on a literal at build time, where its ToolError becomes the diagnostic.
     check: Callable[[Any], object] | None = None
     only_literal: bool = False
+    # Given a literal, it may name a function for generated code to pass that literal through.
+    marker: Callable[[Any], str | None] | None = None
 
 
 def expression_function(

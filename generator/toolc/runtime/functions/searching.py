@@ -1,11 +1,12 @@
 """The functions of expressions that search text with a pattern."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from ..call.state import charge
 from ..data.errors import ToolError
-from ..data.patterns import match_finder, matcher
+from ..data.optional import optional_module
+from ..data.patterns import matcher, needs_regex
 from .declaring import Takes, TextOrNull, expression_function
 from .showing import show
 
@@ -25,7 +26,18 @@ def _check_pattern(pattern: str) -> None:
         raise ToolError(f"This is no pattern: {error}.") from None
 
 
-_Pattern = Annotated[str, Takes("a pattern", check=_check_pattern, only_literal=True)]
+def _matches(pattern: str, text: str) -> Any:
+    return optional_module("data.backtracking").backtracker(pattern).matches(text, charge)
+
+
+def _regex_marker(pattern: str) -> str | None:
+    return "regex_pattern" if needs_regex(pattern) else None
+
+
+_TAKES_PATTERN = Takes("a pattern", check=_check_pattern, only_literal=True)
+_Pattern = Annotated[str, _TAKES_PATTERN._replace(marker=_regex_marker)]
+# Only `regex` tells where a match is.
+_LocatedPattern = Annotated[str, _TAKES_PATTERN._replace(marker=lambda pattern: "regex_pattern")]
 
 
 @expression_function("matches", steps=2, heavy=True)
@@ -34,15 +46,15 @@ def has_match(text: TextOrNull, pattern: _Pattern) -> bool:
 
 
 @expression_function("find", steps=5, chars=30, heavy=True)
-def first_match(text: TextOrNull, pattern: _Pattern) -> str | None:
-    found = None if text is None else next(match_finder(pattern)(show(text), charge), None)
+def first_match(text: TextOrNull, pattern: _LocatedPattern) -> str | None:
+    found = None if text is None else next(_matches(pattern, show(text)), None)
     return found.value if found else None
 
 
 @expression_function("find_all", steps=5, chars=30, heavy=True)
-def all_matches(text: TextOrNull, pattern: _Pattern) -> list[str]:
+def all_matches(text: TextOrNull, pattern: _LocatedPattern) -> list[str]:
     values = []
-    for found in () if text is None else match_finder(pattern)(show(text), charge):
+    for found in () if text is None else _matches(pattern, show(text)):
         values.append(found.value or "")
         charge(1 + len(values[-1]) // 100)
     return values
@@ -54,11 +66,11 @@ def _filled(replacement: WithGroups, groups: list[str | None]) -> str:
 
 
 @expression_function("replace_pattern", steps=5, chars=30, heavy=True)
-def replace_matches(text: TextOrNull, pattern: _Pattern, by: str) -> TextOrNull:
+def replace_matches(text: TextOrNull, pattern: _LocatedPattern, by: str) -> TextOrNull:
     if text is None:
         return None
     whole, parts, done = show(text), [], 0
-    for found in match_finder(pattern)(whole, charge):
+    for found in _matches(pattern, whole):
         replacement = _filled(by, found.groups) if isinstance(by, WithGroups) else by
         charge(1 + len(replacement) // 10)
         parts += [whole[done : found.start], replacement]
