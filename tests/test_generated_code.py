@@ -267,10 +267,10 @@ def test_it_passes_ruff_and_strict_mypy(project):
         assert done.returncode == 0, done.stdout
 
 
-def test_it_needs_only_pydantic_and_httpx_and_loads_a_tool_on_first_use():
+def test_it_needs_only_its_three_libraries_and_loads_a_tool_on_first_use():
     code = """
 import sys
-sys.modules.update(dict.fromkeys(["toolc", "yaml", "jsonschema", "jinja2", "click", "rich"]))
+sys.modules.update(dict.fromkeys(["toolc", "yaml", "regex", "jinja2", "click", "rich"]))
 from generated import TOOLS
 from generated.hosts import faraday
 [tool.definition("openai-chat", strict=True) for tool in TOOLS.values()]

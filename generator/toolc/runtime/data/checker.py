@@ -35,7 +35,6 @@ class Checker:
     def __init__(self, root: Schema, steps: int) -> None:
         self._root = root
         self._steps = steps
-        self._validator = _Validator(root)
         # By the identity of a value. Each entry holds that value, so that no other gets its id.
         self.referenced: dict[tuple[int, str], tuple[Any, list[ValidationError]]] = {}
         self.enums: dict[int, tuple[Any, set[Any]]] = {}
@@ -44,7 +43,7 @@ class Checker:
     def errors(self, value: Any, schema: Schema | bool) -> list[ValidationError]:
         token = _CHECKER.set(self)
         try:
-            return list(_descend(self._validator, value, schema))
+            return list(_descend(_VALIDATOR, value, schema))
         finally:
             _CHECKER.reset(token)
 
@@ -97,7 +96,7 @@ class Checker:
     def has_type(self, value: Any, schema: Schema) -> bool:
         types = schema.get("type") or []
         names = [types] if isinstance(types, str) else types
-        return not names or any(self._validator.is_type(value, name) for name in names)
+        return not names or any(_VALIDATOR.is_type(value, name) for name in names)
 
 
 _CHECKER: ContextVar[Checker] = ContextVar("toolc_checker")
@@ -281,3 +280,5 @@ _Validator = extend(  # type: ignore[no-untyped-call]
         {"integer": _is_integer, "file": lambda checker, value: isinstance(value, File)}
     ),
 )
+# One serves every schema, as references are followed by `_reference`.
+_VALIDATOR = _Validator({})

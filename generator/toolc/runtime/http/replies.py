@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from email.message import Message
@@ -16,12 +16,10 @@ import httpx
 
 from ..call.computing import LIGHT_DATA, computed
 from ..call.state import current_call
-from ..data.csv_reader import CsvError, CsvSettings, parse_csv
 from ..data.errors import ToolError
 from ..data.exact import load_json, shorten
 from ..data.files import File
 from ..data.layout import lay_out
-from ..functions.pages import plain_text
 from .xml_reading import read_xml
 
 _EXPLANATION_CHARS = 500
@@ -199,16 +197,21 @@ def _inflate(data: bytes, cap: int) -> bytes:
 
 
 def page_text(page: str) -> str:
+    # Most replies are JSON, so the other parsers load on first use.
+    from ..functions.pages import plain_text
+
     return plain_text(page)
 
 
 # The `reply` settings of the request that is under way.
-CSV_SETTINGS: ContextVar[CsvSettings] = ContextVar("toolc_csv_settings")
+CSV_SETTINGS: ContextVar[Mapping[str, Any]] = ContextVar("toolc_csv_settings")
 
 
 def read_csv_reply(text: str, text_type: Callable[[str], str] = str) -> list[dict[str, Any]]:
+    from ..data.csv_reader import CsvError, CsvSettings, parse_csv
+
     try:
-        return parse_csv(text, CSV_SETTINGS.get(CsvSettings()), text_type).rows()
+        return parse_csv(text, CsvSettings(**CSV_SETTINGS.get({})), text_type).rows()
     except CsvError as error:
         advice = f" The spec needs a setting such as `reply: {{{error.setting}}}`."
         message = f"The CSV reply cannot be read at line {error.line}. {error}"

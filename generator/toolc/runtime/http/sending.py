@@ -11,7 +11,6 @@ from ..call.computing import action, computed
 from ..call.gate import Intent
 from ..call.state import count_action, current_call
 from ..call.world import world
-from ..data.csv_reader import CsvSettings
 from ..data.errors import ToolError
 from ..data.exact import shorten
 from ..data.marked import Headers
@@ -83,7 +82,7 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
             reply = await _deliver_signed(request, message, delivery)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
-            CSV_SETTINGS.set(CsvSettings(**options.get("reply_csv", {})))
+            CSV_SETTINGS.set(options.get("reply_csv", {}))
             heard(reply)
             if "meta" in options:
                 headers = call.secrets.blanked(Headers(reply.headers.items()))
