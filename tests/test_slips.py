@@ -66,7 +66,7 @@ def test_a_hint_leads_to_the_mend(project, body, help):
 @pytest.mark.parametrize(
     ("page", "note"),
     [
-        ({"results": [{"id": 1}]}, "[`items` found nothing, but the reply has a list `results`.]"),
+        ({"results": [{"id": 1}]}, "[There may be more: `items` found nothing, but the reply has a list `results`.]"),
         ({"data": [1], "meta": {"next_page": 2}}, "[There may be more: the reply's `meta.next_page` was not followed.]"),
         ({"data": [], "facets": [{"id": 1}]}, ""),
         ({"kind": "nothing", "warnings": [{"code": 1}]}, ""),

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from support import call
 from toolc.runtime.data import constraints
+from toolc.runtime.data.checker import OutOfSteps
 from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE, SUBSCHEMA_KEYWORDS
-from toolc.runtime.data.validation import OutOfSteps, check_value
+from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
+from toolc.runtime.data.validation import check_value
 
 KEYS = st.sampled_from(["a", "b", "ab"])
 NUMBERS = st.integers(-1, 3) | st.sampled_from([0.5, 2.0, -0.0, 1.5])
@@ -75,7 +76,7 @@ EDGES = [None, True, -1, 0, 0.5, 1, 1.5, 2, 2.0, 3, "", "a", "ab", "😀😀", "
 
 
 def test_every_enforced_keyword_is_drawn():
-    assert EVERY.keys() >= {*constraints._CONSTRAINTS, *SUBSCHEMA_KEYWORDS} - {"$defs"}
+    assert EVERY.keys() >= {*jsonschema.Draft202012Validator.VALIDATORS} - {"$dynamicRef"}
 
 
 @pytest.mark.slow
@@ -105,6 +106,22 @@ def test_hints_are_sought_for_only_a_few_of_many_wrong_values(monkeypatch):
     assert len(sought) < 20
 
 
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        ({"minimum": 0.1, "multipleOf": 0.01}, Decimal("0.1"), Decimal("0.105")),
+        ({"maximum": 0.3}, Decimal("0.3"), Decimal("0.30000000000000000001")),
+        ({"multipleOf": 0.01}, 10**60, Decimal("1e-60")),
+        ({"enum": [0.1]}, Decimal("0.10"), True),
+        ({"patternProperties": {r"^\p{Lu}$": {}}, "unevaluatedProperties": False}, {"É": 1}, {"É\n": 1}),
+        (TREE | {"unevaluatedItems": False, "$defs": {"Tree": {"prefixItems": [{}]}}}, [1], [1, 2]),
+    ],
+)  # fmt: skip
+def test_numbers_are_exact_and_patterns_keep_their_dialect(schema, good, bad):
+    assert not check_value(good, schema)[1]
+    assert check_value(bad, schema)[1]
+
+
 def test_numbers_cannot_be_chosen_to_share_a_hash():
     numbers = [n * (2**61 - 1) for n in range(100)]
     assert len({hash(constraints.comparable(n)) for n in numbers}) == 100
@@ -124,16 +141,16 @@ def test_a_recursive_union_takes_little_work(leaf, fits):
 
 
 def test_the_steps_of_all_patterns_count_together():
-    schema = {"items": {"pattern": "^(?=a)(a|aa)*$"}}
-    assert check_value(["a" * 100 + "!"], schema, quick=True)[1]
+    schema = {"items": {"pattern": "^a{1,1000}$"}}
+    assert check_value(["a" * 1000 + "!"], schema, quick=True)[1]
     with pytest.raises(OutOfSteps):
-        check_value(["a" * 100 + "!"] * 100, schema, quick=True)
+        check_value(["a" * 1000 + "!"] * 100, schema, quick=True)
 
 
 def test_a_text_that_cannot_be_checked_does_not_pass_a_not():
-    schema = {"not": {"pattern": r"^(a*)(a*)(a*)\1\2\3b"}}
+    schema = {"not": {"pattern": "^(?=a)(a|aa)*$"}}
     with pytest.raises(ArgumentError, match="cannot be checked"):
-        check_value("a" * 500, schema)
+        check_value("a" * 500 + "!", schema)
 
 
 def spec(argument, context="{type: string}"):
@@ -148,7 +165,7 @@ def spec(argument, context="{type: string}"):
 
 
 def test_a_small_argument_that_is_slow_to_check_leaves_the_event_loop(project, monkeypatch):
-    package = project.build(spec("{type: array, items: {pattern: '^(?=a)(a|aa)*$'}}"))
+    package = project.build(spec("{type: array, items: {pattern: '^a{1,1000}$'}}"))
     threads, seek = set(), difflib.get_close_matches
     monkeypatch.setattr(
         difflib,
@@ -156,7 +173,7 @@ def test_a_small_argument_that_is_slow_to_check_leaves_the_event_loop(project, m
         lambda *a, **k: threads.add(threading.current_thread()) or seek(*a, **k),
     )
     # The hint for the unknown key shows each thread in which the check began.
-    result = call(package, "echo", {"y": 1, "x": ["a" * 100 + "!"] * 100})
+    result = call(package, "echo", {"y": 1, "x": ["a" * 1000 + "!"] * 100})
     assert "x[0]: must match the pattern" in result.text
     assert threads - {threading.current_thread()}
 

@@ -63,7 +63,7 @@ def test_a_refused_page_past_the_last_loses_nothing(project, server):
     assert text == "[1]\n[There may be more: the next page gave HTTP 400 Bad Request.]"
 
 
-NOTHING_NEW = "\n[There may be more, but the next page held nothing new.]"
+NOTHING_NEW = "\n[There may be more: the next page held nothing new.]"
 
 
 @pytest.mark.parametrize(

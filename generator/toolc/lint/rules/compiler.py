@@ -41,16 +41,6 @@ WARNINGS = (
         """,
     ),
     Rule(
-        "assumed-encoding",
-        "info",
-        """A CSV file is not UTF-8 and its table names no encoding, so it was read as cp1252.
-
-        That is how Excel saves in Western Europe and the Americas. Other code pages use the same
-        bytes for other letters, so look at the words in the message. Saving the file as CSV UTF-8,
-        or giving the table an `encoding`, settles it.
-        """,
-    ),
-    Rule(
         "unchecked-sql",
         "warning",
         """Some SQL could not be checked against the schema.
@@ -113,4 +103,4 @@ WARNINGS = (
 
 
 # Stored specs and settings may still name these. What they reported is now right, or an error.
-RETIRED = frozenset(("kept-null", "literal-env", "literal-key"))
+RETIRED = frozenset(("assumed-encoding", "kept-null", "literal-env", "literal-key"))

@@ -98,11 +98,11 @@ def is_markup_template(written: str) -> bool:
     return bool(_MARKUP_SIGN.search(written))
 
 
-def escaped_url(text: str) -> str:
+def escape_for_url(text: str) -> str:
     return _Url().fill(text) if isinstance(text, Composed) else text
 
 
-def escaped_cookies(text: str) -> str:
+def escape_for_cookies(text: str) -> str:
     return _Cookies().fill(text) if isinstance(text, Composed) else text
 
 

@@ -4,6 +4,7 @@ import re
 
 from ..call.state import CURRENT_CALL
 from ..data.errors import ToolError
+from ..data.escaping import escape_for_cookies, escape_for_url
 
 # Bytes that a charset cannot decode are kept as lone surrogates, which no real text has.
 UNDECODED = re.compile("[\ud800-\udfff]")
@@ -18,6 +19,15 @@ def text_to_send(text: str) -> str:
         if "binary data (" in lowered and any(words in lowered for words in call.described):
             raise ToolError("A file's description would be sent in its place. Pass on the file.")
     return text
+
+
+def escaped_url(template: str) -> str:
+    """Check first, because nothing would recognise such text once it is percent-encoded."""
+    return template and escape_for_url(text_to_send(template))
+
+
+def escaped_cookies(template: str) -> str:
+    return template and escape_for_cookies(text_to_send(template))
 
 
 def undecoded_text(name: str) -> ToolError:

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from email.message import Message
 from functools import cached_property
@@ -17,12 +17,11 @@ import httpx
 from ..call.computing import LIGHT_DATA, computed
 from ..call.state import current_call
 from ..data.errors import ToolError
-from ..data.exact import load_json, read_number, shorten
+from ..data.exact import load_json, shorten
 from ..data.files import File
 from ..data.layout import lay_out
-from ..data.marked import BodyText, structured
+from ..data.marked import BodyText, Untyped, structured
 from ..functions.sendable import UNDECODED
-from ..functions.texts import strip_tags
 from .xml_reading import read_xml
 
 _EXPLANATION_CHARS = 500
@@ -58,6 +57,7 @@ class Reply:
         self.format: str | None = None
         self.charset: str | None = None
         self.lists: Collection[str] = ()
+        self.csv_settings: Mapping[str, Any] = {}
 
     @cached_property
     def content_type(self) -> str:
@@ -136,7 +136,7 @@ class Reply:
             is_labelled = self.charset or "charset=" in self.content_type
             return read_xml(text if is_labelled else self.body, self.lists)
         if kind == "csv":
-            return read_csv_reply(text)
+            return read_csv_reply(text, self.csv_settings)
         return load_json(text) if kind == "json" else None
 
     def _file_name(self) -> str:
@@ -216,22 +216,21 @@ def _inflate(data: bytes, cap: int) -> bytes:
 
 
 def page_text(page: str) -> str:
-    return strip_tags(re.sub(r"(?is)<(script|style)\b.*?(</\1>|$)", "", page))
+    # Most replies are JSON, so the other parsers load on first use.
+    from ..functions.pages import plain_text
+
+    return plain_text(page)
 
 
-def read_csv_reply(text: str) -> list[dict[str, Any]]:
-    import csv
+# The `reply` settings of the request that is under way.
 
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+
+def read_csv_reply(text: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+    from ..data.csv_reader import CsvError, CsvSettings, parse_csv
+
     try:
-        names, *rows = filter(None, csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-    except csv.Error as error:
-        raise ValueError(str(error)) from None
-    return [dict(zip(names, map(_csv_cell, row), strict=False)) for row in rows]
-
-
-def _csv_cell(cell: str) -> Any:
-    # Only a number that prints as it was written is taken for one, so codes keep their zeros.
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?", cell):
-        return read_number(cell)
-    return cell or None
+        return parse_csv(text, CsvSettings(**settings), Untyped).rows()
+    except CsvError as error:
+        advice = f" The spec needs a setting such as `reply: {{{error.setting}}}`."
+        message = f"The CSV reply cannot be read at line {error.line}. {error}"
+        raise ToolError(message + advice if error.setting else message) from None

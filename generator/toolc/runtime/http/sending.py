@@ -83,6 +83,7 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
             reply = await _deliver_signed(request, message, delivery)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
+            reply.csv_settings = options.get("reply_csv", {})
             heard(reply)
             if "meta" in options:
                 headers = Headers((name, Untyped(text)) for name, text in reply.headers.items())
