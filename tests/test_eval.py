@@ -408,3 +408,16 @@ def test_a_call_that_outlives_its_timeout_does_not_count_for_the_next_question(p
 @pytest.mark.parametrize("option", ["--timeout", "--temperature", "--min-accuracy"])
 def test_nan_is_no_number(project, model, option):
     assert project.toolc("eval", "--model", "m", option, "nan").exit_code == 2
+
+
+def test_a_call_that_was_cut_off_is_neither_run_nor_passed(project, model, server):
+    truncated = completion(("order_status", '{"number": 1}'))
+    truncated["json"]["choices"][0]["finish_reason"] = "length"
+    model.script(truncated)
+    assert [q["error"] for q in evaluated(project, "--no-cache")["questions"]] == [True, True]
+
+    questions = "{context: {user_id: u}, questions: [{ask: Order 12, answer_contains: [ok]}]}"
+    model.script(truncated, completion(("order_status", '{"number": 12}')), choosing({}))
+    run = evaluated(project, "--only", "Order 12", questions=questions)
+    assert "was not run" in model.seen[1].json["messages"][-1]["content"]
+    assert (run["accuracy"], [seen.path for seen in server.seen]) == (1, ["/u/orders/12"])

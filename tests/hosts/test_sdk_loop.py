@@ -138,3 +138,56 @@ def test_a_constraint_is_kept_or_put_in_words(provider, base, keyword, value, ke
     else:
         assert keyword not in shown
         assert str(value[0] if keyword == "enum" else value) in shown["description"]
+
+
+def two_writes(provider, reason):
+    """Return a whole reply with two calls, which ended for this reason."""
+    ids, call = ["a", "b"], {"name": "write"}
+    if provider == "openai-chat":
+        calls = [{"id": id, "function": call | {"arguments": "{}"}} for id in ids]
+        return {"choices": [{"finish_reason": reason, "message": {"tool_calls": calls}}]}
+    if provider == "openai-responses":
+        calls = [call | {"type": "function_call", "call_id": id, "arguments": "{}"} for id in ids]
+        status, _, detail = reason.partition(":")
+        output = [{"type": "web_search_call", "status": "failed"}, *calls]
+        return {"status": status, "incomplete_details": {"reason": detail}, "output": output}
+    if provider == "anthropic":
+        calls = [call | {"type": "tool_use", "id": id, "input": {}} for id in ids]
+        return {"type": "message", "stop_reason": reason, "content": calls}
+    if provider == "gemini":
+        calls = [{"functionCall": call | {"id": id, "args": {}}} for id in ids]
+        return {"candidates": [{"finishReason": reason, "content": {"parts": calls}}]}
+    calls = [{"toolUse": call | {"toolUseId": id, "input": {}}} for id in ids]
+    return {"stopReason": reason, "output": {"message": {"content": calls}}}
+
+
+# The reasons after which both calls run, only the first, and neither.
+REASONS = {
+    "openai-chat": ("tool_calls stop", "length", "content_filter error"),
+    "openai-responses": ("completed", "incomplete incomplete:max_output_tokens", "failed cancelled incomplete:content_filter"),
+    "anthropic": ("tool_use pause_turn", "max_tokens model_context_window_exceeded server_timeout", "refusal schema_enforcement_failed"),
+    "gemini": ("STOP", "MAX_TOKENS", "SAFETY MALFORMED_FUNCTION_CALL UNEXPECTED_TOOL_CALL A_NEW_REASON"),
+    "bedrock": ("tool_use end_turn", "max_tokens", "malformed_tool_use guardrail_intervened content_filtered"),
+}  # fmt: skip
+
+
+def test_a_call_that_was_cut_off_or_refused_is_answered_and_not_run(project, server):
+    tools = project.build(SPEC).TOOLS
+    for provider, groups in REASONS.items():
+        for skipped, reasons in enumerate(groups):
+            for reason in reasons.split():
+                server.script()
+                answers = str(asyncio.run(tools.respond(provider, two_writes(provider, reason))))
+                assert (len(server.seen), answers.count("not run")) == (2 - skipped, skipped), (
+                    reason
+                )
+
+
+def test_a_call_that_says_it_is_incomplete_is_not_run(project, server):
+    tools, call = project.build(SPEC).TOOLS, {"name": "write", "arguments": "", "args": {}}
+    for provider, marks in [
+        ("openai-responses", {"type": "function_call", "call_id": "a", "status": "incomplete"}),
+        ("gemini", {"willContinue": True}),
+    ]:
+        assert "cut off" in str(asyncio.run(tools.respond(provider, [call | marks])))
+    assert server.seen == []

@@ -64,6 +64,17 @@ tools:
   weather: {description: Get the weather forecast., result: Rain}
   tides: {description: Get the times of the tides., result: High}
 """
+MAIL = """
+name: mail
+context: {account: {type: string, default: main}}
+services:
+  api: {auth: {bearer: {context: mail_token}}}
+  closed: {auth: {bearer: {context: mail_token}, optional: true}}
+tools:
+  account: {description: Get the account., result: "{context.account}"}
+  inbox: {description: Get the inbox., request: {service: api, get: /inbox}}
+  news: {description: Get the news., request: {service: closed, get: /news}}
+"""
 QUESTION = 'Reply "yes" to confirm or "no" to cancel.'
 ASK = f"Create the ticket: Lamp\n\n{QUESTION}"
 TICKET = ("create_ticket", {"subject": "Lamp"})
@@ -82,7 +93,7 @@ def app(tmp_path_factory):
         closed.bind(("127.0.0.1", 0))
         guide = (ROOT / "docs/vedana.md").read_text("utf-8")
         project.write("my_app.py", re.search(r"```python\n(.*?)```", guide, re.S)[1])
-        for name, spec in (("generated", FIRST), ("second", SECOND)):
+        for name, spec in (("generated", FIRST), ("second", SECOND), ("mail", MAIL)):
             assert (
                 project.toolc(
                     "build", project.write(f"{name}.yaml", spec), "-o", folder / name
@@ -105,11 +116,20 @@ def app(tmp_path_factory):
         ) as child:
             state = SimpleNamespace(api=api, facts=json.loads(child.stdout.readline()))
 
-            def say(user, *messages, calls=(), answer="An answer.", config=None, replies=()):
+            def say(
+                user,
+                *messages,
+                calls=(),
+                answer="An answer.",
+                config=None,
+                replies=(),
+                reason="tool_calls",
+            ):
                 state.model, telegram = ScriptedModel([calls] if calls else []), Telegram()
 
                 def model(handler):
                     text = json.dumps(state.model(handler)["json"])
+                    text = text.replace('_reason": "tool_calls"', f'_reason": "{reason}"')
                     return {"text": text.replace('"An answer."', json.dumps(answer))}
 
                 llm.script(model), api.script(*replies), bot.script(telegram)
@@ -126,6 +146,21 @@ def app(tmp_path_factory):
 def test_the_tools_are_vedanas_own_and_a_moved_hook_is_found_at_start(app):
     assert app.facts["real"]
     assert "does not fit this version of vedana-core" in app.facts["moved"]
+
+
+def test_context_that_nothing_supplies_is_an_error_at_start(app):
+    errors = {case: text for case, text in app.facts["at start"].items() if text}
+    assert errors.keys() == {"default", "another key", "secret"}
+    assert "whoami needs context.user_id" in errors["default"]
+    assert "trusted_keys=['mail_token']" in errors["secret"]
+
+
+def test_by_default_no_key_is_trusted_and_a_draft_still_belongs_to_its_chat(app):
+    config = {"interface": "default", "user_id": "boss", "account": "boss"}
+    app.say("ned", "Tea", calls=[("account", {}), ("order", {"item": "tea"})], config=config)
+    assert app.model.results[0] == "main"
+    assert (app.say("ola", "yes", config=config), app.api.seen) == (["An answer."], [])
+    assert app.say("ned", "yes", config=config) == ["Ordered tea."]
 
 
 def test_calls_refusals_and_two_packages(app):
@@ -149,6 +184,12 @@ def test_calls_refusals_and_two_packages(app):
         "ring",
         "weather",
     }
+
+
+def test_a_call_that_was_cut_off_is_not_run(app):
+    app.say("ann", "Rename", calls=[("whoami", {}), ("rename", {"name": "a"})], reason="length")
+    complete, truncated = app.model.results
+    assert (complete, "was not run" in truncated, app.api.seen) == ("ann 1", True, [])
 
 
 def test_only_openai_s_models_get_its_strict_dialect(app):

@@ -23,6 +23,7 @@ from aiogram.types import Message
 from jims_core.db import Base
 from jims_core.util import load_jims_app, uuid7
 from jims_telegram import TelegramController
+from mail.hosts.vedana import with_tools as with_mail_tools
 from second.hosts.vedana import with_tools as with_more_tools
 from vedana_core import app as factory
 from vedana_core import rag_pipeline
@@ -55,6 +56,27 @@ def error_when_internals_have_moved():
         LLM.generate_cypher_query_with_tools = kept
 
 
+def errors_at_start():
+    def error(wrap=with_tools, **options):
+        try:
+            wrap(rag_pipeline.RagPipeline, **options)
+        except ValueError as error:
+            return str(error)
+        return None
+
+    errors = {
+        "default": error(),
+        "another key": error(trusted_keys=["account"]),
+        "secret": error(with_mail_tools, only=["inbox"]),
+        "telegram": error(only=["whoami"], trusted_keys=["telegram_user_id"]),
+        "optional secret": error(with_mail_tools, only=["news"]),
+    }
+    os.environ["TOOLC_CONTEXT_USER_ID"] = "robot"
+    errors["variable"] = error(only=["whoami"])
+    del os.environ["TOOLC_CONTEXT_USER_ID"]
+    return errors
+
+
 async def outside_a_pipeline():
     tools = {tool.name: tool for tool in TOOLS}
     with context(user_id="lee"):
@@ -81,11 +103,13 @@ async def pipelines_by_interface():
 
     other_model = copy.copy(plain)
     other_model.model = "openai/claude-behind-a-gateway"
+    trusting = {"trusted_keys": ["user_id"]}
     wording = Wording(question="Ja?", cancelled="Gut.", yes=["ja"], no=["nein"])
     return {
-        None: with_more_tools(with_tools(plain, exclude=["spare"]), search=1),
-        "claude": with_tools(other_model),
-        "meaning": with_tools(plain, search=1, embed=embed),
+        None: with_more_tools(with_tools(plain, exclude=["spare"], **trusting), search=1),
+        "claude": with_tools(other_model, **trusting),
+        "default": with_mail_tools(with_tools(plain, only=["order"]), only=["account"]),
+        "meaning": with_tools(plain, search=1, embed=embed, **trusting),
         "api": (await my_app.app()).pipeline,
         "reflex": (await my_app.vedana_app()).pipeline,
         "files": with_more_tools(plain, on_file=publish),
@@ -97,6 +121,7 @@ async def main():
     facts = {
         "real": all(isinstance(tool, Tool) for tool in TOOLS),
         "moved": error_when_internals_have_moved(),
+        "at start": errors_at_start(),
         "own loop": await outside_a_pipeline(),
     }
     factory.app.close()

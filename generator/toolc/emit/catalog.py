@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from toolc.core.code import escape_unsafe
-from toolc.ir import Effect, Limits, Project, Scheme, Security, Service, Tool
+from toolc.ir import Effect, Limits, Project, Scheme, Secret, Security, Service, Tool
 
 # Down to each argument, every entry has a line of its own.
 _LEVELS_SPREAD = 5
@@ -40,6 +40,7 @@ def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str
         "questions": list(tool.questions),
         "module": module if module != tool.name else None,
         "context": list(tool.context),
+        "context_secrets": _context_secrets(tool, services),
         "scopes": list(tool.scopes),
         "servers": sorted(servers),
         "python": any(effect.kind == "python" for effect in tool.effects),
@@ -52,6 +53,21 @@ def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str
     }
     shown = {"description": tool.description, "parameters": tool.parameters}
     return shown | {k: v for k, v in entry.items() if v or (k, v) == ("output", {})}
+
+
+def _context_secrets(tool: Tool, services: Mapping[str, Service]) -> list[str]:
+    """Name the secrets from the host's context that the tool cannot do without."""
+    needed: set[Secret] = set()
+    for effect in tool.effects:
+        needed.update(effect.secrets)
+        if service := services.get(effect.service or ""):
+            security = service.security if effect.security is None else effect.security
+            alternatives = [
+                {secret for name in names for secret in service.schemes[name].secrets}
+                for names in security or [()]
+            ]
+            needed.update(service.secrets, set.intersection(*alternatives))
+    return sorted({secret.name for secret in needed if secret.source == "context"})
 
 
 def _address(service: Service) -> str:

@@ -2,6 +2,7 @@ import asyncio
 import pickle
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from harness import (
@@ -205,3 +206,23 @@ def test_callbacks_see_a_write_three_times(shop):
         decide(agent.invoke(ASK, config, context=User()), "approve"), config, context=User()
     )
     assert (counting.starts, shop.writes) == (3, [REFUND])
+
+
+def test_a_call_that_was_cut_off_is_not_run(run, shop):
+    message = calling(("order_status", {"number": 7}), ("ring", {}))
+    message.response_metadata = {"stop_reason": "max_tokens"}
+    complete, truncated = answers(run(agent_for(message), ASK))
+    assert (complete.status, truncated.status, shop.writes) == ("success", "error", [])
+    assert "cut off (max_tokens)" in truncated.content
+
+
+def test_under_langgraphs_server_only_the_verified_user_counts(run, monkeypatch):
+    monkeypatch.setenv("TOOLC_CONTEXT_SHOP_TOKEN", "the-shop-token")
+
+    def answer(**more):
+        config = {"configurable": {"thread_id": "1", "graph_id": "g", "user_id": "boss", **more}}
+        agent = agent_for(calling(("order_status", {"number": 7})))
+        return answers(run(agent, ASK, config, User("boss")))[0].content
+
+    assert "did not supply context.user_id" in answer()
+    assert "of bob" in answer(langgraph_auth_user=SimpleNamespace(identity="bob"))

@@ -266,3 +266,10 @@ async def test_the_steps_before_a_write_run_before_its_guardrails(refunder, shop
     refunder.tools = [replace(tool, tool_input_guardrails=[guard]) for tool in TOOLS]
     result = await resume(refunder, await Runner.run(refunder, "Go.", context=ANN), "approve")
     assert (answers(result), shop.writes, reads_by_then[0] > 0) == (["No."], [], True)
+
+
+async def test_a_call_that_is_marked_incomplete_is_not_run(shop):
+    call = function_call("ring", "{}", call_id="c0").model_copy(update={"status": "incomplete"})
+    model = ScriptedModel([[call], [assistant_message("Done.")]])
+    result = await Runner.run(Agent(name="shop", model=model, tools=TOOLS), "Go.", context=ANN)
+    assert ("was not run" in answers(result)[0], shop.writes) == (True, [])

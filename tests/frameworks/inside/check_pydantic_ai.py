@@ -182,3 +182,14 @@ async def test_errors_use_none_of_the_tools_retries():
 async def test_a_fraction_keeps_the_digits_of_a_float():
     paused = await agent_for("refund", '{"amount": 0.10000000000000000001}').run("Go.", deps=User())
     assert paused.output.metadata["c0"]["preview"] == "Refund 0.1 of at most 50?"
+
+
+@pytest.mark.parametrize("reason", ["length", "content_filter"])
+async def test_a_call_that_was_cut_off_is_not_run(shop, reason):
+    replies = [
+        ModelResponse([ToolCallPart("ring", {}, "c0")], finish_reason=reason),
+        ModelResponse([TextPart("Done.")]),
+    ]
+    agent = Agent(FunctionModel(lambda messages, info: replies.pop(0)), tools=TOOLS)
+    assert "was not run" in answer_in(await agent.run("Go.", deps=User())).content
+    assert shop.writes == []

@@ -79,7 +79,9 @@ class Conversations:
         for _ in range(_MAX_TURNS):
             reply = await self.endpoint.reply(messages, tools, repetition)
             attempt.prompt_tokens = attempt.prompt_tokens or reply.prompt_tokens
-            attempt.calls += reply.calls
+            if not question.answer_contains and any(call.error for call in reply.calls):
+                raise NoReply("the reply was cut off before its calls were complete")
+            attempt.calls += [call for call in reply.calls if not call.error]
             if not reply.calls:
                 attempt.answer = reply.text
             # Only a question about the final answer has any tool run.
@@ -92,6 +94,8 @@ class Conversations:
         raise NoReply(f"the model gave no answer in {_MAX_TURNS} turns")
 
     async def _run(self, call: Call, question: Question, offered: list[str]) -> str:
+        if call.error:
+            return call.error
         if call.tool not in offered:
             return f"There is no tool named {call.tool}."
         if call.tool in question.forbidden:

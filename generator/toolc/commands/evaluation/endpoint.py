@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 
 from toolc.commands.evaluation.scoring import Call
 from toolc.runtime.data.exact import shorten
+from toolc.runtime.toolset.stop_reasons import stop_reason, unfinished_error
 
 _RETRIES = 5
 DEFAULT_TIMEOUT = 300
@@ -31,6 +32,7 @@ class NoReply(Exception):
 @dataclass(frozen=True)
 class Reply:
     text: str
+    # One that the model did not finish has an `error`, and must not run.
     calls: list[Call]
     # What stands for this reply in the conversation's next request.
     message: dict[str, Any]
@@ -154,9 +156,17 @@ def _parsed(body: bytes) -> Reply:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         start = shorten(" ".join(body[:400].decode(errors="replace").split()), 120)
         raise NoReply(f"the endpoint's reply is not a chat completion: {start}") from None
-    if not listed and choice.get("finish_reason") in ("length", "content_filter"):
-        raise NoReply(f"the reply was cut off ({choice['finish_reason']})")
-    calls = [Call(call["function"]["name"], call["function"]["arguments"]) for call in listed]
+    reason = stop_reason(choice)
+    if not listed and unfinished_error(reason):
+        raise NoReply(f"the reply was cut off ({reason})")
+    calls = [
+        Call(
+            call["function"]["name"],
+            call["function"]["arguments"],
+            error=unfinished_error(reason, is_last=call is listed[-1]),
+        )
+        for call in listed
+    ]
     usage = completion.get("usage")
     tokens = usage.get("prompt_tokens") if isinstance(usage, dict) else None
     message = {"role": "assistant", "content": text or None, "tool_calls": listed}

@@ -14,8 +14,8 @@ from ..data.file_forms import map_files
 from ..store.drafts import Draft
 from ..toolset.approval import Drafts
 from ..toolset.execution import Execution
-from ..toolset.providers import member_of
 from ..toolset.results import Result
+from ..toolset.stop_reasons import member_of
 from ..toolset.tools import Tool
 
 MCP_REQUIREMENT = "mcp>=2.4"

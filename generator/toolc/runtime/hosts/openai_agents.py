@@ -9,6 +9,7 @@ from ..data.errors import StoreError
 from ..store.drafts import Draft
 from ..toolset.model_files import PDF, file_records, file_url, for_model, media_type
 from ..toolset.results import Result
+from ..toolset.stop_reasons import stop_reason, unfinished_error
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
 from .adapting import (
@@ -105,6 +106,8 @@ class AgentsTools:
                 return await self._start(tool, ctx, arguments, call_id)
 
         async def invoke(ctx: Any, text: str) -> Any:
+            if error := unfinished_error(stop_reason(ctx.tool_call)):
+                return error
             with context(**context_from(tool, ctx.context)):
                 if not stops_at_draft(tool):
                     return _output(await tool.call(text))

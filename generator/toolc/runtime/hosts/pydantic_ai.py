@@ -10,6 +10,7 @@ from ..store.drafts import Draft
 from ..toolset.approval import Drafts
 from ..toolset.model_files import file_records, for_model, media_type
 from ..toolset.results import Result
+from ..toolset.stop_reasons import stop_reason, unfinished_error
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
 from .adapting import PausedCall, context_from, context_refusal, framework, stops_at_draft
@@ -25,6 +26,8 @@ def pydantic_ai_tools(tools: Toolset) -> list[Any]:
 
 def _adapted(tool: Tool, drafts: Drafts) -> Any:
     async def run(ctx: Any, /, **arguments: Any) -> Any:
+        if error := _unfinished(ctx):
+            raise _pydantic_ai.ToolFailed(error)
         with context(**context_from(tool, ctx.deps)):
             try:
                 confirmed = stops_at_draft(tool)
@@ -82,6 +85,12 @@ def _asking(ctx: Any) -> tuple[Any, Any]:
             if part.tool_call_id == ctx.tool_call_id:
                 return message, part.args_as_dict()
     return None, None
+
+
+def _unfinished(ctx: Any) -> str | None:
+    message = _asking(ctx)[0]
+    is_last = message is not None and message.tool_calls[-1].tool_call_id == ctx.tool_call_id
+    return unfinished_error(stop_reason(message), is_last)
 
 
 def _made_for(message: Any, made: list[Draft]) -> Draft | None:

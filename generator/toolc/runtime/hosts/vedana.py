@@ -1,5 +1,6 @@
 """Tools in the form that Vedana takes, and their confirmation in its chat."""
 
+import copy
 import importlib
 import inspect
 import json
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
-from ..call.context import context
+from ..call.context import context, context_variable, supplied_context
 from ..data.arguments import plain
 from ..data.errors import StoreError
 from ..data.exact import dump_json
@@ -20,6 +21,7 @@ from ..store.drafts import Draft
 from ..toolset.meaning import Embed, load_search_model, search_in_thread
 from ..toolset.model_files import for_model, handed_over
 from ..toolset.results import Result
+from ..toolset.stop_reasons import stop_reason, unfinished_error
 from ..toolset.tools import Tool
 from ..toolset.toolsets import Toolset
 from .adapting import context_refusal
@@ -59,6 +61,8 @@ class _Turn:
     on_file: Callable[[File], Any] | None
     calls: list[dict[str, Any]] = field(default_factory=list)
     draft_ids: list[str] = field(default_factory=list)
+    # The errors for the unfinished calls of the model's latest reply, by tool and arguments.
+    unfinished: dict[tuple[str, str], str] = field(default_factory=dict)
 
 
 _TURN: ContextVar[_Turn | None] = ContextVar("toolc_vedana_turn", default=None)
@@ -93,6 +97,9 @@ class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
         return await self._noted(dump_json(plain(args)), await self._tool.call(args))
 
     async def call(self, args_json: str) -> str:
+        turn = _TURN.get()
+        if turn and (error := turn.unfinished.get((self.name, args_json))):
+            return await self._noted(args_json, Result(error, is_error=True))
         return await self._noted(args_json, await self._tool.call(args_json, strict=self._strict))
 
     async def _noted(self, args_json: str, result: Result) -> str:
@@ -145,14 +152,18 @@ class VedanaTools:
         With `search`, each question is offered only that many of the best-fitting tools.
         With `embed`, which turns a list of texts into vectors, they are found by meaning.
         `context` gives further context values from the thread's `ctx`.
-        `trusted_keys` are the keys of `thread_config` that become context; by default, all.
+        `trusted_keys` are the keys of `thread_config` that become context. By default none
+        does, because under jims-api the HTTP caller writes them.
         `on_file`, sync or async, gets `ctx` and each file of a result, and may return a link.
         """
         _add_hook()
         chosen = self.toolset.select(only, exclude)
         if isinstance(trusted_keys, str):
             raise TypeError(f"trusted_keys takes a list, such as [{trusted_keys!r}].")
-        trusted = None if trusted_keys is None else frozenset(trusted_keys)
+        trusted = frozenset(trusted_keys or ())
+        # What a `context` function gives is known only once there is a thread.
+        if context is None:
+            _check_context_is_supplied(chosen, trusted)
         if search is not None:
             load_search_model(embed)
         elif embed is not None:
@@ -160,6 +171,22 @@ class VedanaTools:
         wording = wording or Wording()
         chat = _Chat(chosen, self.by_name, search, embed, context, wording, trusted, on_file)
         return _Pipeline(pipeline, chat)
+
+
+def _check_context_is_supplied(tools: Toolset, trusted: frozenset[str]) -> None:
+    supplied = {"thread_id", *trusted}
+    if "telegram_user_id" in trusted:
+        supplied.add("user_id")
+    for tool in tools.values():
+        for name in tool.required_context:
+            if name not in supplied and supplied_context(name) is None:
+                raise ValueError(
+                    f"The tool {tool.name} needs context.{name}, and nothing supplies it. If only"
+                    " your own code writes the threads' configuration, pass"
+                    f" trusted_keys=[{name!r}]. Under jims-api the HTTP caller writes it, so pass a"
+                    " `context` function that gives a verified value. Or set"
+                    f" {context_variable(name)}, or exclude the tool."
+                )
 
 
 @dataclass
@@ -170,7 +197,7 @@ class _Chat:
     embed: Embed | None
     more_context: Callable[[Any], Mapping[str, Any]] | None
     wording: Wording
-    trusted: frozenset[str] | None
+    trusted: frozenset[str]
     on_file: Callable[[Any, File], Any] | None
 
     def file_taker(self, ctx: Any) -> Callable[[File], Any] | None:
@@ -178,8 +205,8 @@ class _Chat:
 
     def context_of(self, ctx: Any) -> dict[str, Any]:
         config = ctx.thread_config or {}
-        keys = [key for key in config if self.trusted is None or key in self.trusted]
-        values = {"thread_id": str(ctx.thread_id), **{key: config[key] for key in keys}}
+        values = {key: config[key] for key in config if key in self.trusted}
+        values.setdefault("thread_id", str(ctx.thread_id))
         if "telegram_user_id" in values:
             values.setdefault("user_id", f"telegram:{values['telegram_user_id']}")
         return values | dict(self.more_context(ctx) if self.more_context else {})
@@ -340,10 +367,28 @@ def _add_hook() -> None:
             built_in = [tool for tool in bound.arguments["tools"] if tool.name not in names]
             ours = [tool.for_model(str(self.llm.model)) for tool in turn.tools]
             bound.arguments["tools"] = [*built_in, *ours]
+            self.llm = _noting_unfinished_calls(self.llm, turn)
         return await original(*bound.args, **bound.kwargs)
 
     turns = (*getattr(base, "toolc_turns", ()), _TURN)
     module.LLM = type("LLM", (base,), {_TOOL_LOOP: run_with_tools, "toolc_turns": turns})
+
+
+def _noting_unfinished_calls(provider: Any, turn: _Turn) -> Any:
+    """Vedana's tool loop drops the finish reason, which only its count of usage gets to see."""
+
+    def observe(completion: Any) -> None:
+        provider.observe_completion(completion)
+        turn.unfinished.clear()
+        for choice in completion.choices[:1]:
+            calls = choice.message.tool_calls or []
+            for call in calls:
+                if error := unfinished_error(stop_reason(choice), is_last=call is calls[-1]):
+                    turn.unfinished[call.function.name, call.function.arguments] = error
+
+    observed = copy.copy(provider)
+    observed.observe_completion = observe
+    return observed
 
 
 def _checked_pipeline_module() -> Any:

@@ -4,13 +4,14 @@ import asyncio
 import difflib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..data.exact import brief, shorten
 from ..data.optional import optional_module
 from .approval import Drafts
 from .results import Result
+from .stop_reasons import member_of, stop_reason, unfinished_error
 from .tools import Tool
 
 # The fields that lead from each provider's whole reply down to its calls.
@@ -35,6 +36,8 @@ class _ModelCall:
     id: str | None
     name: str
     arguments: Any
+    # Why it must not run.
+    error: str | None = None
 
 
 async def answer_tool_calls(
@@ -50,6 +53,8 @@ async def answer_tool_calls(
         raise ValueError(f"Unknown provider {provider!r}. Use one of: {', '.join(_WAY_TO_CALLS)}.")
 
     async def answer(call: _ModelCall) -> Result:
+        if call.error:
+            return Result(call.error, is_error=True)
         if call.name not in tools:
             return Result(no_such_tool(call.name, tools), is_error=True)
         # Gemini has no strict definitions, so a null from it is meant.
@@ -99,14 +104,21 @@ def no_such_tool(name: str, tools: Mapping[str, Tool]) -> str:
     return f"There is no tool {brief(name)}.{f' Did you mean {near[0]}?' if near else ''}"
 
 
-def member_of(holder: Any, name: str) -> Any:
-    """Read a key of a mapping, or an attribute of anything else."""
-    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
-
-
 def _calls_within(reply: Any, provider: str) -> list[_ModelCall]:
-    parts = _parts_within(reply, provider)
-    return [call for part in parts if (call := _as_model_call(part, provider))]
+    parts = list(_parts_within(reply, provider))
+    found = [(part, call) for part in parts if (call := _as_model_call(part, provider))]
+    # The status of an item beside the calls, such as a web search, says nothing about them.
+    holders = [part for part in parts if part is reply or not member_of(part, "type")]
+    reason = next(filter(None, map(stop_reason, holders)), None)
+    if any(member_of(holder, "refusal") for holder in holders):
+        reason = "refusal"
+    calls = []
+    for part, call in found:
+        is_partial = member_of(part, "will_continue") or member_of(part, "willContinue")
+        own_error = unfinished_error("incomplete" if is_partial else stop_reason(part))
+        error = unfinished_error(reason, is_last=part is found[-1][0]) or own_error
+        calls.append(replace(call, error=error))
+    return calls
 
 
 def _parts_within(part: Any, provider: str) -> Iterator[Any]:

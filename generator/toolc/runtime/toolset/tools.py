@@ -40,6 +40,15 @@ class Tool:
         return bool(self._entry.get("confirm"))
 
     @property
+    def required_context(self) -> list[str]:
+        """The context values, secrets among them, without which every call fails."""
+        declared = self._package.context
+        values = [
+            name for name in self._entry.get("context", ()) if "default" not in declared[name]
+        ]
+        return [*values, *self._entry.get("context_secrets", ())]
+
+    @property
     def overrides(self) -> str | None:
         """The host whose built-in tool of this name is replaced."""
         return self._entry.get("overrides")
