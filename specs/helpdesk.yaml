@@ -38,10 +38,14 @@ tools:
     avoid_when: they want to report a new problem; use create_ticket
     questions:
       - Has anyone answered my ticket?
-    request:
-      service: desk
-      operation: listTickets
-      with: {requester: "{context.user_id}"}
+    steps:
+      - require: context.user_id
+        else: The user must sign in first.
+      - request:
+          service: desk
+          operation: listTickets
+          with: {requester: "{context.user_id}"}
+        as: response
     result: {each: response, line: "#{item.id} {item.subject} ({item.status})", empty: No tickets., limit: 20}
     tests:
       - name: asks for this customer only
@@ -60,6 +64,8 @@ tools:
     confirm: "Create the ticket \"{subject}\" with {priority or 'normal'} priority: {details or 'no details'}"
     limits: {per_day: 10, per: context.user_id}
     steps:
+      - require: context.user_id
+        else: The user must sign in first.
       - request:
           service: desk
           operation: listTickets

@@ -3,7 +3,7 @@
 name: toolc-example
 
 context:
-  user_id: {type: string, description: The signed-in customer.}
+  user_id: {type: string, optional: true, description: The signed-in customer. A visitor has none.}
 
 types:
   Currency: {enum: [USD, EUR, GBP]}

@@ -21,10 +21,14 @@ tools:
       - Where is my order 1042?
     args:
       number: {type: integer, minimum: 1, description: The number on the order confirmation.}
-    request:
-      service: shop
-      get: /customers/{context.user_id}/orders/{number}
-      errors: {404: "This customer has no order {number}."}
+    steps:
+      - require: context.user_id
+        else: The user must sign in first.
+      - request:
+          service: shop
+          get: /customers/{context.user_id}/orders/{number}
+          errors: {404: "This customer has no order {number}."}
+        as: response
     result:
       - "Order {number} is {response.status}."
       - if: response.tracking
@@ -39,6 +43,7 @@ tools:
         result: |
           Order 1042 is packed.
           - 2 x Globe bulb
+      - {name: a visitor has no orders, args: {number: 1042}, error: must sign in}
 
   check_bulb_fits:
     description: Check whether a bulb is compatible with a lamp.
