@@ -11,6 +11,7 @@ import jwt
 import pytest
 
 from support import call
+from toolc.commands.evaluation.isolation import writes_drafted
 from toolc.pipeline.importing import runtime_module
 
 CLIENT = "token_url: /token, client_id: {env: ID}, client_secret: {env: SECRET}"
@@ -123,15 +124,51 @@ def test_another_account_s_token_in_the_file_ends_the_session(project, issuer, t
     assert call(package, "me").text == "bob"
 
 
-def test_from_a_variable_it_is_kept_in_memory(project, issuer, monkeypatch, caplog):
+@pytest.fixture
+def token_variable(project, issuer, monkeypatch):
     issuer.refresh["first-refresh-token"] = "ada"
     monkeypatch.setenv("REFRESH", "first-refresh-token")
-    package = project.build(REFRESH.replace("file: mail.token", "env: REFRESH"))
-    for _ in range(3):
-        assert call(package, "me").text == "ada"
-        issuer.access.clear()
-    assert "variable REFRESH was replaced. The new one is kept in memory only" in caplog.text
-    assert not any(form["refresh_token"] in caplog.text for form in issuer.asked)
+    return project.build(REFRESH.replace("file: mail.token", "env: REFRESH"))
+
+
+def test_from_a_variable_it_is_shared_through_the_store(project, issuer, token_variable):
+    assert call(token_variable, "me").text == "ada"
+    command = [sys.executable, "-c", "from generated import TOOLS; print(TOOLS['me'].call_sync())"]
+    others = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(3)]
+    assert [other.communicate()[0] for other in others] == ["ada\n"] * 3
+    issuer.access.clear()
+    assert call(token_variable, "me").text == "ada"
+    store = project.folder / "store.db"
+    assert store.stat().st_mode & 0o777 == 0o600
+    for token in ["first-refresh-token", *issuer.refresh]:
+        assert token.encode() not in store.read_bytes()
+        assert token.encode().hex().encode() not in store.read_bytes()
+
+
+def test_it_is_not_spent_when_a_new_one_could_not_be_kept(issuer, token_variable, monkeypatch):
+    monkeypatch.setenv("TOOLC_STORE", "specs/spec.yaml/store.db")
+    assert "Set TOOLC_STORE" in call(token_variable, "me").text
+    assert issuer.asked == []
+
+
+def test_a_writable_file_needs_no_store(project, issuer, token_file, monkeypatch):
+    monkeypatch.setenv("TOOLC_STORE", "specs/spec.yaml/store.db")
+    assert call(project.build(REFRESH), "me").text == "ada"
+    assert [token_file.read_text().strip()] == [*issuer.refresh]
+
+
+def test_a_token_that_an_evaluation_replaces_outlives_its_scratch_store(issuer, token_variable):
+    with writes_drafted():
+        assert call(token_variable, "me").text == "ada"
+    issuer.access.clear()
+    assert call(token_variable, "me").text == "ada"
+
+
+def test_a_refusal_gives_up_the_turn(issuer, token_variable):
+    user = issuer.refresh.pop("first-refresh-token")
+    assert "invalid_grant" in call(token_variable, "me").text
+    issuer.refresh["first-refresh-token"] = user
+    assert call(token_variable, "me").text == "ada"
 
 
 def test_a_service_account_s_key_file_is_traded_for_a_token(project, issuer, keys):
@@ -202,8 +239,8 @@ def test_a_placeholder_in_the_token_url_is_an_error(project):
     assert finding["message"] == "`token_url` is no template."
 
 
-def test_a_file_that_cannot_be_written_leaves_the_token_in_memory(
-    project, issuer, token_file, monkeypatch, caplog
+def test_a_file_that_cannot_be_written_leaves_the_token_in_the_store(
+    project, issuer, token_file, monkeypatch
 ):
     package = project.build(REFRESH)
     assert package.TOOLS["me"].args_model
@@ -214,4 +251,4 @@ def test_a_file_that_cannot_be_written_leaves_the_token_in_memory(
     for _ in range(2):
         assert call(package, "me").text == "ada"
         issuer.access.clear()
-    assert "the file mail.token was replaced" in caplog.text
+    assert token_file.read_text() == "first-refresh-token\n"

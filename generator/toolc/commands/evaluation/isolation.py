@@ -11,6 +11,8 @@ from toolc.core.settings import Settings
 from toolc.ir import Project
 from toolc.pipeline.importing import imported, scratch_folder, write_plainly
 from toolc.pipeline.stages import generate
+from toolc.runtime.store.database import store_address
+from toolc.runtime.store.tokens import TOKEN_STORE_VARIABLE
 
 
 @contextmanager
@@ -27,6 +29,8 @@ def writes_drafted() -> Iterator[dict[str, str]]:
     """Make each write a draft, in a store that ends with the run. Yields the variables."""
     with tempfile.TemporaryDirectory(prefix="toolc-", ignore_cleanup_errors=True) as folder:
         variables = {"TOOLC_DRAFT_WRITES": "1", "TOOLC_STORE": str(Path(folder, "store.db"))}
+        # Reads are real, so a refresh token that they replace must outlive the run.
+        variables[TOKEN_STORE_VARIABLE] = os.environ.get(TOKEN_STORE_VARIABLE) or store_address()
         with environment(variables):
             yield variables
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import datetime
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from typing import Protocol
@@ -14,8 +14,9 @@ from ..call.gate import Fate, Write
 from ..call.state import LOG, current_call
 from ..call.world import world
 from ..data.errors import ToolError
+from ..data.exact import shorten
 from .connections import Origin, origin_of, shared_client
-from .pieces import Body, body_of, request_with
+from .pieces import Body, body_of, body_parts, request_with
 from .replies import Reply
 
 _RETRIED_STATUSES = (429, 502, 503, 504)
@@ -82,14 +83,16 @@ class Delivery:
     home: Origin | None = None
     # The redirects so far.
     hops: list[int] = field(default_factory=list)
+    # Set for a sign-in: the only headers that follow a redirect to another path.
+    shared_headers: Collection[str] | None = None
 
     @property
     def may_go_again(self) -> bool:
         return self.repeatable or self.write.fate == "refused"
 
-    def aside(self) -> "Delivery":
+    def aside(self, shared_headers: Collection[str] = ()) -> "Delivery":
         """Return the delivery of a sign-in that this one needs, within the same deadline."""
-        return Delivery(self.attempts, self.max_bytes, self.deadline)
+        return Delivery(self.attempts, self.max_bytes, self.deadline, shared_headers=shared_headers)
 
     def refuse(self) -> None:
         """Record that the server turned the write down, whatever its status said."""
@@ -113,7 +116,7 @@ class Delivery:
             self.hops.append(reply.status)
             if len(self.hops) > _MAX_REDIRECTS:
                 raise ToolError(f"The service redirected more than {_MAX_REDIRECTS} times.")
-            request = _redirected(request, reply)
+            request = _redirected(request, reply, self.shared_headers)
 
     async def _retried(self, request: httpx.Request, is_home: bool) -> Reply:
         attempt = 0
@@ -186,7 +189,9 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return None
 
 
-def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
+def _redirected(
+    request: httpx.Request, reply: Reply, shared_headers: Collection[str] | None
+) -> httpx.Request:
     try:
         url = request.url.join(reply.headers["location"])
     except (httpx.InvalidURL, ValueError):
@@ -197,10 +202,20 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
         headers.pop("content-type", None)
     pairs = list(filter(None, url.query.decode().split("&")))
     if origin_of(url) == origin_of(request.url):
-        # A key in the query is ours to repeat, as one in a header is.
-        named = {pair.partition("=")[0] for pair in pairs}
-        ours = filter(holds_secret, request.url.query.decode().split("&"))
-        pairs += [pair for pair in ours if pair.partition("=")[0] not in named]
+        ours = list(filter(holds_secret, request.url.query.decode().split("&")))
+        has_moved = url.path.rstrip("/") != request.url.path.rstrip("/")
+        if has_moved and shared_headers is not None:
+            if body or method not in ("GET", "HEAD"):
+                raise _credential_not_sent("sign-in", url)
+            kept = {*_DEFAULT_HEADERS, *shared_headers}
+            headers = {name: value for name, value in headers.items() if name in kept}
+            pairs = [pair for pair in pairs if pair not in ours]
+        elif has_moved and _body_holds_secret(body):
+            raise _credential_not_sent("request", url)
+        else:
+            # A key in the query is ours to repeat, as one in a header is.
+            named = {pair.partition("=")[0] for pair in pairs}
+            pairs += [pair for pair in ours if pair.partition("=")[0] not in named]
     elif body or method not in ("GET", "HEAD") or url.scheme not in ("http", "https"):
         raise ToolError(f"The service redirected to {url.host}, where the request may not go.")
     elif holds_secret(url.path):
@@ -211,6 +226,18 @@ def _redirected(request: httpx.Request, reply: Reply) -> httpx.Request:
         headers.pop(name, None)
     url = url.copy_with(query="&".join(pairs).encode() or None)
     return request_with(body or None, method, url, headers)
+
+
+def _body_holds_secret(body: Body) -> bool:
+    text = b"".join(body_parts(body)).decode(errors="replace")
+    return current_call().secrets.scrub(text) != text
+
+
+def _credential_not_sent(what: str, url: httpx.URL) -> ToolError:
+    return ToolError(
+        f"The service redirected the {what} to {shorten(url.path, 200)}. It holds a credential, so"
+        " it was not sent there. If the address has moved, change it in the spec."
+    )
 
 
 def holds_secret(pair: str) -> bool:

@@ -63,6 +63,14 @@ class Connection:
         else:
             self.execute(sql, *values)
 
+    def create_table(self, name: str, columns: str) -> None:
+        """Add a table that older code has no use for, and so leave the store's version as it is."""
+        if self._is_postgres:
+            if self.execute("SELECT to_regclass(?)", name).fetchone()[0]:
+                return
+            self.execute("SELECT pg_advisory_xact_lock(hashtext('toolc_schema'))")
+        self.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+
     def prune(self, table: str, column: str, before: float) -> None:
         row, skip = ("ctid", "FOR UPDATE SKIP LOCKED") if self._is_postgres else ("rowid", "")
         old = f"SELECT {row} FROM {table} WHERE {column} < ? ORDER BY {column} LIMIT 500 {skip}"

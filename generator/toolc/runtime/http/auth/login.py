@@ -58,7 +58,7 @@ class Login(Renewable):
         held, seen, is_at_form = _Held(), _Seen(cookies={}), True
         for step in self.requests:
             request = step.make(passage.service, seen)
-            message, delivery = request.message(), passage.delivery.aside()
+            message, delivery = request.message(), passage.delivery.aside(_service_headers(request))
             message.jars = (held.cookies,)
             if request.guard:
                 delivery.guard = request.guard
@@ -138,6 +138,13 @@ class Login(Renewable):
             name = passage.service.name
             raise ToolError(f"`{name}` answered with its form to sign in with.{self.advice()}")
         return reply
+
+
+def _service_headers(request: Request) -> set[str]:
+    """These go to every path of the service anyway, and a gateway may ask for them."""
+    shared = [*request.service.headers, *request.options.get("service_headers", ())]
+    own = request.options.get("headers", ())
+    return {name.lower() for name in shared} - {name.lower() for name in own}
 
 
 def _token_text(value: Any) -> str:

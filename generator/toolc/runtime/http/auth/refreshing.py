@@ -11,15 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...call.secrets import Secret
-from ...call.state import LOG, current_call
+from ...call.state import current_call
+from ...data.errors import StoreError, ToolError
+from ...store.tokens import TokenLease
 from .oauth2 import OAuth2
 from .scheme import Passage
-from .sessions import MAX_SESSIONS, SignedIn, credential_digest
+from .sessions import SignedIn, credential_digest
 
 _WAIT_SECONDS = 0.02
-# Tokens that could not be written back, by the digest of the one that is still in their place.
-_NEWEST: dict[str, str] = {}
-_TURNS: dict[str, object] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,15 +35,33 @@ class Refreshing(OAuth2):
         return [*others, context, self._first_of(token)]
 
     async def sign_in(self, passage: Passage) -> SignedIn:
-        async with _own_turn(self._first_of(self.refresh_token.read())), self._locked() as ledger:
-            stored = self.refresh_token.read()
-            key = credential_digest(stored)
-            current_call().secrets.hide(used := _NEWEST.get(key, stored))
-            grant = {"grant_type": "refresh_token", "refresh_token": used}
-            answer = await self.granted(grant, passage)
-            if (token := str(answer.get("refresh_token") or used)) != used:
-                self._keep(token, stored, ledger)
-        return self.session_of(answer)
+        async with self._locked() as ledger:
+            while True:
+                configured = self.refresh_token.read()
+                with closing(TokenLease(configured)) as lease:
+                    used = await self._newest(configured, lease, passage)
+                    # The process that had the lease before may have written the file.
+                    if self.refresh_token.read() != configured:
+                        continue
+                    current_call().secrets.hide(used)
+                    grant = {"grant_type": "refresh_token", "refresh_token": used}
+                    answer = await self.granted(grant, passage)
+                    token = str(answer.get("refresh_token") or used)
+                    if token != used and not self._write_back(token, configured, ledger):
+                        await lease.replace(token)
+                    return self.session_of(answer)
+
+    async def _newest(self, configured: str, lease: TokenLease, passage: Passage) -> str:
+        """Return the token to spend, once it is certain that a new one could be kept."""
+        try:
+            return await lease.acquire(passage.service.timeout + self.grace)
+        except StoreError:
+            if (file := self._file()) and _written(file, self.refresh_token.read()):
+                return configured
+        raise ToolError(
+            f"The refresh token from {self.refresh_token} was not used, because a new one could not"
+            " be kept. Set TOOLC_STORE to a store that can be written; see the host's log."
+        )
 
     def _file(self) -> Path | None:
         file = self.refresh_token.file
@@ -79,37 +96,18 @@ class Refreshing(OAuth2):
                 await asyncio.sleep(_WAIT_SECONDS)
             yield ledger
 
-    def _keep(self, token: str, stored: str, ledger: sqlite3.Connection | None) -> None:
-        key, first = credential_digest(stored), self._first_of(stored)
-        _NEWEST.pop(key, None)
+    def _write_back(self, token: str, configured: str, ledger: sqlite3.Connection | None) -> bool:
+        first = self._first_of(configured)
         if not ((file := self._file()) and _written(file, token)):
-            _NEWEST[key] = token
-            if len(_NEWEST) > MAX_SESSIONS:
-                del _NEWEST[next(iter(_NEWEST))]
-            LOG.warning(
-                "The refresh token from %s was replaced. The new one is kept in memory only, and is"
-                " lost when this process ends. Keep it in a `file` that can be written.",
-                self.refresh_token,
-            )
-        elif ledger:
+            return False
+        if ledger:
             with suppress(sqlite3.Error):
                 ledger.execute("PRAGMA busy_timeout = 100")
                 ledger.execute("CREATE TABLE IF NOT EXISTS line (first TEXT, last TEXT)")
                 ledger.execute("DELETE FROM line")
                 ledger.execute("INSERT INTO line VALUES (?, ?)", [first, credential_digest(token)])
                 ledger.execute("COMMIT")
-
-
-@asynccontextmanager
-async def _own_turn(key: str) -> AsyncIterator[None]:
-    """Wait for this process's other users of a token, on whichever event loop they are."""
-    mine = object()
-    while _TURNS.setdefault(key, mine) is not mine:
-        await asyncio.sleep(_WAIT_SECONDS)
-    try:
-        yield
-    finally:
-        del _TURNS[key]
+        return True
 
 
 def _has_lock(ledger: sqlite3.Connection) -> bool:
