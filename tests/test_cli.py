@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import ROOT, call
+from toolc.core.sources import read
 from toolc.runtime.toolset.definitions import PROVIDERS
 
 DESK = ROOT / "specs/openapi/helpdesk.yaml"
@@ -236,3 +237,26 @@ def test_call_reads_null_as_null_unless_only_text_is_taken(project, server):
 
 def test_show_offers_every_provider_that_has_definitions(project):
     assert f"[{'|'.join(PROVIDERS)}]" in project.toolc("show", "--help").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["init"], ["import", "../db.sql", "--dialect", "sqlite", "--all"]],
+    ids=lambda c: c[0],
+)
+def test_new_projects_in_folders_of_one_name_have_their_own_keys(project, monkeypatch, command):
+    names = set()
+    for client in ("acme", "bobco"):
+        project.write(f"{client}/db.sql", "create table orders (id integer primary key);")
+        monkeypatch.chdir(project.write(f"{client}/tools/pyproject.toml", "").parent)
+        assert project.toolc(*command).exit_code == 0
+        [spec] = Path("specs").iterdir()
+        names.add(read(spec).value["name"])
+    assert len(names) == 2
+
+
+def test_an_import_leaves_the_key_of_a_project_in_use_as_it_is(project):
+    project.write("db.sql", "create table orders (id integer primary key);")
+    project.write("specs/spec.yaml", "tools: {t: {description: Get it., result: ok}}")
+    assert project.toolc("import", "db.sql", "--dialect", "sqlite", "--all").exit_code == 0
+    assert project.build().TOOLS.name == "default"

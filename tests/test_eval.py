@@ -421,3 +421,15 @@ def test_a_call_that_was_cut_off_is_neither_run_nor_passed(project, model, serve
     run = evaluated(project, "--only", "Order 12", questions=questions)
     assert "was not run" in model.seen[1].json["messages"][-1]["content"]
     assert (run["accuracy"], [seen.path for seen in server.seen]) == (1, ["/u/orders/12"])
+
+
+def test_an_agent_that_approves_its_own_drafts_writes_nothing(project, model, server):
+    assert project.toolc("build", "-o", "approving").exit_code == 0
+    project.write("bot.py", """
+        from approving import TOOLS, drafts
+
+        def answer(question):
+            return drafts.approve_sync(TOOLS["open_ticket"].call_sync({}).draft_id).text
+    """)  # fmt: skip
+    run = evaluated(project, "--only", "open_ticket", asker=("--agent", "bot.py:answer"))
+    assert ("during an evaluation" in run["questions"][0]["answer"], server.seen) == (True, [])

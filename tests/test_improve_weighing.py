@@ -25,3 +25,9 @@ def test_a_loss_elsewhere_takes_first_the_drafts_that_gained_nothing():
     assert [*losers(compare(before, after), "ab", "ab")] == ["b"]
     assert [*losers(compare(before, after), "a", "a")] == ["a"]
     assert losers(compare(before[:3], after[:3]), "ab", "ab") == {}
+
+
+def test_a_tie_is_won_only_where_most_questions_pass():
+    for choices in (["ax", "ax"], ["aa", "ax"]):
+        assert "too few" in losers(compare(run(*choices), run(*choices)), "a", "a")["a"]
+    assert losers(compare(run("aa"), run("aa")), "a", "a") == {}

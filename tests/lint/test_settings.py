@@ -10,8 +10,8 @@ def run(made, table, *given):
     return apply_settings([*given, *lint(made, settings)], made, settings)
 
 
-def test_no_rule_stops_a_build_by_default():
-    assert {rule.severity for rule in RULES.values()} == {"warning", "info"}
+def test_only_one_rule_stops_a_build_by_default():
+    assert [rule.name for rule in RULES.values() if rule.severity == "error"] == ["unmarked-write"]
 
 
 def test_ignore_and_severity(project):

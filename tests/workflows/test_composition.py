@@ -251,7 +251,7 @@ def test_nested_lists_of_steps_share_one_bound(project):
     assert "may take 1,500 requests and steps" in call(package, "t").text
 
 
-def test_a_test_can_give_any_steps_value_and_says_when_one_really_writes(project):
+def test_a_test_can_give_any_steps_value_and_must_give_that_of_a_python_write(project):
     project.write("specs/step.py", "def send():\n    open('sent', 'a').write('x')\n    return 1\n")
     project.write("specs/spec.yaml", SHARED + """
   t:
@@ -263,11 +263,14 @@ def test_a_test_can_give_any_steps_value_and_says_when_one_really_writes(project
     tests:
       - {name: given, approve: true, steps: {found: {total: 5}, "step.py:send": 2}, result: 5}
       - {name: real, approve: true, steps: {response: {total: 6}}, result: 6}
-      - {name: misspelt, steps: {found: {}, fonud: 1}, approve: true, result: n/a}
+      - {name: expected, approve: true, steps: {found: {}}, error: true}
+      - {name: misspelt, steps: {found: {}, fonud: 1, "step.py:send": 2}, approve: true, result: n/a}
 """)  # fmt: skip
     assert project.toolc("test", "-k", "given").output == "1 passed, 0 failed\n"
+    for options in (["-k", "real"], ["-k", "expected"], ["--probe"]):
+        done = project.toolc("test", *options)
+        assert (done.exit_code, "`send` writes, so a test does not" in done.stdout) == (1, True)
     assert not (project.folder / "sent").exists()
-    assert "`send` writes, and it ran for real" in project.toolc("test", "-k", "real").stderr
     assert "no step `fonud` was reached" in project.toolc("test", "-k", "misspelt").stdout
     project.build()
     assert "stand_in" not in (project.folder / "generated/tools/t.py").read_text()

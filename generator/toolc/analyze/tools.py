@@ -16,6 +16,7 @@ from toolc.expressions import ANY, Shape
 from toolc.expressions.shapes import TEXT, either
 from toolc.ir import Origin, Step, Tool
 from toolc.openapi import Operation
+from toolc.openapi.references import every_mapping
 from toolc.reading.arguments import Arguments
 from toolc.reading.operations import bind
 from toolc.reading.schemas import SchemaReader
@@ -147,6 +148,7 @@ def _origin(node: Node, operations: list[Operation]) -> Origin:
         description=node["description"] if is_own else node.key,
         questions=tuple(node["questions"]),
         imported=bool(operations) and not is_own,
+        declares_read=any(part.get("effect") == "read" for part in every_mapping(node)),
         use_when=written.get("use_when"),
         avoid_when=written.get("avoid_when"),
         result=written.get("result"),

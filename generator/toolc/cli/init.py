@@ -14,12 +14,15 @@ _SETTINGS = '[tool.toolc]\nspecs = "specs"\noutput = "generated"\n'
 @click.command("init")
 @click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
-    "--name", help="The project's key in the store of drafts. [default: the folder's name]"
+    "--name",
+    help="The project's key in the store of drafts. [default: the folder's name, with a random"
+    " ending]",
 )
 def command(folder: Path, name: str | None) -> None:
     """Start a project, with a first spec. No file is overwritten."""
     from toolc.cli.reports import echo
     from toolc.commands.spec_writing import to_yaml
+    from toolc.core.naming import new_project_name
     from toolc.core.settings import load_settings
     from toolc.core.sources import read_text
     from toolc.spec.discovery import find_specs
@@ -48,6 +51,7 @@ def command(folder: Path, name: str | None) -> None:
         re.sub(r"[^A-Za-z0-9_.-]+", "-", name or folder.resolve().name).strip("-_.")[:100]
         or "tools"
     )
+    key = key if name else new_project_name(key)
     schema = Path(os.path.relpath(folder / SCHEMA_FILE, specs)).as_posix()
     example = (resources.files("toolc_templates") / "first_spec.yaml").read_text("utf-8")
     heading = (

@@ -33,9 +33,10 @@ if TYPE_CHECKING:
 def command(specs: Path | None, wanted: str | None, junit: Path | None, probe: bool) -> None:
     """Run the specs' tests, with scripted replies in place of the services.
 
-    A Python step really runs, unless the test gives its value under `steps`.
+    A Python step that reads really runs, unless the test gives its value under `steps`. One that
+    writes never runs, so the test must give its value.
     """
-    from toolc.cli.reports import echo, report
+    from toolc.cli.reports import report
     from toolc.commands.spec_tests import find_tests, run_tests
     from toolc.expressions.watches import Watches
 
@@ -51,13 +52,6 @@ def command(specs: Path | None, wanted: str | None, junit: Path | None, probe: b
             raise click.ClickException(f"{missing} `toolc call --record` writes one.")
         verdicts = probed.verdicts if probed else list(run_tests(package, checked, tests))
     report([failure for verdict in verdicts for failure in verdict.failures], err=False)
-    for verdict in verdicts:
-        for function in dict.fromkeys(verdict.real_writes):
-            echo(
-                f"{verdict.test.title}: the Python step `{function}` writes, and it ran for real."
-                " To keep it from running, give its value under the test's `steps`.",
-                err=True,
-            )
     failed = sum(bool(verdict.failures) for verdict in verdicts)
     if junit:
         _write_junit(junit, [*verdicts, *(probed.as_verdicts() if probed else ())])

@@ -73,11 +73,6 @@ class _Replay(Run):
     left: int = 0
     asked: int = 0
 
-    def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
-        if kind == "python" and subject[1]:
-            raise self.bench.package.ToolError("a Python step that writes would run again.")
-        return super().watch(kind, subject)
-
     def more_replies(self, asking: Any, is_sql: bool = False) -> list[Reply]:
         super().more_replies(asking, is_sql)
         self.asked += not is_sql

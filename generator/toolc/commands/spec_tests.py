@@ -52,8 +52,6 @@ class Verdict:
     test: SpecTest
     failures: list[Diagnostic]
     seconds: float
-    # The Python functions that write, and that really ran.
-    real_writes: list[str]
     # The last one, which after an approval is that of the approval. None if nothing was called.
     result: Any = None
     preview: str | None = None
@@ -91,12 +89,19 @@ class _TestWorld(World):
     signs_in = False
     max_branches = 1
 
-    def __init__(self, test: Node, script: "_Script", variables: Mapping[str, str]) -> None:
-        self._script, self._uuids = script, itertools.count(1)
+    def __init__(
+        self,
+        test: Node,
+        script: "_Script",
+        variables: Mapping[str, str],
+        tool_error: type[Exception],
+    ) -> None:
+        self._script, self._uuids, self._tool_error = script, itertools.count(1), tool_error
         self.network = Network(httpx.MockTransport(script.answer))
         self.stand_ins = test.get("steps", {})
         self.stood_in: set[str] = set()
-        self.real_writes: list[str] = []
+        # The Python function that writes, if the call got as far as one.
+        self.stopped_function: str | None = None
         self._variables = variables
         moment = test.get("now") or (test.get("today") and f"{test.value['today']}T12:00Z")
         self._now = datetime.fromisoformat(moment).timestamp() if moment else time.time()
@@ -104,11 +109,13 @@ class _TestWorld(World):
     def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
         if kind == "stand-in":
             self.stood_in.add(subject)
-        elif kind == "python" and subject[1]:
-            self.real_writes.append(subject[0])
         elif kind == "request":
             self._script.charset = subject.options.get("reply_charset")
-        return self._script.observer.watch(kind, subject)
+        heard = self._script.observer.watch(kind, subject)
+        if kind == "python" and subject[1]:
+            self.stopped_function = subject[0]
+            raise self._tool_error("A test does not run a Python step that writes.")
+        return heard
 
     def uuid(self) -> str:
         return scripted_uuid(next(self._uuids))
@@ -138,25 +145,26 @@ def run_tests(
             store = str(folder / f"{number}.db")
             variables = addresses | {"TOOLC_STORE": observer.store or store}
             databases = ScratchDatabases(package, checked.specs, test.node, folder / str(number))
-            faults, real_writes = [*_calendar_faults(test.node), *unreadable_files(test.node)], []
+            faults = [*_calendar_faults(test.node), *unreadable_files(test.node)]
             faults += databases.faults
             databases.more_replies, results = observer.more_replies, (None, None)
             if not faults:
-                with using_world(world := _TestWorld(test.node, script, variables)):
+                world = _TestWorld(test.node, script, variables, package.ToolError)
+                with using_world(world):
                     world.stand_ins = with_files(world.stand_ins, package.File)
                     world.database = databases.connect
                     results = asyncio.run(_call(package, test))
                 close_store(package, store)
                 databases.close()
                 faults = [*_faults(test.node, results, script), *_unused(test.node, world)]
-                faults = databases.faults or faults or [*databases.differences()]
-                real_writes = world.real_writes
+                faults = _stopped_write(test.node, world) or databases.faults or faults
+                faults = faults or [*databases.differences()]
             failures = [
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
                 for place, message, help in faults
             ]
             seconds, preview = time.perf_counter() - started, getattr(results[0], "preview", None)
-            yield Verdict(test, failures, seconds, real_writes, results[1], preview)
+            yield Verdict(test, failures, seconds, results[1], preview)
 
 
 @dataclass
@@ -235,6 +243,16 @@ def _calendar_faults(test: Node) -> Iterator[_Fault]:
             datetime.fromisoformat(test.get(key, "2000-01-01"))
         except ValueError as error:
             yield test[key], f"`{key}` is not on the calendar: {error}.", ""
+
+
+def _stopped_write(test: Node, world: _TestWorld) -> list[_Fault]:
+    if world.stopped_function is None:
+        return []
+    message = f"the Python step `{world.stopped_function}` writes, so a test does not run it."
+    help = (
+        "Give its value under the test's `steps`, by its `as`, or if it has none by its `python`."
+    )
+    return [(test, message, help)]
 
 
 def _unused(test: Node, world: _TestWorld) -> Iterator[_Fault]:

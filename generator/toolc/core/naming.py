@@ -2,6 +2,7 @@
 
 import functools
 import re
+import secrets
 from collections.abc import Collection, Iterable, Iterator
 from importlib import resources
 from pathlib import Path
@@ -135,3 +136,8 @@ def variable_name(*words: str) -> str:
 
 def step_module_alias(module: str) -> str:
     return f"{module}_py"
+
+
+def new_project_name(stem: str) -> str:
+    """A name is the project's key in a store that others share, so a new one ends at random."""
+    return f"{stem}-{secrets.token_hex(4)}"

@@ -40,6 +40,8 @@ class Origin:
     # True when the description comes from an OpenAPI document or a foreign tool list.
     imported: bool = False
     bulk: Place | None = None
+    # True when a step says `effect: read`.
+    declares_read: bool = False
 
 
 @dataclass(frozen=True)

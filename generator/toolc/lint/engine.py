@@ -71,8 +71,10 @@ def apply_settings(
     ignored: dict[str | None, set[str]] = {None: set()}
     for diagnostic in diagnostics:
         name, tool = diagnostic.rule, diagnostic.tool
-        # No lint rule is an error by default, so an error here is the compiler's.
-        if diagnostic.severity == "error" or name not in RULES:
+        # The compiler's errors cannot be ignored, even one that has the name of a rule.
+        if name not in RULES or (
+            diagnostic.severity == "error" and RULES[name].severity != "error"
+        ):
             kept.append(diagnostic)
             continue
         if tool is not None and tool not in ignored:

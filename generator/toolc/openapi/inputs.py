@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
+from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node
 from toolc.openapi.bodies import body_inputs
 from toolc.openapi.expansion import writable
@@ -65,6 +66,12 @@ def find_inputs(
     inputs = []
     for parameter in parameters:
         if parameter.place == "path" and parameter.name not in in_path:
+            # Without its id, `DELETE /users` would be about all users.
+            is_lost = operation.method != "GET" and in_path.keys() <= {*declared}
+            if is_lost or re.search(rf"/[:<]{re.escape(parameter.name)}\b", operation.path):
+                message = f"its path has no `{{{parameter.name}}}` for the parameter of that name"
+                help = "Correct the path or the parameter with an overlay."
+                raise Problem("invalid-document", message, parameter.node, help)
             warn(
                 parameter.node,
                 f"the path has no `{{{parameter.name}}}`, so the parameter is ignored",

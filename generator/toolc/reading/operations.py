@@ -17,8 +17,8 @@ from toolc.openapi.merging import both_rules
 from toolc.openapi.placeholders import PLACEHOLDER, placeholder_name, spans_segments
 from toolc.reading.encodings import body_options, styled
 from toolc.reading.requests import Request, mapping_code, request_effect
+from toolc.reading.side_effects import operation_writes
 from toolc.reading.workspace import ServiceEntry
-from toolc.runtime.http.methods import READ_METHODS
 
 
 @dataclass
@@ -142,7 +142,7 @@ def operation_request(binding: Binding, values: Mapping[str, Value]) -> Request:
         places["header"] |= {} if "accept" in own else {"Accept": Text(f"{accepted}, */*;q=0.8")}
     base_url, prefix = _server(binding)
     in_body = [(entry, value) for entry, value in given if entry.place == "body"]
-    writes = operation.method not in READ_METHODS
+    writes = operation_writes(operation, binding.found.inputs)
     return Request(
         effect=replace(
             request_effect(binding.entry, operation.method, prefix + path, writes),

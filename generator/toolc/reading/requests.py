@@ -12,6 +12,7 @@ from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
 from toolc.expressions.shapes import INTEGER
 from toolc.ir import Effect
+from toolc.reading.side_effects import request_writes
 from toolc.reading.syntax import term
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
 from toolc.runtime.data.exact import shorten
@@ -132,7 +133,9 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
     writes = (
         _is_mutation(node["graphql"], node)
         if "graphql" in node
-        else method.upper() not in READ_METHODS
+        else request_writes(
+            method.upper(), target.text("url") or node.text(method), node.get("query")
+        )
     )
     is_link, written = "url" in target, target.text("url") or node.text(method).partition("?")[0]
     return Request(

@@ -26,9 +26,9 @@ def built(project: Project, settings: Settings) -> Iterator[Any]:
 
 @contextmanager
 def writes_drafted() -> Iterator[dict[str, str]]:
-    """Make each write a draft, in a store that ends with the run. Yields the variables."""
+    """Make each write a draft that cannot be approved, in a scratch store. Yields the variables."""
     with tempfile.TemporaryDirectory(prefix="toolc-", ignore_cleanup_errors=True) as folder:
-        variables = {"TOOLC_DRAFT_WRITES": "1", "TOOLC_STORE": str(Path(folder, "store.db"))}
+        variables = {"TOOLC_DRAFT_WRITES": "only", "TOOLC_STORE": str(Path(folder, "store.db"))}
         # Reads are real, so a refresh token that they replace must outlive the run.
         variables[TOKEN_STORE_VARIABLE] = os.environ.get(TOKEN_STORE_VARIABLE) or store_address()
         with environment(variables):

@@ -47,6 +47,9 @@ def losers(
             found[name] = "no question could check it"
         elif change < 0:
             found[name] = f"it did worse: {comparison.score(name)}"
+        elif change == 0 and 2 * comparison.after[name] <= comparison.asked[name]:
+            # Questions that fail either way would not show that the draft misleads.
+            found[name] = f"it did no better, and too few questions pass: {comparison.score(name)}"
         elif change == 0 and name not in wins_ties:
             found[name] = f"it did no better, and is no shorter: {comparison.score(name)}"
     if found or comparison.gain >= 0:

@@ -31,7 +31,7 @@ class Report:
     def as_verdicts(self) -> Iterator[Verdict]:
         for tool in (tool for tool in self.tools if not tool.is_skipped):
             found = [finding for finding in self.findings if finding.tool == tool.tool]
-            yield Verdict(SpecTest(tool.tool, "probe", self.node), found, 0, [])
+            yield Verdict(SpecTest(tool.tool, "probe", self.node), found, 0)
 
 
 def probe(bench: Bench, tools: list[Tool], progress: Progress) -> Report:

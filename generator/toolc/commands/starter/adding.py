@@ -93,7 +93,7 @@ def add_to_specs(
         }
         additions["services"][name] = {key: value for key, value in keys.items() if value}
     additions |= _tools_and_types(document, chosen, specs, added)
-    write_sections(added.path, None if specs.name else name, additions)
+    write_sections(added.path, specs, name, additions)
     return added
 
 

@@ -105,7 +105,7 @@ def add_tables(
     entries = {
         tool: entry for tool, entry in offered.items() if tool not in specs.sections["tools"]
     }
-    write_sections(path, None if specs.name else name, additions | {"tools": entries})
+    write_sections(path, specs, name, additions | {"tools": entries})
     return path, list(entries), len(offered) - len(entries)
 
 

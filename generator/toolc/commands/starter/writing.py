@@ -5,18 +5,25 @@ from typing import Any
 
 from toolc.commands.spec_writing import append_entries, to_yaml
 from toolc.core.diagnostics import Problem, Span
+from toolc.core.naming import new_project_name
 from toolc.core.sources import read
 from toolc.core.sources.saving import replace_file
+from toolc.reading.specs import Specs
 
 _WORDING_TO_ADD = "  # use_when: the user ...\n  # avoid_when: ...\n"
 
 
-def write_sections(path: Path, project: str | None, additions: dict[str, dict[str, Any]]) -> None:
-    """Add to a spec. A new one is given the name of the `project`, if that is set."""
+def write_sections(
+    path: Path, specs: Specs, service: str, additions: dict[str, dict[str, Any]]
+) -> None:
+    """Add to a spec. The first spec of a project names it, after its `service`."""
     additions = {section: entries for section, entries in additions.items() if entries}
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        heading = [to_yaml({"name": project}, flow_leaves=False)] if project else []
+        # Naming a project that is in use would hide its drafts and reset its budgets.
+        is_new = not (specs.name or specs.sections["tools"] or specs.sections["services"])
+        name = {"name": new_project_name(service)}
+        heading = [to_yaml(name, flow_leaves=False)] if is_new else []
         sections = [_section_text(*addition) for addition in additions.items()]
         path.write_text("\n".join([*heading, *sections]), "utf-8")
         return

@@ -120,7 +120,8 @@ WARNINGS = (
         """The project has writes or limits, but no top-level `name`.
 
         The name is the project's key in the store. Without one, its drafts and budgets could mix
-        with those of another project that uses the same store.
+        with those of another project that uses the same store. A project with no name has the key
+        `default`, so under any other name it starts with no history and with unspent budgets.
 
         ```yaml
         name: support-desk

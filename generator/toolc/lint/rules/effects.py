@@ -13,6 +13,7 @@ _READS = word_set("""
     get list fetch retrieve read search find look lookup show view describe query count browse
 """)
 _DESTROYS = word_set("delete erase destroy purge cancel revoke terminate refund unsubscribe")
+_NOUNS = word_set("detail status list history reason policy fee estimate preview eligibility")
 _CHANGE = (
     r"(?i)\b(?:creat|updat|delet|remov|add|set|send|sent|sav|stor|writ|chang|modif(?:y|ie)|replac"
     r"|cancel|mark|submit|start|generat|record|book|reserv|charg|assign|lock|reset|register|edit"
@@ -43,28 +44,32 @@ def unstated_write(subject: Subject) -> Iterator[Finding]:
         )
 
 
-@rule("unmarked-write", needs_english=True)
+@rule("unmarked-write", severity="error", needs_english=True)
 def unmarked_write(subject: Subject) -> Iterator[Finding]:
     """The description says that the tool destroys something, but it counts as a read.
 
-    Some APIs delete or cancel on a GET. toolc runs a read at once and retries it, with no draft for
-    a person to approve. Put `effect: write` on the request.
+    Some APIs delete or cancel on a GET, and the path does not always show it. A read runs at once
+    and is retried, with no draft for a person to approve. Say which it is, with `effect: write` or
+    `effect: read` on the request.
 
     ```yaml
     description: Cancel a booking.
-    request: {service: hotel, get: "/cancel/{id}"}                  # reported
-    request: {service: hotel, get: "/cancel/{id}", effect: write}
+    request: {service: hotel, get: "/storno/{id}"}                  # reported
+    request: {service: hotel, get: "/storno/{id}", effect: write}
     ```
     """
     opening, tool = subject.opening, subject.tool
-    if opening.verb not in _DESTROYS or not tool.services or tool.writes:
+    # A document's own description has already been weighed, together with its path and id.
+    is_settled = tool.writes or tool.origin.declares_read or tool.origin.imported
+    if opening.verb not in _DESTROYS or not tool.services or is_settled:
         return
     # In "Refund details", the first word is a noun.
     following = tool.summary[opening.end :].lower().split()[:2]
-    if not {"detail", "status", "list", "history"} & {plain_form(word) for word in following}:
+    if _NOUNS.isdisjoint(map(plain_form, following)):
         yield Finding(
             f'The description says "{opening.word}", but the tool counts as a read.',
-            "Add `effect: write` to the request, so that it waits for approval.",
+            "Add `effect: write` to the request, so that it waits for approval. If it changes"
+            " nothing, add `effect: read`.",
             subject.summary.at(opening.start, opening.end),
         )
 

@@ -1,5 +1,7 @@
 """Gets a message to the reader whole, through whichever of Vedana's interfaces the thread uses."""
 
+import importlib
+import sys
 from typing import Any
 
 from .markup import for_markdown, for_telegram
@@ -9,19 +11,22 @@ _MOST_TELEGRAM_MESSAGES = 8
 
 
 def can_show(ctx: Any, previews: list[str]) -> bool:
+    # jims-chatwoot delivers no plain message, and leaves no mark on its threads.
+    if "jims_chatwoot" in sys.modules and not ctx.thread_config:
+        return False
     if not _is_telegram(ctx):
         return True
     return len(for_telegram("\n\n".join(previews))) <= _MOST_TELEGRAM_MESSAGES
 
 
 def say(ctx: Any, text: str) -> None:
-    for message in for_telegram(text) if _is_telegram(ctx) else [text]:
+    for message in for_telegram(text) if _is_telegram(ctx) else [_for_terminal(text)]:
         ctx.send_message(message)
 
 
 def show(ctx: Any, previews: list[str], question: str) -> None:
     earlier = _messages(ctx)
-    if _is_telegram(ctx):
+    if _is_telegram(ctx) or _is_terminal():
         say(ctx, "\n\n".join([*previews, question]))
     else:
         ctx.send_message("\n\n".join([*map(for_markdown, previews), question]))
@@ -45,6 +50,15 @@ def _could_hide_what_follows(ctx: Any, text: str) -> bool:
         return for_telegram(text) != [text] or not text.strip()
     # The widget renders a turn's messages as one text, in which a block may have been left open.
     return any(opening in text for opening in ("```", "~~~", "<"))
+
+
+def _is_terminal() -> bool:
+    return "jims_tui" in sys.modules
+
+
+def _for_terminal(text: str) -> str:
+    """jims-tui reads a message as Rich's markup, in which a value could hide what follows it."""
+    return importlib.import_module("rich.markup").escape(text) if _is_terminal() else text
 
 
 def _is_telegram(ctx: Any) -> bool:

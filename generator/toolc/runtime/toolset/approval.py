@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..call.background import run_sync
+from ..call.world import world
 from ..data.errors import ToolError
 from ..data.optional import optional_module
 from ..store.database import open_store
@@ -47,6 +48,8 @@ class Drafts:
 
     async def approve(self, id: str | None, user: object = None) -> Result:
         """Run the draft's tool again from the top, and let its write through if it is unchanged."""
+        if world().variable("TOOLC_DRAFT_WRITES") == "only":
+            return Result("No draft is carried out during an evaluation.", is_error=True)
         try:
             draft = await still_pending(self._store, id, _user_text(user))
             tool = self._tools.get(draft.tool)
