@@ -2,8 +2,12 @@
 
 import base64
 import itertools
+import json
 import random
+import string
 from urllib.parse import unquote_plus
+
+import pytest
 
 from support import call
 
@@ -72,3 +76,44 @@ def test_no_chain_of_redirects_takes_a_credential_to_another_path(project, serve
             assert not result.is_error or "not sent there" in result.text
         if SIGN_INS.get(tool, "").startswith("login"):
             assert all(seen.headers["x-gate"] == "open" for seen in server.seen)
+
+
+MARKED = """
+context: {badge: {type: string, format: password}}
+services: {api: {}}
+tools:
+  t:
+    description: Check it.
+    args:
+      word: {type: string, format: password}
+      login: {type: object, properties: {name: {type: string}, phrase: {type: string, writeOnly: true}}}
+    steps:
+      - let: {loud: upper(word)}
+      - let: {basic: "base64(login.name + ':' + loud)"}
+      - request:
+          service: api
+          post: "/a/x{word}x"
+          query: {q: "{login.phrase}", b: "{context.badge}"}
+          form: {w: "{word}", basic: "{basic}"}
+          effect: read
+"""
+CODES = "pin cvv otp passcode card_pin verificationCode recovery_code mfa_code".split()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_recording_and_a_trace_keep_no_secret_wherever_it_travels(project, server, seed):
+    pick = random.Random(seed)
+    cores = ["".join(pick.choices(string.ascii_lowercase, k=7)) for _ in range(3)]
+    word, phrase, badge = (core + "".join(pick.sample(' &+"<%é=', 3)) + "z" for core in cores)
+    codes = {name: str(pick.randint(10**5, 10**6)) for name in pick.sample(CODES, 4)}
+    reply = {**codes, "note": "Paid by 4242 4242 4242 4242.", "token_count": 123456789012}
+    server.script(lambda h: {"json": {**reply, "echo": [h.seen.target, h.seen.body.decode()]}})
+    spec = project.write("specs/spec.yaml", MARKED)
+    given = json.dumps({"word": word, "login": {"name": "ada", "phrase": phrase}})
+    done = project.toolc("call", "t", given, "-c", f"badge={badge}", "--record", "--trace")
+    assert project.toolc("test").stdout == "1 passed, 0 failed\n", done.output
+    basic = base64.b64encode(f"ada:{word.upper()}".encode()).decode()[6:14]
+    for kept in (spec.read_text("utf-8"), done.stderr):
+        secrets = [*cores, basic.lower(), *codes.values(), "4242"]
+        assert [secret for secret in secrets if secret in kept.lower()] == []
+        assert "123456789012" in kept

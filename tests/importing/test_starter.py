@@ -366,3 +366,26 @@ def test_a_huge_enum_that_many_operations_share_is_refused(project):
     [found] = project.findings("services: {api: {openapi: doc.json, operations: all}}")
     assert "the `enum` of `Code` has 540,000 characters" in found["message"]
     assert found["file"] == "specs/spec.yaml"
+
+
+def test_fields_leave_out_secrets_in_a_reply_of_any_size(project, server):
+    card = record(number=STRING, brand=STRING)
+    word = {"type": "string", "format": "password"}
+    user = record(id=INTEGER, privateKey=STRING, public_key=STRING, word=word, card=card)
+    large = record(id=INTEGER, password=STRING, **{f"f{n}": STRING for n in range(30)})
+    listed = record(
+        total=INTEGER, secrets={"type": "array", "items": record(name=STRING, value=STRING)}
+    )
+    paths = {
+        "/user": get("user", user),
+        "/users": get("users", {"type": "array", "items": user}, given("page", INTEGER)),
+        "/large": get("large", large),
+        "/secrets": get("vault", listed),
+        "/token": get("token", record(access_token=STRING)),
+    }
+    tools = run_import(project, paths)[0]["tools"]
+    assert tools["user"]["fields"] == tools["users"]["fields"] == ["id", "public_key", "card.brand"]
+    assert tools["large"]["fields"] == ["id", *(f"f{n}" for n in range(23))]
+    assert tools["vault"]["fields"] == ["total", "secrets.name"]
+    server.script({"json": {"access_token": "tok-123456789"}})
+    assert "tok-1" not in call(project.build(), "token").text

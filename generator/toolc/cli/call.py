@@ -59,8 +59,10 @@ def command(
     from toolc.cli.reports import echo
     from toolc.commands.probing.running import Bench
     from toolc.commands.recording import RealCall, recording
+    from toolc.commands.secret_arguments import SecretArguments
     from toolc.commands.tracing import tracing
     from toolc.expressions.watches import Watches
+    from toolc.pipeline.importing import runtime_module
 
     is_json = len(arguments) == 1 and (arguments[0] == "-" or arguments[0].lstrip().startswith("{"))
     given = (
@@ -74,11 +76,14 @@ def command(
     with live_package(specs, record, watches if trace or record else None) as (package, checked):
         values |= context_files(package, files)
         with package.context(**values), ExitStack() as stack:
-            recorder = stack.enter_context(recording(package, watches.sites)) if record else None
-            if trace:
-                stack.enter_context(tracing(package, watches.sites, partial(echo, err=True)))
             found = find_tool(package, tool)
             given = _with_nulls(given, found.parameters) if isinstance(given, dict) else given
+            supplied = runtime_module(package, "call.context").supplied_context
+            declared = {name: (supplied(name), s) for name, s in checked.project.context.items()}
+            watching = package, watches.sites, SecretArguments(given, found.parameters, declared)
+            recorder = stack.enter_context(recording(*watching)) if record else None
+            if trace:
+                stack.enter_context(tracing(*watching, partial(echo, err=True)))
             result = first = found.call_sync(given)
             if approve and first.draft_id:
                 echo(f"Approving: {first.preview}", err=True)

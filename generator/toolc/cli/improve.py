@@ -57,9 +57,9 @@ def command(
 ) -> None:
     """Have a model draft missing wording, and reword tools that get confused.
 
-    A draft is kept only if the linter accepts it and questions that the writer was not shown support
-    it: more of them pass, or most pass and no fewer than before. The result is printed as a diff.
-    No tool is run.
+    A draft is kept only if the linter accepts it and questions that the writer was not shown
+    support it: more of them pass, or most pass and no fewer than before. The result is printed as
+    a diff. No tool is run.
 
     \b
     toolc improve --model NAME > wording.diff

@@ -15,6 +15,7 @@ from toolc.commands.probing.running import Bench
 from toolc.commands.replaying import NotRepeatable, Test, expected, finished_test
 from toolc.commands.scratch_databases import scripted_outcome
 from toolc.commands.scripted_files import declared_charset, recorded_bytes, recorded_file
+from toolc.commands.secret_arguments import SecretArguments
 from toolc.commands.spec_tests import TEST_BASE_URL, scripted_uuid
 from toolc.commands.spec_writing import append_entries
 from toolc.core.sources import Node
@@ -54,7 +55,8 @@ class Recorder(World):
     # A test's replies are given out in the order in which the steps are written.
     max_branches = 1
 
-    def __init__(self, package: Any, sites: list[Site]) -> None:
+    def __init__(self, package: Any, sites: list[Site], secrets: SecretArguments) -> None:
+        self.secrets = secrets
         self.replies: list[dict[str, Any]] = []
         self.functions: list[_Function] = []
         # What a test has in place of each random id and each cookie.
@@ -70,6 +72,8 @@ class Recorder(World):
         return made
 
     def watch(self, kind: str, subject: Any) -> Callable[[Any], None]:
+        if kind == "value":
+            self.secrets.follow(self._sites[subject[0]], subject[1])
         if kind == "step":
             site = self._sites[subject]
             self._function = function = _Function(site.text) if site.is_python else None
@@ -149,9 +153,10 @@ def _replace(reply: dict[str, Any], content: dict[str, Any]) -> None:
 
 
 @contextmanager
-def recording(package: Any, sites: list[Site]) -> Iterator[Recorder]:
+def recording(package: Any, sites: list[Site], secrets: SecretArguments) -> Iterator[Recorder]:
     """Collect the replies that tools get. A token service's reply takes another path."""
-    with runtime_module(package, "call.world").using_world(recorder := Recorder(package, sites)):
+    recorder = Recorder(package, sites, secrets)
+    with runtime_module(package, "call.world").using_world(recorder):
         yield recorder
 
 
@@ -170,13 +175,18 @@ def recorded_test(bench: Bench, call: RealCall, recorder: Recorder) -> tuple[Tes
     if _UNANSWERED in recorder.replies:
         raise NotRepeatable("a request got no reply.")
     writing = [function for function in recorder.functions if function.writes]
+
+    def finished(stood_in: list[_Function]) -> tuple[Test, list[str]]:
+        test = _as_test(bench, call, recorder, stood_in)
+        return finished_test(bench, call.tool.name, test, recorder.secrets.texts)
+
     try:
-        return finished_test(bench, call.tool.name, _as_test(bench, call, recorder, writing))
+        return finished(writing)
     except NotRepeatable:
         if writing == recorder.functions:
             raise
     # A function that gives something else each time is stood in for as well.
-    return finished_test(bench, call.tool.name, _as_test(bench, call, recorder, recorder.functions))
+    return finished(recorder.functions)
 
 
 def _as_test(bench: Bench, call: RealCall, recorder: Recorder, stood_in: list[_Function]) -> Test:

@@ -1,26 +1,29 @@
 """Takes undeclared credentials out of a recorded test, by their names and their looks."""
 
+import base64
 import html
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote, quote_plus, unquote
 
 from toolc.core.code import snake_case
+from toolc.core.secret_names import is_flag, name_within, secret_kind
 from toolc.runtime.http.replies import read_csv_reply
 
-_PASSWORD = re.compile(r"(^|_)(pass(word|wd|phrase)|pwd|secret|(api|private|secret|access)_?key)$")
-_TOKEN = re.compile(
-    r"(^|_)(token|jwt|session(_?(id|key))?|sid|authorization|credential|signature)$"
-)
-_POSITION = re.compile(r"page|next|cursor|continuation|sync")
 # A shorter value is a word, as in `token: USDT` or `session: morning`.
 _TOKEN_CHARS = 10
-# These say whether there is one, as in `has_password` or `secret: no`.
-_FLAG = re.compile(r"(has|is|use|need|require)s?_")
 _MIXED = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{10,}")
-_ANSWER = re.compile(r"(?i)yes|no|true|false|on|off|none|null|[yn]|-?\d{1,3}")
+# These say whether there is one, as in `secret: no`.
+_ANSWER = re.compile(r"(?i)yes|no|true|false|on|off|none|null|[yn]|-?\d{1,2}")
+_CARD_NUMBER = re.compile(
+    r"(?<![\w.-])(?:3[47]\d\d([ -]?)\d{6}\1\d{5}"
+    r"|(?:4\d|5[1-5]|2[2-7]|35|6\d)\d\d([ -]?)(?:\d{4}\2){2}\d{4})"
+    r"(?![\w-]|\.\d)",
+    re.ASCII,
+)
 _NAME = r"(?<![\w-])([\w-]{3,40})"
 _OPENINGS = (
     r"<(?:[\w.-]{1,40}:)?([\w.-]{3,200}+)(?:\s[^<>]{0,400}+)?(?<!/)>\s*+",
@@ -59,12 +62,13 @@ _BYTES = ("base64", "sha256")
 
 
 def redacted(
-    test: dict[str, Any], whole: Any = None, keeps_length: bool = False
+    test: dict[str, Any], whole: Any, known: Collection[str], keeps_length: bool
 ) -> tuple[dict[str, Any], list[str]]:
     """Return the test, and what to tell its author.
 
     Each credential has one stand-in wherever it occurs, so that the test still passes. `whole` is
     what the test was cut from, and may have the names that tell a credential from other text.
+    `known` are texts that are secret wherever they stand.
     """
     places = _credential_places(test)
     kept = [(place, text) for place, _, text in _texts(test)]
@@ -73,11 +77,14 @@ def redacted(
         if found not in places and found in all_kept:
             for place in (place for place, text in kept if _is_copy(found, home, text, place)):
                 places.setdefault(found, place)
+    for secret in known:
+        for place in (p for p, text in kept if any(s in text for s in _spellings(secret))):
+            places.setdefault(secret, place)
     stand_ins = {
         value: _stand_in(value, number, keeps_length) for number, value in enumerate(places, 1)
     }
     changed = [*places.values(), *(place for place, text in kept if _IN_ADDRESS.search(text))]
-    test = _with_stand_ins(test, stand_ins)
+    test = _with_stand_ins(test, stand_ins, known)
     suspects = [
         place
         for place, _, text in _texts(test)
@@ -88,10 +95,10 @@ def redacted(
     return test, notes
 
 
-def blanked(value: Any, whole: Any) -> Any:
+def blanked(value: Any, whole: Any, known: Collection[str]) -> Any:
     """For what is only shown, where no stand-in may pass for a real number."""
-    found = enumerate(_credential_places([value, whole]), 1)
-    return _with_stand_ins(value, {text: f"blanked-{number}" for number, text in found})
+    found = enumerate(dict.fromkeys([*_credential_places([value, whole]), *known]), 1)
+    return _with_stand_ins(value, {text: f"blanked-{number}" for number, text in found}, known)
 
 
 def _credential_places(value: Any) -> dict[str, str]:
@@ -109,14 +116,16 @@ def _is_copy(credential: str, home: str, text: str, place: str) -> bool:
     return text == credential if is_word else credential in text
 
 
-def _with_stand_ins(value: Any, stand_ins: dict[str, str]) -> Any:
+def _with_stand_ins(value: Any, stand_ins: dict[str, str], known: Collection[str]) -> Any:
     spelt = {
         spelling: stand_in
         for text, stand_in in stand_ins.items()
         for spelling in _spellings(text)
         if spelling.strip()
     }
-    pattern = re.compile("|".join(map(_pattern, sorted(spelt, key=len, reverse=True))))
+    certain = {spelling for text in known for spelling in _spellings(text)}
+    longest_first = sorted(spelt, key=len, reverse=True)
+    pattern = re.compile("|".join(_pattern(text, text in certain) for text in longest_first))
 
     def changed(text: str) -> str:
         text = pattern.sub(lambda found: spelt[found[0]], text) if spelt else text
@@ -126,8 +135,19 @@ def _with_stand_ins(value: Any, stand_ins: dict[str, str]) -> Any:
 
 
 def _spellings(text: str) -> tuple[str, ...]:
-    """How it reads in and out of a URL, in a cell of CSV, and once XML is read."""
-    return text, quote(text, safe=""), unquote(text), text.replace('"', '""'), html.unescape(text)
+    """How it reads in and out of a URL and of XML, in a cell of CSV, in JSON and in base64."""
+    data = text.encode(errors="replace")
+    in_url = quote(data, safe=""), quote(data), quote_plus(data), unquote(text)
+    in_xml = html.escape(text), html.escape(text, quote=False), html.unescape(text)
+    in_json = json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]
+    return (
+        text,
+        *in_url,
+        *in_xml,
+        *in_json,
+        text.replace('"', '""'),
+        base64.b64encode(data).decode(),
+    )
 
 
 def _stand_in(value: str, number: int, keeps_length: bool) -> str:
@@ -141,7 +161,8 @@ def _texts(value: Any, place: str = "", name: str = "") -> Iterator[tuple[str, s
     if isinstance(value, dict):
         for key in (key for key in value if key not in _BYTES):
             # In `token: {value: ...}` and `{name: token, value: ...}`, the name stands apart.
-            named = value.get("name") or value.get("key") or name if key == "value" else key
+            label = (value.get("name") or value.get("key")) if key == "value" else None
+            named = label or name_within(name, str(key))
             yield from _texts(value[key], f"{place}.{key}".lstrip("."), str(named))
     elif isinstance(value, list):
         for index, item in enumerate(value):
@@ -153,20 +174,34 @@ def _texts(value: Any, place: str = "", name: str = "") -> Iterator[tuple[str, s
 def _credentials(name: str, text: str) -> Iterator[str]:
     inside = (pair for pattern in _NAMED for pair in pattern.findall(text))
     for key, value in [(name, text), *inside, *_cells(text)]:
-        words = snake_case(key)
-        is_flag = _FLAG.match(words) and not _MIXED.fullmatch(value)
-        if is_flag or _ANSWER.fullmatch(value) or "[secret]" in value:
-            continue
-        is_token = (
-            _TOKEN.search(words) and not _POSITION.search(words) and len(value) >= _TOKEN_CHARS
-        )
-        is_token = is_token and not (words.endswith("session") and " " in value)
-        if (is_token or _PASSWORD.search(words)) and value.strip():
+        if is_credential(key, value):
             yield re.sub(r"^(Bearer|Basic|Token) ", "", value)
+    yield from (found[0] for found in _CARD_NUMBER.finditer(text) if _passes_luhn(found[0]))
     yield from _SURELY.findall(text)
     # One such as `postgres` or `guest` is a word too, and is blanked only in its address.
     for _, password in _IN_ADDRESS.findall(text):
         yield from [password] * (len(password) >= _DISTINCT_CHARS and not password.isalpha())
+
+
+def is_credential(name: str, value: str) -> bool:
+    kind = secret_kind(name)
+    if not (kind and value.strip()) or _ANSWER.fullmatch(value) or "[secret]" in value:
+        return False
+    if is_flag(name) and not _MIXED.fullmatch(value):
+        return False
+    if kind == "code":
+        return True
+    if kind == "password":
+        return not re.fullmatch(r"-?\d{3}", value)
+    return len(value) >= _TOKEN_CHARS and not (
+        snake_case(name).endswith("session") and " " in value
+    )
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    doubled = [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]
+    return (sum(digits[::2]) + sum(doubled)) % 10 == 0
 
 
 def _cells(text: str) -> Iterator[tuple[str, str]]:
@@ -179,8 +214,8 @@ def _cells(text: str) -> Iterator[tuple[str, str]]:
                 yield from [(name, str(cell))] if is_column and cell is not None else ()
 
 
-def _pattern(value: str) -> str:
-    is_short = len(value) < _TOKEN_CHARS
+def _pattern(value: str, is_certain: bool) -> str:
+    is_short = len(value) < (_DISTINCT_CHARS if is_certain else _TOKEN_CHARS)
     return rf"(?<!\w){re.escape(value)}(?!\w)" if is_short else re.escape(value)
 
 

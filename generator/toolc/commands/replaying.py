@@ -1,7 +1,7 @@
 """Makes sure that a recorded test passes, and takes from it what the tool does not read."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +32,9 @@ def expected(result: Any, preview: str | None) -> Test:
     }
 
 
-def finished_test(bench: Bench, tool: str, test: Test) -> tuple[Test, list[str]]:
+def finished_test(
+    bench: Bench, tool: str, test: Test, secrets: Collection[str]
+) -> tuple[Test, list[str]]:
     """Return the test to save, and what to tell its author."""
     settled, run = _settled(bench, tool, test)
     notes = [
@@ -46,15 +48,15 @@ def finished_test(bench: Bench, tool: str, test: Test) -> tuple[Test, list[str]]
         notes += ["The replies are kept whole, as a Python step runs."] * ("replies" in settled)
     elif "replies" in settled:
         settled = _lean(bench, tool, settled, run)
-    safe, warnings = _without_credentials(bench, tool, settled, whole, run)
+    safe, warnings = _without_credentials(bench, tool, settled, whole, run, secrets)
     return safe, [*notes, *warnings]
 
 
 def _without_credentials(
-    bench: Bench, tool: str, test: Test, whole: Test, real: Run
+    bench: Bench, tool: str, test: Test, whole: Test, real: Run, secrets: Collection[str]
 ) -> tuple[Test, list[str]]:
     for keeps_length in (False, True):
-        safe, notes = redacted(test, whole, keeps_length)
+        safe, notes = redacted(test, whole, secrets, keeps_length)
         if safe == test:
             return test, notes
         with suppress(NotRepeatable):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolc.commands.redacting import blanked
+from toolc.commands.secret_arguments import SecretArguments
 from toolc.core.diagnostics import counted
 from toolc.expressions.watches import Site
 from toolc.pipeline.importing import runtime_module
@@ -40,8 +41,8 @@ class _Entry:
 class Tracer(World):
     """Its lines are made at the end, when every secret of the call is known."""
 
-    def __init__(self, package: Any, sites: list[Site]) -> None:
-        self._package, self._sites = package, sites
+    def __init__(self, package: Any, sites: list[Site], secrets: SecretArguments) -> None:
+        self._package, self._sites, self._secrets = package, sites, secrets
         self._outer = self._runtime("call.world").world()
         self.network, self.max_branches = self._outer.network, self._outer.max_branches
         self._calls: list[Any] = []
@@ -76,7 +77,7 @@ class Tracer(World):
                 text = call.secrets.scrub(text)
             return value if text == written else text
 
-        rows = blanked(scrubbed(list(_rows(self._entries, ""))), self._markup)
+        rows = blanked(scrubbed(list(_rows(self._entries, ""))), self._markup, self._secrets.texts)
         return [shorten(_line(row), _LINE_CHARS) for row in rows]
 
     def _watch(self, kind: str, subject: Any) -> _Heard | None:
@@ -86,6 +87,8 @@ class Tracer(World):
             return self._request(subject)
         if kind == "sql":
             return self._query(subject)
+        if kind == "value":
+            self._secrets.follow(self._sites[subject[0]], subject[1])
         if kind in ("value", "failure"):
             self._expression(self._sites[subject[0]], subject[1], kind == "failure")
         return None
@@ -196,9 +199,11 @@ class Tracer(World):
 
 
 @contextmanager
-def tracing(package: Any, sites: list[Site], show: Callable[[str], None]) -> Iterator[None]:
+def tracing(
+    package: Any, sites: list[Site], secrets: SecretArguments, show: Callable[[str], None]
+) -> Iterator[None]:
     """Show the trace of the calls in the block, however it ends."""
-    tracer = Tracer(package, sites)
+    tracer = Tracer(package, sites, secrets)
     try:
         with runtime_module(package, "call.world").using_world(tracer):
             yield

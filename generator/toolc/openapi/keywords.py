@@ -48,7 +48,7 @@ def annotations(node: Node) -> Schema:
         schema["description"] = description
     if raw.get("nullable") is True or raw.get("x-nullable") is True:
         schema["nullable"] = True
-    for flag in ("readOnly", "deprecated"):
+    for flag in ("readOnly", "writeOnly", "deprecated"):
         if raw.get(flag) is True:
             schema[flag] = True
     if isinstance(raw.get("xml"), dict):

@@ -8,7 +8,16 @@ from toolc.openapi.keywords import BOUNDS
 from toolc.runtime.data.constraints import comparable
 
 ANNOTATIONS = frozenset(
-    ("description", "title", "nullable", "readOnly", "deprecated", "xml", SERVER_DEFAULT)
+    (
+        "description",
+        "title",
+        "nullable",
+        "readOnly",
+        "writeOnly",
+        "deprecated",
+        "xml",
+        SERVER_DEFAULT,
+    )
 )
 _LOWER_BOUNDS = ("exclusiveMinimum", *(lowest for lowest, _ in BOUNDS.values()))
 _UPPER_BOUNDS = ("exclusiveMaximum", *(highest for _, highest in BOUNDS.values()))

@@ -22,7 +22,7 @@ _UNIONS = ("oneOf", "anyOf")
 _SHAPING = frozenset(("type", "properties", "$ref", "enum", "items", "anyOf"))
 
 _ANNOTATING_KEYS = frozenset(
-    ("description", "title", "nullable", "readOnly", "deprecated", "xml", "example", "examples")
+    "description title nullable readOnly writeOnly deprecated xml example examples".split()
 )
 
 

@@ -19,7 +19,7 @@ from toolc.runtime.data.validation import check_value
 Rule = Schema | bool
 # Holds the keywords of which `allOf` gave two, where they cannot be made into one.
 FURTHER = "further rules"
-ANNOTATIONS = ("description", "title", "default", "examples", "deprecated")
+ANNOTATIONS = ("description", "title", "default", "examples", "deprecated", "writeOnly")
 
 _OPEN_TYPES = ("string", "number", "array", "object")
 _FINITE_TYPES: dict[str, list[Any]] = {"null": [None], "boolean": [True, False]}

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from toolc.commands.starter.compiling import Candidate
-from toolc.commands.starter.fields import proposed_fields
+from toolc.commands.starter.fields import proposed_fields, without_secrets
 from toolc.commands.starter.signing_in import is_credential
 from toolc.ir import SERVER_DEFAULT, Schema, Tool
 from toolc.lint.rules.arguments import undescribed_arguments
 from toolc.openapi import Document, Input, Operation
 from toolc.openapi.paging import Paging, recognise_paging, takes_cursor
 from toolc.openapi.prose import plain_prose
-from toolc.openapi.replies import Reply, kind_of
+from toolc.openapi.replies import Field, Reply, kind_of
 
 _LIMIT = {
     "type": "integer",
@@ -91,8 +91,12 @@ def tool_entry(
     reply = Reply(document, operation)
     # The model needs the next cursor, and the document has not shown where that is.
     may_pick = is_one_reply and (paging or not takes_cursor(inputs))
-    if may_pick and (fields := proposed_fields(reply, paging.items if paging else None)):
-        keys["fields"] = fields
+    fields = proposed_fields(reply, paging.items if paging else None) if may_pick else []
+    roots = [Field((), reply.seen_through(s)) for s in document.reply_schemas(operation)]
+    safe = without_secrets(reply, [paging.items] if paging else roots, fields)
+    if safe == []:
+        keys["result"] = "Done. The reply holds only secrets, so it is not shown."
+    keys["fields"] = fields if safe is None else safe
     blank = {argument.name for argument in undescribed_arguments(tool)}
     return Entry(keys, tool, [entry for entry in inputs if entry.name in blank])
 

@@ -1,12 +1,14 @@
-"""Proposes the `fields` of a large reply."""
+"""Proposes the `fields` of a reply that is large, or that holds secrets."""
 
 import re
 
+from toolc.core.secret_names import holds_secret, is_marked_secret, name_within
 from toolc.openapi.replies import Field, Reply
 
 # For a list's records and for a lone one: the most values to leave alone, and the most to keep.
 _IN_A_LIST, _ALONE = (12, 10), (25, 25)
-_LEVELS = 3
+_LEVELS, _SECRET_LEVELS = 3, 5
+_MOST_SAFE_FIELDS = 50
 # What is worth most comes first.
 _TELLING = [
     re.compile(pattern)
@@ -39,6 +41,45 @@ def proposed_fields(reply: Reply, paged: Field | None) -> list[str]:
         return _dotted([path[len(paged.path) :] for path in chosen])
     # What stands beside the list may be its count, or the way to the next page.
     return _dotted([*chosen, *(field.path for field in beside)]) if chosen else []
+
+
+def without_secrets(reply: Reply, roots: list[Field], chosen: list[str]) -> list[str] | None:
+    """Narrow the `chosen` fields, or else all. None means that they show no secret."""
+    wanted = [tuple(path.split(".")) for path in chosen]
+    safe: list[tuple[str, ...]] = []
+    has_secret = False
+
+    def visit(field: Field, name: str, above: list[object]) -> None:
+        nonlocal has_secret
+        path = field.path
+        is_inside = (
+            not wanted or ".".join(path) in chosen or any(path[: len(w)] == w for w in wanted)
+        )
+        if not (is_inside or any(w[: len(path)] == path for w in wanted)):
+            return
+        schema = (reply.item(field) if field.kind == "array" else field).schema
+        children, first = _inside(reply, field), len(safe)
+        if path and (
+            is_marked_secret(field.schema) or (not children and holds_secret(name, schema))
+        ):
+            has_secret = True
+            return
+        had_secret, has_secret = has_secret, False
+        if len(path) < _SECRET_LEVELS and not any(
+            schema.get("properties", ()) is it for it in above
+        ):
+            for child in children:
+                visit(child, name_within(name, child.path[-1]), [*above, schema.get("properties")])
+        if is_inside and path and not has_secret:
+            safe[first:] = [path]
+        has_secret |= had_secret
+
+    for root in roots:
+        visit(Field((), root.schema), "", [])
+    # Where records hold records that hold secrets, only those nearest the top are spelt out.
+    nearest = sorted(safe, key=len)[:_MOST_SAFE_FIELDS]
+    safe = [path for path in safe if len(path) <= 2 or path in nearest]
+    return list(dict.fromkeys(_dotted(safe))) if has_secret else None
 
 
 def _dotted(paths: list[tuple[str, ...]]) -> list[str]:

@@ -13,6 +13,7 @@ from toolc.commands.starter.writing import write_sections
 from toolc.core.code import identifier, snake_case
 from toolc.core.diagnostics import Problem, Span
 from toolc.core.naming import variable_name
+from toolc.core.secret_names import holds_secret
 from toolc.core.sources import Node
 from toolc.expressions.compiler import CONSTANTS
 from toolc.reading.specs import Specs
@@ -25,7 +26,6 @@ _RESERVED = MySQL.Generator.RESERVED_KEYWORDS | {
     initially isnull nothing notnull offset only overlaps placing raise returning session_user
     similar some symmetric tablesample transaction user variadic verbose""".split()
 }
-_PRIVATE = re.compile(r"password|passwd|secret|token|api_?key|(^|_)(hash|salt)$")
 _ARGUMENTS: dict[str, dict[str, str]] = {
     "integer": {"type": "integer"},
     "number": {"type": "number"},
@@ -120,7 +120,9 @@ def _argument(column: Column) -> dict[str, str]:
 
 
 def _is_private(column: Column) -> bool:
-    return _PRIVATE.search(snake_case(column.name)) is not None
+    # In a table, a lone `hash` is most often a password's.
+    schema = _ARGUMENTS.get("date" if column.kind == "time" else column.kind, {})
+    return column.name.lower() == "hash" or holds_secret(column.name, schema)
 
 
 def _words(name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from toolc.core.diagnostics import Place, Span, listed
+from toolc.core.secret_names import holds_secret, is_marked_secret, secret_kind
 from toolc.core.sources import Node
 from toolc.ir import SERVER_DEFAULT, Argument, Schema, Tool
 from toolc.lint.english.text import is_placeholder
@@ -136,3 +137,23 @@ def _listed_values(text: str) -> list[str]:
         return []
     values = [value for value in re.findall(_VALUE, found[1]) if value not in ("or", "and")]
     return [value.strip("`'\"") for value in values]
+
+
+@rule("secret-argument", severity="info")
+def secret_argument(subject: Subject) -> Iterator[Finding]:
+    """An argument is named like a password or a key, so the model would have to know one.
+
+    Whatever the model writes goes to its provider, and into the preview of a draft. Read your own
+    credentials from `secrets`. If the user is meant to give this one, say so with
+    `format: password`.
+    """
+    for argument, schema, _ in subject.arguments:
+        is_password = secret_kind(argument.name) == "password" and holds_secret(
+            argument.name, schema
+        )
+        if is_password and not is_marked_secret(schema):
+            yield Finding(
+                f"The model has to write `{argument.name}`, which looks like a secret.",
+                "Read it from `secrets`, or mark it with `format: password`.",
+                argument.place,
+            )
