@@ -118,7 +118,10 @@ def _forms(word: str) -> set[str]:
 
 def _is_subject(verb: str, following: list[str]) -> bool:
     nouns = _REPORTS if verb in _DESTROYS else _REPORTS | _RECORDS
-    return not nouns.isdisjoint(following[-1:])
+    # A cancel policy is read, but `deletePolicy` deletes one.
+    if verb in ("delete", "remove"):
+        nouns -= {"fee", "fees", "policy", "quote"}
+    return not nouns.isdisjoint([*following[:1], *following[-1:]])
 
 
 def _sentence_writes(words: list[str]) -> bool | None:
