@@ -16,6 +16,7 @@ from toolc.expressions.shapes import INTEGER
 from toolc.expressions.templates import Key
 from toolc.expressions.usage import RULE
 from toolc.ir import Effect
+from toolc.reading.side_effects import request_writes
 from toolc.reading.syntax import term
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
 from toolc.runtime.data.csv_reader import CsvSettings
@@ -136,7 +137,9 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
     writes = (
         _is_mutation(node["graphql"], node)
         if "graphql" in node
-        else method.upper() not in READ_METHODS
+        else request_writes(
+            method.upper(), target.text("url") or node.text(method), node.get("query")
+        )
     )
     is_link, written = "url" in target, target.text("url") or node.text(method).partition("?")[0]
     return Request(
