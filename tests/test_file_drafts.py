@@ -179,6 +179,8 @@ tools:
         as: found
         freeze: true
       - each: found
+        # Gitea on SQLite fails uploads that overlap.
+        concurrency: 1
         request:
           service: gitea
           post: "/repos/{context.repo:path}/issues/2/assets"
