@@ -7,9 +7,11 @@ CATALOG = r"""
   "context": {
     "user_id": {
       "type": "string",
-      "description": "The signed-in customer."
+      "description": "The signed-in customer. A visitor has none.",
+      "default": null
     }
   },
+  "read_context": ["user_id"],
   "services": {
     "fx": {
       "credentials": "api_key (env FX_KEY) {\"env\":\"FX_KEY\",\"query\":\"access_key\"} or none"
@@ -77,7 +79,7 @@ CATALOG = r"""
       "questions": ["Has anyone answered my ticket?"],
       "context": ["user_id"],
       "servers": ["https://desk.example.com/v1"],
-      "effects": [{"does": "GET /tickets", "service": "desk", "context": ["user_id"]}]
+      "effects": [{"does": "require context.user_id", "context": ["user_id"]}, {"does": "GET /tickets", "service": "desk", "context": ["user_id"]}]
     },
     "create_ticket": {
       "description": "Create a support ticket for the customer. Use when the user wants a person to look into a problem. Do NOT use when a help article answers it, or they have a ticket about it already.",
@@ -96,12 +98,12 @@ CATALOG = r"""
       "servers": ["https://desk.example.com/v1"],
       "writes": ["POST"],
       "confirm": true,
-      "revision": "2:07b5e718c964b0ae",
+      "revision": "2:d922597368a7c8a5",
       "limits": {
         "per_day": 10,
         "per": "user_id"
       },
-      "effects": [{"does": "GET /tickets", "service": "desk", "context": ["user_id"]}, {"does": "require len(open_tickets) < 5", "context": ["user_id"]}, {"does": "POST /tickets", "service": "desk", "writes": true, "context": ["user_id"]}]
+      "effects": [{"does": "require context.user_id", "context": ["user_id"]}, {"does": "GET /tickets", "service": "desk", "context": ["user_id"]}, {"does": "require len(open_tickets) < 5", "context": ["user_id"]}, {"does": "POST /tickets", "service": "desk", "writes": true, "context": ["user_id"]}]
     },
     "shipping_price": {
       "description": "Calculate the price and arrival date of shipping one parcel. Use when the user asks what delivery costs or how long it takes. Do NOT use when they ask about an order already placed; use order_status.",
@@ -202,7 +204,7 @@ CATALOG = r"""
       "questions": ["Where is my order 1042?"],
       "context": ["user_id"],
       "servers": ["https://shop.example.com/api"],
-      "effects": [{"does": "GET /customers/{context.user_id}/orders/{number}", "service": "shop", "context": ["user_id"]}]
+      "effects": [{"does": "require context.user_id", "context": ["user_id"]}, {"does": "GET /customers/{context.user_id}/orders/{number}", "service": "shop", "context": ["user_id"]}]
     },
     "check_bulb_fits": {
       "description": "Check whether a bulb is compatible with a lamp. Use when the user asks if a bulb fits or works with a lamp. Do NOT use when either product is from another shop.",

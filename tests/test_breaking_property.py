@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 
 from toolc.commands.breaking.changes import count_breaking
 from toolc.commands.breaking.schemas import schema_changes
-from toolc.runtime.data.exact import load_json
+from toolc.runtime.scalars import load_json
 
 SCALARS = [None, True, -1, 0, 1, 2, 3, 1.5, "", "a", "b", "ab", "abc"]
 FEW = [None, 1, 2, "a"]

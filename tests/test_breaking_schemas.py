@@ -3,7 +3,7 @@ import json
 import pytest
 
 from toolc.commands.breaking.schemas import schema_changes
-from toolc.runtime.data.exact import load_json
+from toolc.runtime.scalars import load_json
 
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
 

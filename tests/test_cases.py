@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from toolc.pipeline.importing import imported
-from toolc.runtime.data.constraints import comparable
+from toolc.runtime.validation.constraints import comparable
 
 CASES = sorted(Path(__file__).parent.glob("cases/*/*.expect.json"))
 

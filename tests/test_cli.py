@@ -8,7 +8,7 @@ import pytest
 
 from support import ROOT, call
 from toolc.core.sources import read
-from toolc.runtime.toolset.definitions import PROVIDERS
+from toolc.runtime.providers.definitions import PROVIDERS
 
 DESK = ROOT / "specs/openapi/helpdesk.yaml"
 SPEC = """

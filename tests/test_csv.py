@@ -10,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import call
-from toolc.runtime.data.columns import distinct_names
-from toolc.runtime.data.csv_reader import CsvError, CsvSettings, parse_csv
+from toolc.runtime.csv_reader import CsvError, CsvSettings, distinct_names, parse_csv
 
 VISITS = [{"page": "home", "visits": 40}, {"page": "shop", "visits": 7}]
 PEOPLE = [{"name": "Ada", "city": "Paris"}, {"name": "Bob", "city": "Rome"}]

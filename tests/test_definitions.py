@@ -6,10 +6,10 @@ from jsonschema import Draft202012Validator
 
 from support import call
 from toolc.pipeline.importing import imported
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.schemas import subschemas
-from toolc.runtime.data.validation import checked_arguments
-from toolc.runtime.toolset.definitions import PROVIDERS, for_one_request, tool_definition
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.providers.definitions import PROVIDERS, for_one_request, tool_definition
+from toolc.runtime.schemas import subschemas
+from toolc.runtime.validation.arguments import checked_arguments
 
 TEXT, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 NODE = {"$ref": "#/$defs/Node"}

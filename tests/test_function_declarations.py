@@ -90,7 +90,7 @@ def test_work_is_counted(project, server, expression):
     }
     package = project.build(yaml.safe_dump({"services": {"api": {}}, "tools": {"t": tool}}))
     # At a twentieth of the limit, it takes a twentieth of the time to get there.
-    runtime_module(package, "call.state").MAX_WORK //= 20
+    runtime_module(package, "call").MAX_WORK //= 20
     server.script({"json": {"many": [0] * 150, "deep": {"a": [[1] * 9] * 300}, "big": 10**399}})
     result = call(package, "t", {"page": "<b>a</b> " * 9000, "blank": "a\n" * 2000})
     assert "too much data" in result.text

@@ -6,7 +6,7 @@ import json
 import jsonschema
 
 from support import call
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 
 SPEC = """
 services: {api: {}}

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolc.runtime.data.backtracking import backtracker
-from toolc.runtime.data.patterns import SlowPattern, matcher, needs_regex
+from toolc.runtime.validation.patterns import SlowPattern, backtracker, matcher, needs_regex
 
 
 def match_finder(pattern):

@@ -4,7 +4,7 @@ import zlib
 import pytest
 
 from support import call
-from toolc.runtime.data.layout import lay_out
+from toolc.runtime.layout import lay_out
 
 SPEC = "services: {api: {}}\ntools:\n  t: {description: Get it., request: {service: api, get: /}}\n"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from toolc.runtime.toolset.search import SearchIndex
+from toolc.runtime.search.keywords import SearchIndex
 
 INDEX = SearchIndex(
     [

@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import call
-from toolc.runtime.data import constraints
-from toolc.runtime.data.checker import OutOfSteps
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
+from toolc.runtime.validation import constraints
+from toolc.runtime.validation.arguments import check_value
+from toolc.runtime.validation.validator import OutOfSteps
 
 KEYS = st.sampled_from(["a", "b", "ab"])
 NUMBERS = st.integers(-1, 3) | st.sampled_from([0.5, 2.0, -0.0, 1.5])

@@ -2,8 +2,7 @@
 """The tools as an MCP server. Run this module with `python -m`; `--help` lists its options."""
 
 from .. import TOOLS as _ALL_TOOLS
-from ..runtime.hosts.mcp import McpServers, mcp_tools
-from ..runtime.hosts.mcp_serving import http_app, run_command
+from ..runtime.hosts.mcp import McpServers, http_app, mcp_tools, run_command
 
 TOOLS = mcp_tools(_ALL_TOOLS.offered())
 create_server = McpServers(_ALL_TOOLS).create_server

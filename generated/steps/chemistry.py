@@ -4,7 +4,7 @@
 import re
 from decimal import Decimal
 
-from ..runtime.data.errors import ToolError
+from ..runtime.api import ToolError
 
 
 def formula_mass(formula: str, masses: dict[str, Decimal]) -> Decimal:

@@ -4,7 +4,7 @@ The product is the `toolc` command. `File` and `ToolError` are here for the file
 a build points their import at the generated package's own classes.
 """
 
-from toolc.runtime.data.errors import ToolError
-from toolc.runtime.data.files import File
+from toolc.runtime.errors import ToolError
+from toolc.runtime.files import File
 
 __all__ = ["File", "ToolError"]

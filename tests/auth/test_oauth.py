@@ -195,7 +195,7 @@ def test_each_user_s_token_is_exchanged_and_goes_nowhere_else(project, issuer, c
     caplog.set_level(logging.DEBUG)
     issuer.users = {"own-token-of-ada": "ada", "own-token-of-bob": "bob"}
     package = project.build(EXCHANGE.replace("Say who.,", "Say who., cache: 60,"))
-    acting_as = runtime_module(package, "call.identity").acting_as
+    acting_as = runtime_module(package, "context").acting_as
 
     async def ask(name):
         with acting_as(f"own-token-of-{name}"):
@@ -245,9 +245,7 @@ def test_a_file_that_cannot_be_written_leaves_the_token_in_the_store(
     package = project.build(REFRESH)
     assert package.TOOLS["me"].args_model
     # Permissions would not stop a test that runs as root.
-    monkeypatch.setattr(
-        runtime_module(package, "http.auth.refreshing"), "_written", lambda *_: False
-    )
+    monkeypatch.setattr(runtime_module(package, "http.auth.oauth2"), "_written", lambda *_: False)
     for _ in range(2):
         assert call(package, "me").text == "ada"
         issuer.access.clear()

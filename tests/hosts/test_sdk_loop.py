@@ -7,7 +7,7 @@ import botocore.session
 import botocore.validate
 import pytest
 
-from toolc.runtime.toolset.definitions import tool_definition
+from toolc.runtime.providers.definitions import tool_definition
 
 SPEC = """
 services: {api: {}}

@@ -5,7 +5,7 @@ from types import ModuleType, SimpleNamespace
 
 from rich.text import Text
 
-from toolc.runtime.hosts.vedana_messages import can_show, show
+from toolc.runtime.hosts.vedana.messages import can_show, show
 
 
 def test_the_terminal_shows_markup_in_a_preview_as_it_is(monkeypatch):

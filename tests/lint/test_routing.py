@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toolc.lint.routing import Router
-from toolc.runtime.toolset.search import SearchIndex
+from toolc.runtime.search.keywords import SearchIndex
 
 TEXT = st.lists(st.sampled_from("red green blue order orders ordinal get list".split())).map(
     " ".join

@@ -52,7 +52,7 @@ class Clock:
     """Puts a package at a chosen time, where sleeping takes none."""
 
     def __init__(self, package, now):
-        module = runtime_module(package, "call.world")
+        module = runtime_module(package, "environment")
         self.now, world = now, module.World()
         world.now, world.sleep = lambda: self.now, self.sleep
         self.running = module.using_world(world)

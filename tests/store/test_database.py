@@ -129,7 +129,7 @@ def test_content_of_a_later_version_is_ignored(project, store):
 def test_version_1_can_read_a_draft_with_frozen_values(project, store):
     package = project.build(SPEC)
     known = {"preview": "", "arguments": {}, "context": {"a": 1}, "revision": "", "write": ""}
-    drafts = runtime_module(package, "store.drafts").DraftStore("shop")
+    drafts = runtime_module(package, "drafts.records").DraftStore("shop")
     id = asyncio.run(drafts.add("order", None, 60, **known, kept={"now": 5}))
     assert {*json.loads(sql(store, "SELECT content FROM toolc_drafts")[0][0])} == {*known}
     draft = asyncio.run(package.drafts.get(id))

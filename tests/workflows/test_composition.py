@@ -247,7 +247,7 @@ def test_nested_lists_of_steps_share_one_bound(project):
           many: {hidden: true, steps: [{each: "range(200)", call: one, max_items: 200}], result: x}
           t: {description: Do it., steps: [{each: "range(200)", call: many, max_items: 200}], result: x}
     """)
-    runtime_module(package, "call.state").MAX_ACTIONS = 1500
+    runtime_module(package, "call").MAX_ACTIONS = 1500
     assert "may take 1,500 requests and steps" in call(package, "t").text
 
 

@@ -7,11 +7,19 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..call.state import charge
-from ..data.exact import is_number, read_number
-from ..data.marked import stands_for_list
-from ..data.scalars import scalar_text
-from .values import are_words, as_number, as_text, charge_whole, key_for, listed_items
+from ..call import charge
+from ..scalars import is_number, read_number, scalar_text
+from ..string_types import boolean_of, stands_for_list, structured
+from .values import (
+    are_words,
+    as_number,
+    as_text,
+    charge_whole,
+    key_for,
+    listed_items,
+    may_be_list,
+    text_or_list,
+)
 
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -49,15 +57,21 @@ def _comparable(left: str, right: str) -> tuple[str, str]:
 
 
 def same_text(left: Any, right: Any) -> bool:
-    """Compare where one side is text by its declaration, and so equals no number."""
-    return (
-        equals(left, right) if isinstance(left, str) and isinstance(right, str) else left is right
-    )
+    """Compare where one side is declared as text. "7" then equals 7, but "007" does not."""
+    if isinstance(left, str) and isinstance(right, str):
+        return equals(left, right)
+    if any(side is None or isinstance(side, dict | list) for side in (left, right)):
+        return left is right
+    return scalar_text(left) == scalar_text(right)
 
 
 def equals(left: Any, right: Any) -> bool:
     if isinstance(left, str) and isinstance(right, str):
         left, right = _comparable(left, right)
+    elif isinstance(left, str) and isinstance(right, bool):
+        left = boolean_of(left)
+    elif isinstance(right, str) and isinstance(left, bool):
+        right = boolean_of(right)
     elif isinstance(left, str) and is_number(right):
         left = read_number(left)
     elif isinstance(right, str) and is_number(left):
@@ -77,19 +91,30 @@ def compare(left: Any, sign: str, right: Any, left_name: str, right_name: str) -
     return _ORDERINGS[sign](as_number(left, left_name), as_number(right, right_name))
 
 
-def is_in(item: Any, container: Any, name: str) -> bool:
+def is_in(item: Any, container: Any, name: str, same: Callable[[Any, Any], bool] = equals) -> bool:
+    """`same` is what `==` would compare the item and an element with."""
+    if isinstance(container, str) and not stands_for_list(container):
+        charge_whole(item)
+        found = item is not None and scalar_text(item) in as_text(container, name)
+        if may_be_list(container):
+            as_list = [container] if structured(container) is container else structured(container)
+            if found != is_in(item, as_list, name, same):
+                raise text_or_list(container, name)
+        return found
     if isinstance(container, dict):
         charge_whole(item)
         return item is not None and key_for(item, container) in container
-    if isinstance(container, str) and not stands_for_list(container):
-        charge_whole(item)
-        return item is not None and scalar_text(item) in as_text(container, name)
     items = listed_items(container, name)
     if instant := instant_key(item):
         charge(2 * len(items))
         return instant in map(instant_key, items)
     charge(len(items) * (1 + charge_whole(item)) // 20)
-    return item in items
+    if item in items:
+        return True
+    # Only text and what is not text can be equal without Python finding them so.
+    others = [other for other in items if isinstance(other, str) != isinstance(item, str)]
+    charge(len(others) // 2)
+    return any(same(item, other) for other in others)
 
 
 def as_ordered(value: Any, name: str) -> Any:

@@ -4,14 +4,15 @@
 `name` is the expression as it is written in the spec, so that an error can say which it was.
 """
 
+from decimal import Decimal
 from typing import Any
 
-from ..call.state import charge, current_call
-from ..data.errors import ToolError
-from ..data.exact import MAX_DIGITS, brief, in_range, is_number, read_number
-from ..data.files import File
-from ..data.marked import XmlRecord, XmlText, stands_for_list
-from ..data.scalars import scalar_text
+from ..call import charge, current_call
+from ..errors import ToolError
+from ..escaping import JsonText
+from ..files import File
+from ..scalars import MAX_DIGITS, brief, in_range, is_number, read_number, scalar_text
+from ..string_types import BodyText, XmlRecord, XmlText, stands_for_list, structured
 
 
 def wrong_value(value: Any, name: str, wanted: str) -> ToolError:
@@ -27,6 +28,7 @@ def get(value: Any, *keys: Any) -> Any:
             continue
         if value is None or key is None:
             return None
+        value = structured(value)
         if isinstance(value, XmlRecord | XmlText) and is_number(key):
             value = [value]
         if isinstance(value, File) and key in value.fields():
@@ -59,8 +61,27 @@ def sliced(value: Any, name: str, start: int | None, stop: int | None, step: int
         raise ToolError(f"`{name}` cannot be sliced with a step of 0.")
     is_text = isinstance(value, str) and not stands_for_list(value)
     part = (value if is_text else listed_items(value, name))[start:stop:step]
+    if may_be_list(value) and [part] != listed_items(value, name)[start:stop:step]:
+        raise text_or_list(value, name)
     charge(len(part) // 100)
     return part
+
+
+def may_be_list(value: Any) -> bool:
+    """Tell whether a text may stand for a list, with nothing to say which it is."""
+    if isinstance(value, XmlText):
+        return not value.is_listed
+    return isinstance(value, BodyText) and value.data is not None
+
+
+def text_or_list(value: Any, name: str) -> ToolError:
+    if isinstance(value, XmlText):
+        found, setting = "one XML element, which may be text or a list of one", "reply.lists"
+    else:
+        found, setting = "labelled as text, but holds data", "reply.format"
+    return ToolError(
+        f"`{name}` is {found}. The spec should say which with `{setting}`, or write `text({name})`."
+    )
 
 
 def as_number(value: Any, name: str) -> Any:
@@ -92,7 +113,9 @@ def as_text(value: Any, name: str) -> str:
 def printed(value: Any) -> str:
     if isinstance(value, File):
         current_call().described.add(str(value).lower())
-    return scalar_text(value)
+    if isinstance(value, str):
+        return value
+    return JsonText(scalar_text(value)) if isinstance(value, int | Decimal) else scalar_text(value)
 
 
 def as_list(value: Any, name: str) -> list[Any]:
@@ -103,6 +126,7 @@ def as_list(value: Any, name: str) -> list[Any]:
 
 
 def listed_items(value: Any, name: str) -> list[Any]:
+    value = structured(value)
     if isinstance(value, list):
         return value
     if isinstance(value, XmlRecord | XmlText):
@@ -114,6 +138,7 @@ def listed_items(value: Any, name: str) -> list[Any]:
 
 def as_items(value: Any, name: str) -> list[Any]:
     """Return the items of a result or a page, where an object in a list's place is a mistake."""
+    value = structured(value)
     if isinstance(value, dict) and not isinstance(value, XmlRecord):
         raise wrong_value(value, name, "a list")
     return listed_items(value, name)

@@ -8,13 +8,12 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ..call.state import LOG
-from ..call.world import world
-from ..data.file_forms import file_label
-from ..data.files import File
-from ..toolset.tools import Tool
-from ..toolset.toolsets import Toolset
-from .saving import save_file
+from ..call import LOG
+from ..environment import world
+from ..files import File, file_label
+from ..tool import Tool
+from ..toolset import Toolset
+from .common import save_file
 
 FaradayHandler = Callable[..., Awaitable[dict[str, Any]]]
 

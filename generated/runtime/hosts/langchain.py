@@ -8,16 +8,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from ..call.background import run_sync
-from ..call.context import context
-from ..data.errors import StoreError
-from ..toolset.approval import Drafts
-from ..toolset.model_files import PDF, file_base64, file_records, for_model, media_type
-from ..toolset.providers import member_of
-from ..toolset.results import Result
-from ..toolset.tools import Tool
-from ..toolset.toolsets import Toolset
-from .adapting import NOT_SHOWN, PausedCall, awaiting, context_from, framework, stops_at_draft
+from ..context import context
+from ..drafts.approval import Drafts
+from ..errors import StoreError
+from ..providers.files import PDF, file_base64, file_records, for_model, media_type
+from ..providers.stop_reasons import member_of, stop_reason, unfinished_error
+from ..results import Result
+from ..threads import run_sync
+from ..tool import Tool
+from ..toolset import Toolset
+from .common import NOT_SHOWN, PausedCall, awaiting, context_from, framework, stops_at_draft
 
 _REQUIREMENT = "langchain>=1.7"
 _core_tools = framework("langchain_core.tools", _REQUIREMENT)
@@ -118,6 +118,8 @@ class _Approval:
         return f"{__name__}.approval"
 
     def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        if error := _unfinished(request):
+            return error
         if not _is_reviewed(request):
             return handler(request)
         with _reviewing(request) as review:
@@ -131,6 +133,8 @@ class _Approval:
         return refusal
 
     async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
+        if error := _unfinished(request):
+            return error
         if not _is_reviewed(request):
             return await handler(request)
         with _reviewing(request) as review:
@@ -142,6 +146,22 @@ class _Approval:
                 return await handler(request)
         await request.tool._drafts.reject(shown["draft_id"])
         return refusal
+
+
+def _unfinished(request: Any) -> Any:
+    """Return the answer to a call that was cut off, whose partial JSON LangChain has completed."""
+    asking, id = _asking_messages(request), request.tool_call["id"]
+    if not (asking and isinstance(request.tool, LangChainTool)):
+        return None
+    reason = stop_reason(asking[-1].response_metadata)
+    if not (text := unfinished_error(reason, is_last=asking[-1].tool_calls[-1]["id"] == id)):
+        return None
+    messages = framework("langchain_core.messages", _REQUIREMENT)
+    return messages.ToolMessage(text, tool_call_id=id, name=request.tool.name, status="error")
+
+
+def _asking_messages(request: Any) -> list[Any]:
+    return [m for m in member_of(request.state, "messages") if getattr(m, "tool_calls", None)]
 
 
 def _is_reviewed(request: Any) -> bool:
@@ -157,7 +177,7 @@ def _draft_in(message: Any) -> dict[str, str] | None:
 def _reviewing(request: Any) -> Iterator[_Review]:
     thread = request.runtime.config.get("configurable", {}).get("thread_id")
     # Some models use one call id again and again, but each of their messages has its own.
-    asking = [m.id for m in member_of(request.state, "messages") if getattr(m, "tool_calls", None)]
+    asking = [message.id for message in _asking_messages(request)]
     review = _Review((thread, asking[-1:], request.tool_call["id"]))
     token = _REVIEW.set(review)
     try:
@@ -176,8 +196,10 @@ def _ask(request: Any, preview: str) -> Any:
 
 
 def _run_contexts() -> list[Any]:
-    sources = [_runnables.ensure_config()["configurable"]]
     # The tools also work with langchain-core alone, where there is no graph.
-    if graph := sys.modules.get("langgraph.runtime"):
-        sources.append(getattr(graph.get_runtime(), "context", None))
-    return sources
+    graph = sys.modules.get("langgraph.runtime")
+    runtime = graph.get_runtime() if graph else None
+    if server := getattr(runtime, "server_info", None):
+        # Under LangGraph's server, the HTTP caller writes the run's configuration and its context.
+        return [{"user_id": server.user.identity}] if server.user else []
+    return [_runnables.ensure_config()["configurable"], getattr(runtime, "context", None)]

@@ -5,15 +5,16 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..call.context import context
-from ..data.errors import StoreError
-from ..store.drafts import Draft
-from ..toolset.approval import Drafts
-from ..toolset.model_files import file_records, for_model, media_type
-from ..toolset.results import Result
-from ..toolset.tools import Tool
-from ..toolset.toolsets import Toolset
-from .adapting import PausedCall, context_from, context_refusal, framework, stops_at_draft
+from ..context import context
+from ..drafts.approval import Drafts
+from ..drafts.records import Draft
+from ..errors import StoreError
+from ..providers.files import file_records, for_model, media_type
+from ..providers.stop_reasons import stop_reason, unfinished_error
+from ..results import Result
+from ..tool import Tool
+from ..toolset import Toolset
+from .common import PausedCall, context_from, context_refusal, framework, stops_at_draft
 
 _pydantic_ai = framework("pydantic_ai", "pydantic-ai-slim>=2.82")
 
@@ -26,6 +27,8 @@ def pydantic_ai_tools(tools: Toolset) -> list[Any]:
 
 def _adapted(tool: Tool, drafts: Drafts) -> Any:
     async def run(ctx: Any, /, **arguments: Any) -> Any:
+        if error := _unfinished(ctx):
+            raise _pydantic_ai.ToolFailed(error)
         with context(**context_from(tool, ctx.deps)):
             try:
                 confirmed = stops_at_draft(tool)
@@ -83,6 +86,12 @@ def _asking(ctx: Any) -> tuple[Any, Any]:
             if part.tool_call_id == ctx.tool_call_id:
                 return message, part.args_as_dict()
     return None, None
+
+
+def _unfinished(ctx: Any) -> str | None:
+    message = _asking(ctx)[0]
+    is_last = message is not None and message.tool_calls[-1].tool_call_id == ctx.tool_call_id
+    return unfinished_error(stop_reason(message), is_last)
 
 
 def _made_for(message: Any, made: list[Draft]) -> Draft | None:

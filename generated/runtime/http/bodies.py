@@ -2,20 +2,22 @@
 """Request bodies. The same values always give the same bytes, which approval relies on."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from mimetypes import guess_extension
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ..data.arguments import plain
-from ..data.errors import ToolError
-from ..data.exact import brief, dump_json
-from ..data.file_forms import file_from_text, file_type
-from ..data.files import File
-from ..functions.sendable import text_to_send
-from .pieces import Body, Pieces, body_digest, joined_body
-from .styles import Styled, encode_pairs, header_value, wire_text
+from ..errors import ArgumentError, ToolError
+from ..escaping import Composed, escaped, file_from_text
+from ..files import File, file_type, media_type_of
+from ..functions.attachments import as_file
+from ..functions.outgoing import text_to_send
+from ..models import plain
+from ..scalars import brief, dump_json
+from ..string_types import structured
+from .body_stream import Body, Pieces, body_digest, joined_body
+from .parameters import Styled, encode_pairs, header_value, wire_text
 
 # Characters beyond ASCII, as a form spells them in UTF-8.
 _ESCAPED = re.compile("(%[89A-F][0-9A-F])+")
@@ -23,12 +25,13 @@ _ESCAPED = re.compile("(%[89A-F][0-9A-F])+")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Part:
-    """A part of a multipart body. With a file name, text or a `data:` URL is a file too."""
+    """A part of a multipart body. With a file name, text is a file too."""
 
     content: Any
     filename: str | None = None
     content_type: str | None = None
-    # Whether that name and type give way to a file's own.
+    # True for an operation's file input. That name and type then give way to a file's own, and
+    # text may be a `data:` URL, as the input's description says.
     is_default: bool = False
     # If it need not be a file: the texts that go as ordinary fields, as other values then do.
     plain_text: str | None = None
@@ -46,25 +49,31 @@ def unless_empty(fields: Mapping[str, Any]) -> Mapping[str, Any] | None:
 
 
 def file_bytes(content: Any) -> bytes | None:
-    return None if content is None else _file_of(plain(content)).content
+    """Return the content of an operation's binary body."""
+    return None if content is None else _file_of(plain(content), "", may_be_url=True).content
 
 
-def _file_of(value: Any) -> File:
-    return value if isinstance(value, File) else file_from_text(wire_text(value))
+def _file_of(value: Any, media_type: str, may_be_url: bool) -> File:
+    if isinstance(value, File):
+        return value
+    return file_from_text(wire_text(value), media_type, may_be_url)
 
 
-def encode_body(kind: str, value: Any, content_type: str | None) -> tuple[Body, str]:
-    """Return the bytes and their content type."""
+def encode_body(
+    kind: str, value: Any, content_type: str | None, header: str = ""
+) -> tuple[Body, str]:
+    """Return the bytes and their content type. `header` is the spec's own `Content-Type`."""
     if kind == "json":
-        text = text_to_send(dump_json(plain(value)))
+        text = text_to_send(dump_json(plain(structured(value))))
         return _encoded(text, content_type), content_type or "application/json"
     if kind == "file":
-        return joined_body([value.content]), _label(content_type or file_type(value))
+        file = as_file(value, header)
+        return joined_body([file.content]), _label(content_type or file_type(file))
     if kind == "content":
-        data = (
-            value if isinstance(value, bytes) else _encoded(wire_text(plain(value)), content_type)
-        )
-        return joined_body([data]), content_type or "text/plain; charset=utf-8"
+        label = header or content_type or ""
+        if not isinstance(value, bytes):
+            value = _encoded(escaped(wire_text(plain(value)), label), label)
+        return joined_body([value]), content_type or "text/plain; charset=utf-8"
     fields = value if isinstance(value, Mapping) else plain(value)
     if not isinstance(fields, Mapping):
         raise ToolError(f"A {kind} body must be an object.")
@@ -110,13 +119,13 @@ def _multipart_parts(name: str, given: Any) -> Iterator[tuple[bytes, bytes]]:
         elif filename is not None:
             if isinstance(item, dict) and item is not value:
                 raise ToolError(f"The part `{name}` is rows, not a file. See `reply.format: file`.")
-            file = _file_of(item)
+            file = _file_of(item, media_type_of(str(filename), content_type), part.is_default)
             data, content_type = file.content, file.content_type or content_type or file_type(file)
-        elif is_json or isinstance(item, dict | list):
+        elif (is_json and not isinstance(item, Composed)) or isinstance(item, dict | list):
             content_type = content_type or "application/json"
             data = text_to_send(dump_json(item)).encode()
         else:
-            data = _encoded(wire_text(item), content_type)
+            data = _encoded(escaped(wire_text(item), content_type or ""), content_type)
         if part.is_default and "." not in str(filename) and "octet" not in str(content_type):
             # Servers choose how to read an upload by the ending of its name.
             filename = f"{filename}{guess_extension(str(content_type).partition(';')[0]) or ''}"
@@ -145,3 +154,50 @@ def _label(content_type: str) -> str:
 def _part_name(name: str) -> str:
     escapes = {'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "%5C"}
     return f'"{name.translate(str.maketrans(escapes))}"'
+
+
+FieldRule = Callable[[str, Any], Any]
+
+
+def shaped_fields(
+    body: Any, rules: Mapping[str, FieldRule | None], others: FieldRule | None = None
+) -> Any:
+    """Give each field of a form, whose keys the model chose, its own type or style."""
+    fields = plain(body)
+    if not isinstance(fields, dict):
+        return fields
+    return {
+        name: rule(name, value) if (rule := rules.get(name, others)) else value
+        for name, value in fields.items()
+    }
+
+
+def has_any_field(body: Any, names: Collection[str]) -> bool:
+    fields = plain(body)
+    return isinstance(fields, dict) and any(fields.get(name) is not None for name in names)
+
+
+def with_extra_fields(
+    fields: Mapping[str, Any] | None, extra: Any, declared: Collection[str]
+) -> Mapping[str, Any] | None:
+    """A declared key has a check of its own, and may be fixed or hidden, so it is no extra one."""
+    for name in extra or ():
+        if name in declared:
+            raise ArgumentError(f"{brief(name)} cannot be given as an extra field.")
+    return {**(fields or {}), **extra} if extra else fields
+
+
+def joined_within(items: Any, delimiters: Sequence[str]) -> Any:
+    """Turn each list inside a list into text, with one delimiter for each level."""
+    if not isinstance(items, list) or not delimiters:
+        return items
+    return [
+        delimiters[0].join(map(wire_text, joined_within(item, delimiters[1:])))
+        if isinstance(item, list)
+        else item
+        for item in items
+    ]
+
+
+def json_lines(items: Any, mark: str = "") -> str | None:
+    return None if items is None else "".join(f"{mark}{dump_json(it)}\n" for it in plain(items))

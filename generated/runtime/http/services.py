@@ -8,19 +8,19 @@ from urllib.parse import quote
 
 import httpx
 
-from ..call.blanking import BLANK
-from ..call.secrets import Secret
-from ..call.state import DEFAULT_TIMEOUT, current_call
-from ..call.world import world
-from ..data.errors import ToolError
-from ..data.marked import unblanked
-from ..store.limits import Limits
-from .auth.scheme import Scheme
+from ..call import DEFAULT_TIMEOUT, current_call
+from ..environment import world
+from ..errors import ToolError
+from ..gate import READ_METHODS
+from ..redaction import BLANK
+from ..secrets import Secret
+from ..store.budgets import Limits
+from ..string_types import unblanked
+from .auth_scheme import Scheme
 from .bodies import Part, encode_body
-from .exchange import Message
-from .methods import READ_METHODS
-from .pieces import body_parts
-from .styles import COOKIE_CHARACTERS, Styled, encode_pairs, header_value
+from .body_stream import body_parts
+from .parameters import COOKIE_CHARACTERS, Styled, encode_pairs, header_value
+from .retries import Message
 
 _BODY_KINDS = ("json", "form", "multipart", "content", "file")
 
@@ -48,9 +48,13 @@ class RequestOptions(TypedDict, total=False):
     success: Callable[[Any], object]
     # Is given the status and the headers of each reply.
     meta: dict[str, Any]
+    # What the schema says that the reply is: `list` or `record`.
+    reply_kind: str
     reply_format: str
     reply_charset: str
     reply_lists: Collection[str]
+    # The fields of `CsvSettings`.
+    reply_csv: Mapping[str, Any]
     # Overrides what the method implies.
     writes: bool
 
@@ -112,6 +116,9 @@ class Service:
         signed = [text for scheme in self.credentials() for text in scheme.identity()]
         return [self.url(), *signed, *(s.find() for s in (*self.header_secrets(), *self.sends))]
 
+    def target(self) -> str:
+        return str(httpx.URL(self.url()).copy_with(userinfo=b""))
+
     def header_secrets(self) -> list[Secret]:
         return [value for value in self.headers.values() if isinstance(value, Secret)]
 
@@ -160,10 +167,6 @@ class Request:
             message = Message(self.method, self.service.url() + self.path)
         message.query += encode_pairs(options.get("query", {}))
         message.cookies = encode_pairs(options.get("cookies", {}), COOKIE_CHARACTERS)
-        for kind in _BODY_KINDS:
-            if (body := options.get(kind)) is not None:
-                message.body, label = encode_body(kind, body, options.get("content_type"))
-                message.headers["content-type"] = label
         for headers in (
             self.service.headers,
             options.get("service_headers", {}),
@@ -176,6 +179,11 @@ class Request:
                     value = header_value(name, given)
                 if value is not None:
                     message.headers[name.lower()] = value
+        header = message.headers.get("content-type", "")
+        for kind in _BODY_KINDS:
+            if (body := options.get(kind)) is not None:
+                message.body, label = encode_body(kind, body, options.get("content_type"), header)
+                message.headers.setdefault("content-type", label)
         return message
 
 

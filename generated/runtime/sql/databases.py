@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote
 
-from ..call.secrets import Secret
-from ..call.state import DEFAULT_TIMEOUT, current_call
-from ..call.world import world
-from ..data.errors import ToolError
-from ..store.limits import Limits
+from ..call import DEFAULT_TIMEOUT, current_call
+from ..environment import world
+from ..errors import ToolError
+from ..secrets import Secret
+from ..store.budgets import Limits
 from .pool import SqlConnection
 
-# A shorter password is likely to be a word of the data too, and no message of ours holds it.
-_PASSWORD = re.compile(r"://[^:/@]*:(.{8,})@|\bpassword *= *'?([^ &']{8,})")
+_PASSWORD = re.compile(r"://[^:/@]*:(.+)@|\bpassword *= *'?([^ &']+)")
 _INSTALLED: set[str] = set()
 
 
@@ -57,6 +56,9 @@ class SqlDatabase(ABC):
         for secret in _secrets_in(address):
             secrets.hide(secret)
         return address
+
+    def target(self) -> str:
+        return self.located()
 
     def identity(self) -> list[str]:
         return [self.located()]

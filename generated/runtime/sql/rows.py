@@ -8,10 +8,10 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from ..data.errors import ToolError
-from ..data.exact import brief, in_range, is_number, load_json, read_number
-from ..data.files import File
-from ..data.scalars import scalar_text
+from ..csv_reader import distinct_names
+from ..errors import ToolError
+from ..files import File
+from ..scalars import brief, in_range, is_number, load_json, read_number, scalar_text
 from .statements import SqlQuery
 
 _BYTES = "application/octet-stream"
@@ -41,18 +41,6 @@ class SqlRows:
             if not self.has_more:
                 self.rows.append(row)
                 self.size = size
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """Number the columns that share a name, so that none is lost: `id`, `id_2`."""
-    names, given = list(names), dict[str, None]()
-    for name in names:
-        unique, number = name, 1
-        while unique in given or (number > 1 and unique in names):
-            number += 1
-            unique = f"{name}_{number}"
-        given[unique] = None
-    return list(given)
 
 
 def row_records(found: SqlRows, query: SqlQuery, by_position: bool) -> list[dict[str, Any]]:

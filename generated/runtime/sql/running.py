@@ -7,13 +7,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..call.background import in_thread
-from ..call.computing import LIGHT_DATA, action, computed
-from ..call.gate import Intent, Write
-from ..call.state import count_action, current_call
-from ..call.world import world
-from ..data.errors import ToolError
-from ..data.exact import dump_json, shorten
+from ..call import count_action, current_call
+from ..environment import world
+from ..errors import ToolError
+from ..gate import Intent, Write
+from ..scalars import dump_json, shorten
+from ..threads import LIGHT_DATA, computed, in_thread
+from ..truncation import SHOWN, ListLimit, Need
 from .databases import SqlDatabase
 from .pool import SqlConnection, SqlRefusal, pool_for
 from .rows import SqlRows, row_records
@@ -22,16 +22,17 @@ from .statements import SqlPart, SqlQuery, flat_parts, sql_text
 # A pooled connection that is silent for longer than this is replaced.
 _PING_SECONDS = 2
 _CONNECTING_THREADS = 32
+_DEFAULT_ROWS, _MOST_ROWS = 100, 100_000
 _COUNTED = re.compile(r"(?i)\s*(insert|update|delete)\b")
 
 
-@action
 async def run_sql(
     database: SqlDatabase,
     *statements: Sequence[SqlPart],
     columns: Mapping[str, str] | None = None,
     by_position: bool = True,
-    max_rows: int = 100,
+    max_rows: int | None = None,
+    need: Need = SHOWN,
     timeout: float | None = None,
     writes: bool = False,
     alters_session: bool = False,
@@ -42,12 +43,13 @@ async def run_sql(
     call, write = current_call(), Write(0)
     flat = await computed(lambda: [list(flat_parts(s, database.in_nothing)) for s in statements])
     timeout = timeout or database.timeout
+    limit = ListLimit("max_rows", max_rows, _DEFAULT_ROWS, _MOST_ROWS, need)
     query = SqlQuery(
         database.name,
         flat,
         writes,
         timeout,
-        max_rows,
+        limit.value,
         database.max_bytes,
         columns or {},
         alters_session,
@@ -70,8 +72,8 @@ async def run_sql(
     has_more = bool(last and last.has_more)
     if has_more:
         kept = "row is" if len(records) == 1 else f"{len(records):,} rows are"
-        if (note := f"[Only the first {kept} included; there are more.]") not in call.notes:
-            call.notes.append(note)
+        cause = f"`max_reply_bytes` is {database.max_bytes:,}" if len(records) < limit.value else ""
+        limit.reached(len(records), f"[Only the first {kept} included; there are more.]", cause)
     count = sum(rows.changed for rows in found) if writes else len(records)
     if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
         call.gate.idle_writes += 1

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..data.arguments import plain
-from ..data.errors import ToolError
-from ..data.exact import brief
-from ..data.files import File
-from ..data.marked import unblanked
+from ..errors import ToolError
+from ..files import File
+from ..models import plain
+from ..scalars import brief
+from ..string_types import unblanked
 
 # Well within what each of the databases takes in one statement.
 _MAX_LIST = 10_000

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from ..call.background import in_thread
+from ..threads import in_thread
 from .pool import SqlConnection, SqlRefusal
 from .rows import SqlRows
 from .statements import Bound, SqlQuery

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..call.blanking import without_address
-from ..data.errors import StoreError
+from ..errors import StoreError
+from ..redaction import without_address
 
 SILENCE_SECONDS = 5
 _LIBPQ_KEYS = "host hostaddr port dbname user password service".split()
@@ -63,6 +63,14 @@ class Connection:
             self._driver.execute(f"{sql}; COMMIT")
         else:
             self.execute(sql, *values)
+
+    def create_table(self, name: str, columns: str) -> None:
+        """Add a table that older code has no use for, and so leave the store's version as it is."""
+        if self._is_postgres:
+            if self.execute("SELECT to_regclass(?)", name).fetchone()[0]:
+                return
+            self.execute("SELECT pg_advisory_xact_lock(hashtext('toolc_schema'))")
+        self.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
 
     def prune(self, table: str, column: str, before: float) -> None:
         row, skip = ("ctid", "FOR UPDATE SKIP LOCKED") if self._is_postgres else ("rowid", "")

@@ -14,9 +14,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from ..call.state import LOG
-from ..call.world import world
-from ..data.errors import StoreError, ToolError
+from ..call import LOG
+from ..environment import world
+from ..errors import StoreError, ToolError
 from .connection import POSTGRES, SILENCE_SECONDS, Connection, is_busy
 
 _Outcome = TypeVar("_Outcome")
@@ -67,6 +67,21 @@ class Database:
         self, work: Callable[[Connection], _Outcome], *, writes: bool = True, fact: str = ""
     ) -> _Outcome:
         """Work that records a `fact` is tried until it is stored, even if its caller has left."""
+        answer = self.submit(work, writes=writes, fact=fact)
+        try:
+            async with asyncio.timeout(SILENCE_SECONDS if fact else PATIENCE_SECONDS):
+                return await asyncio.wrap_future(answer)
+        except ToolError:
+            raise
+        except Exception as error:
+            LOG.error("The store cannot be used: %s", str(error) or "it is locked or too slow")
+            message = "The store of drafts and budgets cannot be reached; see the host's log."
+            raise StoreError(message) from None
+
+    def submit(
+        self, work: Callable[[Connection], _Outcome], *, writes: bool = True, fact: str = ""
+    ) -> Future[_Outcome]:
+        """Begin a transaction without waiting for it."""
         if os.getpid() != self._owner:
             raise StoreError("This call began in another process.")
         job = _Job(work, writes, fact)
@@ -77,15 +92,7 @@ class Database:
                 target = self._serve if self._threads else self._watch
                 self._threads.append(threading.Thread(None, target, "toolc-store", daemon=True))
                 self._threads[-1].start()
-        try:
-            async with asyncio.timeout(SILENCE_SECONDS if fact else PATIENCE_SECONDS):
-                return await asyncio.wrap_future(job.answer)
-        except ToolError:
-            raise
-        except Exception as error:
-            LOG.error("The store cannot be used: %s", str(error) or "it is locked or too slow")
-            message = "The store of drafts and budgets cannot be reached; see the host's log."
-            raise StoreError(message) from None
+        return job.answer
 
     def close(self) -> None:
         """Wait briefly for what is not yet stored, and let go. A later use opens it again."""
@@ -169,8 +176,12 @@ class Database:
 _DATABASES: dict[tuple[int, str], Database] = {}
 
 
-def open_store() -> Database:
-    address = world().variable("TOOLC_STORE") or str(_state_folder() / "toolc" / "store.db")
+def store_address() -> str:
+    return world().variable("TOOLC_STORE") or str(_state_folder() / "toolc" / "store.db")
+
+
+def open_store(address: str | None = None) -> Database:
+    address = address or store_address()
     # A forked process has neither its parent's threads nor a right to its connections.
     key = (os.getpid(), address)
     return _DATABASES.get(key) or _DATABASES.setdefault(key, Database(address))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from toolc.core.code import snake_case
 from toolc.ir import Argument, Tool
-from toolc.runtime.call.state import DEFAULT_MAX_CHARS
+from toolc.runtime.call import DEFAULT_MAX_CHARS
 
 _SIZE = re.compile(
     r"(page_?)?(limit|size|count)|per_?page|\w+_per_page|page_?len(gth)?|top|first|take|rows"

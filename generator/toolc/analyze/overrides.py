@@ -4,7 +4,7 @@ from toolc.core.diagnostics import did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.ir import Tool
 from toolc.reading.workspace import Workspace
-from toolc.runtime.data.schemas import schema_types
+from toolc.runtime.schemas import schema_types
 
 # Faraday keeps a built-in's definition, so a replacement gets these arguments and no others.
 _FARADAY_SEARCH = {

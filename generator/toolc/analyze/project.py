@@ -9,12 +9,13 @@ from typing import Any
 
 from toolc.analyze.salvage import errors_behind
 from toolc.analyze.services import check_sign_in_context, read_service
+from toolc.analyze.tool_cache import ToolCache
 from toolc.analyze.tools import derived_tool, written_tool
 from toolc.core.code import Symbol, Text, call
 from toolc.core.diagnostics import Diagnostic, Place, Problem, Progress, did_you_mean, has_errors
 from toolc.core.naming import constant_name
 from toolc.core.sources import Node
-from toolc.expressions import HEAVY_NAMES, Shape, Value, shape_of_value
+from toolc.expressions import ANY, Shape, Value, shape_of_value
 from toolc.expressions.watches import Watches
 from toolc.ir import Project, Service, Tool
 from toolc.openapi import Operation
@@ -32,7 +33,11 @@ _MAX_CALL_DEPTH = 10
 
 
 def analyze(
-    specs: Specs, output: Path, progress: Progress, watches: Watches | None = None
+    specs: Specs,
+    output: Path,
+    progress: Progress,
+    watches: Watches | None = None,
+    cache: ToolCache | None = None,
 ) -> tuple[Project, list[Diagnostic]]:
     workspace = Workspace(specs, output, watches)
     for node in specs.sound("types").values():
@@ -45,7 +50,13 @@ def analyze(
             workspace.services[name] = read_service(workspace, name, node)
     check_sign_in_context(workspace)
     tables = _read_tables(workspace)
-    tools = _WrittenTools(workspace).read_all()
+    taken = [*tables, *(secret.constant for secret in workspace.secrets.values())]
+    for name, entry in workspace.services.items():
+        taken.append(constant_name(name, taken))
+        entry.service = replace(entry.service, constant=taken[-1])
+    if cache:
+        cache.open(workspace)
+    tools = _WrittenTools(workspace, cache).read_all()
     for name, node in specs.sections["tools"].items():
         if ("tools", name) in specs.broken and isinstance(node.value, dict):
             with _findings_of(workspace, name, None):
@@ -63,7 +74,6 @@ def analyze(
         hidden_tools=tuple(tool for name, tool in tools.items() if name in hidden),
         unread_tools=tuple(name for name in specs.sections["tools"] if name not in tools),
         context=workspace.context,
-        slow_functions=HEAVY_NAMES,
         tables=tables,
         secrets=tuple(workspace.secrets.values()),
         python_files=tuple(workspace.python_files.values()),
@@ -74,7 +84,8 @@ def analyze(
 class _WrittenTools:
     """Reads each tool once. One that another calls is read first."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cache: ToolCache | None) -> None:
+        self._cache = cache
         self._workspace = workspace
         self._nodes = workspace.specs.sound("tools")
         self._open: list[str] = []
@@ -91,6 +102,9 @@ class _WrittenTools:
     def _read(self, name: str) -> None:
         if name not in self._depths:
             self._depths[name], workspace = 0, self._workspace
+            if self._cache and (tool := self._cache.tool(name, self._nodes[name])):
+                workspace.tools[name] = tool, ANY
+                return
             self._open.append(name)
             with _findings_of(workspace, name, None), workspace.reporting():
                 workspace.tools[name] = written_tool(workspace, name, self._nodes[name])

@@ -13,7 +13,7 @@ from toolc.core.sources import Node
 from toolc.ir import Tool
 from toolc.openapi import Operation
 from toolc.reading.workspace import Workspace
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 
 _VERSION = 2
 # These say nothing of what a call does.

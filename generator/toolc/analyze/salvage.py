@@ -12,7 +12,7 @@ from toolc.analyze.tools import written_tool
 from toolc.core.diagnostics import Diagnostic
 from toolc.core.sources import Node
 from toolc.reading.workspace import Workspace
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 from toolc.spec.validation import validate
 
 _MOST_CUTS = 10

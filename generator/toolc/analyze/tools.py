@@ -16,6 +16,7 @@ from toolc.expressions import ANY, Shape
 from toolc.expressions.shapes import COMPOSED, either
 from toolc.expressions.templates import forgotten_braces
 from toolc.ir import Origin, Step, Tool
+from toolc.ir.steps import effects_of
 from toolc.openapi import Operation
 from toolc.openapi.references import every_mapping
 from toolc.reading.arguments import Arguments
@@ -48,7 +49,8 @@ def derived_tool(
     steps, _ = _read_steps(reader, [step], node.holding({}))
     description = node["summary"] if "summary" in node else node["description"]
     origin = Origin(node, description, imported=True, bulk=entry.node["operations"])
-    return _completed(Tool(name, operation.description, origin, steps=steps), reader, None)
+    tool = Tool(name, operation.description, origin, steps=steps, effects=effects_of(steps))
+    return _completed(replace(tool, file=workspace.specs.name_of(entry.node)), reader, None)
 
 
 def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Shape]:
@@ -77,6 +79,8 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
         avoid_when=_AVOID_WHEN.sub("", " ".join(node.text("avoid_when").split())),
         questions=tuple(node.get("questions", ())),
         steps=steps,
+        effects=effects_of(steps),
+        file=workspace.specs.name_of(node),
         output=output_schema(data.or_null() if reader.ends_early else data) if data else None,
         ends_early=reader.ends_early,
         result_templates=tuple(result_templates(node["result"])),

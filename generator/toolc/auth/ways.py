@@ -8,7 +8,7 @@ from toolc.ir import Schema, Scheme
 from toolc.reading.secrets import one_key
 from toolc.reading.syntax import SECRET_KEYS, mapping, of
 from toolc.reading.workspace import ServiceEntry, Workspace
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 
 _Read = Callable[[Node, Workspace, ServiceEntry], Scheme]
 

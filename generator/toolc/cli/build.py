@@ -2,7 +2,7 @@
 
 import gc
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,10 @@ from toolc.cli.common import format_option, locate, progress_bar, specs_argument
 from toolc.core.diagnostics import Diagnostic, Problem, Span, counted, has_errors
 
 if TYPE_CHECKING:
+    from toolc.core.cache import Cache
     from toolc.core.diagnostics import Progress
     from toolc.core.settings import Settings
-    from toolc.pipeline.memo import BuildMemo
+    from toolc.pipeline.memo import LastBuild
     from toolc.pipeline.output import Change
     from toolc.pipeline.stages import Checked
 
@@ -75,33 +76,40 @@ class _Build:
     remembers: bool = True
 
     def run(self) -> bool:
+        from toolc.core.cache import Cache
         from toolc.core.sources.reading import collector_paused
-        from toolc.pipeline.memo import BuildMemo
+        from toolc.core.sources.text import observing_reads
+        from toolc.pipeline.memo import LastBuild
 
         path, settings = locate(self.specs)
         target = self.single_file or self.output or settings.output
         request = (self.specs, target, bool(self.single_file), self.strict, self.format)
         trees = [path, *filter(None, [settings.templates])]
-        memo = BuildMemo((request, settings.file.text), trees, target)
         # The paths in an annotation depend on more than the files.
         is_plain = self.remembers and self.format in ("text", "json")
-        if said := is_plain and memo.recall():
-            self._say(said["findings"], f"{target} is up to date with {said['summary']}.")
-            return True
-        with memo.watching(), collector_paused():
-            return self._build(path, settings, target, memo)
+        with Cache() as cache:
+            last = LastBuild(cache, (request, settings.file.text), trees, target)
+            if said := is_plain and last.report():
+                self._say(said["findings"], f"{target} is up to date with {said['summary']}.")
+                return True
+            with observing_reads(last.note_input), collector_paused():
+                return self._build(path, settings, target, cache, last)
 
-    def _build(self, path: Path, settings: "Settings", target: Path, memo: "BuildMemo") -> bool:
+    def _build(
+        self, path: Path, settings: "Settings", target: Path, cache: "Cache", last: "LastBuild"
+    ) -> bool:
         from toolc.cli.reports import echo, formatted, tally
+        from toolc.emit import requirements, with_handlers
         from toolc.pipeline import stages
 
         changes: list[Change] | None = None
         files: dict[Path, str] = {}
         with progress_bar() as progress:
             folder = target.parent if self.single_file else target
-            checked = stages.check(path, settings, folder, progress)
+            checked = stages.check(path, settings, folder, progress, cache=cache)
             found = stages.in_order(stages.summarised(checked.diagnostics))
             if checked.ok and not (self.strict and any(d.severity == "warning" for d in found)):
+                checked = replace(checked, project=with_handlers(checked.project))
                 try:
                     files, changes = self._generate(checked, settings, target, progress)
                 except Problem as problem:
@@ -116,9 +124,7 @@ class _Build:
             counted(len(checked.project.tools), "tool"),
             f" ({tally(found)})" * bool(found),
         )
-        needed = sorted({name for service in checked.project.services for name in service.requires})
-        if any("import regex\n" in text for text in files.values()):
-            needed.append("regex")
+        needed = requirements(checked.project)
         if needed and changes is not None:
             counts += f". Where they run, they need `pip install {shlex.join(needed)}`"
         if changes is None:
@@ -130,7 +136,7 @@ class _Build:
         findings = formatted(found, self.format)
         self._say(findings, f"{outcome}{counts}.")
         if went_well := changes is not None and not has_errors(found):
-            memo.remember(files, {"findings": findings, "summary": tools + counts})
+            last.save(files, {"findings": findings, "summary": tools + counts})
         return went_well
 
     def _say(self, findings: str, outcome: str) -> None:

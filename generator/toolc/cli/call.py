@@ -78,7 +78,7 @@ def command(
         with package.context(**values), ExitStack() as stack:
             found = find_tool(package, tool)
             given = _with_nulls(given, found.parameters) if isinstance(given, dict) else given
-            supplied = runtime_module(package, "call.context").supplied_context
+            supplied = runtime_module(package, "context").supplied_context
             declared = {name: (supplied(name), s) for name, s in checked.project.context.items()}
             watching = package, watches.sites, SecretArguments(given, found.parameters, declared)
             recorder = stack.enter_context(recording(*watching)) if record else None
@@ -102,7 +102,7 @@ def command(
 
 def _with_nulls(given: dict[str, Any], parameters: dict[str, Any]) -> dict[str, Any]:
     """Read `name=null` as null, unless the argument takes text and no null."""
-    from toolc.runtime.data.validation import check_value
+    from toolc.runtime.validation.arguments import check_value
 
     def is_null(name: str) -> bool:
         schema = {**parameters["properties"].get(name, {}), "$defs": parameters.get("$defs", {})}

@@ -58,7 +58,7 @@ def list_drafts(package: Path | None, user: str | None, every: bool) -> None:
 def show(id: str, package: Path | None, user: str | None) -> None:
     """Show a draft in full."""
     from toolc.cli.reports import echo
-    from toolc.runtime.data.exact import dump_json
+    from toolc.runtime.scalars import dump_json
 
     with _opened(package) as generated:
         draft = _find(generated, id, user)
@@ -105,8 +105,7 @@ def approve(
         generated.context(**named_values(context) | context_files(generated, files)),
     ):
         result = _decide(generated, generated.drafts.approve, id, user)
-        # A package that an earlier release built has no files.
-        save_files(getattr(result, "files", ()), save)
+        save_files(result.files, save)
 
 
 @command.command("reject")

@@ -217,8 +217,8 @@ def _earlier_run(path: Path, measured: "Measured") -> "Run":
 
 
 def _load_search_model() -> None:
-    from toolc.runtime.toolset.meaning import load_search_model
-    from toolc.runtime.toolset.sentence_model import SearchError
+    from toolc.runtime.search.embeddings import load_search_model
+    from toolc.runtime.search.sentence_model import SearchError
 
     try:
         load_search_model()

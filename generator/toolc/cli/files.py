@@ -23,10 +23,8 @@ save_option = click.option(
 
 def context_files(package: Any, pairs: Iterable[str]) -> dict[str, Any]:
     from toolc.core.diagnostics import did_you_mean
-    from toolc.runtime.data.file_digests import takes_files
-    from toolc.runtime.data.file_forms import file_type
-    from toolc.runtime.data.files import File
-    from toolc.runtime.data.schemas import schema_types
+    from toolc.runtime.files import File, file_type, takes_files
+    from toolc.runtime.schemas import schema_types
 
     found: dict[str, Any] = {}
     for name, sign, path in (pair.partition("=") for pair in pairs):
@@ -61,8 +59,8 @@ def prepare_folder(folder: Path | None) -> None:
 
 def save_files(files: Iterable[Any], folder: Path | None) -> None:
     from toolc.cli.reports import echo
-    from toolc.runtime.data.file_forms import file_label
-    from toolc.runtime.hosts.saving import save_file
+    from toolc.runtime.files import file_label
+    from toolc.runtime.hosts.common import save_file
 
     for file in files:
         if folder is None:

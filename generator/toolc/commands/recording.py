@@ -22,11 +22,11 @@ from toolc.core.sources import Node
 from toolc.expressions.watches import Site
 from toolc.ir import Tool
 from toolc.pipeline.importing import runtime_module
-from toolc.runtime.call.context import context_variable
-from toolc.runtime.call.world import World
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.exact import load_json
-from toolc.runtime.data.validation import checked_arguments
+from toolc.runtime.context import context_variable
+from toolc.runtime.environment import World
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.scalars import load_json
+from toolc.runtime.validation.arguments import checked_arguments
 
 # These describe a transfer that a test does not repeat.
 _NEVER_RECORDED = frozenset(("content-encoding", "transfer-encoding"))
@@ -99,7 +99,7 @@ class Recorder(World):
         return super().watch(kind, subject)
 
     def _call(self) -> Any:
-        return runtime_module(self._package, "call.state").current_call()
+        return runtime_module(self._package, "call").current_call()
 
     def _scrub(self, text: str) -> str:
         return str(self._call().secrets.scrub(text))
@@ -156,7 +156,7 @@ def _replace(reply: dict[str, Any], content: dict[str, Any]) -> None:
 def recording(package: Any, sites: list[Site], secrets: SecretArguments) -> Iterator[Recorder]:
     """Collect the replies that tools get. A token service's reply takes another path."""
     recorder = Recorder(package, sites, secrets)
-    with runtime_module(package, "call.world").using_world(recorder):
+    with runtime_module(package, "environment").using_world(recorder):
         yield recorder
 
 

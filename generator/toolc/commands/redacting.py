@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 from toolc.core.code import snake_case
 from toolc.core.secret_names import is_flag, name_within, secret_kind
-from toolc.runtime.data.csv_reader import split_csv
+from toolc.runtime.csv_reader import split_csv
 
 # A shorter value is a word, as in `token: USDT` or `session: morning`.
 _TOKEN_CHARS = 10

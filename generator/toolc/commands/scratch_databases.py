@@ -12,9 +12,9 @@ from toolc.core.diagnostics import did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.pipeline.importing import runtime_module
 from toolc.reading.specs import Specs
-from toolc.runtime.data.constraints import comparable
-from toolc.runtime.data.exact import dump_json, load_json
+from toolc.runtime.scalars import dump_json, load_json
 from toolc.runtime.sql.sqlite import sqlite_value
+from toolc.runtime.validation.constraints import comparable
 from toolc.sql.migrations import schema_files
 
 Fault = tuple[Node, str, str]

@@ -14,9 +14,8 @@ from typing import Any
 import httpx
 
 from toolc.core.sources import Node
-from toolc.runtime.data.exact import dump_json, shorten
-from toolc.runtime.data.files import File
-from toolc.runtime.data.scalars import scalar_text
+from toolc.runtime.files import File
+from toolc.runtime.scalars import dump_json, scalar_text, shorten
 
 _MOST_RECORDED_BYTES = 20_000
 _MOST_SCRIPTED_BYTES = 100_000_000

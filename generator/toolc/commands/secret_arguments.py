@@ -8,10 +8,10 @@ from typing import Any
 from toolc.commands.redacting import is_credential
 from toolc.core.secret_names import is_marked_secret, name_within
 from toolc.expressions.watches import Site
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.exact import load_json
-from toolc.runtime.data.schemas import Schema, reference_name
-from toolc.runtime.data.validation import checked_arguments
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.scalars import load_json
+from toolc.runtime.schemas import Schema, reference_name
+from toolc.runtime.validation.arguments import checked_arguments
 
 
 class SecretArguments:

@@ -28,10 +28,9 @@ from toolc.core.sources import Node
 from toolc.ir import Project
 from toolc.pipeline.importing import runtime_module, scratch_folder
 from toolc.pipeline.stages import Checked
-from toolc.runtime.call.world import Network, World
-from toolc.runtime.data.constraints import comparable
-from toolc.runtime.data.exact import dump_json, load_json
-from toolc.runtime.data.scalars import scalar_text
+from toolc.runtime.environment import Network, World
+from toolc.runtime.scalars import dump_json, load_json, scalar_text
+from toolc.runtime.validation.constraints import comparable
 
 TEST_BASE_URL = "http://service.test"
 
@@ -137,7 +136,7 @@ def run_tests(
     package: Any, checked: Checked, tests: list[SpecTest], observer: Observer | None = None
 ) -> Iterator[Verdict]:
     observer = observer or Observer()
-    using_world = runtime_module(package, "call.world").using_world
+    using_world = runtime_module(package, "environment").using_world
     addresses = {service.variable: TEST_BASE_URL for service in checked.project.services}
     with scratch_folder() as folder:
         for number, test in enumerate(tests):
@@ -178,7 +177,7 @@ class _StoreAt(World):
 def close_store(package: Any, path: str) -> None:
     """Let go of a scratch store, whose threads and file would otherwise stay open."""
     if os.path.exists(path):
-        with runtime_module(package, "call.world").using_world(_StoreAt(path)):
+        with runtime_module(package, "environment").using_world(_StoreAt(path)):
             runtime_module(package, "store.database").open_store().close()
 
 

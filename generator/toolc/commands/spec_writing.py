@@ -12,7 +12,7 @@ from toolc.core.diagnostics import Problem
 from toolc.core.sources import Node, parse, read_text
 from toolc.core.sources.saving import edited_bytes, replace_file
 from toolc.core.sources.scalars import plain_scalar
-from toolc.runtime.data.exact import number_text
+from toolc.runtime.scalars import number_text
 
 
 class _Dumper(yaml.SafeDumper):

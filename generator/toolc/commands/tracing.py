@@ -13,8 +13,8 @@ from toolc.commands.secret_arguments import SecretArguments
 from toolc.core.diagnostics import counted
 from toolc.expressions.watches import Site
 from toolc.pipeline.importing import runtime_module
-from toolc.runtime.call.world import World
-from toolc.runtime.data.exact import dump_json, load_json, shorten
+from toolc.runtime.environment import World
+from toolc.runtime.scalars import dump_json, load_json, shorten
 from toolc.steps.kinds import KINDS
 
 _LINE_CHARS = 400
@@ -43,7 +43,7 @@ class Tracer(World):
 
     def __init__(self, package: Any, sites: list[Site], secrets: SecretArguments) -> None:
         self._package, self._sites, self._secrets = package, sites, secrets
-        self._outer = self._runtime("call.world").world()
+        self._outer = self._runtime("environment").world()
         self.network, self.max_branches = self._outer.network, self._outer.max_branches
         self._calls: list[Any] = []
         self._entries: list[_Entry] = []
@@ -130,7 +130,7 @@ class Tracer(World):
 
     def _peek(self, reply: Any) -> Any:
         """Reading a reply may add a note to the result, which a trace must not change."""
-        notes = self._runtime("call.state").current_call().notes
+        notes = self._runtime("call").current_call().notes
         count = len(notes)
         try:
             return copy.copy(reply).data
@@ -168,7 +168,7 @@ class Tracer(World):
             self._add(f"{where} {site.key} {written}", "true" if value else "false")
 
     def _add(self, what: str, outcome: str) -> _Entry:
-        call = self._runtime("toolset.execution").CURRENT_EXECUTION.get().call
+        call = self._runtime("execution").CURRENT_EXECUTION.get().call
         if not any(call is known for known in self._calls):
             self._entries += [_Entry("On approval:")] * bool(self._calls)
             self._calls, self._open = [*self._calls, call], []
@@ -181,7 +181,7 @@ class Tracer(World):
 
     def _branch(self) -> str:
         with suppress(ImportError):
-            return str(self._runtime("call.keeping").BRANCH.get())
+            return str(self._runtime("drafts.snapshots").BRANCH.get())
         return ""
 
     def _plain(self, value: Any) -> Any:
@@ -192,7 +192,7 @@ class Tracer(World):
                 return [described(item) for item in part]
             return str(part) if isinstance(part, self._package.File) else part
 
-        return described(self._runtime("data.arguments").plain(value))
+        return described(self._runtime("models").plain(value))
 
     def _runtime(self, module: str) -> Any:
         return runtime_module(self._package, module)
@@ -205,7 +205,7 @@ def tracing(
     """Show the trace of the calls in the block, however it ends."""
     tracer = Tracer(package, sites, secrets)
     try:
-        with runtime_module(package, "call.world").using_world(tracer):
+        with runtime_module(package, "environment").using_world(tracer):
             yield
     finally:
         for line in tracer.lines():

@@ -9,6 +9,7 @@ import json
 import keyword
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeAlias
@@ -63,6 +64,41 @@ class Group:
 
 # A plain `str` is trusted source, and a tuple is its parts one after another.
 Code: TypeAlias = str | Text | FString | Group | tuple["Code", ...]
+
+
+class Source:
+    """Statements, with the names that they need imported."""
+
+    def __init__(self, indent: int = 0) -> None:
+        self.symbols: set[str] = set()
+        self._lines: list[str] = []
+        self.indent = indent
+
+    def add(self, *parts: Code) -> None:
+        self.symbols.update(symbols(parts))
+        self._lines.append(" " * self.indent + render(parts, self.indent))
+
+    def insert(self, at: int, line: str) -> None:
+        if line or self._lines[at]:
+            self._lines.insert(at, line and " " * self.indent + line)
+
+    def blank(self, count: int = 1) -> None:
+        if self._lines and self._lines[-1] and not self._lines[-1].endswith(":"):
+            self._lines += [""] * count
+
+    def extend(self, other: "Source") -> None:
+        self.symbols |= other.symbols
+        self._lines += other._lines
+
+    @contextmanager
+    def block(self, *opening: Code) -> Iterator[None]:
+        self.add(*opening, ":")
+        self.indent += 4
+        yield
+        self.indent -= 4
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines)
 
 
 def call(function: Code, *args: Code, **keywords: Code | None) -> Code:

@@ -1,62 +1,35 @@
 """Python names for things in generated code, kept clear of every name that is already there."""
 
+import ast
 import functools
 import re
 import secrets
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from importlib import resources
 from pathlib import Path
 
 from toolc.core.code import identifier, snake_case
 
-_DEFINITION = re.compile(r"^(?:(?:async )?def |class )(\w+)|^(\w+)(?::[^=\n]+)? = ", re.M)
+RUNTIME_FOLDER = Path(str(resources.files("toolc.runtime")))
+# The runtime's public modules, apart from the adapters in `hosts`.
+PUBLIC_MODULES = {
+    "api": "api.py",
+    "http": "http/__init__.py",
+    "http.auth": "http/auth/__init__.py",
+    "sql": "sql/__init__.py",
+}
 # Spelt out because `dir(builtins)` differs between Python versions, and the output must not.
 _BUILTINS = frozenset(
-    [
-        "abs",
-        "all",
-        "any",
-        "bool",
-        "dict",
-        "float",
-        "id",
-        "int",
-        "len",
-        "list",
-        "math",
-        "max",
-        "min",
-        "object",
-        "range",
-        "set",
-        "str",
-        "sum",
-        "type",
-    ]
+    "abs all any bool dict float id int len list math max min object range set str sum type".split()
 )
 _MODEL_ATTRIBUTES = frozenset(
-    [
-        "bool",
-        "construct",
-        "copy",
-        "dict",
-        "from_orm",
-        "int",
-        "json",
-        "list",
-        "parse_file",
-        "parse_obj",
-        "parse_raw",
-        "schema",
-        "schema_json",
-        "str",
-        "update_forward_refs",
-        "validate",
-    ]
+    """bool construct copy dict from_orm int json list parse_file parse_obj parse_raw schema
+    schema_json str update_forward_refs validate""".split()
 )
 # What the templates define beside a project's own constants.
 _TEMPLATE_CONSTANTS = ("CATALOG", "EXTRA_TOOL_HANDLERS", "EXTRA_TOOLS", "HANDLER", "TOOLS")
 LIBRARY_NAMES = {
+    "Annotated": "typing",
     "Any": "typing",
     "Decimal": "decimal",
     "Field": "pydantic",
@@ -66,30 +39,33 @@ LIBRARY_NAMES = {
 
 
 @functools.cache
-def runtime_sources() -> dict[str, str]:
-    """The run-time modules' source, by path within their package."""
-    root = Path(str(resources.files("toolc.runtime")))
-    files = {file.relative_to(root).as_posix(): file for file in root.rglob("*.py")}
-    return {name: files[name].read_text("utf-8") for name in sorted(files)}
-
-
-def runtime_definitions() -> Iterator[tuple[str, str]]:
-    """Yield each public name that generated code could use, with the module that defines it."""
-    for path, source in runtime_sources().items():
-        for match in () if path.startswith("hosts/") else _DEFINITION.finditer(source):
-            if not (name := match[1] or match[2]).startswith("_"):
-                yield name, path.removesuffix(".py").replace("/", ".")
-
-
-@functools.cache
 def runtime_names() -> dict[str, str]:
-    return dict(runtime_definitions())
+    """Map each name that generated code may import from the runtime to its public module.
+
+    The modules are parsed, because importing httpx would slow every build.
+    """
+    names: dict[str, str] = {}
+    for module, path in PUBLIC_MODULES.items():
+        for statement in ast.parse((RUNTIME_FOLDER / path).read_bytes()).body:
+            match statement:
+                case ast.Assign([ast.Name("__all__")], listed):
+                    names |= dict.fromkeys(ast.literal_eval(listed), module)
+    return names
 
 
 @functools.cache
 def _reserved() -> frozenset[str]:
     return frozenset(
-        (*runtime_names(), *LIBRARY_NAMES, *_BUILTINS, "args", "broken", "request", "requests")
+        (
+            *runtime_names(),
+            *LIBRARY_NAMES,
+            *_BUILTINS,
+            "args",
+            "broken",
+            "reply",
+            "request",
+            "requests",
+        )
     )
 
 

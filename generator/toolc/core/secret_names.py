@@ -5,7 +5,7 @@ import re
 from typing import Literal
 
 from toolc.core.code import snake_case
-from toolc.runtime.data.schemas import Schema, schema_types
+from toolc.runtime.schemas import Schema, schema_types
 
 # A password is secret whatever its value, and so is a code, which may be a small number. A token
 # is long text. A handle, such as a `session_id`, may be a token or a mere id.

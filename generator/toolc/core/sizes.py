@@ -1,6 +1,6 @@
 """What a text costs a model. Each has a tokenizer of its own, so this is an estimate."""
 
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 
 _BYTES_PER_TOKEN = 4
 

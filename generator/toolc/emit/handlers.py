@@ -1,31 +1,54 @@
 """The function that does a tool's work. Its steps write themselves, so no kind is known here."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from toolc import ir
-from toolc.core.code import Code, Symbol, call, docstring, given, list_of, literal, seconds
-from toolc.core.naming import local_name
-from toolc.emit.source import Source
+from toolc.core.code import Code, Source, Symbol, call, docstring, given, list_of, literal, seconds
+from toolc.core.naming import class_name, local_name, step_module_alias
 
 
 def function_name(tool: ir.Tool) -> str:
     return local_name(tool.name)
 
 
-def write_handler(
-    source: Source,
-    tool: ir.Tool,
-    model: str,
-    constants: Mapping[str, str],
-    project: ir.Project,
-    imports: Mapping[str, str],
-) -> None:
-    """`constants` names the constant of each service.
+def model_name(tool_name: str) -> str:
+    return class_name(f"{tool_name}_args", ())
 
-    `imports` has the statement that loads each of the project's own files. Those run first thing
-    in a call, so that a missing dependency stops no other tool, and comes before any write.
+
+def with_handlers(project: ir.Project) -> ir.Project:
+    """Write the handler of each tool that the cache did not supply one for."""
+    services = {service.name: service for service in project.services}
+    modules = [file.module for file in project.python_files]
+
+    def completed(tool: ir.Tool) -> ir.Tool:
+        if tool.handler:
+            return tool
+        return replace(tool, handler=write_handler(tool, services, modules, project.stood_in))
+
+    tools, hidden = (
+        tuple(map(completed, project.tools)),
+        tuple(map(completed, project.hidden_tools)),
+    )
+    return replace(project, tools=tools, hidden_tools=hidden)
+
+
+def write_handler(
+    tool: ir.Tool,
+    all_services: Mapping[str, ir.Service],
+    modules: Collection[str] = (),
+    stood_in: Collection[str] = (),
+) -> Source:
+    """`modules` are the project's own Python files.
+
+    A call imports those first, so that a missing dependency stops no other tool, and comes before
+    any write.
     """
-    body = _Body(source, tool, constants, project.stood_in)
+    source, model = Source(), model_name(tool.name)
+    imports = {
+        step_module_alias(m): f"from ..steps import {m} as {step_module_alias(m)}" for m in modules
+    }
+    body = _Body(source, tool, all_services, stood_in)
     services = [body.service(effect) for effect in tool.effects if effect.service]
     if tool.summary:
         body.add(docstring(tool.summary, body.indent))
@@ -44,7 +67,6 @@ def write_handler(
         expires=given(tool.expires),
         max_chars=given(tool.max_chars),
         advice=given(tool.advice or None),
-        loops="True" if body.symbols & project.slow_functions else None,
         may_skip="True" if any(map(_may_be_skipped, tool.effects)) else None,
         cache=call("ResultCache", seconds(tool.cache) or "") if tool.cache else None,
     )
@@ -53,6 +75,7 @@ def write_handler(
     source.add("@", settings)
     source.add(call((f"async def {function_name(tool)}",), f"args: {model}"), " -> ", returned, ":")
     source.extend(body)
+    return source
 
 
 def _may_be_skipped(effect: ir.Effect) -> bool:
@@ -63,12 +86,16 @@ def _may_be_skipped(effect: ir.Effect) -> bool:
 
 class _Body(Source):
     def __init__(
-        self, module: Source, tool: ir.Tool, constants: Mapping[str, str], stood_in: Collection[str]
+        self,
+        module: Source,
+        tool: ir.Tool,
+        services: Mapping[str, ir.Service],
+        stood_in: Collection[str],
     ) -> None:
         super().__init__(module.indent + 4)
         self._module = module
         self._tool = tool
-        self._constants = constants
+        self._declared = services
         self._stood_in = stood_in
         self._services: dict[tuple[object, ...], Code] = {}
         self._taken = {*tool.variables, *tool.read_variables}
@@ -92,7 +119,7 @@ class _Body(Source):
     def service(self, effect: ir.Effect) -> Code:
         key = (effect.service, effect.base_url, effect.security, effect.secrets)
         if key not in self._services:
-            service: Code = Symbol(self._constants[str(effect.service)])
+            service: Code = Symbol(self._declared[str(effect.service)].constant)
             if effect.base_url or effect.security is not None or effect.secrets:
                 sends = [Symbol(secret.constant) for secret in effect.secrets]
                 security = None if effect.security is None else literal(effect.security)

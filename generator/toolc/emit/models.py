@@ -1,19 +1,19 @@
-"""A tool's argument models.
+"""A tool's argument models, which datamodel-code-generator writes.
 
-The schema check is the gate, and a model is the typed view of what has passed it. So a model is
-never stricter than its schema, and has no type that would let pydantic change a value.
+The library gets a schema of allow-listed keywords, because some others become imports in its
+output. Its classes are printed again by our printer, so that they are escaped and laid out like the
+rest of the file.
 """
 
-import json
-import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+import ast
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
 from toolc.core.code import (
     Code,
     Group,
+    Source,
     Symbol,
     Text,
     call,
@@ -23,246 +23,203 @@ from toolc.core.code import (
     literal,
     symbols,
 )
-from toolc.core.naming import class_name, field_names
-from toolc.emit.field_types import NESTED, FieldTypes
-from toolc.emit.source import Source
-from toolc.ir import Schema, Tool
-from toolc.runtime.data.constraints import json_type
-from toolc.runtime.data.exact import is_number
-from toolc.runtime.data.schemas import reference_name, schema_types
+from toolc.emit.model_schemas import REST, Field, Model, ModelSchemas, ModelSpec
+from toolc.ir import Schema
+from toolc.runtime.scalars import is_number
+from toolc.runtime.validation.constraints import json_type
 
-_LONGEST_LITERAL = 100
-_BOUNDS = {
-    "string": ("minLength", "maxLength"),
-    "array": ("minItems", "maxItems"),
-    **dict.fromkeys(
-        ("integer", "number"), ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-    ),
+__all__ = ["ModelSpec", "write_models"]
+
+# The library slows down with the size of a document.
+_TOOLS_AT_ONCE = 50
+_NAMES: dict[str, Code] = {
+    **{name: name for name in ("bool", "dict", "int", "list", "str")},
+    **{name: Symbol(name) for name in ("Annotated", "Any", "Literal")},
+    "float": Symbol("Decimal"),
 }
 
 
-@dataclass
-class _Field:
-    key: str
-    attribute: str
-    schema: Schema
-    required: bool
-    form: str
-    nested: list[str]
-    nullable: bool
-
-    @property
-    def appearance(self) -> object:
-        """All that decides how it is written, unless it has a default or a nested model."""
-        description = self.schema.get("description")
-        return self.key, self.attribute, self.required, self.form, self.nullable, description
+def write_models(specs: Sequence[ModelSpec]) -> list[Source]:
+    sources = []
+    for start in range(0, len(specs), _TOOLS_AT_ONCE):
+        batch = specs[start : start + _TOOLS_AT_ONCE]
+        tools = [ModelSchemas(spec, prefix=f"Tool{n}Model") for n, spec in enumerate(batch)]
+        written = _generate({m.key: m.schema for tool in tools for m in tool.models})
+        sources += [_Printer(tool, written).source() for tool in tools]
+    return sources
 
 
-@dataclass
-class _Model:
-    name: str
-    base: str
-    fields: list[_Field] = field(default_factory=list)
+def _generate(schemas: dict[str, Schema]) -> dict[str, ast.stmt]:
+    """Return each class and type alias that the library writes, by its name."""
+    from datamodel_code_generator import DataModelType, InputFileType, generate
+
+    options: dict[str, Any] = {
+        "input_file_type": InputFileType.JsonSchema,
+        "output_model_type": DataModelType.PydanticV2BaseModel,
+        "target_python_version": "3.11",
+        "enum_field_as_literal": "all",
+        "field_constraints": True,
+        "field_extra_keys": {REST},
+        "use_standard_collections": True,
+        "use_union_operator": True,
+        "skip_root_model": True,
+        "allow_remote_refs": False,
+        "formatters": [],
+    }
+    statements: dict[str, ast.stmt] = {}
+    for statement in ast.parse(str(generate({"$defs": schemas}, **options))).body:
+        match statement:
+            case ast.ClassDef(name) | ast.Assign([ast.Name(name)]):
+                statements[name] = statement
+    return statements
 
 
-class Models:
-    def __init__(self, tool: Tool) -> None:
-        self._definitions = tool.definitions
-        self._models: list[_Model] = []
-        self._by_schema: dict[str, str] = {}
-        self._following: set[str] = set()
-        self.name = class_name(f"{tool.name}_args", ())
-        self._names = {self.name}
-        properties = {argument.name: argument.schema for argument in tool.arguments}
-        required = [argument.name for argument in tool.arguments if argument.required]
-        self._add(_Model(self.name, "Args"), properties, required)
+def _fields(model: ast.stmt) -> list[ast.AnnAssign]:
+    return [line for line in getattr(model, "body", ()) if isinstance(line, ast.AnnAssign)]
 
-    @property
-    def forms(self) -> Iterator[str]:
-        return (entry.form for model in self._models for entry in model.fields)
 
-    def write(self, source: Source, types: FieldTypes, written: dict[object, Source]) -> None:
-        """`written` keeps fields for later tools, since operations share most of theirs."""
-        defined, unfinished = set[str](), False
+class _Printer:
+    """Prints the models of one tool."""
+
+    def __init__(self, tool: ModelSchemas, written: dict[str, ast.stmt]) -> None:
+        self._tool = tool
+        self._written = written
+        self._models = {model.key: model for model in tool.models}
         # The models that can be made as soon as they are defined.
-        ready: dict[str, _Model] = {}
-        for model in self._models:
+        self._ready: set[str] = set()
+        self._mentioned: set[str] = set()
+
+    def source(self) -> Source:
+        source, defined, has_forward = Source(), set[str](), False
+        for model in self._tool.models:
             source.blank(2)
+            is_ready = True
             with source.block(f"class {model.name}(", Symbol(model.base), ")"):
-                for entry in model.fields:
-                    forward = not defined.issuperset(entry.nested)
-                    unfinished |= forward
-                    if entry.nested or "default" in entry.schema:
-                        _write_field(source, entry, types, forward, ready)
-                        continue
-                    if entry.appearance not in written:
-                        written[entry.appearance] = Source(source.indent)
-                        _write_field(written[entry.appearance], entry, types, forward, ready)
-                    source.extend(written[entry.appearance])
+                lines = _fields(self._written[model.key]) if model.fields else []
+                for field, line in zip(model.fields, lines, strict=True):
+                    self._mentioned = set()
+                    annotation, default = self._field(field, line)
+                    is_ready &= self._mentioned <= self._ready
+                    if not self._mentioned <= defined:
+                        has_forward = True
+                        source.symbols.update(symbols(annotation))
+                        annotation = Text(flat(annotation, "'"))
+                    source.add(f"{field.attribute}: ", annotation, *default)
                 if not model.fields:
                     source.add("pass")
-            defined.add(model.name)
-            if all(name in ready for entry in model.fields for name in entry.nested):
-                ready[model.name] = model
-        if unfinished:
+            defined.add(model.key)
+            if is_ready:
+                self._ready.add(model.key)
+        if has_forward:
             source.blank(2)
-            for model in self._models:
+            for model in self._tool.models:
                 source.add(f"{model.name}.model_rebuild()")
+        return source
 
-    def _add(self, model: _Model, properties: dict[str, Any], required: Collection[str]) -> None:
-        attributes = field_names(properties)
-        for key, schema in properties.items():
-            nested: list[str] = []
-            forms = self._forms(schema, key, nested)
-            values = [form for form in forms if form != {"type": "null"}] or [{}]
-            form = values[0] | _bounds(schema, values[0]) if len(values) == 1 else {"anyOf": values}
-            nullable = {"type": "null"} in forms
-            entry = _Field(
-                key, attributes[key], schema, key in required, json.dumps(form), nested, nullable
-            )
-            model.fields.append(entry)
-        self._models.append(model)
+    def _field(self, field: Field, line: ast.AnnAssign) -> tuple[Code, list[Code]]:
+        """Return a field's annotation, and what follows that on its line."""
+        options, rest = self._options(line.value)
+        annotation = _annotated(self._type(line.annotation), rest)
+        default: Code | None = None if field.required else "None"
+        if "default" in field.schema and not field.required:
+            # The library would take a decimal through a float.
+            typed = self._default(field.schema["default"], field.form)
+            default = typed or literal(field.schema["default"])
+            if not typed:
+                options["validate_default"] = "True"
+        if (field.nullable or default == "None") and field.form.keys() - {"description", REST}:
+            annotation = (annotation, " | None")
+        if field.key != field.attribute:
+            options = {"alias": Text(field.key), **options}
+        value = call("Field", default=default, **options) if options else default
+        return annotation, [" = ", value] if value else []
 
-    def _model_for(self, schema: Schema, hint: str) -> str:
-        key = repr((schema["properties"], schema.get("required")))
-        if key not in self._by_schema:
-            name = self._by_schema[key] = class_name(schema.get("title", hint), self._names)
-            self._names.add(name)
-            following, self._following = self._following, set()
-            self._add(_Model(name, "Record"), schema["properties"], schema.get("required", ()))
-            self._following = following
-        return self._by_schema[key]
+    def _options(self, field: ast.expr | None) -> tuple[dict[str, Code], list[Code]]:
+        """Return the keywords of a `Field(...)`, and the annotation for what those cannot say."""
+        given = {k.arg: ast.literal_eval(k.value) for k in getattr(field, "keywords", ())}
+        rest: list[Code] = []
+        if extra := given.pop("json_schema_extra", None):
+            keywords = self._tool.rests[extra[REST]]
+            rest.append(call("Constraints", literal(keywords)))
+        ordered = sorted(given, key=lambda name: name == "description")
+        return {name: literal(_exact(given[name])) for name in ordered}, rest
 
-    def _branches(self, schema: Any) -> list[Schema]:
-        """Flatten references, unions and lists of types into schemas of one type each."""
-        if not isinstance(schema, dict):
-            return [{}]
-        if "$ref" in schema:
-            name = reference_name(schema)
-            if name in self._following:
-                return [{}]
-            self._following.add(name)
-            return self._branches(self._definitions[name])
-        if types := schema_types(schema):
-            return [{} if name == "file" else schema | {"type": name} for name in types]
-        options = schema.get("anyOf") or schema.get("oneOf") or [None]
-        return [branch for option in options for branch in self._branches(option)]
+    def _type(self, node: ast.expr) -> Code:
+        match node:
+            case ast.BinOp(left, ast.BitOr(), right):
+                return (self._type(left), " | ", self._type(right))
+            case ast.Subscript(ast.Name("Annotated"), ast.Tuple([inner, field])):
+                return self._constrained(inner, field)
+            case ast.Subscript(owner, inside):
+                items = tuple(
+                    map(self._type, inside.elts if isinstance(inside, ast.Tuple) else [inside])
+                )
+                return (self._type(owner), Group("[", items, "]", "," if items[1:] else ""))
+            case ast.Name(name) if name in self._models:
+                self._mentioned.add(name)
+                return self._models[name].name
+            case ast.Name(name) if name in _NAMES:
+                return _NAMES[name]
+            case ast.Name(name):
+                return self._inlined(self._written[name])
+        return literal(ast.literal_eval(node))
 
-    def _forms(self, schema: Any, hint: str, nested: list[str]) -> list[Schema]:
-        following = set(self._following)
-        by_type: dict[str, list[Schema]] = {}
-        for branch in self._branches(schema):
-            by_type.setdefault(branch.get("type", ""), []).append(branch)
-        is_mixed = "number" in by_type and len(by_type.keys() - {"null"}) > 1
-        if is_mixed or by_type.keys() >= {"integer", "boolean"}:
-            # Without a plain `int`, pydantic could take 1 for true, or true for 1.
-            by_type = {**by_type, "integer": [{}]}
-        forms = (
-            [{}] if "" in by_type else [self._form(k, v, hint, nested) for k, v in by_type.items()]
+    def _inlined(self, helper: ast.stmt) -> Code:
+        """The library wraps a constrained item in a type of its own, which a value must not get."""
+        match helper:
+            case ast.Assign(_, ast.Call(_, [_, aliased])):
+                return self._type(aliased)
+        [root] = _fields(helper)
+        return self._constrained(root.annotation, root.value)
+
+    def _constrained(self, inner: ast.expr, field: ast.expr | None) -> Code:
+        options, rest = self._options(field)
+        options.pop("description", None)
+        return _annotated(self._type(inner), [call("Field", **options), *rest] if options else rest)
+
+    def _default(self, value: Any, form: Schema) -> Code | None:
+        """Write a default as a value of its field's type. With None, pydantic has to make it."""
+        options = form.get("anyOf", [form])
+        kinds = [option.get("type", "object" if "$ref" in option else None) for option in options]
+        if (
+            is_number(value)
+            and "integer" in kinds
+            and value == int(value)
+            and "number" not in kinds
+        ):
+            return repr(int(value))
+        if type(value) is int and "number" in kinds and "integer" not in kinds:
+            return call("Decimal", repr(value))
+        if not isinstance(value, dict | list) or json_type(value) not in kinds:
+            return literal(value)
+        form = options[kinds.index(json_type(value))]
+        if isinstance(value, list):
+            items = [self._default(item, form.get("items", {})) for item in value]
+            return None if None in items else list_of(filter(None, items))
+        if "$ref" in form:
+            return self._instance(value, self._models[form["$ref"].rpartition("/")[2]])
+        inside = form.get("additionalProperties", {})
+        entries = {key: self._default(item, inside) for key, item in value.items()}
+        return (
+            None if None in entries.values() else dict_of((k, v) for k, v in entries.items() if v)
         )
-        self._following = following
-        return forms
 
-    def _form(self, kind: str, branches: list[Schema], hint: str, nested: list[str]) -> Schema:
-        form: Schema = {"type": kind}
-        only = branches[0] if len(branches) == 1 else {}
-        if kind in ("string", "integer") and all("enum" in b or "const" in b for b in branches):
-            given = [value for b in branches for value in b.get("enum", [b.get("const")])]
-            fitting = [v for v in given if isinstance(v, str if kind == "string" else int)]
-            is_whole = len(fitting) == sum(value is not None for value in given)
-            is_plain = all(
-                not isinstance(value, bool) and _is_plain_text(value) for value in fitting
-            )
-            if is_whole and is_plain and 0 < len(fitting) <= _LONGEST_LITERAL:
-                form["enum"] = list(dict.fromkeys(fitting))
-        elif kind == "array" and "items" in only and "prefixItems" not in only:
-            form["items"] = _union(self._forms(only["items"], f"{hint}_item", nested))
-        elif kind == "object" and only.get("properties"):
-            nested.append(self._model_for(only, hint))
-            return {"$ref": f"#/$defs/{NESTED}{len(nested) - 1}"}
-        elif kind == "object" and "patternProperties" not in only:
-            values = _union(self._forms(only.get("additionalProperties"), f"{hint}_value", nested))
-            form |= {"additionalProperties": values} if values else {}
-        return form
+    def _instance(self, value: dict[str, Any], model: Model) -> Code | None:
+        fields = {field.key: field for field in model.fields if field.key == field.attribute}
+        if model.key not in self._ready or not fields.keys() >= value.keys():
+            return None
+        given = {key: self._default(item, fields[key].form) for key, item in value.items()}
+        keywords = tuple((f"{key}=", code) for key, code in given.items() if code)
+        return (model.name, Group("(", keywords, ")")) if len(keywords) == len(given) else None
 
 
-def _is_plain_text(value: Any) -> bool:
-    return not isinstance(value, str) or not re.search("[\ud800-\udfff]", value)
+def _annotated(annotation: Code, metadata: list[Code]) -> Code:
+    return (
+        (Symbol("Annotated"), Group("[", (annotation, *metadata), "]")) if metadata else annotation
+    )
 
 
-def _union(forms: list[Schema]) -> Schema:
-    return forms[0] if len(forms) == 1 else {"anyOf": forms}
-
-
-def _bounds(schema: Schema, form: Schema) -> Schema:
-    """Return the bounds that come through the generator's floats unchanged."""
-    found = {key: schema[key] for key in _BOUNDS.get(form.get("type", ""), ()) if key in schema}
-    if "enum" in form:
-        return {}
-    return {
-        key: int(number) if number == int(number) else float(number)
-        for key, number in found.items()
-        if abs(number) < 2**31
-        and Decimal(repr(float(number))) == number
-        and (form["type"] == "number" or number == int(number))
-    }
-
-
-def _typed(value: Any, form: Schema, nested: list[str], ready: dict[str, _Model]) -> Code | None:
-    """Write a default as a value of its field's type, or return None if pydantic must make it."""
-    options = form.get("anyOf", [form])
-    kinds = [option.get("type", "object" if option else None) for option in options]
-    if is_number(value) and "integer" in kinds and value == int(value) and "number" not in kinds:
-        return repr(int(value))
-    if type(value) is int and "number" in kinds and "integer" not in kinds:
-        return call("Decimal", repr(value))
-    if not isinstance(value, dict | list) or json_type(value) not in kinds:
-        return literal(value)
-    form = options[kinds.index(json_type(value))]
-    if isinstance(value, list):
-        items = [_typed(item, form.get("items", {}), nested, ready) for item in value]
-        return None if None in items else list_of(filter(None, items))
-    if "$ref" in form:
-        return _instance(value, nested[int(form["$ref"].rpartition(NESTED)[2])], ready)
-    inside = form.get("additionalProperties", {})
-    entries = {key: _typed(item, inside, nested, ready) for key, item in value.items()}
-    return None if None in entries.values() else dict_of((k, v) for k, v in entries.items() if v)
-
-
-def _instance(value: dict[str, Any], name: str, ready: dict[str, _Model]) -> Code | None:
-    if name not in ready:
-        return None
-    fields = {entry.key: entry for entry in ready[name].fields if entry.key == entry.attribute}
-    if not fields.keys() >= value.keys():
-        return None
-    given = {
-        key: _typed(item, json.loads(fields[key].form), fields[key].nested, ready)
-        for key, item in value.items()
-    }
-    keywords = tuple((f"{key}=", code) for key, code in given.items() if code)
-    return (name, Group("(", keywords, ")")) if len(keywords) == len(given) else None
-
-
-def _write_field(
-    source: Source, entry: _Field, types: FieldTypes, forward: bool, ready: dict[str, _Model]
-) -> None:
-    annotation = types.annotation(entry.form, entry.nested)
-    options: dict[str, Code | None] = {
-        "alias": Text(entry.key) if entry.key != entry.attribute else None
-    }
-    default: Code | None = None if entry.required else "None"
-    if "default" in entry.schema and not entry.required:
-        value = entry.schema["default"]
-        typed = _typed(value, json.loads(entry.form), entry.nested, ready)
-        default = typed or literal(value)
-        options["validate_default"] = None if typed else "True"
-    if (entry.nullable or default == "None") and entry.form != "{}":
-        annotation = (annotation, " | None")
-    options |= types.bounds(entry.form)
-    options["description"] = Text(text) if (text := entry.schema.get("description")) else None
-    if forward:
-        source.symbols.update(symbols(annotation))
-        annotation = Text(flat(annotation, "'"))
-    if any(options.values()):
-        default = call("Field", default=default, **options)
-    source.add(f"{entry.attribute}: ", annotation, *([" = ", default] if default else []))
+def _exact(value: Any) -> Any:
+    if isinstance(value, float):
+        return int(value) if value == int(value) else Decimal(repr(value))
+    return value

@@ -1,69 +1,51 @@
-"""Chooses the run-time modules that some generated code needs."""
+"""The runtime's files that a package holds, and the libraries that they need."""
 
 import functools
-import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
-from toolc.core.naming import runtime_names, runtime_sources
-
-_IMPORT = re.compile(
-    r"^( *)from (\.+|\w+\.)runtime\.([\w.]+) import (\([^)]*\)|[^\n#]+)", re.MULTILINE
-)
-_INNER_IMPORT = re.compile(r"^ *from (\.+)([\w.]+) import ", re.MULTILINE)
-# Copies of the first release's templates import from flat modules. Any other name of theirs is
-# looked for under the same name.
-_MOVED_NAMES = {
-    "context": "call.context",
-    "configure": "call.world",
-    "Draft": "store.drafts",
-    "ToolError": "data.errors",
-    "Result": "toolset.results",
-    "Tool": "toolset.tools",
-    "Toolset": "toolset.toolsets",
-}
+from toolc.core.naming import RUNTIME_FOLDER, runtime_names
+from toolc.ir import Project
+from toolc.runtime.schemas import subschemas
+from toolc.runtime.validation.patterns import needs_regex
 
 
-def with_moved_names(text: str) -> str:
-    """Point a template's imports of modules that are gone at where their names now are."""
-
-    def repointed(found: re.Match[str]) -> str:
-        indent, up, module, names = found.groups()
-        if _path(module) in runtime_sources():
-            return found[0]
-        lines = []
-        for name in filter(None, map(str.strip, re.sub(r"#.*|[()]", "", names).split(","))):
-            defined = name.split()[0]
-            home = _MOVED_NAMES.get(defined) or runtime_names().get(defined, module)
-            lines.append(f"{indent}from {up}runtime.{home} import {name}")
-        return "\n".join(lines)
-
-    return _IMPORT.sub(repointed, text)
+def runtime_files(symbols: Collection[str], hosts: Collection[str]) -> dict[str, str]:
+    """Return the core, the folders that these imported names are in, and the hosts' adapters."""
+    used = {runtime_names().get(name, "").partition(".")[0] for name in symbols}
+    adapters = {"__init__", "common", *hosts} if hosts else set()
+    files = {}
+    for path, text in _sources().items():
+        folder, *inner = path.removesuffix(".py").split("/")
+        if folder in ("http", "sql") and folder not in used:
+            continue
+        if folder == "hosts" and inner[0] not in adapters:
+            continue
+        files[path] = text
+    return files
 
 
-def imported_modules(texts: Iterable[str]) -> set[str]:
-    lines = {line for text in texts for line in text.split("\n") if "runtime." in line}
-    return {found[3] for line in lines if (found := _IMPORT.match(line))}
+def requirements(project: Project) -> list[str]:
+    """List what to install beyond the core's libraries, for a project with its handlers."""
+    symbols = {name for tool in project.all_tools if tool.handler for name in tool.handler.symbols}
+    needed = {name for service in project.services for name in service.requires}
+    if "regex_pattern" in symbols or any(map(needs_regex, _schema_patterns(project))):
+        needed.add("regex")
+    return sorted(needed)
 
 
-def runtime_files(modules: Iterable[str]) -> dict[str, str]:
-    """Return these modules and all that they import, by path within the run-time package."""
-    sources, files = runtime_sources(), dict[str, str]()
-    waiting = [path for path in map(_path, modules) if path in sources]
-    while waiting:
-        if (path := waiting.pop()) not in files:
-            files[path] = sources[path]
-            waiting += _needs(path)
-    return dict(sorted(files.items()))
-
-
-def _path(module: str) -> str:
-    return f"{module.replace('.', '/')}.py"
+def _schema_patterns(project: Project) -> set[str]:
+    patterns = set()
+    for schema in [*(tool.parameters for tool in project.all_tools), *project.context.values()]:
+        for part in subschemas(schema):
+            patterns.update(part.get("patternProperties", ()))
+            if "pattern" in part:
+                patterns.add(part["pattern"])
+    return patterns
 
 
 @functools.cache
-def _needs(path: str) -> list[str]:
-    folders = path.split("/")[:-1]
-    needs = ["/".join([*folders[:depth], "__init__.py"]) for depth in range(len(folders) + 1)]
-    for dots, module in _INNER_IMPORT.findall(runtime_sources()[path]):
-        needs.append("/".join([*folders[: len(folders) + 1 - len(dots)], _path(module)]))
-    return needs
+def _sources() -> dict[str, str]:
+    files = {
+        file.relative_to(RUNTIME_FOLDER).as_posix(): file for file in RUNTIME_FOLDER.rglob("*.py")
+    }
+    return {path: files[path].read_text("utf-8") for path in sorted(files)}

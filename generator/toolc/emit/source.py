@@ -1,44 +1,10 @@
 """Collects statements, and works out the imports that they need."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 
-from toolc.core.code import Code, Group, render, symbols
+from toolc.core.code import Group, render
 from toolc.core.naming import LIBRARY_NAMES, runtime_names
-
-
-class Source:
-    def __init__(self, indent: int = 0) -> None:
-        self.symbols: set[str] = set()
-        self._lines: list[str] = []
-        self.indent = indent
-
-    def add(self, *parts: Code) -> None:
-        self.symbols.update(symbols(parts))
-        self._lines.append(" " * self.indent + render(parts, self.indent))
-
-    def insert(self, at: int, line: str) -> None:
-        if line or self._lines[at]:
-            self._lines.insert(at, line and " " * self.indent + line)
-
-    def blank(self, count: int = 1) -> None:
-        if self._lines and self._lines[-1] and not self._lines[-1].endswith(":"):
-            self._lines += [""] * count
-
-    def extend(self, other: "Source") -> None:
-        self.symbols |= other.symbols
-        self._lines += other._lines
-
-    @contextmanager
-    def block(self, *opening: Code) -> Iterator[None]:
-        self.add(*opening, ":")
-        self.indent += 4
-        yield
-        self.indent -= 4
-
-    def __str__(self) -> str:
-        return "\n".join(self._lines)
 
 
 def modules_of(names: Iterable[str], up: str, own: Mapping[str, str]) -> dict[str, set[str]]:

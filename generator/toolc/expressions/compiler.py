@@ -31,7 +31,7 @@ from toolc.expressions.shapes import (
     shape_of_value,
 )
 from toolc.expressions.usage import VALUE, Usage, field_path, usages
-from toolc.runtime.data.exact import in_range, read_number
+from toolc.runtime.scalars import in_range, read_number
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 _SPACE_NOUNS = {

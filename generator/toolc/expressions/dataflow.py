@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from toolc.core.code import Code, Symbol, call
 from toolc.core.sources import Node
-from toolc.runtime.call.truncation import ALL, SHOWN, Need
+from toolc.runtime.truncation import ALL, SHOWN, Need
 
 # A `value` is worked out from others, a `read` comes from outside, and `input` is what is given
 # to a file or to another tool.

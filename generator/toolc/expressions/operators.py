@@ -17,8 +17,8 @@ from toolc.expressions.shapes import (
     either,
     list_shape,
 )
-from toolc.runtime.data.exact import read_number
 from toolc.runtime.functions.comparisons import instant_key
+from toolc.runtime.scalars import read_number
 
 _SIGNS: dict[type[ast.AST], str] = {
     ast.Add: "+",

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, Literal
 
 from toolc.ir import Schema
-from toolc.runtime.data.schemas import schema_types
+from toolc.runtime.schemas import schema_types
 
 Kind = Literal["any", "null", "boolean", "integer", "number", "text", "list", "record", "file"]
 # Schemas can be recursive and very large, so inner shapes are worked out on demand.

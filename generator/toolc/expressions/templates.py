@@ -36,7 +36,7 @@ from toolc.expressions.shapes import (
     shape_of_value,
 )
 from toolc.expressions.usage import PASSED_ON, VALUE, Usage
-from toolc.runtime.data.escaping import is_json_template, is_markup_template
+from toolc.runtime.escaping import is_json_template, is_markup_template
 
 # Stands in after an error, so that the rest of the tool is still checked.
 _UNKNOWN = Value("None")

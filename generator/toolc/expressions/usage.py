@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from toolc.runtime.call.truncation import ALL
+from toolc.runtime.truncation import ALL
 
 
 @dataclass(frozen=True)

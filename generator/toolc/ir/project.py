@@ -6,10 +6,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
+from toolc.core.code import Source
 from toolc.core.diagnostics import Place
 from toolc.ir.services import Limits, Secret, Service
-from toolc.ir.steps import Effect, Step, walk
-from toolc.runtime.data.schemas import map_subschemas
+from toolc.ir.steps import Effect, Step
+from toolc.runtime.schemas import map_subschemas
 
 Schema = dict[str, Any]
 
@@ -99,6 +100,12 @@ class Tool:
     ignored_rules: tuple[str, ...] = ()
     cache: int | Decimal | None = None
     revision: str = ""
+    # The spec that defines or selects it, relative to the project.
+    file: str = ""
+    # Its handler's code, if that has been written already. `steps` is then empty.
+    handler: Source | None = None
+    # All that it touches, however deep in its steps or in the tools that they call.
+    effects: tuple[Effect, ...] = ()
 
     @cached_property
     def description(self) -> str:
@@ -109,11 +116,6 @@ class Tool:
         sentences += [f"Do NOT use when {self.avoid_when}"] if self.avoid_when else []
         ends = (".", "!", "?", "\u3002")
         return " ".join(text if text.endswith(ends) else f"{text}." for text in sentences)
-
-    @cached_property
-    def effects(self) -> tuple[Effect, ...]:
-        """All that it touches, however deep in its steps or in the tools that they call."""
-        return tuple(dict.fromkeys(e for step in walk(self.steps) for e in step.effects()))
 
     @cached_property
     def writes(self) -> bool:
@@ -161,8 +163,6 @@ class Project:
     tables: Mapping[str, Any] = field(default_factory=dict)
     secrets: tuple[Secret, ...] = ()
     python_files: tuple[PythonFile, ...] = ()
-    # The run-time functions that can take long on little data.
-    slow_functions: frozenset[str] = frozenset()
     # The steps whose values the specs' tests give. It is set only in a build for those tests.
     stood_in: frozenset[str] = frozenset()
 

@@ -76,3 +76,5 @@ class Service:
     security: Security = ()
     # What must be installed beside the package, as pip writes it.
     requires: tuple[str, ...] = ()
+    # The constant that holds it in generated code.
+    constant: str = ""

@@ -88,3 +88,7 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
     for step in steps:
         yield step
         yield from walk(step.children())
+
+
+def effects_of(steps: Iterable[Step]) -> tuple[Effect, ...]:
+    return tuple(dict.fromkeys(effect for step in walk(steps) for effect in step.effects()))

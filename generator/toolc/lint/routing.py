@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from toolc.ir import Tool
-from toolc.runtime.toolset.search import SearchIndex, search_terms
+from toolc.runtime.search.keywords import SearchIndex, search_terms
 
 # A sum taken in another order can differ in its last digits.
 _ROUNDING = 1e-9

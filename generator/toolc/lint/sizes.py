@@ -2,7 +2,7 @@
 
 from toolc.core.sizes import text_tokens, tokens
 from toolc.ir import Schema, Tool
-from toolc.runtime.data.schemas import reference_name, subschemas
+from toolc.runtime.schemas import reference_name, subschemas
 
 _NAMED = 3
 

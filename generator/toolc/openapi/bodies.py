@@ -14,7 +14,7 @@ from toolc.openapi.input_types import BodyKind, Input, Inputs, with_prose
 from toolc.openapi.keywords import Warn
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import FORM, Body
-from toolc.runtime.data.patterns import matcher
+from toolc.runtime.validation.patterns import matcher
 
 _EXTRA_FIELDS = "extra_fields"
 _EXTRA_ADVICE = "Further fields of the body, under names of your choice."

@@ -6,7 +6,7 @@ from typing import Any
 from toolc.ir import Schema
 from toolc.openapi.input_types import Inputs
 from toolc.openapi.merging import ANNOTATIONS, KEYWORD_GROUPS
-from toolc.runtime.data.schemas import map_subschemas, subschemas
+from toolc.runtime.schemas import map_subschemas, subschemas
 
 # The arguments themselves hold these.
 _IN_THE_ARGUMENTS = ("type", "properties", "required", "additionalProperties", "patternProperties")

@@ -6,7 +6,7 @@ from toolc.core.sources import Node
 from toolc.ir import Schema
 from toolc.openapi.keywords import Warn
 from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED
-from toolc.runtime.data.schemas import subschemas
+from toolc.runtime.schemas import subschemas
 
 # Returns a cleaned schema, and whether all of it came through.
 Clean = Callable[[Node], tuple[Schema, bool]]

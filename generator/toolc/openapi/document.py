@@ -19,7 +19,7 @@ from toolc.openapi.references import References
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.security import is_last_resort
 from toolc.openapi.versions import Parameter, Versions
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.validation.arguments import check_value
 
 # The scheme of a document that declares its `Authorization` header as a mere parameter.
 _PLAIN_AUTHORIZATION = "Authorization"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from toolc.ir import Schema
 from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED, both_rules
 from toolc.openapi.schemas import Schemas
-from toolc.runtime.data.schemas import map_subschemas
+from toolc.runtime.schemas import map_subschemas
 
 # Counted in schemas. Past the first, all that is reachable is hopeless to show, so only as many
 # levels are kept as fit the second.

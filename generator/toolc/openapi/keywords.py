@@ -12,12 +12,11 @@ from toolc.core.sources import Node, Padded
 from toolc.core.sources.scalars import plain_scalar
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
-from toolc.runtime.data.constraints import comparable, json_type
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.exact import brief, dump_json, is_number, read_number
-from toolc.runtime.data.formats import INTEGER_FORMATS
-from toolc.runtime.data.patterns import matcher
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.scalars import brief, dump_json, is_number, read_number
+from toolc.runtime.validation.arguments import check_value
+from toolc.runtime.validation.constraints import INTEGER_FORMATS, comparable, json_type
+from toolc.runtime.validation.patterns import matcher
 
 Warn = Callable[[Place, str], None]
 

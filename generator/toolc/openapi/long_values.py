@@ -4,7 +4,7 @@ from typing import Any
 
 from toolc.core.diagnostics import Place, Problem
 from toolc.ir import SERVER_DEFAULT, Schema
-from toolc.runtime.data.schemas import subschemas
+from toolc.runtime.schemas import subschemas
 
 MAX_CHARACTERS = 16_000_000
 _LONG = 10_000

@@ -5,7 +5,7 @@ from typing import Any
 
 from toolc.ir import SERVER_DEFAULT, Schema
 from toolc.openapi.keywords import BOUNDS
-from toolc.runtime.data.constraints import comparable
+from toolc.runtime.validation.constraints import comparable
 
 ANNOTATIONS = frozenset(
     (

@@ -16,7 +16,7 @@ from toolc.openapi.conditions import conditions, rest_of, unevaluated
 from toolc.openapi.keywords import Warn, annotations, as_type, is_of, own_keywords
 from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED, merged
 from toolc.openapi.references import References
-from toolc.runtime.data.patterns import matcher
+from toolc.runtime.validation.patterns import matcher
 
 _UNIONS = ("oneOf", "anyOf")
 _SHAPING = frozenset(("type", "properties", "$ref", "enum", "items", "anyOf"))

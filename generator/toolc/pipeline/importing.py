@@ -29,7 +29,7 @@ def imported(path: Path) -> Iterator[Any]:
 
 def runtime_module(package: Any, name: str) -> Any:
     """Return a package's own copy of a run-time module. A single file has its copy too."""
-    runtime = package.Result.__module__.removesuffix(".toolset.results")
+    runtime = package.Result.__module__.removesuffix(".results")
     return importlib.import_module(f"{runtime}.{name}")
 
 

@@ -1,13 +1,11 @@
 """Puts generated files in place: whole or not at all, and never over a file that is not ours."""
 
-import ctypes
 import difflib
 import errno
 import hashlib
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,8 +15,6 @@ from pathlib import Path
 from toolc.core.diagnostics import Problem, Span
 from toolc.emit.layouts import HEADER
 from toolc.emit.package import MANIFEST
-
-_AT_WORKING_FOLDER, _EXCHANGE = -100, 2
 
 
 @dataclass(frozen=True)
@@ -163,7 +159,7 @@ def _link(source: str, destination: str) -> None:
 def _swap(staged: Path, target: Path, retired: Path) -> None:
     if not target.exists():
         staged.rename(target)
-    elif not _exchange(staged, target):
+    else:
         # If this is cut off between the two, the next build puts the old folder back.
         target.rename(retired)
         try:
@@ -172,16 +168,3 @@ def _swap(staged: Path, target: Path, retired: Path) -> None:
             retired.rename(target)
             raise
         shutil.rmtree(retired, ignore_errors=True)
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one step, where the system can."""
-    one, other = os.fsencode(first), os.fsencode(second)
-    with suppress(AttributeError, OSError, TypeError):
-        system = ctypes.CDLL(None)
-        if sys.platform == "darwin":
-            return bool(system.renamex_np(one, other, _EXCHANGE) == 0)
-        return bool(
-            system.renameat2(_AT_WORKING_FOLDER, one, _AT_WORKING_FOLDER, other, _EXCHANGE) == 0
-        )
-    return False

@@ -1,10 +1,12 @@
 """Runs the stages in order, and gathers what they find."""
 
-from contextlib import closing
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toolc.analyze import analyze
+from toolc.analyze.tool_cache import ToolCache
+from toolc.core.cache import Cache
 from toolc.core.diagnostics import (
     Diagnostic,
     Problem,
@@ -17,12 +19,12 @@ from toolc.core.diagnostics import (
 from toolc.core.settings import Settings
 from toolc.core.sources import read
 from toolc.core.sources.reading import collector_paused
-from toolc.core.sources.text import BEFORE_READING
+from toolc.core.sources.text import BEFORE_READING, observing_reads
 from toolc.emit import Layouts, package_files, single_file
+from toolc.emit.handlers import write_handler
 from toolc.expressions.watches import Watches
 from toolc.ir import Project
 from toolc.lint import apply_settings, lint
-from toolc.pipeline.cache import FieldCache
 from toolc.pipeline.pointing import pointed_at_specs
 from toolc.reading.specs import Specs
 from toolc.spec.loading import load_specs
@@ -53,10 +55,16 @@ def check(
     output: Path,
     progress: Progress = _silent,
     watches: Watches | None = None,
+    cache: Cache | None = None,
 ) -> Checked:
-    """Check and lint a spec, a folder of specs or an OpenAPI document."""
-    specs = load_specs(path, [output, *settings.named_files])
-    project, found = analyze(specs, output, progress, watches)
+    """Check and lint a spec, a folder of specs or an OpenAPI document.
+
+    With `cache`, tools may come with their handlers written, so it is only for a plain build.
+    """
+    tools = ToolCache(cache, write_handler) if cache else None
+    with observing_reads(tools.note_input) if tools else nullcontext():
+        specs = load_specs(path, [output, *settings.named_files], cache)
+        project, found = analyze(specs, output, progress, watches, tools)
     found = [diagnostic for diagnostic in found if not _only_seems_missing(diagnostic, specs)]
     found = [*specs.diagnostics, *found, *lint(project, settings)]
     found = pointed_at_specs(apply_settings(found, project, settings), specs)
@@ -91,14 +99,14 @@ def generate(project: Project, settings: Settings, progress: Progress = _silent)
                 f"Hosts: {listed(layouts.hosts)}.",
             )
     hosts = layouts.hosts if settings.hosts is None else settings.hosts
-    with closing(FieldCache()) as cache:
+    with Cache() as cache:
         return package_files(project, layouts, hosts, cache, progress)
 
 
 @collector_paused()
 def generate_single_file(project: Project, settings: Settings, progress: Progress = _silent) -> str:
-    with closing(FieldCache()) as cache:
-        return single_file(project, _layouts(settings), cache, progress)
+    files = generate(project, replace(settings, hosts=("faraday",)), progress)
+    return single_file(project, files, _layouts(settings))
 
 
 def _layouts(settings: Settings) -> Layouts:

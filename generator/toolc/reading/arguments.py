@@ -16,8 +16,8 @@ from toolc.openapi.merging import ANNOTATIONS, both_rules
 from toolc.reading.operations import Binding
 from toolc.reading.schemas import SchemaReader
 from toolc.reading.workspace import Workspace
-from toolc.runtime.data.constraints import comparable
-from toolc.runtime.data.schemas import schema_types, subschemas
+from toolc.runtime.schemas import schema_types, subschemas
+from toolc.runtime.validation.constraints import comparable
 
 _TIGHTER = {
     **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), max),

@@ -19,7 +19,7 @@ from toolc.reading.workspace import Workspace
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _Import = ast.Import | ast.ImportFrom
 _OWN_PACKAGES = ("toolc", "generated")
-_OWN_NAMES = {"ToolError": "runtime.data.errors", "File": "runtime.data.files"}
+_OWN_NAMES = {"ToolError", "File"}
 
 
 @dataclass(frozen=True)
@@ -134,10 +134,9 @@ class _Files:
                 yield _module_import(beside, alias) if beside else ast.Import([alias])
             return
         names = {alias.name for alias in node.names}
-        is_ours = not node.level and node.module in _OWN_PACKAGES and names <= _OWN_NAMES.keys()
+        is_ours = not node.level and node.module in _OWN_PACKAGES and names <= _OWN_NAMES
         if is_ours or (node.level and names == {"ToolError"}):
-            for alias in node.names:
-                yield ast.ImportFrom(_OWN_NAMES[alias.name], [alias], 2)
+            yield ast.ImportFrom("runtime.api", node.names, 2)
         elif not node.level:
             beside = self._beside(file, node, node.module or "")
             yield ast.ImportFrom(beside.module, node.names, 1) if beside else node

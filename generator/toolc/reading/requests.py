@@ -19,9 +19,9 @@ from toolc.ir import Effect
 from toolc.reading.side_effects import request_writes
 from toolc.reading.syntax import term
 from toolc.reading.workspace import AlreadyReported, ServiceEntry, Workspace
-from toolc.runtime.data.csv_reader import CsvSettings
-from toolc.runtime.data.exact import shorten
-from toolc.runtime.http.methods import READ_METHODS
+from toolc.runtime.csv_reader import CsvSettings
+from toolc.runtime.gate import READ_METHODS
+from toolc.runtime.scalars import shorten
 
 METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 _BODIES = ("json", "form", "multipart", "text", "file", "graphql")

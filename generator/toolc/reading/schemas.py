@@ -7,11 +7,11 @@ from toolc.core.sources import Node
 from toolc.expressions import Shape, shape_of_schema
 from toolc.ir import Schema
 from toolc.reading.workspace import AlreadyReported, Workspace
-from toolc.runtime.data.constraints import json_type
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.patterns import matcher
-from toolc.runtime.data.schemas import SUBSCHEMA_KEYWORDS, reference_name, schema_types
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.schemas import SUBSCHEMA_KEYWORDS, reference_name, schema_types
+from toolc.runtime.validation.arguments import check_value
+from toolc.runtime.validation.constraints import json_type
+from toolc.runtime.validation.patterns import matcher
 
 MAX_WRITTEN_SCHEMAS = 20_000
 MAX_WRITTEN_CHARACTERS = 32_000_000

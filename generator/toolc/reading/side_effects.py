@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 from toolc.core.code import snake_case
 from toolc.openapi import Input, Operation
-from toolc.runtime.http.methods import READ_METHODS
+from toolc.runtime.gate import READ_METHODS
 
 _DESTROYS = frozenset(
     "cancel deactivate delete destroy erase purge remove revoke terminate unsubscribe wipe".split()

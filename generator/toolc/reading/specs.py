@@ -1,5 +1,6 @@
 """A project's spec files, as one namespace."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,8 @@ SECTIONS = ("services", "tools", "types", "tables", "context", "secrets")
 class Specs:
     sections: dict[str, dict[str, Node]] = field(default_factory=lambda: {s: {} for s in SECTIONS})
     name: Node | None = None
+    # The folder that holds the spec, or the folder of specs.
+    base: Path = Path()
     # Entries whose form is wrong. They still exist, so that naming them is no second error.
     broken: set[tuple[str, str]] = field(default_factory=set)
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -24,6 +27,10 @@ class Specs:
     documents: dict[Path, Node] = field(default_factory=dict)
     # Each spec as it was written.
     roots: list[Node] = field(default_factory=list)
+
+    def name_of(self, node: Node) -> str:
+        """Name a node's file in a way that is the same on every machine."""
+        return Path(os.path.relpath(node.source.file, self.base)).as_posix()
 
     def sound(self, section: str) -> dict[str, Node]:
         entries = self.sections[section].items()

@@ -17,7 +17,7 @@ from toolc.expressions.watches import Watches
 from toolc.ir import PythonFile, Schema, Secret, Service, Tool
 from toolc.openapi import Document
 from toolc.reading.specs import Specs
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 from toolc.sql.tables import Catalog
 
 

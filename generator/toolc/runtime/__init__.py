@@ -1,5 +1,5 @@
-"""What generated tools run on. It needs pydantic and httpx, and nothing of the compiler.
+"""What generated tools run on. It needs pydantic, httpx and jsonschema, and none of the compiler.
 
-A package holds only the modules that its tools and hosts import. So these import names from one
-another, by relative paths, and no `__init__.py` imports anything.
+Its public modules are `api`, `http`, `http.auth`, `sql` and each adapter in `hosts`. The rest may
+change in any release. A package holds `http`, `sql` and each adapter only if it uses them.
 """

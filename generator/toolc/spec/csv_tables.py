@@ -6,7 +6,7 @@ from typing import Any
 
 from toolc.core.diagnostics import Problem, Span, did_you_mean
 from toolc.core.sources import Node, UnknownEncoding, read_text
-from toolc.runtime.data.csv_reader import CsvError, CsvSettings, is_csv_number, parse_csv
+from toolc.runtime.csv_reader import CsvError, CsvSettings, is_csv_number, parse_csv
 
 _CODE_PAGES = "Excel uses cp1252 in Western Europe and the Americas, and others elsewhere."
 _FRACTION = re.compile(r"-?\d+[.,]\d+")

@@ -1,24 +1,29 @@
 """Reads a project's spec files into one namespace."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from toolc.core.cache import Cache
 from toolc.core.code import snake_case
 from toolc.core.diagnostics import Diagnostic, Span
 from toolc.core.sources import Node
 from toolc.reading.specs import SECTIONS, Specs
 from toolc.spec.discovery import find_specs, read_spec
 from toolc.spec.inputs import named_paths
-from toolc.spec.validation import validate, written_steps
+from toolc.spec.validation import is_valid, validate, written_steps
 from toolc.spec.zeros import settle_zeros
 
 _GENERIC_WORDS = re.compile(r"\b(open ?api|swagger|oas|api|specs?|docs?|schema|index|v?\d+)\b")
 
 
-def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
+def load_specs(path: Path, not_specs: Iterable[Path] = (), cache: Cache | None = None) -> Specs:
     """Load a spec, a folder of specs, or an OpenAPI document that stands for all its operations."""
-    specs, roots = Specs(), list[tuple[Node, list[Diagnostic]]]()
+    specs, roots = (
+        Specs(base=Path(os.path.abspath(path)).parent),
+        list[tuple[Node, list[Diagnostic]]](),
+    )
     files = find_specs(path, not_specs, specs.documents) if path.is_dir() else [read_spec(path)]
     if not files:
         help = (
@@ -43,7 +48,7 @@ def load_specs(path: Path, not_specs: Iterable[Path] = ()) -> Specs:
             specs.diagnostics.append(Diagnostic("no-specs", "This file is empty.", Span(path)))
     types = {name: node.value for root, _ in roots for name, node in root["types"].items()}
     for root, slips in roots:
-        _check(specs, root, [*slips, *settle_zeros(root, types)])
+        _check(specs, root, [*slips, *settle_zeros(root, types)], cache)
         _take(specs, root)
         specs.roots.append(root)
     return specs
@@ -78,7 +83,7 @@ def _spec_for_document(root: Node) -> Node:
     return root.holding({"name": name, "services": {name: service}})
 
 
-def _check(specs: Specs, root: Node, slips: list[Diagnostic]) -> None:
+def _check(specs: Specs, root: Node, slips: list[Diagnostic], cache: Cache | None) -> None:
     # A section with nothing under it is as good as none.
     for node in (root, *(tool for _, tool in root["tools"].items())):
         for key in (*SECTIONS, "args"):
@@ -87,6 +92,8 @@ def _check(specs: Specs, root: Node, slips: list[Diagnostic]) -> None:
     specs.diagnostics += slips
     for key, node in root.items():
         specs.mislaid.update(name for name, _ in node.items() if key not in SECTIONS)
+    if cache and cache.call(is_valid, root.value):
+        return
     explained = {slip.place.span.line for slip in slips if slip.rule == "yaml-slip"}
     for path, diagnostic in validate(root):
         if len(path) > 1:

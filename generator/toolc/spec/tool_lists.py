@@ -5,7 +5,7 @@ from typing import Any
 from toolc.core.diagnostics import Diagnostic
 from toolc.core.sources import Node
 from toolc.ir import Argument, Origin, Project, Schema, Tool
-from toolc.runtime.data.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
+from toolc.runtime.schemas import HOLDS_LIST, HOLDS_NAMED, HOLDS_ONE
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _SCHEMA_MAPS = (*HOLDS_NAMED, "definitions")

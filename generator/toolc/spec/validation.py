@@ -4,11 +4,14 @@ import functools
 import json
 from collections.abc import Iterator
 from importlib import resources
+from pathlib import Path
+from typing import Any
 
 from toolc.auth import auth_schema
 from toolc.core.diagnostics import Diagnostic, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.core.sources.checking import FileFormat
+from toolc.core.sources.node import NoPositions, Source
 from toolc.ir import Schema
 from toolc.reading.syntax import CSV_KEYS
 from toolc.steps import KINDS, kind_of, step_definitions
@@ -63,6 +66,11 @@ def written_steps(holder: Node, key: str = "steps") -> Iterator[Node]:
         kind = kind_of(step)
         if kind and kind.schema["properties"][kind.key].get("items") == {"$ref": "#/$defs/step"}:
             yield from written_steps(step, kind.key)
+
+
+def is_valid(spec: Any) -> bool:
+    nowhere = Source(Path(), "", NoPositions())
+    return next(validate(Node(spec, nowhere)), None) is None
 
 
 def validate(root: Node) -> Iterator[tuple[tuple[str | int, ...], Diagnostic]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import sqlglot
 from sqlglot import exp
 
-from toolc.runtime.data.columns import distinct_names
+from toolc.runtime.csv_reader import distinct_names
 from toolc.sql.counting import miscounts
 from toolc.sql.filters import Filtering, filtering
 from toolc.sql.names import Names

@@ -14,7 +14,7 @@ from toolc.ir import Block, Effect, Tool
 from toolc.reading.schemas import SchemaReader
 from toolc.reading.syntax import free_mapping, of
 from toolc.reading.workspace import Workspace
-from toolc.runtime.call.truncation import Need
+from toolc.runtime.truncation import Need
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import CALLED_CONTEXT, StepReader
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from toolc.core.code import Code, Symbol, Text, call, list_of
 from toolc.expressions.dataflow import Flow, Part, need_code
 from toolc.ir import Block, Effect, Step
-from toolc.runtime.call.truncation import ALL, SHOWN, Need
+from toolc.runtime.truncation import ALL, SHOWN, Need
 from toolc.steps.approval import Preview, write_coverage, write_preview
 from toolc.steps.kinds import Action
 
@@ -103,7 +103,7 @@ class Acting(Step):
             self._write_action(out)
         else:
             self.write(out)
-        return call("show_data", self.variable, fields=fields)
+        return ("await ", call("show_result", self.variable, fields=fields))
 
     def _watched(self, value: Code) -> Code:
         return value if self.site is None else call(call("watched_step", str(self.site)), value)
@@ -124,7 +124,7 @@ class Acting(Step):
                 return list_of([self._awaited(out), *extras]) if extras else self._awaited(out)
 
             function = write_function(out, f"read_{self.variable}", "", read)
-            stored = ("await ", call("frozen", Text(self.frozen_as), function))
+            stored = ("await ", call("frozen", Text(self.frozen_as), function, *self._inputs()))
             value, targets = self._watched(stored), extras
         if targets:
             out.add(", ".join([self.variable, *targets]), " = ", value)
@@ -132,6 +132,15 @@ class Acting(Step):
             out.assign(self.variable, value)
         else:
             out.add(value)
+
+    def _inputs(self) -> list[Code]:
+        """Return a function for each value that the step reads."""
+        codes: list[Code] = []
+        for found in self.part.evaluations:
+            others = [it.code for it in found.references if it.source is not self.part]
+            is_whole = found.code is not None and len(others) == len(found.references)
+            codes += [found.code] if found.code and is_whole else others
+        return [("lambda: ", code) for code in dict.fromkeys(codes)]
 
     def _awaited(self, out: Block) -> Code:
         for variable, first in self.action.extras().items():

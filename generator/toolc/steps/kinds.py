@@ -12,7 +12,7 @@ from toolc.expressions import Shape
 from toolc.expressions.watches import Replies
 from toolc.ir import Block, Effect, Schema, Step
 from toolc.reading.syntax import mapping, of, ref
-from toolc.runtime.call.truncation import Need
+from toolc.runtime.truncation import Need
 
 if TYPE_CHECKING:
     from toolc.steps.reader import StepReader

@@ -20,7 +20,7 @@ from toolc.reading.python_files import (
 )
 from toolc.reading.requests import Request, find_service, with_common_keys
 from toolc.reading.syntax import EFFECT, free_mapping, of, texts
-from toolc.runtime.call.truncation import Need
+from toolc.runtime.truncation import Need
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import StepReader
 

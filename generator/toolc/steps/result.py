@@ -13,7 +13,7 @@ from toolc.expressions.operands import field_shape
 from toolc.ir import Block, Effect, Step
 from toolc.reading.syntax import ref
 from toolc.reading.workspace import Workspace
-from toolc.runtime.call.truncation import ALL, SHOWN, Need
+from toolc.runtime.truncation import ALL, SHOWN, Need
 from toolc.steps.envelope import Acting, Guarded
 from toolc.steps.kinds import Statement, step
 from toolc.steps.reader import StepReader
@@ -104,9 +104,9 @@ class Return(Statement):
             text, files = write_sections(out, self.sections)
         if data and not has_text(self.sections):
             out.assign(variable := out.fresh("data"), data, untyped=True)
-            data, text = variable, call("show_data", call("plain", variable))
+            data, text = variable, ("await ", call("show_result", call("plain", variable)))
         elif self.shown:
-            text = call("show_data", self.shown, fields=given(self.fields))
+            text = ("await ", call("show_result", self.shown, fields=given(self.fields)))
         out.add("return ", call("Output", text, data=data, files=files) if data or files else text)
 
 

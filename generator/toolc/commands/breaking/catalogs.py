@@ -13,7 +13,7 @@ from toolc.core.diagnostics import Diagnostic, Span
 from toolc.core.settings import Settings, load_settings
 from toolc.core.sources import read_text
 from toolc.emit.catalog import catalog_json
-from toolc.runtime.data.exact import load_json
+from toolc.runtime.scalars import load_json
 from toolc.spec.loading import load_specs
 
 
@@ -88,6 +88,8 @@ def from_code(text: str, name: str) -> Catalog:
             match statement:
                 case ast.Assign([ast.Name("CATALOG")], ast.Constant(str(written))):
                     return Catalog.model_validate(load_json(written))
+                case ast.Assign([ast.Name("FILES")], ast.Dict() as bundled):
+                    return from_code(ast.literal_eval(bundled).get("catalog.py", ""), name)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise NoCatalog(f"`{name}` is damaged, or toolc did not generate it.") from None
     raise NoCatalog(f"`{name}` holds no catalog of tools, so toolc did not generate it.")

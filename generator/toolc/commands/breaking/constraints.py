@@ -7,9 +7,9 @@ from typing import Any
 
 from toolc.commands.breaking.changes import Change, Level
 from toolc.commands.breaking.forms import FURTHER, Side
-from toolc.runtime.data.exact import dump_json
-from toolc.runtime.data.formats import INTEGER_FORMATS, format_wanted
-from toolc.runtime.data.schemas import Schema
+from toolc.runtime.scalars import dump_json
+from toolc.runtime.schemas import Schema
+from toolc.runtime.validation.constraints import INTEGER_FORMATS, format_wanted
 
 _ENDS = ((1, "minimum", "exclusiveMinimum"), (-1, "maximum", "exclusiveMaximum"))
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}

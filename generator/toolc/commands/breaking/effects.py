@@ -9,7 +9,7 @@ from typing import Any
 from toolc.commands.breaking.catalogs import Catalog, EffectEntry
 from toolc.commands.breaking.changes import Change, Level
 from toolc.commands.breaking.statements import only_adds_columns
-from toolc.runtime.data.schemas import schema_types
+from toolc.runtime.schemas import schema_types
 
 # By service and by what is done. A step that occurs twice has the context that both uses have.
 _Steps = dict[tuple[str | None, str], EffectEntry]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from toolc.commands.breaking.changes import Change
 from toolc.core.diagnostics import counted
-from toolc.runtime.data.exact import shorten
+from toolc.runtime.scalars import shorten
 
 VERSION = 1
 _LEVELS = ("breaking", "compatible", "wording")

@@ -5,16 +5,10 @@ from functools import reduce
 from itertools import combinations
 from typing import Any
 
-from toolc.runtime.data.constraints import comparable
-from toolc.runtime.data.exact import dump_json
-from toolc.runtime.data.schemas import (
-    Schema,
-    map_subschemas,
-    reference_name,
-    schema_types,
-    subschemas,
-)
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.scalars import dump_json
+from toolc.runtime.schemas import Schema, map_subschemas, reference_name, schema_types, subschemas
+from toolc.runtime.validation.arguments import check_value
+from toolc.runtime.validation.constraints import comparable
 
 Rule = Schema | bool
 # Holds the keywords of which `allOf` gave two, where they cannot be made into one.

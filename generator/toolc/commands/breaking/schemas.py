@@ -10,9 +10,9 @@ from typing import Any
 from toolc.commands.breaking.changes import Change, count_breaking
 from toolc.commands.breaking.constraints import constraint_changes, whole_numbers
 from toolc.commands.breaking.forms import Rule, Side, TooInvolved, member
-from toolc.runtime.data.constraints import json_type
-from toolc.runtime.data.exact import dump_json
-from toolc.runtime.data.schemas import Schema
+from toolc.runtime.scalars import dump_json
+from toolc.runtime.schemas import Schema
+from toolc.runtime.validation.constraints import json_type
 
 _MAX_STEPS = 50_000
 _OVERLAP = "must fit exactly one of its forms, and some that overlap have changed"

@@ -7,7 +7,7 @@ from toolc.commands.breaking.catalogs import Catalog, Entry
 from toolc.commands.breaking.changes import Change
 from toolc.commands.breaking.effects import effect_changes, shared_changes
 from toolc.commands.breaking.schemas import schema_changes
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 
 
 def compare(old: Catalog, new: Catalog) -> list[Change]:

@@ -17,11 +17,11 @@ from typing import Any
 from toolc.commands.evaluation.isolation import environment, writes_drafted
 from toolc.commands.evaluation.questions import Question
 from toolc.commands.evaluation.scoring import Attempt, Call
-from toolc.runtime.call.context import context_variable
-from toolc.runtime.call.monitoring import report_call
-from toolc.runtime.call.state import LOG
-from toolc.runtime.data.exact import dump_json, shorten
-from toolc.runtime.toolset.execution import Execution
+from toolc.runtime.call import LOG
+from toolc.runtime.context import context_variable
+from toolc.runtime.execution import Execution
+from toolc.runtime.monitoring import report_call
+from toolc.runtime.scalars import dump_json, shorten
 
 _LIMIT = ContextVar[asyncio.Timeout | None]("toolc_question_limit", default=None)
 

@@ -12,8 +12,8 @@ import openai
 from platformdirs import user_cache_path
 
 from toolc.commands.evaluation.scoring import Call
-from toolc.runtime.data.exact import shorten
-from toolc.runtime.toolset.stop_reasons import stop_reason, unfinished_error
+from toolc.runtime.providers.stop_reasons import stop_reason, unfinished_error
+from toolc.runtime.scalars import shorten
 
 _RETRIES = 5
 DEFAULT_TIMEOUT = 300

@@ -12,9 +12,9 @@ from toolc.core.settings import Settings
 from toolc.core.sources import Node, read
 from toolc.core.sources.checking import NOT_BLANK, FileFormat, with_keys
 from toolc.ir import Project, Schema, Tool
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.exact import dump_json, is_number, number_text
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.scalars import dump_json, is_number, number_text
+from toolc.runtime.validation.arguments import check_value
 
 VERSION = 1
 # No tool can have this name, so it can stand for "no tool" in results.

@@ -5,8 +5,8 @@ from typing import Any
 
 from toolc.commands.evaluation.questions import NO_TOOL, Question
 from toolc.commands.evaluation.scoring import Attempt, Call, Verdict
-from toolc.runtime.toolset.meaning import blended_scores
-from toolc.runtime.toolset.search import SearchIndex
+from toolc.runtime.search.embeddings import blended_scores
+from toolc.runtime.search.keywords import SearchIndex
 
 
 class Ranking:

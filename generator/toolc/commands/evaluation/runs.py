@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from toolc.commands.evaluation.scoring import Verdict
 from toolc.core.diagnostics import Problem
 from toolc.core.sources import read_text
-from toolc.runtime.data.exact import load_json
+from toolc.runtime.scalars import load_json
 
 Measured = Literal["model", "agent", "retrieval"]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolc.commands.evaluation.questions import NO_TOOL, Question
-from toolc.runtime.data.arguments import plain
-from toolc.runtime.data.constraints import comparable
-from toolc.runtime.data.errors import ArgumentError
-from toolc.runtime.data.exact import dump_json, shorten
-from toolc.runtime.data.validation import checked_arguments
+from toolc.runtime.errors import ArgumentError
+from toolc.runtime.models import plain
+from toolc.runtime.scalars import dump_json, shorten
+from toolc.runtime.validation.arguments import checked_arguments
+from toolc.runtime.validation.constraints import comparable
 
 # A refusal by one of a tool's rules is the tool at work, so it is not among these.
 _FAILURES = ("error", "limited", "cancelled", "invalid")

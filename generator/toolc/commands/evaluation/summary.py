@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolc.commands.evaluation.runs import Run
 from toolc.core.diagnostics import counted
-from toolc.runtime.data.exact import shorten
+from toolc.runtime.scalars import shorten
 
 _CONFUSIONS_SHOWN = 15
 

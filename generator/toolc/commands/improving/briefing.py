@@ -10,7 +10,7 @@ from toolc.commands.improving.drafting import Brief
 from toolc.commands.improving.wording import GAPS, UNDESCRIBED, findings
 from toolc.core.settings import Settings
 from toolc.ir import Project
-from toolc.runtime.toolset.search import SearchIndex
+from toolc.runtime.search.keywords import SearchIndex
 
 _NEIGHBOURS = 3
 

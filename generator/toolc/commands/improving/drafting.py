@@ -11,8 +11,8 @@ from toolc.commands.evaluation.endpoint import Endpoint, NoReply
 from toolc.commands.improving.prompts import COMPARING, EXAMPLE_WORDS, conversation
 from toolc.commands.improving.wording import Wording
 from toolc.ir import Tool
-from toolc.runtime.data.exact import dump_json, shorten
-from toolc.runtime.toolset.search import SearchIndex
+from toolc.runtime.scalars import dump_json, shorten
+from toolc.runtime.search.keywords import SearchIndex
 
 QUESTIONS_PER_TOOL = 3
 PARTS = ("description", "use_when", "avoid_when", "arguments")

@@ -11,7 +11,7 @@ from toolc.core.settings import Settings
 from toolc.core.sources import Node
 from toolc.ir import Project, Tool
 from toolc.lint import apply_settings, lint
-from toolc.runtime.data.exact import dump_json
+from toolc.runtime.scalars import dump_json
 
 # The rule that reports each part as missing.
 GAPS = {"use_when": "when-to-use", "avoid_when": "when-not-to-use"}

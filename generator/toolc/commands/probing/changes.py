@@ -12,9 +12,9 @@ from toolc.commands.probing.running import Case
 from toolc.commands.probing.shrinking import ABSENT, Path, replaced
 from toolc.expressions.watches import Replies, Site
 from toolc.ir import Schema
-from toolc.runtime.data.constraints import in_words, json_type
-from toolc.runtime.data.exact import brief
-from toolc.runtime.data.validation import check_value
+from toolc.runtime.scalars import brief
+from toolc.runtime.validation.arguments import check_value
+from toolc.runtime.validation.constraints import in_words, json_type
 
 _LONG_LIST, _LONG_CHARACTERS = 200, 30_000
 _SUBJECTS = {"args": "the argument `{}`", "context": "`context.{}`", "steps": "`{}`"}

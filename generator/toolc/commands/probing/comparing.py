@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from toolc.commands.probing.shrinking import Path
-from toolc.runtime.data.exact import is_number
+from toolc.runtime.scalars import is_number
 
 _LITERAL = r"""'[^'\\]*'|"[^"\\]*"|-?\d{1,18}(?:\.\d{1,18})?"""
 _COMPARISON = re.compile(

@@ -13,8 +13,8 @@ from toolc.commands.probing.running import Bench, Case, CaseRun, Failure, Reply
 from toolc.commands.probing.shrinking import Path, parts, replaced
 from toolc.expressions.watches import RowFacts, Site
 from toolc.ir import Schema, Tool
-from toolc.runtime.data.exact import shorten
-from toolc.runtime.data.schemas import reference_name
+from toolc.runtime.scalars import shorten
+from toolc.runtime.schemas import reference_name
 
 MOST_CALLS = 400
 _MOST_GUESSES = 20

@@ -12,7 +12,7 @@ from toolc.commands.spec_writing import to_yaml
 from toolc.core.diagnostics import Diagnostic
 from toolc.expressions.watches import Site
 from toolc.ir import Tool
-from toolc.runtime.data.exact import dump_json, load_json, shorten
+from toolc.runtime.scalars import dump_json, load_json, shorten
 
 
 def finding(bench: Bench, tool: Tool, fault: Fault) -> Diagnostic:

@@ -11,7 +11,7 @@ from typing import Any
 
 from toolc.commands.spec_tests import TEST_BASE_URL
 from toolc.ir import Schema
-from toolc.runtime.data.schemas import schema_types
+from toolc.runtime.schemas import schema_types
 
 NOW = "2031-03-04T09:00:00Z"
 _FORMATS = {

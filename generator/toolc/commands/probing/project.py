@@ -15,7 +15,7 @@ from toolc.commands.spec_tests import SpecTest, Verdict, find_tests
 from toolc.core.diagnostics import Diagnostic, Progress
 from toolc.core.sources import Node
 from toolc.ir import Tool
-from toolc.runtime.call.state import LOG
+from toolc.runtime.call import LOG
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from toolc.expressions.watches import Site
 from toolc.ir import Tool
 from toolc.pipeline.importing import runtime_module, scratch_folder
 from toolc.pipeline.stages import Checked
-from toolc.runtime.call.state import MAX_WORK
-from toolc.runtime.data.exact import MAX_DIGITS
+from toolc.runtime.call import MAX_WORK
+from toolc.runtime.scalars import MAX_DIGITS
 
 Reply = dict[str, Any]
 # A test's `args`, `context`, `steps` and `now`. In place of `replies` it has `answers`, which
@@ -67,7 +67,7 @@ class Bench:
 
     @cached_property
     def _execution(self) -> Any:
-        return runtime_module(self.package, "toolset.execution").CURRENT_EXECUTION
+        return runtime_module(self.package, "execution").CURRENT_EXECUTION
 
     @cached_property
     def sites_of(self) -> dict[object, list[tuple[int, Site]]]:

@@ -1,7 +1,7 @@
 """A cursor over parsed data that can say where each value is written."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Protocol
@@ -23,6 +23,21 @@ class Padded(str):
 class Locator(Protocol):
     def locate(self, path: tuple[Key, ...]) -> tuple[int, int, int, int]:
         """Return where the key and the value start and end, as far along `path` as exists."""
+
+
+class NoPositions:
+    def locate(self, path: tuple[Key, ...]) -> tuple[int, int, int, int]:
+        return 0, 0, 0, 0
+
+
+@dataclass(frozen=True, eq=False)
+class KeySpan(Span):
+    """The place of a node's key. It is pickled as that node, and so follows it through edits."""
+
+    node: "Node | None" = field(default=None, repr=False)
+
+    def __reduce__(self) -> Any:
+        return getattr, (self.node, "key")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +103,7 @@ class Node:
         if self.source.origin:
             return self.written.key
         start, end, _, _ = self.source.locator.locate(self.path)
-        return Span(self.source.file, self.source.text, start, end)
+        return KeySpan(self.source.file, self.source.text, start, end, self)
 
     @property
     def span(self) -> Span:

@@ -2,7 +2,8 @@
 
 import codecs
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,3 +69,20 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> TextFile:
 
 def _line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def observing_reads(observe: Callable[[Path], object]) -> Iterator[None]:
+    """Tell `observe` of each file that the block is about to read."""
+    outer = BEFORE_READING.get(None)
+
+    def tell_all(path: Path) -> None:
+        observe(path)
+        if outer:
+            outer(path)
+
+    token = BEFORE_READING.set(tell_all)
+    try:
+        yield
+    finally:
+        BEFORE_READING.reset(token)

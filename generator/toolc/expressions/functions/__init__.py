@@ -4,7 +4,5 @@ from toolc.expressions.functions.declared import DECLARED, Function
 from toolc.expressions.functions.rules import RULES
 
 FUNCTIONS: dict[str, Function] = {**DECLARED, **RULES}
-# A handler that uses one of these run-time names may work long on small data.
-HEAVY_NAMES = frozenset({"as_list", *(f.run.__name__ for f in DECLARED.values() if f.is_heavy)})
 
-__all__ = ["FUNCTIONS", "HEAVY_NAMES", "Function"]
+__all__ = ["FUNCTIONS", "Function"]

@@ -14,11 +14,11 @@ from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Value
 from toolc.expressions.shapes import ANY, BOOLEAN, FILE, INTEGER, NUMBER, TEXT, Shape, list_shape
 from toolc.runtime import functions as families
-from toolc.runtime.call.state import CURRENT_CALL, Call
-from toolc.runtime.data.errors import ToolError
-from toolc.runtime.data.exact import Number
-from toolc.runtime.data.files import File
-from toolc.runtime.functions.declaring import Takes, TextOrNull, Written
+from toolc.runtime.call import CURRENT_CALL, Call
+from toolc.runtime.errors import ToolError
+from toolc.runtime.files import File
+from toolc.runtime.functions.registry import Takes, TextOrNull, Written
+from toolc.runtime.scalars import Number
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,6 @@ class Function:
 @dataclass(frozen=True)
 class Declared(Function):
     run: Callable[..., Any]
-    is_heavy: bool
 
 
 def _text_or_null(operand: Operand) -> Code:
@@ -164,8 +163,7 @@ def _declared(run: Callable[..., Any]) -> Declared:
         return Value(code, shape.or_null() if may_be_null else shape)
 
     takes_generator = bool(visible) and visible[0].annotation == Iterable[Any]
-    name, is_heavy = vars(run)["offered_as"], vars(run)["is_heavy"]
-    return Declared(name, signature, compile_call, takes_generator, run, is_heavy)
+    return Declared(vars(run)["offered_as"], signature, compile_call, takes_generator, run)
 
 
 def declarations() -> Iterator[Declared]:

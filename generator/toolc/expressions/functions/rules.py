@@ -24,7 +24,7 @@ from toolc.expressions.shapes import (
     list_shape,
     record_shape,
 )
-from toolc.runtime.functions.times import check_time
+from toolc.runtime.functions.dates import check_time
 
 RULES: dict[str, Function] = {}
 _Rule = Callable[..., Value]

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from toolc.runtime.toolset.search import search_terms
+from toolc.runtime.search.keywords import search_terms
 
 # Words for asking, for choosing a tool and for doing anything at all.
 _ABOUT_ANY_TOOL = """

@@ -6,10 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..call.state import charge
-from ..data.exact import is_number, read_number
-from ..data.marked import boolean_of, stands_for_list, structured
-from ..data.scalars import scalar_text
+from ..call import charge
+from ..scalars import is_number, read_number, scalar_text
+from ..string_types import boolean_of, stands_for_list, structured
 from .values import (
     are_words,
     as_number,

@@ -7,19 +7,18 @@ import html
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from ..call.blanking import BLANK
-from ..call.keeping import kept
-from ..call.state import charge, current_call
-from ..call.world import world
-from ..data.errors import ToolError
-from ..data.escaping import JsonText, MarkupText, UrlEncoded, csv_cell, escaped
-from ..data.exact import dump_json, load_json
-from ..data.file_forms import file_from_data_url
-from ..data.files import File
-from ..data.marked import BodyText
-from .attaching import without_secrets
-from .declaring import Takes, Written, expression_function
-from .sendable import text_to_send
+from ..call import charge, current_call
+from ..drafts.snapshots import kept
+from ..environment import world
+from ..errors import ToolError
+from ..escaping import JsonText, MarkupText, UrlEncoded, csv_cell, escaped
+from ..files import File, file_from_data_url
+from ..redaction import BLANK
+from ..scalars import dump_json, load_json
+from ..string_types import BodyText
+from .attachments import without_secrets
+from .outgoing import text_to_send
+from .registry import Takes, Written, expression_function
 from .values import as_text, charge_whole, get, listed_items, wrong_value
 
 
@@ -92,7 +91,7 @@ def html_escaped(text: str) -> str:
     return MarkupText(html.escape(text))
 
 
-@expression_function("csv", heavy=True)
+@expression_function("csv")
 def csv_text(rows: list[Any], name: Written) -> str:
     """Write a list of objects under a header, or a list of lists as it is."""
     if all(isinstance(row, dict) for row in rows):
@@ -119,7 +118,7 @@ def decoded_data_url(url: str, name: Written) -> File:
     return file
 
 
-@expression_function("json_text", heavy=True)
+@expression_function("json_text")
 def to_json_text(value: Any) -> str:
     charge(3 * charge_whole(value))
     return JsonText(dump_json(value))

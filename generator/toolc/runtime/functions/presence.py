@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..data.errors import ToolError
-from ..data.exact import brief, is_number, read_number
-from ..data.marked import Blanked, Untyped, XmlRecord, XmlText, boolean_of, structured
-from .sendable import UNDECODED, undecoded_text
+from ..errors import ToolError
+from ..scalars import brief, is_number, read_number
+from ..string_types import Blanked, Untyped, XmlRecord, XmlText, boolean_of, structured
+from .outgoing import UNDECODED, undecoded_text
 from .values import get
 
 # Stands for the value of an entry that is left out of an object.

@@ -6,13 +6,12 @@
 from decimal import Decimal
 from typing import Any
 
-from ..call.state import charge, current_call
-from ..data.errors import ToolError
-from ..data.escaping import JsonText
-from ..data.exact import MAX_DIGITS, brief, in_range, is_number, read_number
-from ..data.files import File
-from ..data.marked import BodyText, XmlRecord, XmlText, stands_for_list, structured
-from ..data.scalars import scalar_text
+from ..call import charge, current_call
+from ..errors import ToolError
+from ..escaping import JsonText
+from ..files import File
+from ..scalars import MAX_DIGITS, brief, in_range, is_number, read_number, scalar_text
+from ..string_types import BodyText, XmlRecord, XmlText, stands_for_list, structured
 
 
 def wrong_value(value: Any, name: str, wanted: str) -> ToolError:

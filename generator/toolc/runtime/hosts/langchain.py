@@ -7,16 +7,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from ..call.background import run_sync
-from ..call.context import context
-from ..data.errors import StoreError
-from ..toolset.approval import Drafts
-from ..toolset.model_files import PDF, file_base64, file_records, for_model, media_type
-from ..toolset.results import Result
-from ..toolset.stop_reasons import member_of, stop_reason, unfinished_error
-from ..toolset.tools import Tool
-from ..toolset.toolsets import Toolset
-from .adapting import NOT_SHOWN, PausedCall, awaiting, context_from, framework, stops_at_draft
+from ..context import context
+from ..drafts.approval import Drafts
+from ..errors import StoreError
+from ..providers.files import PDF, file_base64, file_records, for_model, media_type
+from ..providers.stop_reasons import member_of, stop_reason, unfinished_error
+from ..results import Result
+from ..threads import run_sync
+from ..tool import Tool
+from ..toolset import Toolset
+from .common import NOT_SHOWN, PausedCall, awaiting, context_from, framework, stops_at_draft
 
 _REQUIREMENT = "langchain>=1.7"
 _core_tools = framework("langchain_core.tools", _REQUIREMENT)

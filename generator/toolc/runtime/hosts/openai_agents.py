@@ -4,15 +4,15 @@ import json
 import uuid
 from typing import Any
 
-from ..call.context import context
-from ..data.errors import StoreError
-from ..store.drafts import Draft
-from ..toolset.model_files import PDF, file_records, file_url, for_model, media_type
-from ..toolset.results import Result
-from ..toolset.stop_reasons import stop_reason, unfinished_error
-from ..toolset.tools import Tool
-from ..toolset.toolsets import Toolset
-from .adapting import (
+from ..context import context
+from ..drafts.records import Draft
+from ..errors import StoreError
+from ..providers.files import PDF, file_records, file_url, for_model, media_type
+from ..providers.stop_reasons import stop_reason, unfinished_error
+from ..results import Result
+from ..tool import Tool
+from ..toolset import Toolset
+from .common import (
     NOT_SHOWN,
     PausedCall,
     approve_once,
@@ -44,21 +44,16 @@ class AgentsTools:
         with context(**context_from(tool, run_context)):
             try:
                 made = await self._made(*call)
-                return made[-1] if made else await self._unnoted(*call)
+                return made[-1] if made else None
             except StoreError:
                 return None
 
     def _paused(self, tool: Tool, arguments: Any, call_id: str) -> PausedCall:
-        return PausedCall(tool, self._tools.drafts, arguments, call_id, "noted")
+        return PausedCall(tool, self._tools.drafts, arguments, call_id)
 
     async def _made(self, tool: Tool, arguments: Any, call_id: str) -> list[Draft]:
         made = await self._paused(tool, arguments, call_id).made()
         return [draft for draft in made if not context_refusal(tool, draft)]
-
-    async def _unnoted(self, tool: Tool, arguments: Any, call_id: str) -> Draft | None:
-        """The first release left no note in a run, so its draft is known only if it is alone."""
-        made = await PausedCall(tool, self._tools.drafts, arguments, call_id).made()
-        return made[0] if len(made) == 1 and not context_refusal(tool, made[0]) else None
 
     async def _start(self, tool: Tool, ctx: Any, arguments: Any, call_id: str) -> bool:
         result = await self._paused(tool, arguments, call_id).start()
@@ -89,9 +84,6 @@ class AgentsTools:
             return await approve_once(self._tools, drafts, note.split()[0]) if shown else NOT_SHOWN
         # With `always_approve`, any call at all counts as approved.
         in_advance = ctx.is_tool_approved(name, str(uuid.uuid4()))
-        draft = await self._unnoted(tool, _parsed(text), call_id)
-        if draft and (draft.status == "pending" or not in_advance):
-            return await approve_once(self._tools, drafts, draft.id)
         result = await tool.call(text)
         if result.draft_id is None:
             return result

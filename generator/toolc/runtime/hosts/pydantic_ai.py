@@ -4,16 +4,16 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..call.context import context
-from ..data.errors import StoreError
-from ..store.drafts import Draft
-from ..toolset.approval import Drafts
-from ..toolset.model_files import file_records, for_model, media_type
-from ..toolset.results import Result
-from ..toolset.stop_reasons import stop_reason, unfinished_error
-from ..toolset.tools import Tool
-from ..toolset.toolsets import Toolset
-from .adapting import PausedCall, context_from, context_refusal, framework, stops_at_draft
+from ..context import context
+from ..drafts.approval import Drafts
+from ..drafts.records import Draft
+from ..errors import StoreError
+from ..providers.files import file_records, for_model, media_type
+from ..providers.stop_reasons import stop_reason, unfinished_error
+from ..results import Result
+from ..tool import Tool
+from ..toolset import Toolset
+from .common import PausedCall, context_from, context_refusal, framework, stops_at_draft
 
 _pydantic_ai = framework("pydantic_ai", "pydantic-ai-slim>=2.82")
 

@@ -1,23 +1,22 @@
 """Request bodies. The same values always give the same bytes, which approval relies on."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from mimetypes import guess_extension
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ..data.arguments import plain
-from ..data.errors import ToolError
-from ..data.escaping import Composed, escaped
-from ..data.exact import brief, dump_json
-from ..data.file_forms import file_from_text, file_type, media_type_of
-from ..data.files import File
-from ..data.marked import structured
-from ..functions.attaching import as_file
-from ..functions.sendable import text_to_send
-from .pieces import Body, Pieces, body_digest, joined_body
-from .styles import Styled, encode_pairs, header_value, wire_text
+from ..errors import ArgumentError, ToolError
+from ..escaping import Composed, escaped, file_from_text
+from ..files import File, file_type, media_type_of
+from ..functions.attachments import as_file
+from ..functions.outgoing import text_to_send
+from ..models import plain
+from ..scalars import brief, dump_json
+from ..string_types import structured
+from .body_stream import Body, Pieces, body_digest, joined_body
+from .parameters import Styled, encode_pairs, header_value, wire_text
 
 # Characters beyond ASCII, as a form spells them in UTF-8.
 _ESCAPED = re.compile("(%[89A-F][0-9A-F])+")
@@ -154,3 +153,50 @@ def _label(content_type: str) -> str:
 def _part_name(name: str) -> str:
     escapes = {'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "%5C"}
     return f'"{name.translate(str.maketrans(escapes))}"'
+
+
+FieldRule = Callable[[str, Any], Any]
+
+
+def shaped_fields(
+    body: Any, rules: Mapping[str, FieldRule | None], others: FieldRule | None = None
+) -> Any:
+    """Give each field of a form, whose keys the model chose, its own type or style."""
+    fields = plain(body)
+    if not isinstance(fields, dict):
+        return fields
+    return {
+        name: rule(name, value) if (rule := rules.get(name, others)) else value
+        for name, value in fields.items()
+    }
+
+
+def has_any_field(body: Any, names: Collection[str]) -> bool:
+    fields = plain(body)
+    return isinstance(fields, dict) and any(fields.get(name) is not None for name in names)
+
+
+def with_extra_fields(
+    fields: Mapping[str, Any] | None, extra: Any, declared: Collection[str]
+) -> Mapping[str, Any] | None:
+    """A declared key has a check of its own, and may be fixed or hidden, so it is no extra one."""
+    for name in extra or ():
+        if name in declared:
+            raise ArgumentError(f"{brief(name)} cannot be given as an extra field.")
+    return {**(fields or {}), **extra} if extra else fields
+
+
+def joined_within(items: Any, delimiters: Sequence[str]) -> Any:
+    """Turn each list inside a list into text, with one delimiter for each level."""
+    if not isinstance(items, list) or not delimiters:
+        return items
+    return [
+        delimiters[0].join(map(wire_text, joined_within(item, delimiters[1:])))
+        if isinstance(item, list)
+        else item
+        for item in items
+    ]
+
+
+def json_lines(items: Any, mark: str = "") -> str | None:
+    return None if items is None else "".join(f"{mark}{dump_json(it)}\n" for it in plain(items))

@@ -12,14 +12,14 @@ from weakref import WeakSet
 
 import httpx
 
-from ..call.state import current_call
-from ..data.arguments import plain
-from ..data.errors import ToolError
-from ..data.exact import dump_json
+from ..call import current_call
+from ..errors import ToolError
+from ..gate import READ_METHODS
+from ..models import plain
+from ..scalars import dump_json
 from .links import linked
-from .methods import READ_METHODS
-from .replies import Reply
-from .sending import admitted, deliver, failure_text
+from .requests import admitted, deliver, failure_text
+from .responses import Reply
 from .services import Request, RequestOptions, Service
 
 # These describe one transfer, and are worked out again for the one that really happens.

@@ -1,4 +1,4 @@
-"""The HTTP client that all tools share, one for each event loop.
+"""The HTTP client that all tools share, one for each event loop, and its proxies.
 
 It drives httpx's transports directly. `httpx.AsyncClient` would add only what must not happen
 here: a cookie jar shared by all users, and a log line with the URL and any key in it.
@@ -6,20 +6,51 @@ here: a cookie jar shared by all users, and a log line with the URL and any key 
 
 import asyncio
 import functools
+import ipaddress
 import logging
 import os
 import ssl
 import time
+import urllib.request
 from collections.abc import AsyncGenerator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import httpx
 
-from ..call.state import CURRENT_CALL
-from ..call.world import Network, world
-from ..data.errors import ToolError
-from .proxies import proxied_transport, proxy_for
-from .replies import Reply, read_reply
+from ..call import CURRENT_CALL
+from ..environment import Network, world
+from ..errors import ToolError
+from .responses import Reply, read_reply
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    proxies = urllib.request.getproxies()
+    if urllib.request.proxy_bypass(url.netloc.decode()) or any(
+        _is_within(url.host, entry) for entry in proxies.get("no", "").split(",")
+    ):
+        return None
+    return proxies.get(url.scheme) or proxies.get("all")
+
+
+def _is_within(host: str, network: str) -> bool:
+    try:
+        return ipaddress.ip_address(host) in ipaddress.ip_network(network.strip(" []"), False)
+    except ValueError:
+        return False
+
+
+def proxied_transport(
+    address: str, tls: ssl.SSLContext, proxy_tls: ssl.SSLContext | None
+) -> httpx.AsyncHTTPTransport:
+    try:
+        url = address if "://" in address else f"http://{address}"
+        return httpx.AsyncHTTPTransport(verify=tls, proxy=httpx.Proxy(url, ssl_context=proxy_tls))
+    except ImportError:
+        raise ToolError("A SOCKS proxy needs a module: `pip install 'httpx[socks]'`.") from None
+    except (ValueError, httpx.InvalidURL):
+        # The address may hold a password, so it is not repeated.
+        raise ToolError("The proxy's address must be an http, https or socks5 URL.") from None
+
 
 MAX_CONNECTIONS = 100
 _IDLE_SECONDS = 30

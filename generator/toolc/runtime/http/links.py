@@ -10,13 +10,13 @@ from typing import Any, Unpack
 
 import httpx
 
-from ..call.world import world
-from ..data.errors import ToolError
-from ..data.exact import brief
-from ..data.marked import unblanked
-from ..functions.sendable import text_to_send
+from ..environment import world
+from ..errors import ToolError
+from ..functions.outgoing import text_to_send
+from ..scalars import brief
+from ..string_types import unblanked
 from .connections import origin_of
-from .exchange import holds_secret
+from .retries import holds_secret
 from .services import Request, RequestOptions, Service
 
 

@@ -7,19 +7,19 @@ from urllib.parse import quote
 
 import httpx
 
-from ..call.blanking import BLANK
-from ..call.secrets import Secret
-from ..call.state import DEFAULT_TIMEOUT, current_call
-from ..call.world import world
-from ..data.errors import ToolError
-from ..data.marked import unblanked
-from ..store.limits import Limits
-from .auth.scheme import Scheme
+from ..call import DEFAULT_TIMEOUT, current_call
+from ..environment import world
+from ..errors import ToolError
+from ..gate import READ_METHODS
+from ..redaction import BLANK
+from ..secrets import Secret
+from ..store.budgets import Limits
+from ..string_types import unblanked
+from .auth_scheme import Scheme
 from .bodies import Part, encode_body
-from .exchange import Message
-from .methods import READ_METHODS
-from .pieces import body_parts
-from .styles import COOKIE_CHARACTERS, Styled, encode_pairs, header_value
+from .body_stream import body_parts
+from .parameters import COOKIE_CHARACTERS, Styled, encode_pairs, header_value
+from .retries import Message
 
 _BODY_KINDS = ("json", "form", "multipart", "content", "file")
 

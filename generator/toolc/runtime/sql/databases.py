@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote
 
-from ..call.secrets import Secret
-from ..call.state import DEFAULT_TIMEOUT, current_call
-from ..call.world import world
-from ..data.errors import ToolError
-from ..store.limits import Limits
+from ..call import DEFAULT_TIMEOUT, current_call
+from ..environment import world
+from ..errors import ToolError
+from ..secrets import Secret
+from ..store.budgets import Limits
 from .pool import SqlConnection
 
 _PASSWORD = re.compile(r"://[^:/@]*:(.+)@|\bpassword *= *'?([^ &']+)")

@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from ..call.state import LOG
-from ..data.errors import ToolError
-from ..data.exact import dump_json
+from ..call import LOG
+from ..errors import ToolError
+from ..scalars import dump_json
 from .databases import SqlDatabase
 from .pool import SqlRefusal
 from .rows import SqlRows

@@ -16,9 +16,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ..call.background import in_thread
-from ..call.blanking import without_address
-from ..call.state import LOG
+from ..call import LOG
+from ..redaction import without_address
+from ..threads import in_thread
 from .databases import SqlDatabase
 from .pool import SqlConnection, SqlRefusal
 from .postgres_values import postgres_loaders, postgres_text, postgres_type

@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from ..data.exact import dump_json, load_json, number_text
+from ..scalars import dump_json, load_json, number_text
 from .pool import SqlRefusal
 
 _BOOL, _INT8, _INT4, _NUMERIC = 16, 20, 23, 1700

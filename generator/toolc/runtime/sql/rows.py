@@ -7,11 +7,10 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from ..data.columns import distinct_names
-from ..data.errors import ToolError
-from ..data.exact import brief, in_range, is_number, load_json, read_number
-from ..data.files import File
-from ..data.scalars import scalar_text
+from ..csv_reader import distinct_names
+from ..errors import ToolError
+from ..files import File
+from ..scalars import brief, in_range, is_number, load_json, read_number, scalar_text
 from .statements import SqlQuery
 
 _BYTES = "application/octet-stream"

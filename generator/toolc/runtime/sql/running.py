@@ -6,14 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..call.background import in_thread
-from ..call.computing import LIGHT_DATA, action, computed
-from ..call.gate import Intent, Write
-from ..call.state import count_action, current_call
-from ..call.truncation import SHOWN, ListLimit, Need
-from ..call.world import world
-from ..data.errors import ToolError
-from ..data.exact import dump_json, shorten
+from ..call import count_action, current_call
+from ..environment import world
+from ..errors import ToolError
+from ..gate import Intent, Write
+from ..scalars import dump_json, shorten
+from ..threads import LIGHT_DATA, computed, in_thread
+from ..truncation import SHOWN, ListLimit, Need
 from .databases import SqlDatabase
 from .pool import SqlConnection, SqlRefusal, pool_for
 from .rows import SqlRows, row_records
@@ -26,7 +25,6 @@ _DEFAULT_ROWS, _MOST_ROWS = 100, 100_000
 _COUNTED = re.compile(r"(?i)\s*(insert|update|delete)\b")
 
 
-@action
 async def run_sql(
     database: SqlDatabase,
     *statements: Sequence[SqlPart],

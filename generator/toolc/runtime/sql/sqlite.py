@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ..data.exact import dump_json
+from ..scalars import dump_json
 from .databases import SqlDatabase
 from .pool import SqlRefusal
 from .rows import SqlRows

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..call.blanking import without_address
-from ..data.errors import StoreError
+from ..errors import StoreError
+from ..redaction import without_address
 
 SILENCE_SECONDS = 5
 _LIBPQ_KEYS = "host hostaddr port dbname user password service".split()

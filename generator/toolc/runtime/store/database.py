@@ -13,9 +13,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from ..call.state import LOG
-from ..call.world import world
-from ..data.errors import StoreError, ToolError
+from ..call import LOG
+from ..environment import world
+from ..errors import StoreError, ToolError
 from .connection import POSTGRES, SILENCE_SECONDS, Connection, is_busy
 
 _Outcome = TypeVar("_Outcome")

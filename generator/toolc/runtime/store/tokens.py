@@ -6,8 +6,8 @@ import os
 import time
 from contextlib import suppress
 
-from ..call.world import world
-from ..data.errors import StoreError
+from ..environment import world
+from ..errors import StoreError
 from .connection import Connection
 from .database import open_store
 

@@ -22,7 +22,7 @@ from toolc.reading.requests import (
 )
 from toolc.reading.schemas import SchemaReader
 from toolc.reading.syntax import ref
-from toolc.runtime.call.truncation import Need
+from toolc.runtime.truncation import Need
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import StepReader
 from toolc.steps.request.curating import curated, curated_request
@@ -148,8 +148,9 @@ class Fetch(Action):
         options = {**self.request.options, "allow": given(list(self.shown_statuses))}
         request = replace(self.request, options=options)
         out.add("request = ", request.code(out.service(request.effect)))
-        reply = ("await ", call("send", "request"))
-        return call("show_reply", reply, fields=fields, headers=given(list(self.shown_headers)))
+        out.add("reply = await ", call("send", "request"))
+        headers = given(list(self.shown_headers))
+        return ("await ", call("show_reply", "reply", fields=fields, headers=headers))
 
     def _request(self, out: Block, need: Need) -> Code:
         is_checked = (need.required or need.computed) and not self.repeating

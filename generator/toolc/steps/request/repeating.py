@@ -13,7 +13,7 @@ from toolc.expressions.shapes import list_shape
 from toolc.expressions.usage import RULE, Usage
 from toolc.ir import Argument
 from toolc.reading.requests import Request
-from toolc.runtime.call.truncation import Need
+from toolc.runtime.truncation import Need
 from toolc.steps.reader import StepReader
 
 # Given the request's variable and what is needed of the value, it returns the call to await.

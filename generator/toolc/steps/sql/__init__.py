@@ -13,7 +13,7 @@ from toolc.expressions.watches import Replies, RowFacts
 from toolc.ir import Block, Effect
 from toolc.reading.requests import find_service
 from toolc.reading.syntax import EFFECT, by_type, free_mapping, of
-from toolc.runtime.call.truncation import Need
+from toolc.runtime.truncation import Need
 from toolc.sql.tokens import Dialect, tokenize
 from toolc.steps.kinds import Action, step
 from toolc.steps.reader import StepReader

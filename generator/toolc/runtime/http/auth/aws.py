@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, unquote_to_bytes
 
-from ...call.background import in_thread
-from ...call.secrets import Secret
-from ...call.world import world
-from ...data.errors import ToolError
+from ...environment import world
+from ...errors import ToolError
+from ...secrets import Secret
+from ...threads import in_thread
+from ..auth_scheme import Passage, Scheme
+from ..body_stream import body_parts
 from ..connections import scrub_log
-from ..exchange import Message
-from ..pieces import body_parts
-from ..replies import Reply
-from .scheme import Passage, Scheme
+from ..responses import Reply
+from ..retries import Message
 
 _HOST = re.compile(r"(?:^|\.)([a-z0-9-]+)\.([a-z]{2}(?:-[a-z]+)+-\d+)\.amazonaws\.com(?:\.cn)?$")
 

@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 
 import httpx
 
-from ...call.gate import Gate
-from ...call.state import current_call
-from ..exchange import Message
-from ..replies import Reply
-from .scheme import Passage, Scheme
+from ...call import current_call
+from ...gate import Gate
+from ..auth_scheme import Passage, Scheme
+from ..responses import Reply
+from ..retries import Message
 
 
 class CookieStore:

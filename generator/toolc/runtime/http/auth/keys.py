@@ -1,15 +1,17 @@
-"""A key that is sent as it is, in a header, the query or a cookie."""
+"""Credentials that are sent as they are: API keys, bearer tokens and Basic."""
 
+import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from ...call.secrets import Secret
-from ...data.errors import ToolError
-from ..exchange import Message
-from ..replies import Reply
-from ..styles import COOKIE_CHARACTERS, header_value
-from .scheme import Passage, Scheme
+from ...call import current_call
+from ...errors import ToolError
+from ...secrets import Secret
+from ..auth_scheme import Passage, Scheme
+from ..parameters import COOKIE_CHARACTERS, header_value
+from ..responses import Reply
+from ..retries import Message
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,3 +54,22 @@ class ApiKey(KeyPlace, Scheme):
 @dataclass(frozen=True, kw_only=True)
 class Bearer(ApiKey):
     prefix: str = "Bearer "
+
+
+@dataclass(frozen=True)
+class Basic(Scheme):
+    secret: Secret
+
+    def secrets(self) -> Sequence[Secret]:
+        return [self.secret]
+
+    async def send(self, message: Message, passage: Passage) -> Reply:
+        user, _, password = self.secret.read().partition(":")
+        current_call().secrets.hide_login(user, password)
+        message.headers["authorization"] = basic_header(user, password)
+        return await passage.onward(message)
+
+
+def basic_header(user: str, password: str) -> str:
+    current_call().secrets.hide(f"{user}:{password}")
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"

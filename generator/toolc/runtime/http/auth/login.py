@@ -9,18 +9,18 @@ from typing import Any
 
 import httpx
 
-from ...call.blanking import BLANK
-from ...call.state import current_call
-from ...data.errors import ToolError
-from ...data.exact import shorten
-from ...data.marked import Headers, unblanked
+from ...call import current_call
+from ...errors import ToolError
 from ...functions.values import as_number, as_text
+from ...redaction import BLANK
+from ...scalars import shorten
+from ...string_types import Headers, unblanked
+from ..auth_scheme import Passage
 from ..connections import origin_of
-from ..exchange import Message
-from ..replies import Reply
+from ..responses import Reply
+from ..retries import Message
 from ..services import Request, Service
 from .cookies import CookieStore
-from .scheme import Passage
 from .sessions import Renewable, SignedIn, end_after
 
 # `response`, `cookies`, and what earlier requests have named.

@@ -10,16 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from ...call.blanking import Blanker
-from ...call.secrets import Secret
-from ...call.state import CURRENT_CALL, Call, current_call, from_context
-from ...call.world import world
-from ...data.errors import ToolError
-from ...data.exact import dump_json, shorten
-from ..exchange import Message
-from ..replies import Reply
+from ...call import CURRENT_CALL, Call, current_call, from_context
+from ...environment import world
+from ...errors import ToolError
+from ...redaction import Blanker
+from ...scalars import dump_json, shorten
+from ...secrets import Secret
+from ..auth_scheme import Passage, Scheme
+from ..responses import Reply
+from ..retries import Message
 from .keys import KeyPlace
-from .scheme import Passage, Scheme
 
 MAX_SESSIONS = 10_000
 _MARGIN_SECONDS = 30

@@ -1,1 +1,0 @@
-"""One call's state: its context, its secrets, its gate and the outside world."""

@@ -1,1 +1,0 @@
-"""Plain data: errors, exact numbers, schemas and their checks."""

@@ -1,0 +1,1 @@
+"""Drafts: writes that wait for a person's approval."""

@@ -1,0 +1,63 @@
+"""Files that a spec names: for a request's body, and for the host."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..call import charge, current_call
+from ..errors import ToolError
+from ..escaping import file_from_text
+from ..files import File, file_label, file_type, media_type_of
+from ..scalars import brief
+from ..string_types import Blanked, unblanked
+from .outgoing import text_to_send
+from .values import as_text, wrong_value
+
+_SEARCHED_AT_ONCE, _LONGEST_SECRET = 262_144, 16_384
+
+
+def file_or_text(value: Any, written: str) -> File | str:
+    if value is None or isinstance(value, dict | list):
+        hint = " For a reply as it came, its request needs `reply: {format: file}`."
+        raise ToolError(f"{wrong_value(value, written, 'a file or text')}{hint if value else ''}")
+    return value if isinstance(value, File) else text_to_send(as_text(unblanked(value), written))
+
+
+def as_file(value: File | str, media_type: str) -> File:
+    return value if isinstance(value, File) else file_from_text(value, media_type)
+
+
+def attached_file(value: Any, written: str, name: str = "", content_type: str = "") -> File:
+    """Make a file fit to leave the call."""
+    charge(100 + (value.size // 1000 if isinstance(value, File) else 0))
+    scrub = current_call().secrets.scrub
+    value = file_or_text(str(value) if isinstance(value, Blanked) else value, written)
+    file = as_file(value, media_type_of(name, content_type))
+    if isinstance(value, str) and not file.content_type:
+        file = replace(file, content=scrub(file.content.decode(errors="replace")).encode())
+    file = File(scrub(name or file.name), file.content, scrub(content_type or file.content_type))
+    label = file_type(file)
+    if not (label.isascii() and label.isprintable() and "/" in label):
+        if content_type:
+            raise ToolError(f"{brief(label)} is no content type, such as image/png.")
+        label = "application/octet-stream"
+    if isinstance(value, str) and not file.content_type:
+        label = "text/plain" if label == "application/octet-stream" else label
+    return without_secrets(replace(file, content_type=label))
+
+
+def without_secrets(file: File) -> File:
+    """Refuse a file that repeats a credential, as blanking that would damage the file."""
+    secrets = current_call().secrets
+    for at in range(0, file.size, _SEARCHED_AT_ONCE):
+        part = file.content[at : at + _SEARCHED_AT_ONCE + _LONGEST_SECRET]
+        # The first look is for letters and digits alone, which Latin-1 gives much faster.
+        text = part.decode(errors="replace") if secrets.may_be_in(part.decode("latin-1")) else ""
+        if secrets.blanked(text) != text:
+            raise ToolError(f"The file {file.name} holds a credential, so it is not passed on.")
+    return file
+
+
+def show_files(files: Iterable[File]) -> str:
+    """Word a result that has nothing but files."""
+    return "\n".join(f"File: {file_label(file)}" for file in files) or "No files."

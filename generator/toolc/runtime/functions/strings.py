@@ -1,0 +1,134 @@
+"""Functions on strings, with and without patterns."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from ..call import MAX_WORK, charge
+from ..errors import ToolError
+from ..scalars import shorten
+from ..string_types import Untyped
+from ..validation.patterns import backtracker, matcher, needs_regex
+from .display import whole_text
+from .registry import Takes, TextOrNull, expression_function
+
+
+def changed_text(value: Any, change: Callable[[str], str]) -> Any:
+    return None if value is None else change(whole_text(value))
+
+
+@expression_function("text", chars=None)
+def to_text(value: Any) -> Any:
+    text = changed_text(value, lambda whole: whole)
+    return str(text) if isinstance(text, Untyped) else text
+
+
+@expression_function("lower", chars=None)
+def lower_text(text: TextOrNull) -> TextOrNull:
+    return changed_text(text, str.lower)
+
+
+@expression_function("upper", chars=None)
+def upper_text(text: TextOrNull) -> TextOrNull:
+    return changed_text(text, str.upper)
+
+
+@expression_function("trim", chars=None)
+def trim_text(text: TextOrNull) -> TextOrNull:
+    return changed_text(text, str.strip)
+
+
+@expression_function("truncate", chars=None)
+def truncate_text(text: TextOrNull, length: int) -> TextOrNull:
+    return changed_text(text, lambda whole: shorten(whole, max(length, 1)))
+
+
+@expression_function("starts_with")
+def text_starts_with(text: str, start: str) -> bool:
+    return text.startswith(start)
+
+
+@expression_function("ends_with")
+def text_ends_with(text: str, end: str) -> bool:
+    return text.endswith(end)
+
+
+@expression_function("split")
+def split_text(text: str, separator: str = "") -> list[str]:
+    parts = text.split(separator or None, MAX_WORK)
+    charge(len(parts))
+    return parts
+
+
+@expression_function("replace")
+def replace_text(text: TextOrNull, old: str, new: str) -> TextOrNull:
+    charge(whole_text(text).count(old) * (len(new) + 1) // 10)
+    return changed_text(text, lambda whole: whole.replace(old, new) if old else whole)
+
+
+_GROUP_NUMBER = re.compile(r"\$([1-9$])")
+
+
+class WithGroups(str):
+    """A replacement that the spec writes out. Only there does `$1` stand for a group."""
+
+
+def _check_pattern(pattern: str) -> None:
+    if re.search("[\0-\b]", pattern):
+        raise ToolError(r"In plain quotes, `\b` and `\1` are control characters. Write r'...'.")
+    try:
+        matcher(pattern)
+    except ValueError as error:
+        raise ToolError(f"This is no pattern: {error}.") from None
+
+
+def _matches(pattern: str, text: str) -> Any:
+    return backtracker(pattern).matches(text, charge)
+
+
+def _regex_marker(pattern: str) -> str | None:
+    return "regex_pattern" if needs_regex(pattern) else None
+
+
+_TAKES_PATTERN = Takes("a pattern", check=_check_pattern, only_literal=True)
+_Pattern = Annotated[str, _TAKES_PATTERN._replace(marker=_regex_marker)]
+# Only `regex` tells where a match is.
+_LocatedPattern = Annotated[str, _TAKES_PATTERN._replace(marker=lambda pattern: "regex_pattern")]
+
+
+@expression_function("matches", steps=2)
+def has_match(text: TextOrNull, pattern: _Pattern) -> bool:
+    return text is not None and matcher(pattern)(whole_text(text), charge)
+
+
+@expression_function("find", steps=5, chars=30)
+def first_match(text: TextOrNull, pattern: _LocatedPattern) -> str | None:
+    found = None if text is None else next(_matches(pattern, whole_text(text)), None)
+    return found.value if found else None
+
+
+@expression_function("find_all", steps=5, chars=30)
+def all_matches(text: TextOrNull, pattern: _LocatedPattern) -> list[str]:
+    values = []
+    for found in () if text is None else _matches(pattern, whole_text(text)):
+        values.append(found.value or "")
+        charge(1 + len(values[-1]) // 100)
+    return values
+
+
+def _filled(replacement: WithGroups, groups: list[str | None]) -> str:
+    known = {"$": "$", **{str(number): group or "" for number, group in enumerate(groups, 1)}}
+    return _GROUP_NUMBER.sub(lambda mark: known.get(mark[1], mark[0]), replacement)
+
+
+@expression_function("replace_pattern", steps=5, chars=30)
+def replace_matches(text: TextOrNull, pattern: _LocatedPattern, by: str) -> TextOrNull:
+    if text is None:
+        return None
+    whole, parts, done = whole_text(text), [], 0
+    for found in _matches(pattern, whole):
+        replacement = _filled(by, found.groups) if isinstance(by, WithGroups) else by
+        charge(1 + len(replacement) // 10)
+        parts += [whole[done : found.start], replacement]
+        done = found.end
+    return "".join(parts) + whole[done:]

@@ -1,0 +1,74 @@
+"""The gate that every write passes, and the record of each write's outcome."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Fate = Literal["unsent", "unknown", "done", "refused"]
+
+
+class Intent(NamedTuple):
+    """What a write is about to do. The same write always gives the same texts."""
+
+    whole: str
+    # By the words that name each to a person, who is told which has changed.
+    parts: Mapping[str, str]
+
+
+@dataclass(eq=False, repr=False)
+class Write:
+    """Whoever makes the write keeps `fate` true at every await, as the call may end at any."""
+
+    number: int
+    fate: Fate = "unsent"
+
+
+class Stop(BaseException):
+    """Ends a call at the gate. It is no `Exception`, so that no step takes it for a failure."""
+
+
+class Gate:
+    def __init__(self) -> None:
+        self.allows_writes = False
+        # Awaited before the first write. It raises to keep the gate shut for the whole call.
+        self.check: Callable[[Intent], Awaitable[None]] | None = None
+        self.refusal: BaseException | None = None
+        # What an approval covers beyond the first write: the lists that are being gone through,
+        # and by name, the services' addresses and the values that later writes will send.
+        self.lists: list[str] = []
+        self.covered: dict[str, str] = {}
+        # How many of the writes that are done counted no row. A trigger may have acted.
+        self.idle_writes = 0
+        self._writes: list[Write] = []
+        self._lock = asyncio.Lock()
+
+    async def admit(self, intent: Callable[[], Intent]) -> None:
+        async with self._lock:
+            if self.refusal is not None:
+                raise self.refusal
+            if self.check is not None:
+                try:
+                    write = intent()
+                    parts = {**write.parts, "list": repr(self.lists), **self.covered}
+                    await self.check(Intent(write.whole, parts))
+                except BaseException as refusal:
+                    self.refusal = refusal
+                    raise
+                self.check = None
+
+    def begin(self) -> Write:
+        if not self.allows_writes or self.check is not None:
+            raise RuntimeError("A write was begun that was not declared, or not admitted.")
+        self._writes.append(Write(len(self._writes) + 1))
+        return self._writes[-1]
+
+    @property
+    def has_writes(self) -> bool:
+        return bool(self._writes)
+
+    def count(self, fate: Fate) -> int:
+        return sum(write.fate == fate for write in self._writes)
+
+
+READ_METHODS = frozenset(("GET", "HEAD", "OPTIONS", "TRACE", "QUERY"))

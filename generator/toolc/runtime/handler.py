@@ -1,0 +1,58 @@
+"""The decorator that describes a generated tool's function."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .call import DEFAULT_MAX_CHARS
+from .models import Args
+from .results import Output
+from .store.budgets import Limits
+
+
+class Dependency(Protocol):
+    """A service of any kind."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def timeout(self) -> float: ...
+    @property
+    def limits(self) -> Limits | None: ...
+    def check_ready(self) -> None: ...
+    def target(self) -> str:
+        """Say where it is, without the login. A draft is carried out only there."""
+
+    def identity(self) -> list[str]:
+        """Say where it is, and as whom it is called."""
+
+
+class Cache(Protocol):
+    async def output(
+        self,
+        args: Args,
+        services: Sequence[Dependency],
+        writes: int,
+        run: Callable[[], Awaitable[Output]],
+    ) -> Output: ...
+
+
+@dataclass(eq=False, repr=False)
+class Handler:
+    """Decorates the function that does a tool's work."""
+
+    args_model: type[Args]
+    services: Sequence[Dependency] = ()
+    context: Sequence[str] = ()
+    limits: Limits | None = None
+    expires: int = 900
+    max_chars: int = DEFAULT_MAX_CHARS
+    # What a cut result says of how to get the rest.
+    advice: str = ""
+    # Whether it can run to its end and skip its writes.
+    may_skip: bool = False
+    cache: Cache | None = None
+
+    def __call__(self, function: Callable[[Any], Coroutine[Any, Any, str | Output]]) -> "Handler":
+        self.run = function
+        return self

@@ -1,0 +1,64 @@
+"""Who is asking an MCP server, and what they may use."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from ...context import acting_as, context
+from ...toolset import Toolset
+
+RequestContext = Callable[[Any], Mapping[str, Any]]
+
+
+class Unidentified(Exception):
+    """A request over HTTP does not say enough about its user."""
+
+
+def scopes_of(tools: Toolset) -> frozenset[str]:
+    return frozenset(scope for tool in tools.values() for scope in tool.scopes)
+
+
+def verified_token(ctx: Any) -> Any:
+    """Return the SDK's `AccessToken` of this very request, as a session outlives its tokens."""
+    user = getattr(ctx.request, "scope", {}).get("user")
+    return getattr(user, "access_token", None)
+
+
+class Users:
+    def __init__(self, tools: Toolset, supplied: RequestContext | None) -> None:
+        self.tools = tools
+        self.scopes = scopes_of(tools)
+        declared = next((tool.runnable.package.context for tool in tools.values()), {})
+        # The claim behind each context value that names one.
+        self.claims = {name: value["claim"] for name, value in declared.items() if "claim" in value}
+        self._supplied = supplied or (lambda _: {})
+        self._permitted = lru_cache(64)(lambda scopes: tools.offered(scopes=scopes))
+
+    @property
+    def are_expected(self) -> bool:
+        return bool(self.scopes or self.claims)
+
+    def tools_for(self, ctx: Any) -> Toolset:
+        token = self._token(ctx)
+        return self._permitted(token and self.scopes.intersection(token.scopes))
+
+    def claimed(self, claims: Mapping[str, Any]) -> dict[str, Any]:
+        for claim in self.claims.values():
+            if claims.get(claim) in (None, ""):
+                raise Unidentified(f"The token has no `{claim}` claim.")
+        return {name: claims[claim] for name, claim in self.claims.items()}
+
+    @contextmanager
+    def asking(self, ctx: Any) -> Iterator[None]:
+        token = self._token(ctx)
+        claimed = self.claimed(token.claims or {}) if token else {}
+        with context(**{**self._supplied(ctx), **claimed}), acting_as(token and token.token):
+            yield
+
+    def _token(self, ctx: Any) -> Any:
+        token = verified_token(ctx)
+        # An app that was not made by `http_app` may have no verifier.
+        if token is None and ctx.request is not None and self.are_expected:
+            raise Unidentified("These tools need a verified user, and this server verifies nobody.")
+        return token

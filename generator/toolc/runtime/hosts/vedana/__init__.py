@@ -1,0 +1,5 @@
+"""The tools for Vedana."""
+
+from .tools import VedanaTools, Wording
+
+__all__ = ["VedanaTools", "Wording"]

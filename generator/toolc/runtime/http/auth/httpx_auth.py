@@ -1,0 +1,114 @@
+"""Any `httpx.Auth`. Its flow yields requests, and they take the path that all others take."""
+
+from collections.abc import Callable, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+
+import httpx
+
+from ...call import current_call
+from ...environment import world
+from ...errors import ToolError
+from ...secrets import Secret
+from ...threads import in_thread
+from ..auth_scheme import Passage, Scheme
+from ..responses import Reply
+from ..retries import Message
+from .sessions import Renewable, SignedIn
+
+# A flow that goes on for longer is retrying in a loop.
+_MAX_REQUESTS = 6
+# What a flow adds that is shorter than this is a setting, unless it is in `Authorization`.
+_CREDENTIAL_CHARS = 16
+_OF_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding")
+
+
+@dataclass(frozen=True)
+class Digest(Scheme):
+    secret: Secret
+    is_last = True
+
+    def secrets(self) -> Sequence[Secret]:
+        return [self.secret]
+
+    async def send(self, message: Message, passage: Passage) -> Reply:
+        user, _, password = self.secret.read().partition(":")
+        current_call().secrets.hide_login(user, password)
+        try:
+            # Calls that shared a nonce could reach the server out of the order of their counts.
+            return await _driven(httpx.DigestAuth(user, password), message, passage)
+        except (KeyError, ValueError, NotImplementedError):
+            name = passage.service.name
+            raise ToolError(f"`{name}` asks for a kind of Digest that is not supported.") from None
+
+
+@dataclass(frozen=True)
+class OwnAuth(Renewable):
+    """One object is made for each credential, and keeps whatever tokens it gets."""
+
+    make: Callable[[], object]
+    is_last = True
+
+    async def sign_in(self, passage: Passage) -> SignedIn:
+        auth = await in_thread("signing", 2, self.make)
+        if not isinstance(auth, httpx.Auth):
+            name = passage.service.name
+            raise ToolError(f"The `auth` function of `{name}` did not return an `httpx.Auth`.")
+        return SignedIn(held=auth)
+
+    async def send(self, message: Message, passage: Passage) -> Reply:
+        return await _driven((await self.session(passage)).held, message, passage)
+
+
+async def _driven(auth: httpx.Auth, message: Message, passage: Passage) -> Reply:
+    if not world().signs_in:
+        return await passage.onward(message)
+    original, reply, name = message.to_httpx(), None, passage.service.name
+    plain = {*original.headers.values(), *original.url.params.values()}
+    async with aclosing(auth.async_auth_flow(original)) as flow:
+        with suppress(StopAsyncIteration):
+            request = await anext(flow)
+            for _ in range(_MAX_REQUESTS):
+                _hide_additions(request, plain)
+                sent = await _as_message(request)
+                if request is original or _route(request) == _route(original):
+                    answer = reply = await passage.onward(replace(sent, jars=message.jars))
+                else:
+                    # Nothing says that it is safe to repeat.
+                    aside = replace(passage.delivery.aside(), repeatable=False)
+                    answer = await aside.deliver(sent)
+                request = await flow.asend(_as_response(answer, request))
+            raise ToolError(f"The sign-in to `{name}` did not end after {_MAX_REQUESTS} requests.")
+    if reply is None:
+        if not passage.delivery.repeatable:
+            passage.delivery.write.fate = "unknown"
+        raise ToolError(f"The `auth` of `{name}` did not pass on the request that it was given.")
+    return reply
+
+
+def _route(request: httpx.Request) -> tuple[str, httpx.URL]:
+    return request.method, request.url.copy_with(query=None)
+
+
+def _hide_additions(request: httpx.Request, plain: set[str]) -> None:
+    secrets = current_call().secrets
+    if (value := request.headers.get("authorization", "")) not in plain:
+        secrets.hide(value.split(" ", 1)[-1])
+    headers = [it for name, it in request.headers.items() if name not in ("host", "content-type")]
+    for value in {*headers, *request.url.params.values()} - plain:
+        if len(value) >= _CREDENTIAL_CHARS:
+            secrets.hide(value)
+
+
+async def _as_message(request: httpx.Request) -> Message:
+    url, _, query = str(request.url).partition("?")
+    headers = {name: it for name, it in request.headers.items() if name not in _OF_THE_TRANSFER[1:]}
+    body = await request.aread() or None
+    return Message(request.method, url, query.split("&") if query else [], headers, body=body)
+
+
+def _as_response(reply: Reply, request: httpx.Request) -> httpx.Response:
+    headers = [
+        pair for pair in reply.headers.raw if pair[0].lower().decode() not in _OF_THE_TRANSFER
+    ]
+    return httpx.Response(reply.status, headers=headers, content=reply.body, request=request)

@@ -1,0 +1,70 @@
+"""A reply as the result of a tool that has no `result`."""
+
+import re
+from collections.abc import Iterable
+
+from ..call import UNLIMITED_CHARS, current_call, room_left
+from ..files import File
+from ..functions.display import show_data
+from ..functions.values import printed
+from ..scalars import shorten
+from ..string_types import BodyText, structured
+from ..threads import computed
+from .pagination import next_link
+from .responses import MalformedReply, Reply, page_text
+
+# Where a server says that what it has made, or has begun, is to be found.
+_PLACE_HEADERS = ("Location", "Content-Location", "Operation-Location", "Azure-AsyncOperation")
+
+
+async def show_reply(reply: Reply, fields: Iterable[str] = (), headers: Iterable[str] = ()) -> str:
+    """`headers` are shown below the body, with any other that the model needs to go on."""
+    return await computed(_reply_text, reply, fields, headers)
+
+
+def _reply_text(reply: Reply, fields: Iterable[str], headers: Iterable[str]) -> str:
+    if current_call().max_chars == UNLIMITED_CHARS and not fields:
+        # Another tool goes on to use the text, so it gets the text as it came.
+        if reply.ok and (reply.data is None or isinstance(reply.data, str)):
+            return reply.data or reply.text or ""
+        if reply.ok and reply.kind == "csv":
+            return BodyText.of(reply.text or "", reply.content_type)
+    below = "".join(f"\n{line}" for line in _header_lines(reply, headers))
+    return _body_text(reply, fields, len(below)) + below
+
+
+def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
+    places = _PLACE_HEADERS if reply.status in (201, 202, 204) else ["Location"]
+    names = [*places, *["Link"] * bool(next_link(reply))]
+    call, lines = current_call(), []
+    for key, name in {name.lower(): name for name in (*names, *documented)}.items():
+        if value := call.secrets.scrub(reply.headers.get(key, "")):
+            lines.append(f"[{name} header: {shorten(value, call.max_chars // 3)}]")
+    return lines
+
+
+def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
+    # CSV that is shown as it came need not be read, and so cannot be ambiguous.
+    if reply.ok and not fields and reply.kind == "csv" and (reply.text or "").strip():
+        return show_data(reply.text, fields, reserved)
+    call = current_call()
+    try:
+        data = structured(reply.data)
+    except MalformedReply:
+        if fields or reply.format:
+            raise
+        data = reply.text
+        call.notes.append(f"[This reply is labelled as {reply.kind.upper()}, but is not valid.]")
+    if data is None:
+        return f"Done ({reply.status_line}, no content)." if reply.ok else f"{reply.status_line}."
+    if isinstance(data, File):
+        return printed(data)
+    # What is served as plain text may be a file, whose own spelling matters.
+    is_file = not (reply.format or re.search("^$|json|xml|html", reply.content_type))
+    # In JSON a secret may be escaped, and is then found only in the parsed data.
+    is_kept = is_file and not call.secrets.has_blanked and len(reply.body) <= room_left() - reserved
+    if not fields and is_kept:
+        data = reply.text
+    elif isinstance(data, str) and "html" in reply.content_type and not reply.format:
+        data = page_text(data)
+    return show_data(data, fields, reserved)

@@ -1,0 +1,201 @@
+"""Follow a paginated response, within its limits."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import httpx
+
+from ..call import current_call
+from ..errors import ToolError
+from ..functions.values import as_integer
+from ..scalars import shorten
+from ..string_types import structured, unblanked
+from ..threads import computed
+from ..truncation import SHOWN, ListLimit, Need, incomplete
+from .connections import origin_of
+from .requests import reply_to
+from .responses import Reply
+from .services import Request
+
+_NO_SUCH_PAGE = (404, 416)
+# Some servers say so with these, and others that they page no deeper.
+_BAD_PAGE = (400, 422)
+_DEFAULT_ITEMS, _MOST_ITEMS = 100, 10_000
+_DEFAULT_PAGES, _MOST_PAGES = 10, 200
+
+
+async def fetch_pages(
+    request: Request,
+    by: str,
+    items: Callable[[Any], list[Any]],
+    *,
+    next: Callable[[Any], Any] | None = None,
+    param: str | None = None,
+    place: str = "query",
+    start: int | None = None,
+    skip: int | None = 0,
+    max_items: int | None = None,
+    max_pages: int | None = None,
+    computes_items: bool = False,
+    need: Need = SHOWN,
+) -> Any:
+    """Return the items of all pages. `by` is "cursor", "page", "offset" or "link"."""
+    if max_items is not None and max_items < 1:
+        raise ToolError(f"At least one item must be asked for, and not {max_items}.")
+    counted, skip = by in ("page", "offset"), max(skip or 0, 0)
+    # An author who limits the pages has chosen how much to show, as one who limits the items has.
+    if max_pages is not None and not need.in_call().required:
+        max_items = max_items or _DEFAULT_ITEMS
+    limit = ListLimit("max_items", max_items, _DEFAULT_ITEMS, _MOST_ITEMS, need)
+    max_pages = max_pages or (_MOST_PAGES if limit.needed > 1 else _DEFAULT_PAGES)
+    # One item more tells whether a list that has to be whole ends exactly at the limit.
+    enough = skip + limit.value + (1 if limit.needed > limit.value else 0)
+
+    def ended_in_doubt(reason: str) -> None:
+        if len(found[skip:]) < limit.needed:
+            raise incomplete(reason)
+        current_call().notes.append(f"[There may be more: {reason}.]")
+
+    position: Any = None
+    if counted:
+        # The request may name its own first page, as when the model asks for a later one.
+        given = _values_at(request, place).get(str(param))
+        start = as_integer(given, str(param)) if given is not None and start is None else start
+        position = int(by == "page") if start is None else start
+    if by == "offset":
+        position, skip = position + skip, 0
+    found: list[Any] = []
+    positions: list[Any] = []
+    pages: list[list[Any]] = []
+    following = _at_position(request, param, place, position) if counted else request
+    for _ in range(max_pages):
+        reply = await reply_to(following, parsed=True)
+        if not reply.ok:
+            # The status is an allowed one, and only some say that there is no such page.
+            was_last = bool(pages) and reply.status in _BAD_PAGE and len(pages[-1]) < len(pages[0])
+            if pages and reply.status not in _NO_SUCH_PAGE and not was_last:
+                ended_in_doubt(f"the next page gave {reply.status_line}")
+            return found[skip:] if pages else None
+        page = await computed(items, reply.data)
+        positions.append(position)
+        if counted:
+            says_more = bool(next and await computed(next, reply.data))
+            more = bool(page) and (next is None or says_more)
+            position += 1 if by == "page" else len(page)
+            # Plain values may well come twice.
+            is_repeated = bool(page) and isinstance(page[0], dict) and page in pages
+        else:
+            position = unblanked(await computed(next, reply.data)) if next else next_link(reply)
+            if position is True:
+                raise ToolError("`next` gave true, which is no cursor. The spec needs `by: page`.")
+            says_more, more = False, position is not False and position not in (None, "")
+            # A scroll keeps its cursor for as long as its pages move on.
+            is_repeated = more and position in positions and (not page or page in pages)
+        if not (pages or more) and (
+            doubt := await computed(unread_part, structured(reply.data), page, computes_items)
+        ):
+            ended_in_doubt(doubt)
+        if is_repeated or (says_more and not page):
+            # Past its end, a server may repeat its last page. Its first, it may never have left.
+            if says_more or (page and page == pages[0]):
+                ended_in_doubt("the next page held nothing new")
+            return found[skip:]
+        found += page
+        pages.append(page)
+        if not more or len(found) >= enough:
+            break
+        if by == "link":
+            link = _same_origin(request, reply, position)
+            following = replace(request, link=link, options={**request.options, "query": {}})
+        else:
+            following = _at_position(request, param, place, position)
+        if counted and next is None:
+            # Nothing has said that this page exists.
+            allowed = [*request.options.get("allow", ()), *map(str, _NO_SUCH_PAGE + _BAD_PAGE)]
+            following = replace(following, options={**following.options, "allow": allowed})
+    kept, has_spare = found[skip : skip + limit.value], len(found) > skip + limit.value
+    if more or has_spare:
+        verb = "may be" if counted and next is None and not has_spare else "are"
+        note = f"[There {verb} more than the {len(kept):,} that were fetched.]"
+        is_out_of_pages = len(kept) < limit.value
+        if skip and is_out_of_pages:
+            note += f"\n[This tool's pages reach no further than the first {len(found):,}.]"
+        limit.reached(len(kept), note, f"`max_pages` is {max_pages:,}" if is_out_of_pages else "")
+        limit.advise(len(kept))
+    return kept
+
+
+def _values_at(request: Request, place: str) -> Any:
+    options: Any = request.options
+    return (
+        options["json"].get("variables") if options.get("graphql") else options.get(place)
+    ) or {}
+
+
+def _at_position(request: Request, param: str | None, place: str, position: Any) -> Request:
+    options: Any = dict(request.options)
+    values = {**_values_at(request, place), param: position}
+    if options.get("graphql"):
+        options["json"] = {**options["json"], "variables": values}
+    else:
+        options[place] = values
+    return replace(request, options=options)
+
+
+def _same_origin(request: Request, reply: Reply, link: Any) -> str:
+    try:
+        url = reply.url.join(str(link))
+    except (httpx.InvalidURL, ValueError):
+        raise ToolError("The link to the next page is not a valid URL.") from None
+    if origin_of(url) != origin_of(httpx.URL(request.link or request.service.url())):
+        raise ToolError(f"The next page is on another server ({url.host}), so it was not fetched.")
+    return str(url)
+
+
+_HAS_MORE = re.compile(r"(?i)has_?(more|next)(_?page)?|more")
+_NEXT = re.compile(r"(?i)next(_?page)?(_?(cursor|token|url|link|offset))?")
+_ASIDES = re.compile(r"(?i).*(warning|error|link|message|notice|facet|meta|column|field|include).*")
+_NO_NEXT = ("", "0", "-1", "false", "null", "none")
+_DEEPEST = 4
+
+
+def unread_part(reply: Any, items: list[Any], is_filtered: bool) -> str:
+    """Say why a first page that seems to be the last may not be. Empty if there is no reason."""
+    fields = dict(_fields(reply, "", _DEEPEST))
+    # Some servers leave an empty list out, so a missing one is no error.
+    if not (items or is_filtered or any(value is items for value in fields.values())):
+        for name, value in fields.items():
+            has_records = isinstance(value, list) and value and isinstance(value[0], dict)
+            if has_records and not _ASIDES.fullmatch(name):
+                return f"`items` found nothing, but the reply has a list `{shorten(name, 80)}`"
+    signs = {}
+    for name, value in fields.items():
+        if _HAS_MORE.fullmatch(key := name.rpartition(".")[2]):
+            signs[name] = str(value).lower() == "true"
+        elif _NEXT.fullmatch(key):
+            signs[name] = isinstance(value, str | int) and str(value).lower() not in _NO_NEXT
+    # One that denies it counts for more, as a last page may have a cursor all the same.
+    if signs and all(signs.values()):
+        return f"the reply's `{shorten(min(signs), 80)}` was not followed"
+    return ""
+
+
+def _fields(value: Any, prefix: str, levels: int) -> Iterator[tuple[str, Any]]:
+    for key, inner in value.items() if levels and isinstance(value, dict) else ():
+        yield f"{prefix}{key}", inner
+        yield from _fields(inner, f"{prefix}{key}.", levels - 1)
+
+
+_QUOTED = r'"(?:\\.|[^"\\])*+"'
+_LINK = re.compile(rf'<([^<>]*)>((?:{_QUOTED}|[^<"])*+)')
+_PARAMETER = re.compile(rf";\s*([\w*-]+)\s*=\s*({_QUOTED}|[^\s;,]*)")
+
+
+def next_link(reply: Reply) -> str | None:
+    for url, parameters in _LINK.findall(reply.headers.get("link", "")):
+        for name, value in _PARAMETER.findall(parameters):
+            if name.lower() == "rel" and "next" in value.strip('"').lower().split():
+                return str(url)
+    return None

@@ -1,0 +1,1 @@
+"""The formats of model providers: OpenAI, Anthropic, Gemini and Bedrock."""

@@ -1,1 +1,0 @@
-"""The steps that are functions of the project's own."""

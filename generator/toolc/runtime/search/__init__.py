@@ -1,0 +1,1 @@
+"""Search for the tools that fit a question."""

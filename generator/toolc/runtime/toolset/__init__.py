@@ -1,1 +1,0 @@
-"""Tools as hosts see them: their definitions, their calls and their approval."""

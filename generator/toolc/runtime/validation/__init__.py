@@ -1,0 +1,1 @@
+"""Validation of arguments against JSON Schema."""
