@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 import socket
 import sqlite3
 import subprocess
@@ -67,9 +68,15 @@ def start(code, count=1):
     return children
 
 
+def direct(url):
+    """Under .ci/pgbouncer a package goes through the pooler, and a test's own SQL goes around it."""
+    server = os.environ.get("TOOLC_TEST_POSTGRES_DIRECT")
+    return f"{server.rpartition('/')[0]}/{url.rpartition('/')[2]}" if server else url
+
+
 def connect(store):
     if "://" in store:
-        return closing(importlib.import_module("psycopg").connect(store, autocommit=True))
+        return closing(importlib.import_module("psycopg").connect(direct(store), autocommit=True))
     return closing(sqlite3.connect(store, timeout=30, isolation_level=None))
 
 

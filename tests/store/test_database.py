@@ -15,6 +15,7 @@ import pytest
 
 from stores import (
     SPEC,
+    direct,
     eventually,
     holding,
     postgres_only,
@@ -140,7 +141,7 @@ def test_version_1_can_read_a_draft_with_frozen_values(project, store):
 def test_a_libpq_string_names_postgresql(project, store, monkeypatch):
     url = urlsplit(store)
     words = f"dbname={url.path[1:]} host={url.hostname} port = {url.port} user={url.username}"
-    monkeypatch.setenv("TOOLC_STORE", f"sslmode=prefer {words}")
+    monkeypatch.setenv("TOOLC_STORE", f"sslmode=prefer {words} password={url.password}")
     id = call(project.build(SPEC), "order", {"n": 1}).draft_id
     assert sql(store, "SELECT id FROM toolc_drafts") == [(id,)]
 
@@ -236,10 +237,10 @@ def test_a_locked_row_holds_up_only_its_own_user(project, store):
 
 
 @postgres_only
-def test_a_role_that_may_have_one_connection_serves_many_callers(project, store, monkeypatch):
+def test_a_database_that_takes_one_connection_serves_many_callers(project, store, monkeypatch):
     name = urlsplit(store).path[1:]
-    sql(store, f"CREATE ROLE {name} LOGIN CONNECTION LIMIT 1; GRANT ALL ON SCHEMA public TO {name}")
-    monkeypatch.setenv("TOOLC_STORE", f"{store}?user={name}")
+    sql(store, f"ALTER DATABASE {name} CONNECTION LIMIT 1")
+    monkeypatch.setenv("TOOLC_STORE", direct(store))
     package = project.build(SPEC)
     call(package, "ping")
 
@@ -248,7 +249,6 @@ def test_a_role_that_may_have_one_connection_serves_many_callers(project, store,
 
     assert [result.text for result in asyncio.run(crowd()) if result.is_error] == []
     package.drafts.close()
-    sql(store, f"DROP OWNED BY {name}; DROP ROLE {name}")
 
 
 @postgres_only
@@ -310,7 +310,10 @@ def in_use():
     return {*threads, *(file for file in files if ".db" in file)}
 
 
-def test_closing_lets_go_of_everything_until_the_next_use(project, store):
+def test_closing_lets_go_of_everything_until_the_next_use(project, store, monkeypatch):
+    if "://" in store:
+        # A pooler would keep its own connection to the server.
+        monkeypatch.setenv("TOOLC_STORE", direct(store))
     package, before = project.build(SPEC), in_use()
     id = call(package, "order", {"n": 1}).draft_id
     assert in_use() - before
