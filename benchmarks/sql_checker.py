@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 from toolc.core.diagnostics import Problem, Span
-from toolc.sql.checking import check_statement
+from toolc.sql.checking import Literals, check_statement
 from toolc.sql.ddl import read_schema
 from toolc.sql.migrations import schema_files, split_statements
 from toolc.sql.tokens import Dialect
@@ -59,7 +59,8 @@ def main() -> None:
     for dialect, schema, files in packages(Path(sys.argv[1])):
         catalog, _ = read_schema(schema, dialect)
         for query in (query for file in files for query in queries(file.text, dialect)):
-            found = check_statement(query, catalog)
+            starts = {zero.start() for zero in re.finditer(r"(?<= )0(?= |$)", query)}
+            found = check_statement(query, catalog, Literals(starts))
             severities = {remark.severity for remark in found.remarks}
             outcome = "a warning" if severities else "resolved"
             key = (dialect, query, "".join(file.text for file in schema))

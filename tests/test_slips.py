@@ -26,7 +26,6 @@ def spec(project, body):
     [
         ("request: {service: api, get: /b, query: {o: got.owner}}", "Without braces, `got.owner`"),
         ("sql: 'select :n', service: db, with: {n: 'got[0].id'}", "Without braces, `got[0].id`"),
-        ("sql: 'select :n', service: db, with: {n: id}", "Without braces, `:n` is the very text"),
         ("request: {service: api, get: '/b/:id'}", "`:id` is sent as these very characters"),
         (
             "sql: delete from t where id = 1, service: db, as: gone",

@@ -57,7 +57,7 @@ MIGRATIONS = {
         create table twin like items
         rename tables twin to sibling
         drop temporary table if exists people
-        create table swapped (a int, b text, h int invisible) with system versioning
+        create table swapped (a int, b text, h int invisible) /*M! with system versioning */
         /*!50001 create algorithm=undefined view hidden as select id as ident from people */
     """,
 }
@@ -237,6 +237,9 @@ def test_the_checker_and_the_database_agree(db):
     disagreements, refused = [], 0
     with db.connect() as connection:
         for statement in lines(STATEMENTS, db.dialect):
+            if db.server == "mysql" and ("returning" in statement or "row_start" in statement):
+                # Only MariaDB has these, and the two share a dialect.
+                continue
             # MySQL's table names follow the file system's letter case, which a build cannot know.
             real = statement.replace("People.", "people.") if db.dialect == "mysql" else statement
             try:

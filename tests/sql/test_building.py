@@ -271,6 +271,79 @@ def test_a_table_that_others_filter_by_context_is_reported(project, statement, i
     assert rules(project, "unscoped-table") == [("unscoped-table", "get")] * is_reported
 
 
+NOTES = """
+create table notes (id integer primary key, owner text, body text);
+create table settings (id integer primary key, owner text, name text, body text, unique (owner, name));
+create table pages (id integer primary key, owner text, slug text, body text);
+create unique index by_slug on pages (slug);
+create table moved (id integer primary key, owner text, slug text, constraint old unique (slug));
+alter table moved drop constraint old;
+create unique index new on moved (owner, lower(slug));
+"""
+USER = ":context.user_id"
+NOTE = f"into notes (id, owner, body) values (:n, {USER}, :sort)"
+SETTING = f"into settings (owner, name, body) values ({USER}, :sort, 'a')"
+UPDATE = "do update set body = excluded.body"
+MERGE = f"merge into notes t using (values (:n, {USER})) s (id, owner) on t.id = s.id"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "statement", "fix"),
+    [
+        ("sqlite", f"insert {NOTE} on conflict (id) {UPDATE}", f"where notes.owner = {USER}"),
+        ("sqlite", f"insert {NOTE} on conflict {UPDATE}", "where notes.owner"),
+        ("sqlite", f"insert {NOTE} on conflict (id) {UPDATE} where excluded.owner = {USER}", "where"),
+        ("sqlite", f"insert {NOTE} on conflict (id) {UPDATE} where owner = {USER} or id = 1", "where"),
+        ("sqlite", f"insert {NOTE} on conflict (id) {UPDATE} where owner = {USER}", None),
+        ("postgresql", f"insert {NOTE} on conflict (id) {UPDATE} where notes.owner = excluded.owner", None),
+        ("postgresql", f"insert {NOTE} on conflict on constraint notes_pkey {UPDATE}", "where"),
+        ("postgresql", f"with a as (insert {NOTE} on conflict (id) {UPDATE} returning id) select id from a", "where"),
+        ("postgresql", f"insert {NOTE} on conflict do nothing", None),
+        ("postgresql", f"insert {SETTING} on conflict (owner, name) {UPDATE}", None),
+        ("sqlite", f"insert or replace {NOTE}", "each unique key"),
+        ("sqlite", f"insert or replace {SETTING}", None),
+        ("sqlite", f"update or replace notes set id = :n where owner = {USER}", "each unique key"),
+        ("sqlite", f"replace into pages (owner, slug) values ({USER}, :sort)", "each unique key"),
+        ("sqlite", f"replace into moved (owner, slug) values ({USER}, :sort)", None),
+        ("mysql", f"replace {NOTE}", "each unique key"),
+        ("mysql", f"replace into settings values (:n, {USER}, :sort, 'a')", "each unique key"),
+        ("mysql", f"insert {NOTE} on duplicate key update body = values(body)", f"if(owner = {USER}"),
+        ("mysql", f"insert {NOTE} on duplicate key update body = if(owner = {USER}, values(body), body)", None),
+        ("mysql", f"insert {NOTE} as new on duplicate key update body = if(owner = new.owner, new.body, body)", None),
+        ("mysql", f"insert {NOTE} on duplicate key update owner = {USER}, body = if(owner = {USER}, 'a', body)", "Guard"),
+        ("mysql", f"insert {NOTE} on duplicate key update id = id", None),
+        ("mysql", f"insert {SETTING} on duplicate key update body = values(body)", None),
+        ("postgresql", f"{MERGE} when matched then update set owner = s.owner", "condition"),
+        ("postgresql", f"{MERGE} and t.owner = s.owner when matched then update set body = 'a'", None),
+        ("postgresql", f"{MERGE} when matched and t.owner = {USER} then delete", None),
+        ("postgresql", f"{MERGE} when matched and s.owner = {USER} then delete", "condition"),
+        ("postgresql", f"{MERGE} and t.owner = s.owner when not matched by source then delete", "condition"),
+        ("postgresql", f"{MERGE} when matched then do nothing when not matched then insert (id, owner) values (s.id, s.owner)", None),
+    ],
+)  # fmt: skip
+def test_an_upsert_that_can_take_anothers_row_is_reported(project, dialect, statement, fix):
+    project.write("specs/notes.sql", NOTES)
+    tables = ("notes", "settings", "pages", "moved")
+    mine = tool([f"select id from {table} where owner = {USER}" for table in tables], name="mine")
+    spec(project, mine + tool(statement), dialect, "notes.sql")
+    assert not project.findings()
+    found = [f for f in project.findings(severity="warning") if f["rule"] == "unscoped-table"]
+    assert [fix in finding["help"] for finding in found] == ([True] if fix else [])
+
+
+def test_unsafe_upserts_are_reported_however_few_tools_filter_their_table(project):
+    project.write("specs/notes.sql", NOTES)
+    upserts = "".join(tool(f"replace {NOTE}", name=name) for name in ("a", "b"))
+    for others, reported in [
+        ("", ["a", "b"]),
+        (tool(f"select id from notes where owner = {USER}"), ["a", "b"]),
+        # The table is everyone's, and its `owner` only says who wrote last.
+        (tool("select id from notes"), []),
+    ]:
+        spec(project, upserts + others, schema="notes.sql")
+        assert [name for _, name in rules(project, "unscoped-table")] == reported
+
+
 def test_a_project_without_sql_does_not_load_the_parser(project):
     project.write("specs/spec.yaml", "tools: {a: {description: Say it., result: a}}")
     code = "import sys\nfrom toolc.cli import main\nmain(['build'], standalone_mode=False)\nprint('sqlglot' in sys.modules)"
@@ -290,18 +363,32 @@ def test_a_changed_file_voids_a_draft(project, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("statement", "warnings"),
+    ("statement", "more", "rule"),
     [
-        ("select id from orders order by id, :sort desc", 1),
-        ("select id from orders where customer like '%{n}%'", 1),
-        ("select id from orders where customer = '{context.user_id}'", 1),
-        ("select id from orders where customer = '{other}' order by total * :n, 1", 0),
+        ("select id from orders order by id, :sort desc", "", "wrong-type"),
+        ("select id from orders order by (:sort) collate nocase", "", "wrong-type"),
+        ("select count(*) from orders group by :sort", "", "wrong-type"),
+        ("select sum(total) over (partition by :sort) from orders", "", "wrong-type"),
+        ("select id from orders where customer like '%{n}%'", "", "wrong-type"),
+        ("select id from orders where customer = '{context.user_id}'", "", "wrong-type"),
+        ("select id from orders where customer like '%:sort%'", "", "wrong-type"),
+        ("select id from orders where customer = ':context.user_id'", "", "wrong-type"),
+        ("select id from orders where id = :key", "with: {key: n}", "yaml-slip"),
+        ('select id from orders where password = "custmer"', "", "unknown-name"),
+        ("select id from orders where customer = '{other}' order by total * :n, 1", "", None),
+        ("select :sort, count(*) from orders where customer <> 'a:n' group by :sort, id", "", None),
     ],
 )
-def test_a_value_that_would_do_nothing_is_reported(project, statement, warnings):
-    spec(project, tool(statement))
-    found = project.findings(severity="warning")
-    assert [finding["rule"] for finding in found].count("wrong-type") == warnings
+def test_a_value_that_would_do_nothing_is_an_error(project, statement, more, rule):
+    spec(project, tool(statement, more))
+    assert [finding["rule"] for finding in project.findings()] == ([rule] if rule else [])
+
+
+def test_a_full_text_search_is_a_checked_read(project):
+    search = "select id from orders where match (customer) against (:sort in boolean mode)"
+    spec(project, tool(search), "mysql")
+    assert not rules(project, "unchecked-sql")
+    assert not project.build().TOOLS["get"].writes
 
 
 def test_a_json_column_is_checked_inside_a_function(project):

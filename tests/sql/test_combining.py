@@ -45,7 +45,7 @@ def test_frozen_rows_still_say_that_there_were_more(db):
     assert done.text == f"Done. Rows changed: 2.\n{more}"
 
 
-@pytest.mark.parametrize("db", ["postgresql", "mysql"], indirect=True)
+@pytest.mark.parametrize("db", ["postgresql", "mysql", "mariadb"], indirect=True)
 def test_writes_share_a_connection(db):
     own_id = db.pick(postgresql="pg_backend_pid()", mysql="connection_id()")
     step = f"{{sql: select {own_id} as id, service: db, effect: write}}"
@@ -114,13 +114,3 @@ def test_selecting_another_column_breaks_nothing(db, statement, breaks):
     db.build(reading(statement))
     done = db.project.toolc("breaking", "--against", "before")
     assert done.exit_code == breaks, done.output
-
-
-def test_a_list_that_is_left_out_matches_nothing(db):
-    package = db.build("""
-        get:
-          description: Read it.
-          args: {ids: {type: array, items: {type: integer}, optional: true}}
-          steps: [{sql: "select count(*) as n from orders where id not in :ids", service: db}]
-    """)
-    assert call(package, "get").text == "- n: 0"

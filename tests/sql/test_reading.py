@@ -10,8 +10,8 @@ import pytest
 
 from support import call
 
-servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql"], indirect=True)
-mysql_only = pytest.mark.parametrize("db", ["mysql"], indirect=True)
+servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql", "mariadb"], indirect=True)
+mysql_only = pytest.mark.parametrize("db", ["mysql", "mariadb"], indirect=True)
 postgres_only = pytest.mark.parametrize("db", ["postgresql"], indirect=True)
 
 
@@ -67,7 +67,7 @@ def test_colons_and_percents_that_are_no_placeholders(db):
     assert rows(package, {"least": 1}) == [{"id": 1, "word": ":no"}, {"id": 4, "word": ":no"}]
 
 
-def test_an_argument_that_is_left_out_is_null(db):
+def test_a_statement_can_test_for_an_argument_that_is_left_out(db):
     statement = """select id from orders where (:status is null or status = :status)
         and (:least is null or total >= :least) order by id limit :most"""
     args = "{status: {type: string, optional: true}, least: {type: number, optional: true}, most: {type: integer, default: 3}}"
@@ -108,7 +108,7 @@ def test_values_arrive_as_the_languages_own(db):
     )
     db.define(
         f"""create table things (amount decimal(30, 10), ratio double precision, day date, clock time,
-        moment {moment}, token uuid, doc json, flag boolean, picture {binary}, nothing_here text)"""
+        moment {moment}, token {db.pick(sqlite="uuid", postgresql="uuid", mysql="char(36)", mariadb="uuid")}, doc json, flag boolean, picture {binary}, nothing_here text)"""
     )
     amount = "0.1" if db.dialect == "sqlite" else "12345678901234567890.0123456789"
     token, data = (
@@ -204,7 +204,8 @@ def endless(db, column="n"):
     return db.pick(
         sqlite=f"with recursive s(n) as (select 1 union all select n + 1 from s) select {column} from s",
         postgresql=f"select {column} from (select generate_series(1, 10000000000) as n) s",
-        mysql=f"select {column} from (select seq as n from seq_1_to_10000000000) s",
+        mysql=f"with recursive s(n) as (select 1 union all select n + 1 from s where n < 999) select {column} from (select s.n from s, s a, s b, s c) t",
+        mariadb=f"select {column} from (select seq as n from seq_1_to_10000000000) s",
     )
 
 
@@ -217,7 +218,9 @@ def test_rows_are_capped_while_they_are_fetched(db):
     result = call(package, "read")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert [row["n"] for row in result.data] == list(range(1, 101))
+    numbers = [row["n"] for row in result.data]
+    # MySQL has no endless table, and the join that stands for one comes in no set order.
+    assert numbers == list(range(1, 101)) or (db.server, len(numbers)) == ("mysql", 100)
     assert result.text.endswith("[Only the first 100 rows are included; there are more.]")
     assert peak < 5_000_000
     assert "more" not in call(package, "all").text
@@ -305,7 +308,7 @@ def test_a_single_file_runs_it_too(db):
 def test_a_missing_driver_is_one_line_and_the_build_names_it(db, monkeypatch):
     package = db.build(reading("select id from orders"))
     module, wanted = db.pick(
-        postgresql=("psycopg", "'psycopg[binary]>=3.2'"), mysql=("pymysql", "'pymysql>=1.1.1'")
+        postgresql=("psycopg", "'psycopg[binary]>=3.2'"), mysql=("pymysql", "'pymysql>=1.2.0'")
     )
     assert f"pip install {wanted}" in db.project.toolc("build").output
     with monkeypatch.context() as patch:
@@ -378,7 +381,7 @@ def test_bits_are_numbers_and_an_invisible_column_is_not_missed(db):
         + reading("select * from flags order by b", name="every")
     )
     assert rows(package) == [{"one": 1, "most": 49}]
-    assert "may be 1 or 49" in call(package, "unclear").text
+    assert db.pick(mysql="b: 49", mariadb="may be 1 or 49") in call(package, "unclear").text
     assert rows(package, tool="every") == [{"b": 5, "f": 1}, {"b": 49, "f": 1}]
 
 

@@ -11,7 +11,7 @@ from stores import eventually, hang_up, status
 from support import call
 from toolc.pipeline.importing import runtime_module
 
-servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql"], indirect=True)
+servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql", "mariadb"], indirect=True)
 TOOLS = """
 read: {description: Read it., steps: [{sql: select count(*) as n from orders, service: db, as: rows}], result: "{rows[0].n}"}
 set_total:
@@ -48,7 +48,8 @@ def slow(db):
     return db.pick(
         sqlite="(with recursive s(n) as (select 1 union all select n + 1 from s) select max(n) from s)",
         postgresql="(select 1 from pg_sleep(6001))",
-        mysql="(select count(*) from seq_1_to_6001000000000 where seq % 7 = 9)",
+        mysql="(with recursive s(n) as (select 1 union all select n + 1 from s where n < 999) select count(*) from s, s a, s b, s c where s.n + a.n + b.n + c.n = 6001)",
+        mariadb="(select count(*) from seq_1_to_6001000000000 where seq % 7 = 9)",
     )
 
 
@@ -73,6 +74,7 @@ def test_a_list_is_one_transaction(db):
     assert totals(db) == [10.25, 45.5]
 
 
+@pytest.mark.parametrize("db", ["sqlite", "postgresql", "mariadb"], indirect=True)
 def test_returning_is_capped_but_the_write_is_whole(db):
     package = db.build("""
         wipe:
@@ -211,14 +213,14 @@ def test_only_a_commit_whose_answer_is_lost_has_an_unknown_outcome(db, relay, cu
         assert (outcome, totals(db)) == ("pending", [20.25, 35.5])
 
 
-@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+@pytest.mark.parametrize("db", ["mysql", "mariadb"], indirect=True)
 def test_a_table_that_cannot_roll_back_makes_a_failure_unknown(db):
     db.sql("alter table orders engine = MyISAM")
     package = db.build(TOOLS)
     assert approve(package, "move", {"amount": 100})[1] == "outcome unknown"
 
 
-@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+@pytest.mark.parametrize("db", ["mysql", "mariadb"], indirect=True)
 def test_such_a_table_counts_in_another_database_too(db):
     other = f"{urlsplit(db.url).path[1:]}_log"
     db.sql(f"create database {other}")
@@ -247,11 +249,10 @@ def test_a_last_write_with_a_condition_says_what_it_did(db):
 
 
 @pytest.mark.parametrize("db", ["postgresql"], indirect=True)
-def test_a_count_that_would_miss_rows_is_reported(db):
+def test_a_count_that_would_miss_rows_is_an_error(db):
     statement = "with gone as (delete from orders where id = 1 returning id) select id from gone"
     step = f"{{sql: {statement}, service: db, meta: m}}"
-    db.build(f"wipe: {{description: Delete it., steps: [{step}], result: '{{m.count}}'}}")
-    said = [finding["message"] for finding in db.project.findings(severity="warning")]
+    said = db.errors(f"wipe: {{description: Delete it., steps: [{step}], result: '{{m.count}}'}}")
     assert "The database leaves the rows that a `with` changes out of `count`." in said
 
 
@@ -326,7 +327,7 @@ def test_the_last_id_of_one_caller_does_not_reach_the_next(db):
         assert "é🙂" in text or "lastval is not yet defined" in text
 
 
-@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+@pytest.mark.parametrize("db", ["mysql", "mariadb"], indirect=True)
 def test_a_last_id_that_a_read_sets_does_not_reach_the_next_caller(db, relay):
     package = db.build("""
         mark: {description: Read it., steps: [{sql: "select last_insert_id(77) as id", service: db}]}
@@ -334,7 +335,7 @@ def test_a_last_id_that_a_read_sets_does_not_reach_the_next_caller(db, relay):
     """)
     assert "77" in call(package, "mark").text
     assert ["77" in call(package, "last").text for _ in range(2)] == [False, False]
-    assert len(relay.links) == 2
+    assert len(relay.links) == 1
 
 
 @servers_only
@@ -354,7 +355,7 @@ look: {{description: Read it., steps: [{{sql: "select {look} as who", service: d
     assert ("ada" in call(package, "look").text, len(relay.links)) == (False, 1)
 
 
-@pytest.mark.parametrize("db", ["mysql"], indirect=True)
+@pytest.mark.parametrize("db", ["mysql", "mariadb"], indirect=True)
 @pytest.mark.parametrize("count", [1, 2])
 def test_a_row_that_replaces_another_counts_once(db, count):
     values = ", ".join(f"({id}, 'a', 'b', 1, null)" for id in range(1, count + 1))

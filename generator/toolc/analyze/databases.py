@@ -18,7 +18,7 @@ from toolc.sql.tokens import Dialect
 OWN_KEYS = ("database", "dialect", "schema", "connections")
 _SHARED_KEYS = ("timeout", "max_reply_bytes", "limits", "confirm")
 _CLASSES = {"sqlite": "SqliteDatabase", "postgresql": "PostgresDatabase", "mysql": "MysqlDatabase"}
-_DRIVERS = {"postgresql": "psycopg[binary]>=3.2", "mysql": "pymysql>=1.1.1"}
+_DRIVERS = {"postgresql": "psycopg[binary]>=3.2", "mysql": "pymysql>=1.2.0"}
 
 
 def read_database(

@@ -23,6 +23,9 @@ class TableUse:
     narrowed_by: frozenset[str]
     # `update` or `delete`, if it changes every row.
     unbounded: str = ""
+    # For an upsert: how it overwrites a row, and the context values in the row that it inserts.
+    upsert: str = ""
+    inserts: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

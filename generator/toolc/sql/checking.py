@@ -2,24 +2,28 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import sqlglot
 from sqlglot import exp
 
 from toolc.runtime.sql.rows import distinct_names
+from toolc.sql.comparisons import Typing, find_types
 from toolc.sql.counting import miscounts
 from toolc.sql.filters import Filtering, filtering
 from toolc.sql.names import Names
+from toolc.sql.omissions import Omissions, Region
+from toolc.sql.patterns import Pattern, find_patterns
 from toolc.sql.resolving import Resolver
 from toolc.sql.row_counts import ANY_COUNT, RowCount, row_count
 from toolc.sql.scopes import Remark, bounds
+from toolc.sql.spans import DIALECTS, Spans
 from toolc.sql.tables import Catalog, Table
 from toolc.sql.tokens import Token, tokenize, written_columns
 from toolc.sql.totals import Total, totals
+from toolc.sql.upserts import find_upserts
 
-_DIALECTS = {"sqlite": "sqlite", "postgresql": "postgres", "mysql": "mysql"}
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _READS = (exp.Query, exp.Values, exp.Show, exp.Describe)
 # Words that sqlglot does not know, and that change nothing of what a statement names.
@@ -47,17 +51,34 @@ class Analysis:
     totals: dict[str, Total] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
     tables: list[Filtering] = field(default_factory=list)
-    # Where each literal begins that is a whole term of an `order by`.
+    # Where each literal begins that is a whole term of `order by`, `group by` or `partition by`.
     sorted_by: list[int] = field(default_factory=list)
+    typing: Typing = field(default_factory=Typing)
+    regions: list[Region] = field(default_factory=list)
+    patterns: list[Pattern] = field(default_factory=list)
 
 
-def check_statement(text: str, catalog: Catalog) -> Analysis:
+@dataclass(frozen=True)
+class Literals:
+    """Where the literals begin that stand for placeholders."""
+
+    all: Collection[int] = ()
+    # Those that may be left out, each with its placeholder's name.
+    omittable: dict[int, str] = field(default_factory=dict)
+    # Those that are always given, but for context values.
+    required: Collection[int] = ()
+
+
+_NO_LITERALS = Literals()
+
+
+def check_statement(text: str, catalog: Catalog, literals: Literals = _NO_LITERALS) -> Analysis:
     """`text` has a literal in the place of each placeholder."""
     tokens = [token for token in tokenize(text, catalog.dialect) if token.key != ";"]
     try:
-        tree = sqlglot.parse_one(_parseable(text, tokens), _DIALECTS[catalog.dialect])
+        tree = sqlglot.parse_one(_parseable(text, tokens), DIALECTS[catalog.dialect])
         if isinstance(tree, (*_CHANGES, *_READS)):
-            return _resolved(tree, text, tokens, catalog)
+            return _resolved(tree, text, tokens, catalog, literals)
         if isinstance(tree, exp.Create | exp.Alter | exp.Drop | exp.TruncateTable):
             return Analysis(True)
         place, reason = tokens[0], ""
@@ -83,7 +104,9 @@ def _parseable(text: str, tokens: Sequence[Token]) -> str:
     return re.sub(".", " ", text[: tokens[0].start]) + body
 
 
-def _resolved(tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catalog) -> Analysis:
+def _resolved(
+    tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catalog, literals: Literals
+) -> Analysis:
     names = Names(catalog)
     resolver = Resolver(names)
     result = resolver.statement(tree)
@@ -91,11 +114,21 @@ def _resolved(tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catal
     writes = tree.find(*_CHANGES, exp.Into, exp.Lock) is not None
     writes &= not isinstance(tree, exp.Describe) or "analyze" in text.lower()
     tables = [filtering(reference, names) for reference in resolver.references]
-    analysis = Analysis(
-        True, writes, remarks=[*names.remarks, *miscounts(tree, names)], tables=tables
-    )
+    tables += find_upserts(tree, tokens, resolver, names)
+    analysis = Analysis(True, writes, tables=tables)
+    spans = Spans(text, tokens, catalog.dialect)
+    analysis.typing = find_types(tree, resolver.assignments, names, literals.all)
+    analysis.patterns = list(find_patterns(tree, spans, literals.all))
+    if literals.omittable:
+        omissions = Omissions(tree, names, spans, literals.omittable, literals.required)
+        analysis.regions = omissions.regions(resolver.assignments)
+    analysis.remarks = [*names.remarks, *miscounts(tree, names)]
     analysis.writes_uncounted = any(isinstance(t.this, _CHANGES) for t in tree.find_all(exp.CTE))
     terms = [term.this for term in tree.find_all(exp.Ordered)]
+    # Beside a column, a value may be grouped by only because it is selected.
+    terms += [g.expressions[0] for g in tree.find_all(exp.Group) if len(g.expressions) == 1]
+    terms += [term for w in tree.find_all(exp.Window) for term in w.args.get("partition_by") or ()]
+    terms = [(term.this if isinstance(term, exp.Collate) else term).unnest() for term in terms]
     analysis.sorted_by = [bounds(term)[0] for term in terms if isinstance(term, exp.Literal)]
     if result.columns or result.is_open:
         returning = tree.args.get("returning")
@@ -129,7 +162,9 @@ def _named(
         columns = [column for column in result.columns if column.name]
     is_open = result.is_open or len(columns) < len(result.columns)
     names = distinct_names(column.name for column in columns)
-    return Table("", [replace(c, name=n) for c, n in zip(columns, names, strict=True)], is_open)
+    # Origins mean nothing outside their statement, and a view's columns go into the catalog.
+    columns = [replace(c, name=n, origins=()) for c, n in zip(columns, names, strict=True)]
+    return Table("", columns, is_open)
 
 
 def _postgres_name(item: exp.Expr, written: Sequence[Token]) -> str:

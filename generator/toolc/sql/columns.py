@@ -8,6 +8,7 @@ from toolc.sql.tokens import Cursor, Token, outermost
 
 _CONSTRAINTS = ("constraint", "primary", "unique", "foreign", "check")
 _MYSQL_INDEXES = ("key", "index", "fulltext", "spatial")
+_KEY_WORDS = (*_CONSTRAINTS, *_MYSQL_INDEXES, "using", "btree", "hash", "nulls", "not", "distinct")
 _AFTER_TYPE = frozenset(
     "not null default primary unique references check constraint collate generated as comment"
     " auto_increment using first after".split()
@@ -37,14 +38,18 @@ class ColumnReader:
         return word in _CONSTRAINTS or is_index or is_other
 
     def add(self, table: Table, cursor: Cursor) -> None:
+        words = " ".join(token.key for token in cursor.rest)
+        table.replaces_on_conflict |= "on conflict replace" in words and "not null on" not in words
         if self.is_constraint(cursor):
             keys = [token.key for _, token in outermost(cursor.rest)]
             if "check" in keys:
                 self._fill(table, {self.catalog.key(self.spelt(token)) for token in cursor.rest})
             if "(" in keys and not {"check", "exclude", "fulltext", "spatial"} & {*keys}:
+                name = ""
                 while cursor.peek() != "(":
-                    cursor.next()
-                self._index(table, keys, self.names(cursor.bracketed()))
+                    if (token := cursor.next()).key not in _KEY_WORDS:
+                        name = self.spelt(token)
+                self._index(table, keys, self.names(cursor.bracketed()), name)
         else:
             column = self._column(cursor)
             if self.catalog.dialect == "mysql" and cursor.seek("invisible"):
@@ -63,7 +68,14 @@ class ColumnReader:
             for column in table.columns
         ]
 
-    def _index(self, table: Table, keys: Sequence[str], columns: list[str]) -> None:
+    def _index(self, table: Table, keys: Sequence[str], columns: list[str], name: str = "") -> None:
+        if "unique" in keys:
+            # With no name of its own it has the one that the database would give it.
+            is_postgres = self.catalog.dialect == "postgresql"
+            made_up = "_".join([table.name, *columns, "key"]) if is_postgres else columns[0]
+            while not name and made_up in table.unique_keys:
+                made_up += "_2"
+            table.unique_keys[name or made_up] = columns
         if "primary" in keys:
             table.primary_key = columns
             self._fill(table, {*map(self.catalog.key, columns)})
@@ -95,6 +107,9 @@ class ColumnReader:
 
     def change(self, table: Table, verb: str, cursor: Cursor) -> None:
         if not cursor.take("column") and self.is_constraint(cursor):
+            if verb == "drop" and not self.only_adds:
+                for token in cursor.rest[1:]:
+                    table.unique_keys.pop(self.spelt(token), None)
             return
         cursor.take("if exists")
         if not (old := self.catalog.column(table, self.spelt(cursor.next()))):
@@ -124,4 +139,6 @@ class ColumnReader:
         table.columns = [kept for c in table.columns if (kept := new if c is old else c)]
         name = new.name if new else old.name
         table.primary_key = [name if n == old.name else n for n in table.primary_key]
+        for columns in table.unique_keys.values():
+            columns[:] = [name if n == old.name else n for n in columns]
         table.indexes = {key: name if n == old.name else n for key, n in table.indexes.items()}

@@ -7,7 +7,7 @@ whole `create table` or `alter table` for one option that it does not know. It d
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from toolc.core.diagnostics import Diagnostic, Span
 from toolc.sql.checking import check_statement
@@ -35,6 +35,14 @@ def read_schema(files: Sequence[Span], dialect: Dialect) -> tuple[Catalog, list[
             if table.query and "*" in table.query and table not in reader.named_views:
                 reader.derive(table, table.query, [])
     return reader.catalog, reader.warnings
+
+
+def _key_column(item: Sequence[Token]) -> Token:
+    """Return the column in a part of an index, such as `email`, `email(20)` or `lower(email)`."""
+    for token, following in pairwise(item):
+        if token.kind != "mark" and following.key != "(":
+            return item[0] if token.text.isdigit() else token
+    return item[0]
 
 
 class _Reader:
@@ -97,7 +105,7 @@ class _Reader:
         elif verb == "alter" and what in ("table", "view"):
             self._alter(cursor, what)
         elif verb == "create" and what == "index":
-            self._create_index(cursor)
+            self._create_index(cursor, "unique" in opening)
         elif verb == "create" and what in ("type", "domain"):
             name = self._columns.spelt(cursor.dotted()[-1])
             cursor.take("as")
@@ -208,7 +216,7 @@ class _Reader:
         table.columns += model.all_columns if model else []
         table.is_open |= model is None or model.is_open
 
-    def _create_index(self, cursor: Cursor) -> None:
+    def _create_index(self, cursor: Cursor, is_unique: bool) -> None:
         cursor.take("concurrently")
         cursor.take("if not exists")
         name = "" if cursor.peek() == "on" else self._new(cursor).name
@@ -216,7 +224,11 @@ class _Reader:
         cursor.take("only")
         table = self._find(cursor)
         method = cursor.next().key if cursor.take("using") else "btree"
-        first = cursor.bracketed()[0]
+        items = cursor.bracketed()
+        first = items[0]
+        if table and is_unique:
+            columns = [self._columns.spelt(_key_column(item)) for item in items]
+            table.unique_keys[name or ", ".join(columns)] = columns
         is_plain = [token.key for token in first[1:2]] != ["("] or self.catalog.dialect == "mysql"
         if table and is_plain and method in ("btree", "hash"):
             table.indexes[name or f"({first[0].name})"] = self._columns.spelt(first[0])
@@ -230,6 +242,7 @@ class _Reader:
                 name = self._new(item).name
                 for indexed in self.catalog.tables:
                     indexed.indexes.pop(name, None)
+                    indexed.unique_keys.pop(name, None)
             elif what == "schema" and cascades:
                 name = self._columns.spelt(item.next())
                 self._forget(t for t in self.catalog.tables if (t.schema or "public") == name)

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from toolc.sql.names import Names
 from toolc.sql.resolving import Reference
-from toolc.sql.scopes import bounds
+from toolc.sql.scopes import Source, bounds
 
 _OWNERS = (exp.Select, exp.Update, exp.Delete, exp.Merge)
 
@@ -24,18 +24,23 @@ class Filtering:
     near: list[list[set[int]]]
     # `update` or `delete`, if it changes every row.
     unbounded: str = ""
+    # For an upsert: how it overwrites a row, and the literals in the row that it inserts.
+    upsert: str = ""
+    inserted: frozenset[int] = frozenset()
 
 
 def filtering(reference: Reference, names: Names) -> Filtering:
     node, own, near = reference.node, [], []
     owner = first = node.find_ancestor(*_OWNERS)
     while owner is not None:
-        for condition in _conditions(owner):
+        for condition in conditions_of(owner):
             join = condition.find_ancestor(exp.Join, *_OWNERS)
             # A left join keeps every row of the tables before it.
             if isinstance(join, exp.Join) and join.side == "LEFT" and _start(node) < _start(join):
                 continue
-            near.append(ways := [_literals(way) for way in _split(condition, exp.Or)])
+            near.append(
+                ways := [literals_in(way, names) for way in split_condition(condition, exp.Or)]
+            )
             columns = (
                 c for c in condition.find_all(exp.Column) if c.find_ancestor(*_OWNERS) is owner
             )
@@ -48,14 +53,19 @@ def filtering(reference: Reference, names: Names) -> Filtering:
         clause = owner.args.get("with_") if owner is not first else None
         inner += clause.find_all(exp.Select) if clause else ()
         near += [
-            [_literals(way) for way in _split(condition, exp.Or)]
+            [literals_in(way, names) for way in split_condition(condition, exp.Or)]
             for query in inner
             if query.find_ancestor(exp.CTE, exp.From, exp.Join)
-            for condition in _conditions(query)
+            for condition in conditions_of(query)
         ]
         owner = owner.find_ancestor(*_OWNERS) if _depends_on_outer(owner, names) else None
+    if isinstance(first, exp.Merge) and first.this is node:
+        if any(when.args["source"] for when in first.args["whens"].expressions):
+            # `when not matched by source` takes just the rows that `on` leaves out.
+            own, near = [], []
+        near.append(_branches(first, reference.source, names))
     is_target = isinstance(first, exp.Update | exp.Delete) and first.this is node
-    unbounded = first.key if first and is_target and not any(_conditions(first)) else ""
+    unbounded = first.key if first and is_target and not any(conditions_of(first)) else ""
     return Filtering(reference.source.table.name, *bounds(node.this), own, near, unbounded)
 
 
@@ -72,15 +82,15 @@ def _depends_on_outer(query: exp.Expr, names: Names) -> bool:
     return any(home is None or home.alias not in own for home in homes)
 
 
-def _conditions(owner: exp.Expr) -> Iterator[exp.Expr]:
+def conditions_of(owner: exp.Expr) -> Iterator[exp.Expr]:
     joins = [join for join in owner.find_all(exp.Join) if join.find_ancestor(*_OWNERS) is owner]
     clauses = [clause.this for key in ("where", "having") if (clause := owner.args.get(key))]
     for clause in (*clauses, *(holder.args.get("on") for holder in (owner, *joins))):
         if clause is not None:
-            yield from _split(clause, exp.And)
+            yield from split_condition(clause, exp.And)
 
 
-def _split(node: exp.Expr, kind: type[exp.And | exp.Or]) -> Iterator[exp.Expr]:
+def split_condition(node: exp.Expr, kind: type[exp.And | exp.Or]) -> Iterator[exp.Expr]:
     waiting = [node]
     while waiting:
         node = waiting.pop()
@@ -90,5 +100,33 @@ def _split(node: exp.Expr, kind: type[exp.And | exp.Or]) -> Iterator[exp.Expr]:
             yield node
 
 
-def _literals(node: exp.Expr) -> set[int]:
-    return {found.meta["start"] for found in node.find_all(exp.Literal) if "start" in found.meta}
+def literals_in(node: exp.Expr, names: Names) -> set[int]:
+    """Return where the literals begin that an expression holds, or reads through a subquery."""
+    starts = set()
+    for part in node.walk():
+        if isinstance(part, exp.Literal) and "start" in part.meta:
+            starts.add(part.meta["start"])
+        for origin in names.origins(part):
+            starts |= literals_in(origin, names)
+    return starts
+
+
+def checks_on(source: Source, condition: exp.Expr, names: Names) -> list[set[int]]:
+    """Return the literals of each alternative. They count only where it reads this table."""
+    ways = []
+    for way in split_condition(condition, exp.Or):
+        homes = [names.homes.get(id(column), source) for column in way.find_all(exp.Column)]
+        ways.append(literals_in(way, names) if source in homes else set())
+    return ways
+
+
+def _branches(merge: exp.Merge, source: Source, names: Names) -> list[set[int]]:
+    """Return the alternatives under which a `merge` changes a row that exists."""
+    ways = []
+    for when in merge.args["whens"].expressions:
+        is_idle = when.args["then"].name.lower() == "do nothing"
+        if (when.args["matched"] or when.args["source"]) and not is_idle:
+            condition = when.args.get("condition")
+            ways += checks_on(source, condition, names) if condition else [set()]
+    # One that only inserts reaches no one's row, whichever value is asked about.
+    return ways or [literals_in(merge, names)]

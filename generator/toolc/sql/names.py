@@ -32,6 +32,9 @@ class Names:
         self.remarks: list[Remark] = []
         # The source of each column that has been found, by the identity of its node.
         self.homes: dict[int, Source] = {}
+        # Likewise the column itself, and the real tables that it may be in.
+        self.found: dict[int, Column] = {}
+        self.bases: dict[int, list[tuple[str, str]]] = {}
 
     def spelt(self, node: exp.Expr | None) -> str:
         return self.catalog.spelt(node.name, bool(node.args.get("quoted"))) if node else ""
@@ -86,6 +89,18 @@ class Names:
         return found
 
     def column(self, node: exp.Column, scope: Scope) -> Column | None:
+        if found := self._column(node, scope):
+            self.found[id(node)] = found
+        home = self.homes.get(id(node))
+        sources = [home] if home else [s for level in scope.chain() for s in level.sources]
+        self.bases[id(node)] = list(dict.fromkeys(b for s in sources for b in s.table.bases))
+        return found
+
+    def origins(self, node: exp.Expr) -> tuple[exp.Expr, ...]:
+        """Return what a column of a subquery, or of the row that an upsert offers, stands for."""
+        return self.found[id(node)].origins if id(node) in self.found else ()
+
+    def _column(self, node: exp.Column, scope: Scope) -> Column | None:
         if not isinstance(node.this, exp.Identifier) or not node.args.get("table"):
             is_plain = isinstance(node.this, exp.Identifier)
             return self._unqualified(node, scope) if is_plain else None
@@ -130,7 +145,8 @@ class Names:
         may_be_text = self.catalog.dialect == "sqlite" and node.this.quoted
         is_selected = isinstance(node.parent, exp.Select | exp.Ordered | exp.Group)
         is_value = node.arg_key in ("expression", "expressions") and not is_selected
-        if may_be_text and (is_value or not (is_selected or nearest(node.name, known))):
+        # Text that is nearly a column's name is most likely a mistyped one.
+        if may_be_text and (is_value or not is_selected) and not nearest(node.name, known):
             message = f'No column is named `{node.name}`, so SQLite takes "{node.name}" for text.'
             self.report(node.this, message, "Write text in single quotes.", "warning")
         else:

@@ -9,6 +9,7 @@ from toolc.sql.tokens import Dialect, Token, tokenize
 
 _NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _TEMPLATE = re.compile(r"\{ *([\w.]+) *\}")
+_QUOTED = re.compile(rf"(?<=['\"% ]):({_NAME.pattern})")
 _TRANSACTIONAL = re.compile(
     r"(begin(?! not atomic)|start transaction|commit|rollback(?! to)|end|abort|prepare transaction"
     r"|xa|use|lock tables|set (\w+ )?(transaction|autocommit|characteristics))\b"
@@ -43,6 +44,13 @@ def quoted_templates(text: str, dialect: Dialect) -> Iterator[tuple[str, int, in
     for token in tokenize(text, dialect):
         if token.kind == "string":
             yield from ((m[1], *m.span()) for m in _TEMPLATE.finditer(text, token.start, token.end))
+
+
+def quoted_placeholders(text: str, dialect: Dialect) -> Iterator[tuple[str, int, int]]:
+    """Yield each `:name` that stands in a string, with its bounds."""
+    for token in tokenize(text, dialect):
+        if token.kind == "string":
+            yield from ((m[1], *m.span()) for m in _QUOTED.finditer(text, token.start, token.end))
 
 
 def _ends_a_value(before: Token, colon: Token, depth: int) -> bool:

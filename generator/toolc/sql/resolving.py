@@ -6,12 +6,13 @@ keeps the place of each name, and passes over whatever it cannot be sure is wron
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from sqlglot import exp
 
 from toolc.sql.names import Names
 from toolc.sql.nulls import as_seen_by
-from toolc.sql.scopes import Scope, Source
+from toolc.sql.scopes import Assignment, Scope, Source
 from toolc.sql.tables import Column, Table, kind_of_type
 from toolc.sql.totals import is_null_without_rows
 
@@ -35,6 +36,9 @@ class Resolver:
     def __init__(self, names: Names) -> None:
         self._names, self._catalog = names, names.catalog
         self.references: list[Reference] = []
+        # The table of each `insert`.
+        self.inserts: list[Reference] = []
+        self.assignments: list[Assignment] = []
         self._joins: list[exp.Expr] = []
 
     def statement(self, node: exp.Expr, outer: Scope | None = None) -> Table:
@@ -91,18 +95,23 @@ class Resolver:
             is_open = table.is_open or not all(column.name for column in columns)
             return replace(table, is_open=True) if is_open != table.is_open else table
         if table.is_open:
-            return Table(table.name, [Column(name) for name in names], is_open=True)
+            rows = _rows(node if isinstance(node, exp.Values) else node.this)
+            columns = [Column(n, origins=_at(rows, at)) for at, n in enumerate(names)]
+            return Table(table.name, columns, is_open=True)
         renamed = [replace(column, name=name) for column, name in zip(columns, names, strict=False)]
-        return Table(table.name, [*renamed, *columns[len(names) :]])
+        return Table(table.name, [*renamed, *columns[len(names) :]], bases=table.bases)
 
     def _compound(self, node: exp.Expr, scope: Scope) -> Table:
         result = self.statement(node.this, scope)
         if isinstance(node, exp.SetOperation):
-            kinds = [column.kind for column in self.statement(node.expression, scope).columns]
+            others = self.statement(node.expression, scope).columns
+            kinds = [column.kind for column in others]
             columns = [
                 column if kinds[at : at + 1] == [column.kind] else Column(column.name)
                 for at, column in enumerate(result.columns)
             ]
+            for at, (first, second) in enumerate(zip(result.columns, others, strict=False)):
+                columns[at] = replace(columns[at], origins=first.origins + second.origins)
             result = replace(result, columns=columns)
             self._order_of_branches(node, scope, self._renamed(result, node))
         return result
@@ -151,7 +160,7 @@ class Resolver:
                 source = self._names.source(item.args["table"], scope)
                 self._expand([source or Source("", Table("", is_open=True))], result, merges=False)
             else:
-                result.columns.append(self._output(item, scope))
+                result.columns.append(replace(self._output(item, scope), origins=(item.unalias(),)))
                 result.is_open |= isinstance(item, exp.Dot) and item.is_star
         return result
 
@@ -161,6 +170,7 @@ class Resolver:
             columns = source.table.all_columns
             result.columns += [c for c in columns if self._catalog.key(c.name) not in shared]
             result.is_open |= source.table.is_open
+            result.bases += source.table.bases
 
     def _output(self, item: exp.Expr, scope: Scope) -> Column:
         inner, dialect, kind = item.unalias(), self._catalog.dialect, "any"
@@ -207,7 +217,8 @@ class Resolver:
             if common and not node.db and not isinstance(node.parent, (*_WRITES, exp.Schema)):
                 return Source(alias or key, self._renamed(common[0], node))
             table = self._names.table(node) or Table(self._names.spelt(node.this), is_open=True)
-            source = Source(alias or key, self._renamed(table, node))
+            base = (self._names.spelt(node.args.get("db")), self._names.spelt(node.this))
+            source = Source(alias or key, self._renamed(replace(table, bases=(base,)), node))
             self.references += [Reference(node, source)] * is_read
             return source
         if isinstance(node, exp.Subquery):
@@ -269,22 +280,55 @@ class Resolver:
         target = self._source(named, scope, is_read=False)
         for name in listed:
             self._names.column_of(target.table, name)
+        self.inserts.append(Reference(named, target))
         values, others = node.expression, list[Source]()
+        offered = self._inserted(target, listed, _rows(values))
         if isinstance(values, exp.Values):
             # In MySQL a value may name a column of the new row.
             own = [target] if self._catalog.dialect == "mysql" else []
             self._visit(values.expressions, Scope(scope, own))
-            others = [Source(self._alias(values), Table("", is_open=True))] if values.alias else []
+            if values.alias:
+                others = [Source(self._alias(values), self._renamed(offered, values))]
+                others[0].is_hidden = not values.args["alias"].columns
         elif values:
             self.statement(values, scope)
             others = [Source("", Table("", is_open=True))] * (self._catalog.dialect == "mysql")
         scope.sources.append(target)
         if conflict := node.args.get("conflict"):
-            inner = Scope(scope.parent, [target, Source("excluded", target.table, is_hidden=True)])
+            inner = Scope(scope.parent, [target, Source("excluded", offered, is_hidden=True)])
             inner.sources += others
+            for function in conflict.find_all(exp.Anonymous):
+                # This is how MySQL says `excluded.name`.
+                if function.name.lower() == "values" and function.expressions:
+                    column = self._catalog.column(offered, function.expressions[0].name)
+                    self._names.found[id(function)] = column or Column("")
             self._assignments(conflict.expressions, inner)
             parts = ("conflict_keys", "index_predicate", "where")
             self._visit([conflict.args.get(part) for part in parts], inner)
+
+    def _inserted(
+        self, target: Source, listed: list[exp.Expr], rows: list[list[exp.Expr]]
+    ) -> Table:
+        """Record the values of an `insert`, and return the row that it offers."""
+        table = target.table
+        names = [self._names.spelt(n.this if isinstance(n, exp.Column) else n) for n in listed]
+        # A generated column takes a value, `default`, everywhere but in SQLite.
+        declared = [] if table.is_open else [column.name for column in table.all_columns]
+        if not names and (
+            self._catalog.dialect != "sqlite" or {*map(len, rows)} == {len(declared)}
+        ):
+            names = declared
+        for row in rows:
+            for at, value in enumerate(row):
+                column = names[at] if at < len(names) else at
+                self.assignments.append(Assignment(target, column, value))
+        columns = [
+            replace(self._catalog.column(table, name) or Column(name), origins=_at(rows, at))
+            for at, name in enumerate(names)
+        ]
+        given = {self._catalog.key(name) for name in names}
+        columns += [c for c in table.all_columns if self._catalog.key(c.name) not in given]
+        return replace(table, columns=columns, parents=[])
 
     def _change(self, node: exp.Expr, scope: Scope) -> None:
         using = node.args.get("using") or []
@@ -304,6 +348,8 @@ class Resolver:
             elif isinstance(then, exp.Insert):
                 self._visit([then.this], Scope(None, scope.sources[:1]))
                 self._visit([then.expression], scope)
+                listed = then.this.expressions if isinstance(then.this, exp.Tuple) else []
+                self._inserted(scope.sources[0], listed, _rows(then.expression))
 
     def _assignments(self, items: list[exp.Expr], scope: Scope) -> None:
         is_mysql = self._catalog.dialect == "mysql"
@@ -318,6 +364,11 @@ class Resolver:
             else:
                 self._visit([item.this], targets)
             self._visit([item.expression], scope)
+            for target, value in _pairs(item):
+                source = self._names.homes.get(id(target)) or targets.sources[0]
+                is_whole = isinstance(target, exp.Column) and (is_mysql or not owner)
+                name = self._names.spelt(target.this) if is_whole else ""
+                self.assignments.append(Assignment(source, name, value, target))
 
     def _visit(self, nodes: Iterable[object], scope: Scope) -> None:
         waiting = list(nodes)[::-1]
@@ -341,6 +392,32 @@ class Resolver:
                 waiting.append(node.this)
             elif isinstance(node, exp.Expr) and not _is_wordy(node):
                 waiting += list(node.iter_expressions())[::-1]
+
+
+def _pairs(item: exp.EQ) -> list[tuple[exp.Expr, exp.Expr]]:
+    """Pair the columns of `set a = x`, or of `set (a, b) = (x, y)`, with their values."""
+    if not isinstance(item.this, exp.Tuple):
+        return [(item.this.unnest(), item.expression)]
+    rows = _rows(item.expression)
+    return list(zip(item.this.expressions, rows[0] if rows else [], strict=False))
+
+
+def _rows(node: exp.Expr | None) -> list[list[exp.Expr]]:
+    """Return the expressions in each row of a `values`, or in each branch of a query."""
+    if isinstance(node, exp.Subquery):
+        return _rows(node.this)
+    if isinstance(node, exp.SetOperation):
+        return _rows(node.this) + _rows(node.expression)
+    if isinstance(node, exp.Values):
+        return [row for item in node.expressions for row in _rows(item)]
+    is_row = isinstance(node, exp.Anonymous) and node.name.lower() == "row"
+    if node is None or not (is_row or isinstance(node, exp.Select | exp.Tuple)):
+        return []
+    return [list(takewhile(lambda item: not item.is_star, (e.unalias() for e in node.expressions)))]
+
+
+def _at(rows: list[list[exp.Expr]], position: int) -> tuple[exp.Expr, ...]:
+    return tuple(row[position] for row in rows if position < len(row))
 
 
 def _function_name(item: exp.Expr) -> str:

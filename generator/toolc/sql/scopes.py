@@ -50,6 +50,18 @@ class Scope:
             scope = scope.parent
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """A value that a statement stores in a column."""
+
+    source: Source
+    # A position, if an `insert` lists no columns and the schema does not give them.
+    column: str | int
+    value: exp.Expr
+    # What stands before the `=` of an update. An inserted value has none.
+    target: exp.Expr | None = None
+
+
 def bounds(node: exp.Expr) -> tuple[int, int]:
     """Return where a name is written, or else the first thing in the node that knows its place."""
     placed = next((inner.meta for inner in node.walk() if "start" in inner.meta), None)

@@ -2,8 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from toolc.sql.tokens import Dialect
+
+if TYPE_CHECKING:
+    from sqlglot import exp
 
 USUAL_SCHEMAS = ("", "public", "main")
 # A kind is one of these keys, or `list`, or `any`.
@@ -37,6 +41,8 @@ class Column:
     type: str = ""
     # True only where nothing speaks against a null. A probe then tries one.
     may_be_null: bool = False
+    # For a column of a subquery: the expressions that give its values.
+    origins: tuple["exp.Expr", ...] = field(default=(), compare=False)
 
 
 @dataclass(eq=False)
@@ -49,6 +55,12 @@ class Table:
     primary_key: list[str] = field(default_factory=list)
     # The first column of each index, by the index's name.
     indexes: dict[str, str] = field(default_factory=dict)
+    # The columns of each unique constraint or index, by its name.
+    unique_keys: dict[str, list[str]] = field(default_factory=dict)
+    # True in SQLite if a constraint says `on conflict replace`.
+    replaces_on_conflict: bool = False
+    # Within a statement: the schema and name of each real table whose columns it has.
+    bases: tuple[tuple[str, str], ...] = ()
     # A view's query.
     query: str | None = None
     parents: list["Table"] = field(default_factory=list)

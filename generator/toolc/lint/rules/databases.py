@@ -6,6 +6,16 @@ from toolc.core.diagnostics import listed
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject
 
+# `owner` stands for the column that holds the context value.
+_UPSERT_FIXES = {
+    "on conflict": "End it with a condition on the owner's column, such as"
+    " `where {table}.owner = {value}`, or it can reach anyone's rows.",
+    "on duplicate key": "Guard each column, as in `body = if(owner = {value}, values(body), body)`,"
+    " or put the owner's column in each unique key. Otherwise it can reach anyone's rows.",
+    "replace": "Put the owner's column in each unique key, or write an `update` with"
+    " `where owner = {value}` and an `insert`. Otherwise it can reach anyone's rows.",
+}
+
 
 @rule("missing-where")
 def missing_where(subject: Subject) -> Iterator[Finding]:
@@ -34,9 +44,12 @@ def unscoped_table(subject: Subject) -> Iterator[Finding]:
 
     The model chooses the arguments, so without that filter one user can reach another's rows. It is
     reported when at least half of the tools that use the table always filter it. A condition counts
-    if it must hold for the row, on the table itself or on one that is joined to it. An `insert` is
-    not checked, even one that updates on a conflict. Ignore the rule for a tool that is meant to
-    see every row.
+    if it must hold for the row, on the table itself or on one that is joined to it. Ignore the rule
+    for a tool that is meant to see every row.
+
+    An upsert is reported if the row that it overwrites may be another user's: the key on which it
+    conflicts does not hold the value, and no condition checks it. If only upserts use a table, the
+    values that count are those that they insert.
 
     ```yaml
     sql: select total from orders where id = :number                 # reported
@@ -45,14 +58,22 @@ def unscoped_table(subject: Subject) -> Iterator[Finding]:
     """
     for effect in subject.tool.effects:
         for use in effect.tables:
-            for name, tools in subject.catalog.table_scopes.get(
-                (effect.service, use.name), {}
-            ).items():
-                if name not in use.narrowed_by:
-                    yield Finding(
-                        f"`{use.name}` is not filtered by `context.{name}` here, as it is in"
-                        f" {listed(tools, 3)}.",
-                        "Add the same condition, or this tool can reach anyone's rows. If it is"
-                        " meant to, give it `lint: {ignore: [unscoped-table]}`.",
-                        use.place,
+            scopes = subject.catalog.table_scopes.get((effect.service, use.name))
+            for name in sorted(use.inserts if scopes is None else scopes):
+                if name in use.narrowed_by:
+                    continue
+                if use.upsert:
+                    message = (
+                        f"This `{use.upsert}` can overwrite a row of `{use.name}` that belongs to"
+                        f" another `context.{name}`."
                     )
+                    fix = _UPSERT_FIXES[use.upsert].format(table=use.name, value=f":context.{name}")
+                else:
+                    assert scopes is not None
+                    message = (
+                        f"`{use.name}` is not filtered by `context.{name}` here, as it is in"
+                        f" {listed(scopes[name], 3)}."
+                    )
+                    fix = "Add the same condition, or this tool can reach anyone's rows."
+                help = f"{fix} If it is meant to, give it `lint: {{ignore: [unscoped-table]}}`."
+                yield Finding(message, help, use.place)

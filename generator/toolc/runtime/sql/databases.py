@@ -27,6 +27,13 @@ def _secrets_in(address: str) -> list[str]:
     return [address, unquote(password[1] or password[2])] if password else []
 
 
+def refused_option(name: str, address: str, form: str) -> ConnectionError:
+    """Name an option that toolc does not take, unless it may be a part of the password."""
+    if re.fullmatch(r"[\w.-]{1,40}", name) and re.search(rf"[?&]{re.escape(name)}=[^@]*$", address):
+        return ConnectionError(f"its address has the option `{name}`, which is not supported")
+    return ConnectionError(f"its address must be {form}")
+
+
 @dataclass(frozen=True)
 class SqlDatabase(ABC):
     name: str
@@ -46,6 +53,21 @@ class SqlDatabase(ABC):
     @abstractmethod
     def connect(self, address: str, timeout: float) -> SqlConnection:
         """Open a connection, in a thread. Raises `ConnectionError` with words for the model."""
+
+    @abstractmethod
+    def target_of(self, address: str) -> str:
+        """Raises `ConnectionError` for an address that cannot be read."""
+
+    def target(self) -> str:
+        """Say which database this is, in a form that is the same for all of its logins."""
+        if world().database:
+            # A test stands in for the database, and may have neither an address nor a driver.
+            return self.name
+        self.check_ready()
+        try:
+            return self.target_of(self.located())
+        except ConnectionError as error:
+            raise ToolError(f"The connection to `{self.name}` failed: {error}.") from None
 
     def located(self) -> str:
         if isinstance(self.address, Path):

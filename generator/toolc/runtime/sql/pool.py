@@ -1,10 +1,15 @@
-"""Connections, and the pool that all of a process's event loops share."""
+"""Connections, and the pool that all of a process's event loops share.
+
+psycopg_pool serves one driver of three. Its async pool belongs to one event loop, and its other one
+holds a thread for each waiting caller. Both report a refused login only as a timeout.
+"""
 
 import asyncio
 import os
 import threading
 from abc import ABC, abstractmethod
 from collections import OrderedDict
+from concurrent.futures import Future
 
 from .rows import SqlRows
 from .statements import SqlQuery
@@ -17,6 +22,10 @@ class SqlRefusal(Exception):
     """The database said no, and the transaction has been rolled back."""
 
 
+class DeadConnection(ConnectionError):
+    """A connection was found closed or silent before any statement was sent on it."""
+
+
 class SqlConnection(ABC):
     """Its methods raise `SqlRefusal`, `TimeoutError`, or `ConnectionError` if it is lost."""
 
@@ -24,20 +33,8 @@ class SqlConnection(ABC):
     is_clean = True
     # True once a write may last although it has not been committed.
     may_have_written = False
-    # True after a write, whose settings and last id must not reach the next caller.
-    needs_reset = False
-
-    async def wake(self, seconds: float, writes: bool) -> None:
-        """Before it is used again, make sure that it will not stay silent for longer than this."""
-        async with asyncio.timeout(seconds):
-            await self.ping()
-
-    @abstractmethod
-    async def ping(self) -> None: ...
-
-    @abstractmethod
-    async def reset(self) -> None:
-        """Make its session as a new connection's is."""
+    # Set before it is used again: it is dead if it takes more seconds to begin a transaction.
+    patience: float | None = None
 
     @abstractmethod
     async def run(self, query: SqlQuery) -> list[SqlRows]:
@@ -47,8 +44,8 @@ class SqlConnection(ABC):
     async def commit(self) -> None: ...
 
     @abstractmethod
-    def discard(self) -> None:
-        """Stop whatever the server is doing for it, and close it, without waiting for either."""
+    def discard(self) -> Future[None]:
+        """Begin to stop whatever the server is doing for it, and to close it."""
 
 
 class SqlPool:
@@ -78,10 +75,9 @@ class SqlPool:
             return self._idle.pop() if self._idle else None
 
     def leave(self, connection: SqlConnection | None) -> None:
-        if connection and not connection.is_clean:
-            connection.discard()
+        """Give up a turn, with the connection if it can be used again."""
         with self._lock:
-            if connection and connection.is_clean:
+            if connection:
                 self._idle.append(connection)
             while self._waiting:
                 if _handed_to(self._waiting.popitem(last=False)[0]):

@@ -3,12 +3,14 @@
 import datetime
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..data.exact import dump_json, load_json, number_text
+from ..data.exact import dump_json, load_json
+from .coercion import utc_text
 from .pool import SqlRefusal
 
 _BOOL, _INT8, _INT4, _NUMERIC = 16, 20, 23, 1700
+_WITHOUT_ZONE = {"timestamp": "datetime", "date": "date", "time": "time"}
 # The server must be asked for these, since each database numbers them in its own way.
 _OWN_ARRAYS = """select typname, oid, typarray, typbasetype from pg_type
     where typarray <> 0 and (typtype in ('e', 'd') or typname = 'citext'
@@ -34,7 +36,7 @@ _READERS: dict[str, Any] = {
 
 def _loader(base: type, read: Any) -> Any:
     def load(self: Any, data: Any) -> Any:
-        return read(bytes(data).decode(errors="replace"))
+        return read(bytes(data).decode(errors="surrogateescape"))
 
     return type("Loader", (base,), {"load": load})
 
@@ -64,33 +66,39 @@ def postgres_type(value: Any) -> int:
     return _NUMERIC if isinstance(value, Decimal) else 0
 
 
-def postgres_text(value: Any, is_json: bool) -> bytes | None:
+class ParameterType(NamedTuple):
+    # For a domain this is its base's name, and for an array its elements'.
+    name: str
+    is_array: bool = False
+
+
+def postgres_text(value: Any, type: ParameterType) -> bytes | None:
     if value is None:
         return None
-    text = dump_json(value) if is_json and isinstance(value, list) else _text(value)
+    if not type.is_array:
+        text = _text(value, type.name)
+    else:
+        text = _element(value, type.name) if isinstance(value, list) else _text(value, "")
     if "\0" in text:
-        # libpq would cut the text short there.
+        # libpq would truncate the text there.
         raise SqlRefusal("text cannot hold the character NUL")
-    try:
-        return text.encode()
-    except UnicodeError as error:
-        raise SqlRefusal(error) from None
+    return text.encode()
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, str | int):
-        return str(value)
+def _text(value: Any, type: str) -> str:
+    if isinstance(value, str):
+        # The server would drop an offset without a word.
+        return utc_text(value, _WITHOUT_ZONE[type]) if type in _WITHOUT_ZONE else value
+    if isinstance(value, int):
+        return str(value).lower()
+    return f"\\x{value.hex()}" if isinstance(value, bytes) else dump_json(value)
+
+
+def _element(value: Any, type: str) -> str:
+    if value is None:
+        return "NULL"
     if isinstance(value, list):
-        return f"{{{','.join(map(_element, value))}}}"
-    if isinstance(value, bytes):
-        return f"\\x{value.hex()}"
-    if isinstance(value, Decimal):
-        return number_text(value)
-    return dump_json(value)
-
-
-def _element(value: Any) -> str:
-    if value is None or isinstance(value, list):
-        return "NULL" if value is None else _text(value)
-    escaped = _text(value).replace("\\", "\\\\").replace('"', '\\"')
+        return f"{{{','.join(_element(item, type) for item in value)}}}"
+    text = dump_json(value) if type in ("json", "jsonb") else _text(value, type)
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
     return f'"{escaped}"'

@@ -14,12 +14,13 @@ from ..call.world import world
 from ..data.errors import ToolError
 from ..data.exact import dump_json, shorten
 from .databases import SqlDatabase
-from .pool import SqlConnection, SqlRefusal, pool_for
+from .pool import DeadConnection, SqlConnection, SqlRefusal, pool_for
 from .rows import SqlRows, row_records
-from .statements import SqlPart, SqlQuery, flat_parts, sql_text
+from .statements import SqlPart, SqlQuery, SqlType, flat_statements, sql_text
 
 # A pooled connection that is silent for longer than this is replaced.
 _PING_SECONDS = 2
+_CLOSING_SECONDS = 1
 _CONNECTING_THREADS = 32
 _COUNTED = re.compile(r"(?i)\s*(insert|update|delete)\b")
 
@@ -34,12 +35,13 @@ async def run_sql(
     timeout: float | None = None,
     writes: bool = False,
     alters_session: bool = False,
+    compares: Sequence[tuple[SqlType, SqlType]] = (),
     meta: dict[str, Any] | None = None,
 ) -> list[dict[str, Any]]:
     """Run statements as one transaction, and return the rows of the last that gives any."""
     count_action()
     call, write = current_call(), Write(0)
-    flat = await computed(lambda: [list(flat_parts(s, database.in_nothing)) for s in statements])
+    flat = await computed(flat_statements, statements, database.in_nothing)
     timeout = timeout or database.timeout
     query = SqlQuery(
         database.name,
@@ -50,6 +52,7 @@ async def run_sql(
         database.max_bytes,
         columns or {},
         alters_session,
+        compares,
     )
     if writes:
         await call.gate.admit(lambda: _intent(query))
@@ -129,13 +132,13 @@ async def _pooled(database: SqlDatabase, query: SqlQuery, write: Write) -> list[
     pool = pool_for(database.name, address, database.connections)
     connection = await pool.enter()
     try:
-        if connection and await _is_alive(connection, query):
+        if connection:
+            connection.patience = min(_PING_SECONDS, query.timeout / 3)
             try:
                 return await _transact(connection, query, write)
-            except ConnectionError:
-                if query.writes:
+            except ConnectionError as error:
+                if query.writes and not isinstance(error, DeadConnection):
                     raise
-        if connection:
             # Whatever cut this one off, such as a restart, has most likely cut the others too.
             connection.discard()
             pool.close_idle()
@@ -145,30 +148,18 @@ async def _pooled(database: SqlDatabase, query: SqlQuery, write: Write) -> list[
         )
         return await _transact(connection, query, write)
     finally:
-        if connection and query.alters_session:
-            connection.discard()
-            connection = None
-        pool.leave(connection)
-
-
-async def _is_alive(connection: SqlConnection, query: SqlQuery) -> bool:
-    patience = min(_PING_SECONDS, query.timeout / 3)
-    try:
-        if connection.needs_reset:
-            async with asyncio.timeout(patience):
-                await connection.reset()
-            connection.needs_reset = False
+        if connection is None or (connection.is_clean and not query.alters_session):
+            pool.leave(connection)
         else:
-            await connection.wake(patience, query.writes)
-    except (TimeoutError, ConnectionError, SqlRefusal):
-        return False
-    return True
+            closed = connection.discard()
+            pool.leave(None)
+            # Its locks are to be free when the call returns, unless the server does not answer.
+            await asyncio.wait([asyncio.wrap_future(closed)], timeout=_CLOSING_SECONDS)
 
 
 async def _transact(connection: SqlConnection, query: SqlQuery, write: Write) -> list[SqlRows]:
     if not query.writes:
         return await connection.run(query)
-    connection.needs_reset = True
     try:
         found = await connection.run(query)
         write.fate = "unknown"

@@ -73,6 +73,7 @@ class Sql(Action):
     @classmethod
     def _read(cls, node: Node, reader: StepReader) -> Self:
         # This brings in sqlglot, which a project without SQL should not wait for.
+        from toolc.steps.sql.parts import statement_parts, unchecked_comparisons
         from toolc.steps.sql.reviewing import review_all, rows_of
 
         workspace = reader.workspace
@@ -81,10 +82,12 @@ class Sql(Action):
         dialect = entry.catalog.dialect
         texts = [SqlText.read(written, dialect) for written in list(node["sql"]) or [node["sql"]]]
         bindings = Bindings(node, reader, dialect)
-        statements = [bindings.parts(text) for text in texts]
+        for text in texts:
+            bindings.read(text)
         bindings.check_all_are_used(texts)
         reviews = review_all(texts, bindings, entry.catalog)
         workspace.diagnostics += dict.fromkeys(d for found in reviews for d in found.diagnostics)
+        statements = [statement_parts(found, bindings, dialect) for found in reviews]
         writing = [any(variant.writes for variant in found.variants) for found in reviews]
         if node.get("effect") == "read" and any(
             variant.writes and variant.is_parsed for found in reviews for variant in found.variants
@@ -94,7 +97,7 @@ class Sql(Action):
         if "meta" in node and any(v.writes_uncounted for r in reviews for v in r.variants):
             message = "The database leaves the rows that a `with` changes out of `count`."
             help = "Give that part a `returning`, and select from it what you need to know."
-            workspace.warn("wrong-type", message, node["meta"], help)
+            workspace.error("wrong-type", message, node["meta"], help)
         if "effect" in node:
             writing = [node.get("effect") == "write"] * len(texts)
         effects = [
@@ -121,6 +124,7 @@ class Sql(Action):
             "timeout": seconds(node.get("timeout")),
             "writes": "True" if any(writing) else None,
             "alters_session": "True" if any(r.alters_session for r in reviews) else None,
+            "compares": unchecked_comparisons(reviews),
         }
         return cls(statements, options, effects, rows.shape, rows.facts)
 

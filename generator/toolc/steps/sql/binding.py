@@ -1,23 +1,35 @@
 """What each placeholder of a step stands for."""
 
-from toolc.core.code import Code, Text, call, dict_of, list_of
+from toolc.core.code import Code, FString, Text, call
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import Value
 from toolc.expressions.compiler import compile_expression
 from toolc.expressions.parsing import Source
-from toolc.sql.placeholders import Placeholder, quoted_templates
+from toolc.sql.placeholders import Placeholder, quoted_placeholders, quoted_templates
 from toolc.sql.tokens import Dialect
-from toolc.steps.reader import StepReader
+from toolc.steps.reader import Reads, StepReader
 from toolc.steps.sql.texts import SqlText
 
 _PLAIN_KINDS = ("boolean", "integer", "number", "text")
+
+
+def is_omittable(value: Value, reads: Reads) -> bool:
+    """Tell whether a placeholder's None means that an argument was left out.
+
+    A null from an earlier step's data is a value, and is stored.
+    """
+    spaces = {space for space, _ in reads}
+    return value.shape.nullable and "args" in spaces and "" not in spaces
 
 
 class Bindings:
     def __init__(self, step: Node, reader: StepReader, dialect: Dialect) -> None:
         self._step, self._reader, self._dialect = step, reader, dialect
         self._values: dict[str, Value] = {}
+        self.omittable: set[str] = set()
+        # The placeholders that read context values and nothing else.
+        self.of_context: set[str] = set()
         # The context values that each placeholder depends on.
         self.context: dict[str, set[str]] = {}
         self.fragments = {
@@ -25,29 +37,45 @@ class Bindings:
             for name, choices in step["fragments"].items()
         }
 
-    def parts(self, written: SqlText, in_fragment: bool = False) -> Code:
-        self._check_quoted_names(written)
-        parts: list[Code] = []
-        for _, piece in written.pieces():
-            if isinstance(piece, str):
-                parts += [Text(piece)] if piece else []
-                continue
-            if written.text[piece.start - 1 : piece.start].isalnum() and not piece.operator:
-                # In `limit:most` only the colon keeps the two apart.
-                parts.append(Text(" "))
+    def read(self, written: SqlText, in_fragment: bool = False) -> None:
+        """Look up and check each placeholder of a text."""
+        for placeholder in written.placeholders:
             with self._reader.workspace.reporting():
-                if piece.name not in self.fragments:
-                    parts += self._bound(written, piece)
+                if placeholder.name not in self.fragments:
+                    self._check_list(written, placeholder)
                 elif in_fragment:
                     message = "A fragment cannot hold another."
-                    raise Problem("invalid-spec", message, written.at(piece))
+                    raise Problem("invalid-spec", message, written.at(placeholder))
                 else:
-                    parts += _after_operator(piece, self._chosen(written, piece))
-        return list_of(parts)
+                    self._check_choices(written, placeholder)
+
+    def value(self, name: str) -> Value:
+        # One that is missing has been reported.
+        return self._values.get(name, Value("None"))
+
+    def is_list(self, placeholder: Placeholder) -> bool:
+        """Whether it is bound as a list. `in (:name)` also suits a single value."""
+        shape = self.value(placeholder.name).shape
+        return bool(placeholder.operator) and not (shape.trusted and shape.kind in _PLAIN_KINDS)
+
+    def escaped(self, name: str, escape: str, is_joined: bool) -> Code | None:
+        """Return the code of a placeholder in a `like`, or None if its value is the pattern."""
+        code = self.value(name).code
+        if isinstance(code, FString):
+            parts = [
+                p if isinstance(p, Text) else call("like_text", p, Text(escape)) for p in code.parts
+            ]
+            return FString(tuple(parts))
+        is_written = isinstance(code, Text)
+        if not is_written and (is_joined or name in self.of_context):
+            return call("like_text", code, Text(escape))
+        return None
 
     def check_all_are_used(self, statements: list[SqlText]) -> None:
         texts = [*statements, *(t for choices in self.fragments.values() for t in choices.values())]
         used = {placeholder.name for text in texts for placeholder in text.placeholders}
+        for text in texts:
+            self._check_quoted_names(text, used)
         for key in ("with", "fragments"):
             for name, node in self._step[key].items():
                 if name not in used:
@@ -55,27 +83,35 @@ class Bindings:
                     help = "A colon inside quotes or a comment is only text."
                     self._reader.workspace.error("unknown-name", message, node.key, help)
 
-    def _check_quoted_names(self, written: SqlText) -> None:
-        scope = self._reader.scope
-        known = {*scope.names, *scope.spaces["args"], *(self._step["with"].value or ()), "context"}
+    def _check_quoted_names(self, written: SqlText, used: set[str]) -> None:
+        scope, error = self._reader.scope, self._reader.workspace.error
+        given = self._step["with"].value or ()
+        known = {*scope.names, *scope.spaces["args"], *given, "context"}
         for name, start, end in quoted_templates(written.text, self._dialect):
             if name.partition(".")[0] in known:
-                message = f"SQL is no template, so `{{{name}}}` is sent as these very characters."
+                message = f"SQL is no template, so `{{{name}}}` would be sent as these characters."
                 help = f"Write `:{name}` outside the quotes, or build the text under `with`."
-                place = written.place.within(start, end)
-                self._reader.workspace.warn("wrong-type", message, place, help)
+                if self._dialect == "postgresql":
+                    help += f' An array or a JSON path with this word is `{{"{name}"}}`.'
+                error("wrong-type", message, written.place.within(start, end), help)
+        for name, start, end in quoted_placeholders(written.text, self._dialect):
+            # A key of `with` that is not used is reported as such.
+            if name.partition(".")[0] in known and (name in used or name not in given):
+                message = f"In quotes, `:{name}` would be sent as these characters."
+                help = "Write it outside the quotes, or build the text under `with`."
+                error("wrong-type", message, written.place.within(start, end), help)
 
-    def _bound(self, written: SqlText, placeholder: Placeholder) -> list[Code]:
-        value, name = self._value(written, placeholder), Text(placeholder.name)
-        is_plain = value.shape.trusted and value.shape.kind in _PLAIN_KINDS
-        if not placeholder.operator or (is_plain and placeholder.is_bracketed):
-            return _after_operator(placeholder, call("Bound", name, value.code))
-        if is_plain or value.shape.kind in ("record", "file"):
-            message = f"After `in` comes a list, but `{placeholder.name}` is {value.shape.words}."
+    def _check_list(self, written: SqlText, placeholder: Placeholder) -> None:
+        shape = self._value(written, placeholder).shape
+        if self.is_list(placeholder):
+            is_wrong = shape.kind in ("record", "file")
+        else:
+            is_wrong = bool(placeholder.operator) and not placeholder.is_bracketed
+        if is_wrong:
+            message = f"After `in` comes a list, but `{placeholder.name}` is {shape.words}."
             raise Problem("wrong-type", message, written.at(placeholder), "Compare it with `=`.")
-        return [call("BoundList", Text(placeholder.operator), name, value.code)]
 
-    def _chosen(self, written: SqlText, placeholder: Placeholder) -> Code:
+    def _check_choices(self, written: SqlText, placeholder: Placeholder) -> None:
         name, node = placeholder.name, self._step["fragments"][placeholder.name]
         value, fragments = self._value(written, placeholder), self.fragments[name]
         options = (True, False) if value.shape.kind == "boolean" else value.shape.values
@@ -93,9 +129,8 @@ class Bindings:
             raise Problem("unknown-name", message, node[key].key, f"Its values: {listed(keys)}.")
         if missing := [key for key in keys if key not in fragments]:
             raise Problem("missing-key", f"There is no fragment for {listed(missing)}.", node.key)
-        # A fragment that ends in a comment must not take the rest of its line with it.
-        codes = [(key, self.parts(_closed(text), True)) for key, text in fragments.items()]
-        return call("Chosen", Text(name), value.code, dict_of(codes))
+        for text in fragments.values():
+            self.read(text, in_fragment=True)
 
     def _value(self, written: SqlText, placeholder: Placeholder) -> Value:
         name = placeholder.name
@@ -103,6 +138,10 @@ class Bindings:
             with self._reader.reading() as reads:
                 self._values[name] = self._look_up(written, placeholder)
             self.context[name] = self._reader.context_of(reads)
+            if is_omittable(self._values[name], reads):
+                self.omittable.add(name)
+            if {space for space, _ in reads} == {"context"}:
+                self.of_context.add(name)
         return self._values[name]
 
     def _look_up(self, written: SqlText, placeholder: Placeholder) -> Value:
@@ -111,7 +150,7 @@ class Bindings:
             if (text := given.text(name)) in scope.names or text in scope.spaces["args"]:
                 message = f"Without braces, `:{name}` is the very text `{text}`."
                 help = f'Write "{{{text}}}". For the text itself, write "{{\'{text}\'}}".'
-                self._reader.workspace.warn("yaml-slip", message, given[name], help)
+                self._reader.workspace.error("yaml-slip", message, given[name], help)
             return self._reader.templates.data(given[name], scope)
         if "." in name:
             source = Source(name, written.place, placeholder.start + 1)
@@ -124,12 +163,3 @@ class Bindings:
         message = f"Nothing gives a value for `:{name}`.{did_you_mean(name, known)}"
         help = f"Add it under `with` or `args`. In scope here: {listed(known, 20)}."
         raise Problem("unknown-name", message, written.at(placeholder), help)
-
-
-def _after_operator(placeholder: Placeholder, part: Code) -> list[Code]:
-    return [Text(f"{placeholder.operator} ("), part, Text(")")] if placeholder.operator else [part]
-
-
-def _closed(fragment: SqlText) -> SqlText:
-    has_comment = any(mark in fragment.text.rpartition("\n")[2] for mark in ("--", "#"))
-    return SqlText(fragment.text + "\n" * has_comment, fragment.place, fragment.placeholders)

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -11,8 +10,10 @@ from toolc.expressions import ANY, Shape
 from toolc.expressions.shapes import BOOLEAN, FILE, INTEGER, NUMBER, TEXT, list_shape, record_shape
 from toolc.expressions.watches import RowFacts
 from toolc.ir import TableUse
-from toolc.sql.checking import Analysis, check_statement
+from toolc.sql.checking import Analysis, Literals, check_statement
+from toolc.sql.omissions import unknown_omission
 from toolc.sql.placeholders import statement_verb
+from toolc.sql.scopes import Remark
 from toolc.sql.tables import Catalog
 from toolc.sql.tokens import Dialect, tokenize
 from toolc.steps.sql.binding import Bindings
@@ -21,7 +22,7 @@ from toolc.steps.sql.texts import SqlText, Variant
 _MAX_COMBINATIONS = 200
 # Any other statement may leave something on its connection.
 _PLAIN_VERBS = {*"select insert update delete replace merge with values table".split()}
-_LASTING_LOCK = re.compile(r"get_lock|pg_(try_)?advisory_lock(_shared)?")
+_STORING_VERBS = ("insert", "update", "replace", "merge")
 # For each kind of column: its shape, and what the run-time part holds its values to.
 _KINDS: dict[str, tuple[Shape, str]] = {
     "integer": (INTEGER, "integer"),
@@ -42,10 +43,14 @@ class Review:
 
     verb: str = ""
     variants: list[Analysis] = field(default_factory=list)
+    # The text of each of these.
+    texts: list[Variant] = field(default_factory=list)
     tables: list[TableUse] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    # Whether it may leave something on its connection that a rollback does not undo.
+    # Whether it may leave something on its connection that a reset does not clear.
     alters_session: bool = False
+    # False if there were too many combinations of fragments to check each.
+    is_complete: bool = True
 
 
 def review_all(statements: list[SqlText], bindings: Bindings, catalog: Catalog) -> list[Review]:
@@ -55,7 +60,10 @@ def review_all(statements: list[SqlText], bindings: Bindings, catalog: Catalog) 
         if any(earlier.verb in ("create", "alter") for earlier in reviews):
             # What seems unknown may have just been made, as a temporary table is.
             doubts = [
-                replace(d, rule="unchecked-sql", severity="warning") for d in found.diagnostics
+                replace(d, rule="unchecked-sql", severity="warning")
+                if d.rule == "unknown-name"
+                else d
+                for d in found.diagnostics
             ]
             found.diagnostics = doubts
         reviews.append(found)
@@ -65,12 +73,16 @@ def review_all(statements: list[SqlText], bindings: Bindings, catalog: Catalog) 
 def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
     found = Review(statement_verb(statement.text, catalog.dialect, statement.place))
     names = {placeholder.name for placeholder in statement.placeholders}
-    for chosen in _combinations({k: v for k, v in bindings.fragments.items() if k in names}):
-        variant = Variant(statement, chosen)
+    choices = {name: texts for name, texts in bindings.fragments.items() if name in names}
+    found.alters_session = found.verb not in _PLAIN_VERBS
+    found.is_complete = math.prod(map(len, choices.values())) <= _MAX_COMBINATIONS
+    for chosen in _combinations(choices):
+        found.texts.append(variant := Variant(statement, chosen))
         statement_verb(variant.text, catalog.dialect, variant)
-        if found.verb not in _PLAIN_VERBS or _has_lasting_effect(variant.text, catalog.dialect):
-            found.alters_session = True
-        found.variants.append(analysis := check_statement(variant.text, catalog))
+        literals = _literals(variant, bindings)
+        found.variants.append(analysis := check_statement(variant.text, catalog, literals))
+        if not analysis.is_parsed:
+            analysis.remarks += _unguarded(variant, literals, catalog.dialect)
         found.diagnostics += [
             Diagnostic(r.rule, r.message, variant.within(r.start, r.end), r.help, r.severity)
             for r in analysis.remarks
@@ -84,29 +96,46 @@ def _review(statement: SqlText, bindings: Bindings, catalog: Catalog) -> Review:
                 _narrowing(use.own, context),
                 _narrowing(use.near, context),
                 use.unbounded,
+                use.upsert,
+                frozenset(name for at in use.inserted for name in context.get(at, ())),
             )
             for use in analysis.tables
         ]
     return found
 
 
-def _has_lasting_effect(text: str, dialect: Dialect) -> bool:
-    """Whether it takes a session's lock, or may set a variable or the last id of MySQL's."""
-    keys = [token.key for token in tokenize(text, dialect)]
-    sets_last_id = any(
-        key == "last_insert_id" and keys[at + 1 : at + 3] != ["(", ")"]
-        for at, key in enumerate(keys)
-    )
-    is_setting = dialect == "mysql" and ("@" in keys or sets_last_id)
-    return is_setting or any(map(_LASTING_LOCK.fullmatch, keys))
+def _literals(variant: Variant, bindings: Bindings) -> Literals:
+    names = variant.literals
+    omittable = {at: name for at, name in names.items() if name in bindings.omittable}
+    required = {at for at, name in names.items() if name not in bindings.of_context}
+    return Literals(names.keys(), omittable, required - omittable.keys())
+
+
+def _unguarded(variant: Variant, literals: Literals, dialect: Dialect) -> Iterator[Remark]:
+    """In a write that is not parsed, an omitted argument might clear a column."""
+    tokens = list(tokenize(variant.text, dialect))
+    keys = [token.key for token in tokens]
+    if keys[0] not in (*_STORING_VERBS, "with") or not {*keys} & {*_STORING_VERBS}:
+        return
+    guarded = {
+        literals.omittable.get(token.start)
+        for at, token in enumerate(tokens)
+        if keys[at - 2 : at] in (["coalesce", "("], ["ifnull", "("])
+        or keys[at + 1 : at + 2] == ["is"]
+    }
+    for start, name in literals.omittable.items():
+        if name not in guarded:
+            yield unknown_omission(name, start)
 
 
 def _idle_sorts(variant: Variant, analysis: Analysis) -> Iterator[Diagnostic]:
     for at in analysis.sorted_by:
         if name := variant.literals.get(at):
-            message = f"`:{name}` is a value and not a column's name, so it does not sort the rows."
+            message = (
+                f"`:{name}` is a value and not a column's name, so it orders or groups nothing."
+            )
             help = f"Give `{name}` an `enum`, and the SQL for each value under `fragments`."
-            yield Diagnostic("wrong-type", message, variant.within(at - 1, at), help, "warning")
+            yield Diagnostic("wrong-type", message, variant.within(at, at + 1), help)
 
 
 def _combinations(choices: Mapping[str, Mapping[str, SqlText]]) -> Iterator[dict[str, SqlText]]:

@@ -43,13 +43,28 @@ class SqlText:
         yield at, self.text[at:]
 
 
+@dataclass(frozen=True)
+class Piece:
+    """Text or a placeholder of a variant."""
+
+    # Where it begins in the variant's text. For a placeholder, that is where its literal does.
+    start: int
+    item: str | Placeholder
+    # Even for the statement's own text, and odd for a fragment between two stretches of that.
+    section: int
+
+
 class Variant:
     """A statement for the parser: one fragment for each choice, and literals for the values."""
 
     def __init__(self, statement: SqlText, chosen: Mapping[str, SqlText]) -> None:
-        self.text = ""
+        self.text, self.chosen = "", chosen
         # The name of the placeholder that each such literal stands for, by where it begins.
         self.literals: dict[int, str] = {}
+        self.pieces: list[Piece] = []
+        # The name that chooses each odd section.
+        self.sections: dict[int, str] = {}
+        self._section = 0
         self._origins: list[tuple[int, Place, int]] = []
         self._add(statement, chosen)
 
@@ -57,15 +72,47 @@ class Variant:
         for start, piece in written.pieces():
             self._origins.append((len(self.text), written.place, start))
             if isinstance(piece, str):
-                self.text += piece
-            elif piece.name in chosen:
-                self.text += f"{piece.operator} (" if piece.operator else ""
-                self._add(chosen[piece.name], {})
-                self.text += "\n)" if piece.operator else "\n"
+                self._add_text(piece)
+                continue
+            if self.text[-1:].isalnum():
+                # In `limit:most` only the colon keeps the two apart.
+                self._add_text(" ")
+            if piece.name in chosen:
+                self._add_fragment(piece, chosen[piece.name])
             else:
-                self.text += f"{piece.operator} (" if piece.operator else " "
-                self.literals[len(self.text)] = piece.name
-                self.text += "0)" if piece.operator else "0 "
+                self._add_literal(piece, written.place)
+
+    def _add_text(self, text: str) -> None:
+        self.pieces.append(Piece(len(self.text), text, self._section))
+        self.text += text
+
+    def _add_fragment(self, placeholder: Placeholder, fragment: SqlText) -> None:
+        if placeholder.operator:
+            self._add_text(f"{placeholder.operator} (")
+        self._section += 1
+        self.sections[self._section] = placeholder.name
+        self._add(fragment, {})
+        # A fragment that ends in a comment must not take the rest of its line with it.
+        if any(mark in fragment.text.rpartition("\n")[2] for mark in ("--", "#")):
+            self._add_text("\n")
+        self._section += 1
+        if placeholder.operator:
+            self._add_text(")")
+
+    def _add_literal(self, placeholder: Placeholder, place: Place) -> None:
+        before, literal, after = " ", "0", " "
+        if placeholder.operator:
+            before, after = f"{placeholder.operator} (", ")"
+        elif re.search(r"(?i)\binterval\s*$", self.text[-40:]):
+            # sqlglot would make a string of a bare number here, and lose its place.
+            before, after = "(", ")"
+        elif re.search(r"(?i)\b(against\s*\(|escape)\s*$", self.text[-40:]):
+            literal = "'00'"
+        self.text += before
+        self._origins.append((len(self.text), place, placeholder.start))
+        self.literals[len(self.text)] = placeholder.name
+        self.pieces.append(Piece(len(self.text), placeholder, self._section))
+        self.text += literal + after
 
     @property
     def span(self) -> Span:
