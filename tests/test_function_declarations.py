@@ -7,8 +7,7 @@ import pytest
 import yaml
 
 from support import call
-from toolc.core.naming import runtime_definitions
-from toolc.expressions import HEAVY_NAMES
+from toolc.core.naming import runtime_names
 from toolc.expressions.functions import FUNCTIONS
 from toolc.expressions.functions.declared import DECLARED, declarations
 from toolc.expressions.functions.rules import RULES
@@ -20,12 +19,12 @@ def repeated(names):
 
 
 def test_a_name_has_one_home():
-    assert repeated(name for name, _ in runtime_definitions()) == []
+    assert {function.run.__name__ for function in declarations()} <= runtime_names().keys()
     assert repeated(function.name for function in declarations()) == []
 
 
 def test_a_step_may_be_named_as_a_function_is():
-    ours = {name for name, home in runtime_definitions() if home.startswith("functions.")}
+    ours = {function.run.__name__ for function in declarations()}
     assert ours & FUNCTIONS.keys() == set()
 
 
@@ -46,13 +45,6 @@ def test_a_checked_argument_is_not_converted(project):
     assert "text_starts_with(args.name" in code
     assert "as_text" not in code
     assert "as_time" not in handlers_of(project, "{unix(add_time(now(), days=1))}")
-
-
-def test_what_makes_a_list_is_heavy():
-    makers = {
-        f.run.__name__ for f in DECLARED.values() if "list" in str(f.signature.return_annotation)
-    }
-    assert {"as_list", *makers} <= HEAVY_NAMES
 
 
 # Each is done once for each of 150 items, which alone is far below the limit.

@@ -48,15 +48,15 @@ def test_cancelled_calls_leave_no_dead_connections(project, monkeypatch):
     ("reply", "result", "text"),
     [
         ({"text": f"<r>{'<e><id>1</id></e>' * 20_000}</r>", "content_type": "text/xml"}, "{len(response.r.e)}", "20000"),
-        ({"json": [{"price": 1.5}] * 20_000}, "{response}", "price"),
-        ({"json": list(range(150))}, "{sum(a * b for a in response for b in response)}", "124880625"),
+        ({"json": [{"price": 1.5}] * 20_000}, "", "price"),
     ],
-    ids=["XML", "JSON", "little data and much work"],
+    ids=["XML", "JSON"],
 )  # fmt: skip
-def test_heavy_work_is_done_off_the_event_loop(project, server, reply, result, text):
+def test_parsing_and_layout_are_done_off_the_event_loop(project, server, reply, result, text):
+    result = result and f', result: "{result}"'
     package = project.build(f"""
         services: {{api: {{timeout: 60}}}}
-        tools: {{t: {{description: Get it., request: {{service: api, get: /t}}, result: "{result}"}}}}
+        tools: {{t: {{description: Get it., request: {{service: api, get: /t}}{result}}}}}
     """)
     calls_on_loop = 0
 

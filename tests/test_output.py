@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from toolc.pipeline import output
 
 TOOLC = [sys.executable, "-c", "from toolc.cli import main; main()"]
 
@@ -30,13 +29,7 @@ def snapshot(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
-@pytest.fixture(params=["exchange", "two renames"])
-def either_swap(request, monkeypatch):
-    if request.param != "exchange":
-        monkeypatch.setattr(output, "_exchange", lambda *_: False)
-
-
-def test_old_files_go_and_foreign_ones_stay(project, either_swap):
+def test_old_files_go_and_foreign_ones_stay(project):
     project.build(spec("old", "kept"))
     mine = project.write("generated/tools/mine.py", Path("generated/tools/old.py").read_bytes())
     project.build(spec("kept", "new"))

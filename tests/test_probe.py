@@ -346,4 +346,5 @@ def test_an_ordinary_package_holds_nothing_of_it(probe, project):
     probe(PRICES.replace("PRICE", "item.price"), "--probe", "--junit", "report.xml")
     assert 'name="probe"' in (project.folder / "report.xml").read_text()
     project.build()
-    assert not [p for p in project.folder.glob("generated/**/*.py") if "watched" in p.read_text()]
+    [tool] = project.folder.glob("generated/tools/[!_]*.py")
+    assert "watched" not in tool.read_text()

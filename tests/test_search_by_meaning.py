@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -136,7 +137,7 @@ def test_a_question_s_vector_must_be_as_long_as_the_tools(project):
 
 def test_a_sync_function_runs_off_the_loop_and_an_async_one_on_it(project):
     package, threads = project.build(SPEC), set()
-    meaning = importlib.import_module(f"{package.__name__}.runtime.toolset.meaning")
+    meaning = importlib.import_module(f"{package.__name__}.runtime.search.embeddings")
 
     def plain(texts):
         threads.add(threading.current_thread())
@@ -147,7 +148,9 @@ def test_a_sync_function_runs_off_the_loop_and_an_async_one_on_it(project):
 
     for embed in (plain, awaited):
         threads.clear()
-        [found] = asyncio.run(meaning.search_in_thread(package.TOOLS, "zzz", 1, embed))
+        [found] = asyncio.run(
+            meaning.search_in_thread(partial(package.TOOLS.search, "zzz", 1, embed=embed))
+        )
         assert found.name == "refund_order"
         assert (threading.current_thread() in threads) == (embed is awaited)
     assert first(package, "zzz", embed=awaited) == "refund_order"

@@ -14,7 +14,7 @@ import pytest
 from support import ROOT, call
 from toolc.pipeline.importing import imported
 
-RELEASES = ["771a79c"]
+RELEASES = ["771a79c", "d6558ad"]
 SPEC = """
 name: stall
 context: {user_id: {type: string}}
@@ -54,7 +54,7 @@ def release(project, server, commit):
             check=True,
             capture_output=True,
         )
-    assert (project.folder / "generated/runtime/calls.py").is_file()
+    assert not (project.folder / "generated/runtime/api.py").exists()
     shutil.copytree("generated", "as_released")
     return source
 
@@ -64,8 +64,9 @@ def test_drafts_and_budgets_outlive_the_upgrade(project, server, release):
         ids = [call(old, "order", {"fruits": ["plum", "pear"]}).draft_id for _ in range(3)]
         assert not old.drafts.approve_sync(ids[0]).is_error and not call(old, "get_rate").is_error
         history = [vars(draft) for draft in asyncio.run(old.drafts.history())]
-    assert "Order plum, pear" in project.toolc("drafts", "show", ids[1], "-p", "as_released").stdout
+
     new = project.build()
+    assert "Order plum, pear" in project.toolc("drafts", "show", ids[1][:8]).stdout
     assert project.toolc("build", "--check").exit_code == 0
     assert [vars(d) for d in asyncio.run(new.drafts.history())] == [
         {"kept": {}, "session": {}} | d for d in history
@@ -76,15 +77,15 @@ def test_drafts_and_budgets_outlive_the_upgrade(project, server, release):
         assert [call(new, "get_rate").is_error for _ in range(2)] == [False, True]
 
 
-def test_saved_files_and_copied_templates_still_work(project, release):
+def test_saved_files_still_work(project, release):
     report = project.toolc("breaking", "--against", "as_released", "--format", "json")
     assert json.loads(report.stdout)["changes"] == []
     assert project.toolc("eval", "--offline", "--against", "run.json").exit_code == 0
     assert project.toolc("test", release / "specs").exit_code == 0
+
+
+def test_a_copied_template_that_imports_private_modules_is_refused(project, release):
     shutil.copytree(release / "templates/toolc_templates", "mine")
     project.write("pyproject.toml", '[tool.toolc]\ntemplates = "mine"\n')
-    assert project.toolc("build", "--single-file", "alone.py").exit_code == 0
-    with imported(project.folder / "alone.py") as alone:
-        for package, user in ((project.build(), "ada"), (alone, "bob")):
-            with package.context(user_id=user):
-                assert call(package, "get_rate").text == "4.00 EUR"
+    [error] = project.findings()
+    assert "not public" in error["message"] and "Import it from `runtime.api`" in error["help"]

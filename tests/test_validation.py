@@ -179,25 +179,21 @@ def test_a_small_argument_that_is_slow_to_check_leaves_the_event_loop(project, m
 
 
 @pytest.mark.parametrize(
-    ("argument", "context", "modules", "wrong"),
+    ("argument", "context", "wrong"),
     [
-        ("{properties: {pattern: {}, format: {}}}", "{type: string}", [], 1),
-        ("{items: {pattern: ^a}}", "{type: string}", ["patterns"], ["b"]),
-        ("{patternProperties: {^a: {type: string}}}", "{type: string}", ["patterns"], {"a": []}),
-        ("{type: integer, format: int8}", "{type: string}", ["formats"], 300),
-        ("{}", "{type: string, pattern: ^x}", ["patterns"], 1),
+        ("{properties: {pattern: {}, format: {}}}", "{type: string}", 1),
+        ("{items: {pattern: ^a}}", "{type: string}", ["b"]),
+        ("{patternProperties: {^a: {type: string}}}", "{type: string}", {"a": []}),
+        ("{type: integer, format: int8}", "{type: string}", 300),
+        ("{}", "{type: string, pattern: ^x}", 1),
     ],
 )
-def test_a_package_holds_patterns_and_formats_only_if_it_needs_them(
-    project, monkeypatch, argument, context, modules, wrong
+def test_the_single_file_checks_what_the_package_does(
+    project, monkeypatch, argument, context, wrong
 ):
     monkeypatch.setenv("TOOLC_CONTEXT_TEAM", "red")
     package = project.build(spec(argument, context))
     assert project.toolc("build", "--single-file", "one.py").exit_code == 0
-    single = (project.folder / "one.py").read_text()
-    for name in ("patterns", "formats"):
-        assert (project.folder / f"generated/runtime/data/{name}.py").exists() == (name in modules)
-        assert (f'"data/{name}.py"' in single) == (name in modules)
     for tools in (package.TOOLS, runpy.run_path("one.py")["TOOLS"]):
         text = tools["echo"].call_sync({"x": wrong}).text
         assert "must" in text or "does not fit its schema" in text

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..runtime.api import Args, Handler, Listing, as_items, get, show_as, show_inline
-from ..runtime.sql import Bound, Chosen, run_sql
+from ..runtime.sql import Bound, Chosen, run_sql, sql_statement
 from ..services import STOCK
 
 
@@ -23,16 +23,23 @@ async def find_in_stock(args: FindInStockArgs) -> str:
     """Find the products that are in stock, with their prices and quantities."""
     products = await run_sql(
         STOCK,
-        [
-            (
-                "select name, price, sum(quantity) as available\nfrom products join stock using "
-                "(sku)\nwhere instr(lower(name), lower("
-            ),
-            Bound("words", args.words),
-            ")) and quantity > 0\ngroup by sku\norder by ",
-            Chosen("order", args.order, {"name": ["name"], "cheapest": ["price, name"]}),
-            "\n",
-        ],
+        sql_statement(
+            """\
+select name, price, sum(quantity) as available
+from products join stock using (sku)
+where instr(lower(name), lower(:words)) and quantity > 0
+group by sku
+order by :order
+""",
+            {
+                ":words": Bound("words", args.words),
+                ":order": Chosen(
+                    "order",
+                    args.order,
+                    {"name": ["name"], "cheapest": ["price, name"]},
+                ),
+            },
+        ),
         columns={"name": "text", "price": "number", "available": "any"},
         max_rows=20,
     )

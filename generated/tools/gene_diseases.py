@@ -22,11 +22,14 @@ async def gene_diseases(args: GeneDiseasesArgs) -> str:
         "POST",
         "/graphql",
         json={
-            "query": (
-                "query($id: String!) {\n  target(ensemblId: $id) {\n    approvedSymbol\n    "
-                "associatedDiseases(page: {index: 0, size: 5}) { rows { score disease { name } } "
-                "}\n  }\n}\n"
-            ),
+            "query": """\
+query($id: String!) {
+  target(ensemblId: $id) {
+    approvedSymbol
+    associatedDiseases(page: {index: 0, size: 5}) { rows { score disease { name } } }
+  }
+}
+""",
             "variables": {"id": args.ensembl_id},
         },
         graphql=True,

@@ -5,7 +5,6 @@ import pytest
 from toolc.core.settings import Settings
 from toolc.ir import Effect, Project
 from toolc.lint import lint
-from toolc.steps.require import Require
 
 FX = {
     "description": "Convert an amount from one currency to another at today's rate.",
@@ -161,8 +160,8 @@ def test_unitless_result(findings, result, reported):
     ],
 )
 def test_writes(project, description, writes, expected):
-    step = Require("", "", Effect("request", "GET", "/", writes, service="s"))
-    made = changed(project(shop=description), steps=(step,))
+    effect = Effect("request", "GET", "/", writes, service="s")
+    made = changed(project(shop=description), effects=(effect,))
     assert rules(made, select=["unstated-write", "unmarked-write"]) == expected
 
 

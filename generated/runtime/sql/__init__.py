@@ -5,16 +5,30 @@ from .mysql import MysqlDatabase
 from .postgres import PostgresDatabase
 from .running import no_rows_yet, run_sql, show_change
 from .sqlite import SqliteDatabase
-from .statements import Bound, BoundList, Chosen
+from .statements import (
+    Bound,
+    BoundList,
+    BoundPattern,
+    Chosen,
+    ColumnDefault,
+    Omittable,
+    like_text,
+    sql_statement,
+)
 
 __all__ = [
     "Bound",
     "BoundList",
+    "BoundPattern",
     "Chosen",
+    "ColumnDefault",
     "MysqlDatabase",
+    "Omittable",
     "PostgresDatabase",
     "SqliteDatabase",
+    "like_text",
     "no_rows_yet",
     "run_sql",
     "show_change",
+    "sql_statement",
 ]

@@ -147,9 +147,7 @@ def _find(generated: Any, id: str, user: str | None) -> Any:
     if draft := _run(generated, drafts.get(id, user)):
         return draft
     if id:
-        # A package of the first release can only list them all.
-        search = drafts.matching(id, user) if hasattr(drafts, "matching") else drafts.history(user)
-        found = [draft for draft in _run(generated, search) if draft.id.startswith(id)]
+        found = _run(generated, drafts.matching(id, user))
     if len(found) != 1:
         problem = "Several drafts begin with" if found else "There is no draft"
         raise click.ClickException(f"{problem} {id!r} in the project {generated.TOOLS.name!r}.")

@@ -48,5 +48,5 @@ def command(specs: Path | None, server_options: tuple[str, ...]) -> None:
                 host = importlib.import_module(f"{package.__name__}.hosts.mcp")
             except ImportError as error:
                 raise click.ClickException(str(error)) from None
-            serving = importlib.import_module(f"{package.__name__}.runtime.hosts.mcp_serving")
+            serving = importlib.import_module(f"{package.__name__}.runtime.hosts.mcp")
             serving.run_command(host.create_server, server_options, "toolc serve")

@@ -37,6 +37,11 @@ class Text:
 
 
 @dataclass(frozen=True)
+class BlockText(Text):
+    """Text in another language, such as SQL. It is printed in triple quotes, line for line."""
+
+
+@dataclass(frozen=True)
 class FString:
     """Literal `Text` parts, and code that gives text."""
 
@@ -195,6 +200,8 @@ def flat(code: Code, quote: str = '"') -> str:
         return "".join([part if isinstance(part, str) else flat(part, quote) for part in code])
     if isinstance(code, Group):
         return code.line if quote == '"' else _flat_group(code, quote)
+    if isinstance(code, BlockText):
+        return _triple_quoted(code.value)
     if isinstance(code, Text):
         return _quoted(code.value, quote)
     fields = code.fields if quote == '"' else None
@@ -205,7 +212,8 @@ def render(code: Code, indent: int = 0, column: int | None = None, after: int = 
     """Print `code` from `column`, leaving room for `after` characters on its last line."""
     column = indent if column is None else column
     line = flat(code)
-    if column + len(line) + after <= WIDTH or isinstance(code, str) or line == '""':
+    fits = column + len(line) + after <= WIDTH and "\n" not in line
+    if fits or isinstance(code, str | BlockText) or line == '""':
         return line
     if isinstance(code, tuple):
         return _render_parts(code, indent, column, after)
@@ -317,6 +325,13 @@ def _quoted(text: str, quote: str) -> str:
     if quote == '"' and text.count('"') > text.count("'"):
         quote = "'"
     return f"{quote}{_escaped(text, quote)}{quote}"
+
+
+def _triple_quoted(text: str) -> str:
+    lines = "\n".join(_UNSAFE.sub(_escape, line) for line in text.split("\n"))
+    # An editor or a formatter would strip a space at the end of a line.
+    lines = re.sub(r'"(?="|\Z)', r"\"", lines).replace(" \n", "\\x20\n")
+    return f'"""\\\n{lines}"""' if "\n" in lines else f'"""{lines}"""'
 
 
 def _escaped(text: str, quote: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote_plus
 
-from toolc.core.code import Code, Text, call, dict_of, given, list_of, symbols
+from toolc.core.code import BlockText, Code, Text, call, dict_of, given, list_of, symbols
 from toolc.core.diagnostics import Problem, did_you_mean, listed
 from toolc.core.sources import Node
 from toolc.expressions import ANY, Scope, Shape, Value, present_fields, sent
@@ -277,7 +277,7 @@ def _charset(node: Node) -> Code | None:
 def _body(workspace: Workspace, node: Node, scope: Scope) -> dict[str, Code]:
     templates = workspace.templates
     if "graphql" in node:
-        body: dict[str, Code] = {"query": Text(node.value["graphql"])}
+        body: dict[str, Code] = {"query": BlockText(node.value["graphql"])}
         if "variables" in node:
             body["variables"] = templates.data(node["variables"], scope, "body").code
         return {"json": dict_of(body.items()), "graphql": "True"}

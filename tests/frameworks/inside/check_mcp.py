@@ -17,7 +17,7 @@ from verifying import serving, signed_in
 
 from generated import drafts
 from generated.hosts.mcp import TOOLS, create_server, http_app
-from generated.runtime.hosts.mcp_serving import run_command
+from generated.runtime.hosts.mcp import run_command
 
 LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
 REVISIONS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
@@ -343,7 +343,7 @@ async def test_a_write_without_confirmation_runs_each_time_unless_all_must_ask(s
 
 
 def test_a_long_list_comes_in_pages(monkeypatch):
-    monkeypatch.setattr("generated.runtime.hosts.mcp._PAGE_TOOLS", 2)
+    monkeypatch.setattr("generated.runtime.hosts.mcp.server._PAGE_TOOLS", 2)
 
     async def scene():
         async with Client(server_for()) as client:

@@ -24,7 +24,7 @@ from harness import (
 from generated import TOOLS as ALL_TOOLS
 from generated import context, drafts
 from generated.hosts.openai_agents import TOOLS, draft_for
-from generated.runtime.hosts.adapting import PausedCall
+from generated.runtime.hosts.common import PausedCall
 
 LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
 ANN = vars(User())

@@ -22,8 +22,8 @@ from verifying import issuer, send, serving, url  # noqa: F401
 from werkzeug.serving import make_ssl_devcert
 
 from generated.hosts.mcp import create_server
-from generated.runtime.hosts import mcp_tokens
-from generated.runtime.hosts.mcp_serving import run_command
+from generated.runtime.hosts.mcp import run_command
+from generated.runtime.hosts.mcp import tokens as mcp_tokens
 
 # ruff: noqa: F811
 

@@ -13,7 +13,7 @@ from verifying import HELLO, issuer, send, serving, signed_in, url  # noqa: F401
 
 from generated import drafts, on_call
 from generated.hosts.mcp import create_server
-from generated.runtime.call.identity import subject_token
+from generated.runtime.context import subject_token
 
 # ruff: noqa: F811
 
@@ -96,7 +96,7 @@ async def test_an_answer_in_a_session_needs_the_calls_token_to_be_valid(
 ):
     async def person(context, params):
         later = type("Clock", (), {"time": lambda: float("inf") if expired else 0})
-        monkeypatch.setattr("generated.runtime.hosts.mcp.time", later)
+        monkeypatch.setattr("generated.runtime.hosts.mcp.server.time", later)
         return YES
 
     token = issuer.token("ann", BOTH)

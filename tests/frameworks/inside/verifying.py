@@ -27,7 +27,7 @@ HELLO = {
 
 @pytest.fixture
 def issuer(monkeypatch):
-    monkeypatch.setattr("generated.runtime.hosts.mcp_tokens._PAUSE_SECONDS", 0)
+    monkeypatch.setattr("generated.runtime.hosts.mcp.tokens._PAUSE_SECONDS", 0)
     with running_issuer() as running:
         yield running
 

@@ -148,9 +148,9 @@ class Fetch(Action):
         options = {**self.request.options, "allow": given(list(self.shown_statuses))}
         request = replace(self.request, options=options)
         out.add("request = ", request.code(out.service(request.effect)))
-        out.add("reply = await ", call("send", "request"))
+        reply = ("await ", call("send", "request"))
         headers = given(list(self.shown_headers))
-        return ("await ", call("show_reply", "reply", fields=fields, headers=headers))
+        return ("await ", call("show_reply", reply, fields=fields, headers=headers))
 
     def _request(self, out: Block, need: Need) -> Code:
         is_checked = (need.required or need.computed) and not self.repeating
