@@ -16,9 +16,9 @@ from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 
-from toolc.core.sources import read
+from toolc.loader import read
 from toolc.openapi import Document
-from toolc.openapi.paging import recognise_paging
+from toolc.openapi.pagination import recognise_paging
 
 _PARTS = ("development", "first-held-out", "held-out")
 

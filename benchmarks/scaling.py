@@ -9,9 +9,9 @@ from pathlib import Path
 
 import httpx
 
-from toolc.core.settings import Settings
-from toolc.pipeline.importing import imported, write_plainly
-from toolc.pipeline.stages import check, generate
+from toolc.pipeline.build import check, generate
+from toolc.pipeline.importer import imported, write_plainly
+from toolc.settings import Settings
 
 SERVICE = "services: {api: {base_url: 'http://api.test'}}\n"
 

@@ -15,9 +15,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from toolc.core.settings import Settings
-from toolc.pipeline.importing import imported, write_plainly
-from toolc.pipeline.stages import check, generate
+from toolc.pipeline.build import check, generate
+from toolc.pipeline.importer import imported, write_plainly
+from toolc.settings import Settings
 
 
 def spec_for(file: Path) -> dict[str, Any]:

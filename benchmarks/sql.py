@@ -14,7 +14,7 @@ import psycopg
 from psycopg_pool import AsyncConnectionPool
 
 from benchmarks.scaling import build
-from toolc.pipeline.importing import imported
+from toolc.pipeline.importer import imported
 
 SCHEMA = "create table toolc_bench (id integer primary key, name text, price numeric(9, 2))"
 ROWS = "insert into toolc_bench select n, 'Item ' || n, n / 7.0 from generate_series(1, 10000) n"

@@ -14,8 +14,8 @@ from typing import Any
 
 import yaml
 
-from toolc.core.diagnostics import Problem, Span
-from toolc.sql.checking import Literals, check_statement
+from toolc.diagnostics import Problem, Span
+from toolc.sql.analysis import Literals, check_statement
 from toolc.sql.ddl import read_schema
 from toolc.sql.migrations import schema_files, split_statements
 from toolc.sql.tokens import Dialect

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from benchmarks.scaling import SERVICE, build
-from toolc.pipeline.importing import imported
+from toolc.pipeline.importer import imported
 
 ROUND_TRIP_SECONDS = 0.010
 SPEC = """

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from toolc.pipeline.importing import runtime_module
+from toolc.pipeline.importer import runtime_module
 
 SPEC = """
 name: shop

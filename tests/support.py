@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl
 from click.testing import CliRunner
 
 from toolc.cli import main
-from toolc.pipeline.importing import imported
+from toolc.pipeline.importer import imported
 
 ROOT = Path(__file__).resolve().parent.parent
 

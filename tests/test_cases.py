@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from toolc.pipeline.importing import imported
+from toolc.pipeline.importer import imported
 from toolc.runtime.validation.constraints import comparable
 
 CASES = sorted(Path(__file__).parent.glob("cases/*/*.expect.json"))

@@ -10,9 +10,9 @@ import pytest
 
 from servers import running_meilisearch, running_prometheus, wait_until
 from support import ROOT, call
-from toolc.commands.spec_tests import find_tests
-from toolc.core.settings import Settings
-from toolc.pipeline.stages import check
+from toolc.pipeline.build import check
+from toolc.settings import Settings
+from toolc.testing.runner import find_tests
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("servers")]
 

@@ -12,7 +12,7 @@ import tarfile
 import pytest
 
 from support import ROOT, call
-from toolc.pipeline.importing import imported
+from toolc.pipeline.importer import imported
 
 RELEASES = ["771a79c", "d6558ad"]
 SPEC = """

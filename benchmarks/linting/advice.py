@@ -12,9 +12,9 @@ from typing import Any
 
 import yaml
 
-from toolc.core.settings import Settings
 from toolc.lint import lint
-from toolc.pipeline.stages import check
+from toolc.pipeline.build import check
+from toolc.settings import Settings
 
 GUIDANCE = ("when-to-use", "when-not-to-use", "circular-guidance")
 

@@ -23,10 +23,10 @@ import httpx
 from platformdirs import user_cache_path
 
 from benchmarks.wording.figures import tables
-from toolc.commands.evaluation.isolation import built
-from toolc.core.settings import Settings
-from toolc.core.sources import read
-from toolc.pipeline.stages import check
+from toolc.evaluation.isolation import built
+from toolc.loader import read
+from toolc.pipeline.build import check
+from toolc.settings import Settings
 
 HERE = Path(__file__).parent
 ARMS = ("bare", "clean", "improved")

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from .errors import ToolError
 from .gate import Gate
-from .redaction import Blanker
+from .redaction import Redactor
 
 LOG = logging.getLogger("toolc")
 DEFAULT_MAX_CHARS = 8000
@@ -44,7 +44,7 @@ class Call:
     late_values: list[str] = field(default_factory=list)
     draft_id: str | None = None
     gate: Gate = field(default_factory=Gate)
-    secrets: Blanker = field(default_factory=Blanker)
+    secrets: Redactor = field(default_factory=Redactor)
     notes: list[str] = field(default_factory=list)
     # What a draft keeps for its approval, and how many values of each kind have been asked for.
     kept: dict[str, Any] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Call:
     # Whether its own work may take long enough to keep the event loop from other calls.
     is_heavy: bool = False
     has_ended: bool = False
-    # How the tool's own arguments get what a cut result leaves out.
+    # How the tool's own arguments get what a truncated result leaves out.
     advice: str = ""
 
 
@@ -79,7 +79,7 @@ def room_left() -> int:
     return call.max_chars - sum(len(note) + 1 for note in call.notes)
 
 
-def advise_on_cut() -> int:
+def add_truncation_hint() -> int:
     """Tell the model how to get the rest. Returns the room that this takes."""
     call = current_call()
     if not call.advice or call.depth or call.advice in call.notes:

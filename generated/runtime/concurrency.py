@@ -7,7 +7,7 @@ from typing import Any
 
 from .call import current_call
 from .drafts.snapshots import BRANCH, next_key
-from .environment import world
+from .environment import environment
 from .errors import ToolError
 from .files import file_digest, map_files
 from .scalars import brief, dump_json
@@ -99,7 +99,9 @@ async def in_branches(
         await work(until_admitted=True)
     try:
         async with asyncio.TaskGroup() as workers:
-            for _ in range(0 if failures else min(concurrency, world().max_branches, len(names))):
+            for _ in range(
+                0 if failures else min(concurrency, environment().max_branches, len(names))
+            ):
                 workers.create_task(work())
     except ExceptionGroup:
         raise failures[0] from None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from .environment import world
+from .environment import environment
 from .files import map_files
 from .models import plain
 from .scalars import dump_json, scalar_text
@@ -36,7 +36,7 @@ def context_variable(name: str) -> str:
 
 def supplied_context(name: str) -> Any:
     value = host_context().get(name)
-    return world().variable(context_variable(name)) if value is None else value
+    return environment().variable(context_variable(name)) if value is None else value
 
 
 def context_digest(value: Any) -> str:

@@ -27,8 +27,8 @@ class Network:
     client_key: _Path = None
 
 
-class World:
-    """The real world. Spec tests and recordings put a subclass in its place."""
+class Environment:
+    """The real environment. Spec tests and recordings put a subclass in its place."""
 
     network = Network()
     # False where there is no service that would hand out a token.
@@ -63,21 +63,21 @@ class World:
         return lambda outcome: None
 
 
-_REAL = World()
-_WORLD: ContextVar[World] = ContextVar("toolc_world", default=_REAL)
+_REAL = Environment()
+_ENVIRONMENT: ContextVar[Environment] = ContextVar("toolc_environment", default=_REAL)
 
 
-def world() -> World:
-    return _WORLD.get()
+def environment() -> Environment:
+    return _ENVIRONMENT.get()
 
 
 @contextmanager
-def using_world(other: World) -> Iterator[None]:
-    token = _WORLD.set(other)
+def using_environment(other: Environment) -> Iterator[None]:
+    token = _ENVIRONMENT.set(other)
     try:
         yield
     finally:
-        _WORLD.reset(token)
+        _ENVIRONMENT.reset(token)
 
 
 def configure(

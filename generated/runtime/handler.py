@@ -48,7 +48,7 @@ class Handler:
     limits: Limits | None = None
     expires: int = 900
     max_chars: int = DEFAULT_MAX_CHARS
-    # What a cut result says of how to get the rest.
+    # What a truncated result says of how to get the rest.
     advice: str = ""
     # Whether it can run to its end and skip its writes.
     may_skip: bool = False

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from .scalars import cut_text, scalar_text
+from .scalars import scalar_text, truncated
 
-CUT_NOTICE = "[Cut to fit: … marks what was left out.]"
+TRUNCATION_NOTICE = "[Cut to fit: … marks what was left out.]"
 _FEWEST_KEYS = 60
 _FEW_ITEMS = 5
 
 
 def lay_out(value: Any, limit: int) -> str:
     if not isinstance(value, dict | list):
-        return cut_text(scalar_text(value), limit)
+        return truncated(scalar_text(value), limit)
     if whole := _Writer(limit, limit, limit, 100).attempt(value):
         return whole
-    room = limit - len(CUT_NOTICE) - 1
+    room = limit - len(TRUNCATION_NOTICE) - 1
 
     def attempt(items: int, chars: int, depth: int) -> str | None:
         return _Writer(room, items, chars, depth).attempt(value)
@@ -27,17 +27,17 @@ def lay_out(value: Any, limit: int) -> str:
     outlines = [(3, 200, 12), (2, 100, 6), (2, 100, 4), (1, 80, 3), (1, 60, 2), (1, 40, 1)]
     outline = next((outline for outline in outlines if attempt(*outline)), None)
     if outline is None:
-        return cut_text(_Writer(10**9, 1, 40, 1).attempt(value) or "", limit)
+        return truncated(_Writer(10**9, 1, 40, 1).attempt(value) or "", limit)
     items, chars, depth = outline
     items += bisect.bisect(
         range(items + 1, room), False, key=lambda n: not attempt(n, chars, depth)
     )
     if uncut := attempt(items, room, depth):
-        return f"{uncut}\n{CUT_NOTICE}"
+        return f"{uncut}\n{TRUNCATION_NOTICE}"
     chars += bisect.bisect(
         range(chars + 1, room), False, key=lambda n: not attempt(items, n, depth)
     )
-    return f"{attempt(items, chars, depth) or attempt(*outline)}\n{CUT_NOTICE}"
+    return f"{attempt(items, chars, depth) or attempt(*outline)}\n{TRUNCATION_NOTICE}"
 
 
 def pick_fields(value: Any, paths: Iterable[str]) -> Any:

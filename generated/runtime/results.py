@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from .call import Call, advise_on_cut, room_left
+from .call import Call, add_truncation_hint, room_left
 from .files import File
 from .functions.outgoing import UNDECODED
 from .models import plain
-from .scalars import cut_text
+from .scalars import truncated
 
 _UNDECODED_NOTE = (
     "[Some characters could not be read, and show as \ufffd. The spec needs `reply.charset`.]"
@@ -43,13 +43,13 @@ class Output(NamedTuple):
 
 def _clean_text(text: str, call: Call) -> str:
     # No host could pass on a lone surrogate.
-    text, count = UNDECODED.subn("\ufffd", call.secrets.scrub(text))
+    text, count = UNDECODED.subn("\ufffd", call.secrets.redact_text(text))
     if count and _UNDECODED_NOTE not in call.notes:
         call.notes.append(_UNDECODED_NOTE)
     return str(text)
 
 
-def scrubbed(output: Output, call: Call) -> Output:
+def redacted_output(output: Output, call: Call) -> Output:
     def clean(value: Any) -> Any:
         if isinstance(value, File):
             value = value.fields()
@@ -71,10 +71,10 @@ def finished(result: Result, call: Call) -> Result:
     if call.gate.count("unknown"):
         text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
     if len(text) > room_left() and not result.is_error:
-        advise_on_cut()
+        add_truncation_hint()
     text = _clean_text(text, call)
     notes = _clean_text("".join(f"\n{note}" for note in call.notes), call)
     if result.draft_id and len(text) + len(notes) > call.max_chars:
         notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"
-    text = cut_text(text, max(call.max_chars - len(notes), 1)) + notes
+    text = truncated(text, max(call.max_chars - len(notes), 1)) + notes
     return replace(result, text=text[: call.max_chars])

@@ -59,7 +59,7 @@ async def computed(function: Callable[..., _Value], *arguments: Any) -> _Value:
     return await asyncio.to_thread(function, *arguments)
 
 
-def weigh(value: Any) -> None:
+def note_size(value: Any) -> None:
     """Mark the call as heavy if data that comes into it is large. This looks at little of it."""
     room, waiting = LIGHT_DATA, [value]
     while waiting and room > 0:

@@ -4,7 +4,7 @@
 import math
 from typing import NamedTuple
 
-from .call import Purpose, advise_on_cut, current_call
+from .call import Purpose, add_truncation_hint, current_call
 from .errors import ToolError
 
 ALL = math.inf
@@ -65,7 +65,7 @@ class ListLimit:
 
     def advise(self, kept: int) -> None:
         if kept < self._read:
-            advise_on_cut()
+            add_truncation_hint()
 
 
 def incomplete(reason: str) -> ToolError:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.plugin import hookimpl
 
-from toolc.core.diagnostics import Diagnostic, Problem, Span, has_errors
+from toolc.diagnostics import Diagnostic, Problem, Span, has_errors
 
 
 class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -25,10 +25,11 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
 
     def _build(self, version: str, build_data: dict[str, Any]) -> None:
         from toolc.cli.reports import report
-        from toolc.core.settings import load_settings
-        from toolc.core.sources.text import BEFORE_READING
-        from toolc.pipeline import output, stages
-        from toolc.spec.loading import secret_files
+        from toolc.compiler.spec_files import secret_files
+        from toolc.loader.text_files import BEFORE_READING
+        from toolc.pipeline import build as stages
+        from toolc.pipeline import output
+        from toolc.settings import load_settings
 
         root, inputs = Path(self.root), set[Path]()
         token = BEFORE_READING.set(inputs.add)

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from toolc.core.settings import Settings
-from toolc.core.sources import parse
 from toolc.ir import Argument, Origin, Project, Tool
 from toolc.lint import apply_settings, lint
+from toolc.loader import parse
+from toolc.settings import Settings
 
 
 def read_project(node):

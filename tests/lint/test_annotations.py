@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from toolc.cli.annotations import github, sarif
-from toolc.core.diagnostics import Diagnostic, Fix, Span
+from toolc.diagnostics import Diagnostic, Fix, Span
 
 TEXT = "tools:\n  a: Gets it\n  b: 1\n"
 WORD = Span(Path("my specs/a,b.yaml"), TEXT, 12, 16)

@@ -1,9 +1,9 @@
 import pytest
 
-from toolc.core.diagnostics import Diagnostic, Fix
-from toolc.core.settings import Settings
-from toolc.core.sources import read
+from toolc.diagnostics import Diagnostic, Fix
 from toolc.lint import apply_fixes, lint
+from toolc.loader import read
+from toolc.settings import Settings
 
 
 @pytest.fixture

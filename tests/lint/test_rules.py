@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from toolc.core.settings import Settings
 from toolc.ir import Effect, Project
 from toolc.lint import lint
+from toolc.settings import Settings
 
 FX = {
     "description": "Convert an amount from one currency to another at today's rate.",

@@ -1,8 +1,8 @@
 import pytest
 
-from toolc.core.diagnostics import Diagnostic
-from toolc.core.settings import Settings, load_settings
+from toolc.diagnostics import Diagnostic
 from toolc.lint import RULES, apply_settings, lint
+from toolc.settings import Settings, load_settings
 
 
 def run(made, table, *given):

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolc.core.settings import Settings
-from toolc.core.sources import parse
 from toolc.lint import lint
-from toolc.spec.tool_lists import is_tool_list, read_tool_list
+from toolc.lint.tool_lists import is_tool_list, read_tool_list
+from toolc.loader import parse
+from toolc.settings import Settings
 
 WORDING = {"name": "get_order", "description": "Get an order."}
 SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}, "x": True}, "required": ["id"]}

@@ -1,7 +1,7 @@
 import pytest
 
-from toolc.core.settings import Settings
 from toolc.lint import lint
+from toolc.settings import Settings
 
 
 def lines(text):

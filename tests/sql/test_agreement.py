@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from toolc.core.diagnostics import Span
-from toolc.sql.checking import check_statement
+from toolc.diagnostics import Span
+from toolc.sql.analysis import check_statement
 from toolc.sql.ddl import read_schema
 
 MIGRATIONS = {

@@ -9,7 +9,7 @@ import pytest
 
 from stores import eventually, hang_up, status
 from support import call
-from toolc.pipeline.importing import runtime_module
+from toolc.pipeline.importer import runtime_module
 
 servers_only = pytest.mark.parametrize("db", ["postgresql", "mysql", "mariadb"], indirect=True)
 TOOLS = """

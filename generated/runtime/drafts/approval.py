@@ -9,11 +9,11 @@ from itertools import zip_longest
 from typing import Any
 
 from ..context import context_digest, host_context, supplied_context
-from ..environment import world
+from ..environment import environment
 from ..errors import RuleError, StoreError, ToolError
 from ..execution import Execution, Package, Runnable, fingerprint, preview_of
 from ..files import digests_in, file_digest, map_files, takes_files
-from ..gate import Fate, Intent
+from ..gate import Intent, WriteOutcome
 from ..models import plain
 from ..results import Result
 from ..scalars import shorten
@@ -65,7 +65,7 @@ class Drafts:
 
     async def approve(self, id: str | None, user: object = None) -> Result:
         """Run the draft's tool again from the top, and let its write through if it is unchanged."""
-        if world().variable("TOOLC_DRAFT_WRITES") == "only":
+        if environment().variable("TOOLC_DRAFT_WRITES") == "only":
             return Result("No draft is carried out during an evaluation.", is_error=True)
         try:
             draft = await self._own_pending(id, user)
@@ -147,8 +147,8 @@ async def _decide(store: DraftStore, draft: Draft, status: str, user: str | None
         await still_pending(store, draft.id, user)
 
 
-# The first fate that any of its writes has met gives a draft its status.
-_STATUSES: tuple[tuple[Fate, str], ...] = (
+# The first outcome that any of its writes has met gives a draft its status.
+_STATUSES: tuple[tuple[WriteOutcome, str], ...] = (
     ("unknown", "outcome unknown"),
     ("done", "done"),
     ("refused", "failed"),
@@ -212,7 +212,9 @@ class Approval(Execution):
         changed_nothing = gate.count("done") == gate.idle_writes and not gate.count("unknown")
         if gate.idle_writes and changed_nothing and self.broke_rules:
             return "refused"
-        return next((name for fate, name in _STATUSES if self.call.gate.count(fate)), "pending")
+        return next(
+            (name for outcome, name in _STATUSES if self.call.gate.count(outcome)), "pending"
+        )
 
 
 def _supplied_again(name: str, stored: Any) -> Any:
@@ -240,7 +242,9 @@ def _changes(draft: Draft, preview: str, write: str) -> str:
         was, now = next((pair for pair in lines if pair[0] != pair[1]), ("", ""))
         shared = next((at for at, char in enumerate(was) if char != now[at : at + 1]), len(was))
         start = max(shared - 80, 0)
-        was, now = (quoted(shorten("…" * bool(start) + line[start:], 240)) for line in (was, now))
+        was, now = (
+            quoted(shorten(("…" if start else "") + line[start:], 240)) for line in (was, now)
+        )
         return f"It said {was}, and would now say {now}."
     (whole, _, parts), (new_whole, _, new_parts) = draft.write.partition(" "), write.partition(" ")
     before, after = json.loads(parts or "{}"), json.loads(new_parts)

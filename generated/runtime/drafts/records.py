@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..call import LOG
-from ..environment import world
+from ..environment import environment
 from ..errors import StoreError
 from ..scalars import dump_json, load_json
 from ..store.connection import Connection
@@ -60,7 +60,7 @@ def _draft_from(row: Any) -> Draft:
         id=id,
         tool=tool,
         owner=json.loads(owner),
-        status="expired" if status == "pending" and expires <= world().now() else status,
+        status="expired" if status == "pending" and expires <= environment().now() else status,
         outcome=None if outcome.startswith(f'"{CLAIMED}') else json.loads(outcome),
         created=datetime.datetime.fromtimestamp(created, datetime.UTC),
         expires=datetime.datetime.fromtimestamp(expires, datetime.UTC),
@@ -79,7 +79,7 @@ class DraftStore:
     async def add(
         self, tool: str, owner: str | None, seconds: float, id: str | None = None, **content: Any
     ) -> str:
-        id, now = id or str(uuid.uuid4()), world().now()
+        id, now = id or str(uuid.uuid4()), environment().now()
         if kept := content.pop("kept", None):
             content["context"] = {**content["context"], _KEPT: kept}
         # A frozen value may hold lone surrogates, which only an escape can store.
@@ -103,7 +103,7 @@ class DraftStore:
     ) -> list[Draft]:
         tests: dict[str, Any] = {} if id is None else {"id = ?": _as_id(id)}
         if pending:
-            tests["status = 'pending' AND expires > ?"] = world().now()
+            tests["status = 'pending' AND expires > ?"] = environment().now()
         return await self._select(tests, owner)
 
     async def matching(self, prefix: str, owner: str | None, limit: int) -> list[Draft]:
@@ -137,7 +137,7 @@ def decision(
 ) -> Callable[[Connection], bool]:
     sql = """UPDATE toolc_drafts SET status = ?, decided_by = ?, outcome = ?, decided = ?
         WHERE id = ? AND status = 'pending' AND expires > ?"""
-    values, now = (status, json.dumps(user), json.dumps(outcome)), world().now
+    values, now = (status, json.dumps(user), json.dumps(outcome)), environment().now
     return lambda connection: bool(connection.execute(sql, *values, now(), id, now()).rowcount)
 
 

@@ -9,10 +9,10 @@ from typing import Any
 from ..call import current_call
 from ..errors import RuleError, ToolError
 from ..files import File, file_digest
-from ..redaction import BLANK
+from ..redaction import REDACTED
 from ..scalars import dump_json
 from ..string_types import BodyText, Headers, Untyped, XmlRecord, XmlText
-from ..threads import computed, weigh
+from ..threads import computed, note_size
 from .previews import comparable_text
 
 # Names the branch of a call that is running. Branches overlap, so each counts for itself.
@@ -56,9 +56,9 @@ async def frozen(step: str, read: Callable[[], Awaitable[Any]], *inputs: Callabl
             call.kept[f"{key} files"] = True
         if notes := call.notes[earlier:]:
             call.kept.setdefault(f"{key} notes", notes)
-    # A value that was cut short must still say so at approval.
+    # A value that was truncated must still say so at approval.
     call.notes += [note for note in call.kept.get(f"{key} notes", ()) if note not in call.notes]
-    weigh(call.kept[key])
+    note_size(call.kept[key])
     return await computed(_unpacked, call.kept[key], files)
 
 
@@ -93,7 +93,7 @@ def _unpacked(value: Any, files: dict[str, File]) -> Any:
     if isinstance(value, list):
         return [_unpacked(item, files) for item in value]
     if not isinstance(value, dict):
-        current_call().secrets.has_blanked |= isinstance(value, str) and BLANK in value
+        current_call().secrets.has_redacted |= isinstance(value, str) and REDACTED in value
         return value
     [(kind, content)] = value.items()
     if kind == "file":

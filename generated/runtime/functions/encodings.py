@@ -10,11 +10,11 @@ from urllib.parse import quote
 
 from ..call import charge, current_call
 from ..drafts.snapshots import kept
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
 from ..escaping import JsonText, MarkupText, UrlEncoded, csv_cell, escaped
 from ..files import File, file_from_data_url
-from ..redaction import BLANK
+from ..redaction import REDACTED
 from ..scalars import dump_json, load_json
 from ..string_types import BodyText
 from .attachments import without_secrets
@@ -28,10 +28,10 @@ def as_bytes(value: Any, name: str) -> bytes:
         charge(value.size // 1000)
         return without_secrets(value).content
     text = text_to_send(as_text(value, name))
-    # Once it is encoded, a request could no longer tell that it would send the blank.
-    if current_call().secrets.has_blanked and BLANK in text:
+    # Once it is encoded, a request could no longer tell that it would send the placeholder.
+    if current_call().secrets.has_redacted and REDACTED in text:
         raise ToolError(
-            f"`{name}` cannot be encoded: it has {BLANK} where a reply held a credential."
+            f"`{name}` cannot be encoded: it has {REDACTED} where a reply held a credential."
         )
     # A template that is encoded is as good as sent.
     return escaped(text).encode()
@@ -56,7 +56,7 @@ def _decoded(text: str, name: str, last_digits: bytes) -> str:
     try:
         data = base64.b64decode(digits + "=" * (-len(digits) % 4), last_digits, validate=True)
         # A secret that came encoded amid other text can only now be recognised.
-        return str(current_call().secrets.blanked(data.decode()))
+        return str(current_call().secrets.redact(data.decode()))
     except ValueError:
         raise wrong_value(text, name, "UTF-8 text in base64") from None
 
@@ -135,4 +135,4 @@ def parsed_json(text: str, name: Written) -> Any:
 
 @expression_function("uuid", steps=10)
 def random_uuid() -> str:
-    return str(kept("uuid", world().uuid))
+    return str(kept("uuid", environment().uuid))

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from .services import Service
 
 
-class Passage(NamedTuple):
+class AuthChain(NamedTuple):
     """The rest of a request's way to its service."""
 
     service: "Service"
     delivery: Delivery
     # It never repeats a write that may have been made, and gives the earlier reply instead.
-    onward: Callable[[Message], Awaitable[Reply]]
+    send_next: Callable[[Message], Awaitable[Reply]]
 
 
 class Scheme:
@@ -32,6 +32,6 @@ class Scheme:
         """Say as whom it signs in."""
         return [secret.find() for secret in self.secrets()]
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
         """Sign the message, which is this scheme's own copy, and pass it on."""
         raise NotImplementedError

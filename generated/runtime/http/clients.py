@@ -32,7 +32,7 @@ _ERRORS = (
 )
 
 
-class _Loan(httpx.BaseTransport, httpx.AsyncBaseTransport):
+class _ServiceClient(httpx.BaseTransport, httpx.AsyncBaseTransport):
     """Carries a function's requests, from whatever thread, to the loop that runs its call."""
 
     def __init__(self, service: Service, **options: Unpack[RequestOptions]) -> None:
@@ -48,7 +48,7 @@ class _Loan(httpx.BaseTransport, httpx.AsyncBaseTransport):
         raise NotImplementedError
 
     @contextmanager
-    def lend(self, may_write: bool) -> Iterator[httpx.Client | httpx.AsyncClient]:
+    def open(self, may_write: bool) -> Iterator[httpx.Client | httpx.AsyncClient]:
         self._may_write = may_write
         self._loop, self._thread = asyncio.get_running_loop(), threading.current_thread()
         self._context = contextvars.copy_context()
@@ -108,7 +108,7 @@ class _Loan(httpx.BaseTransport, httpx.AsyncBaseTransport):
             raise
         finally:
             # httpx logs this URL, and one that a reply gave may repeat a key.
-            query = current_call().secrets.scrub(asked.url.query.decode())
+            query = current_call().secrets.redact_text(asked.url.query.decode())
             asked.url = asked.url.copy_with(query=query.encode() or None)
         return _response(request, reply)
 
@@ -150,12 +150,12 @@ class _SyncClient(_ExactJson, httpx.Client): ...
 class _AsyncClient(_ExactJson, httpx.AsyncClient): ...
 
 
-class SyncLoan(_Loan):
+class SyncServiceClient(_ServiceClient):
     def _client(self, **settings: Any) -> httpx.Client:
         return _SyncClient(**settings)
 
 
-class AsyncLoan(_Loan):
+class AsyncServiceClient(_ServiceClient):
     def _client(self, **settings: Any) -> httpx.AsyncClient:
         return _AsyncClient(**settings)
 

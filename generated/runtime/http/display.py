@@ -36,10 +36,10 @@ def _reply_text(reply: Reply, fields: Iterable[str], headers: Iterable[str]) -> 
 
 def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
     places = _PLACE_HEADERS if reply.status in (201, 202, 204) else ["Location"]
-    names = [*places, *["Link"] * bool(next_link(reply))]
+    names = [*places, *(["Link"] if next_link(reply) else [])]
     call, lines = current_call(), []
     for key, name in {name.lower(): name for name in (*names, *documented)}.items():
-        if value := call.secrets.scrub(reply.headers.get(key, "")):
+        if value := call.secrets.redact_text(reply.headers.get(key, "")):
             lines.append(f"[{name} header: {shorten(value, call.max_chars // 3)}]")
     return lines
 
@@ -63,7 +63,9 @@ def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
     # What is served as plain text may be a file, whose own spelling matters.
     is_file = not (reply.format or re.search("^$|json|xml|html", reply.content_type))
     # In JSON a secret may be escaped, and is then found only in the parsed data.
-    is_kept = is_file and not call.secrets.has_blanked and len(reply.body) <= room_left() - reserved
+    is_kept = (
+        is_file and not call.secrets.has_redacted and len(reply.body) <= room_left() - reserved
+    )
     if not fields and is_kept:
         data = reply.text
     elif isinstance(data, str) and "html" in reply.content_type and not reply.format:

@@ -12,7 +12,7 @@ from ..call import current_call
 from ..errors import ToolError
 from ..functions.values import as_integer
 from ..scalars import shorten
-from ..string_types import structured, unblanked
+from ..string_types import structured, unredacted
 from ..threads import computed
 from ..truncation import SHOWN, ListLimit, Need, incomplete
 from .connections import origin_of
@@ -88,7 +88,7 @@ async def fetch_pages(
             # Plain values may well come twice.
             is_repeated = bool(page) and isinstance(page[0], dict) and page in pages
         else:
-            position = unblanked(await computed(next, reply.data)) if next else next_link(reply)
+            position = unredacted(await computed(next, reply.data)) if next else next_link(reply)
             if position is True:
                 raise ToolError("`next` gave true, which is no cursor. The spec needs `by: page`.")
             says_more, more = False, position is not False and position not in (None, "")

@@ -14,7 +14,7 @@ from ..files import File
 from ..functions.outgoing import text_to_send
 from ..models import plain, present
 from ..scalars import brief, dump_json, scalar_text
-from ..string_types import unblanked
+from ..string_types import unredacted
 
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}
 # Reserved characters that cannot end a query value or change its meaning.
@@ -51,7 +51,7 @@ def segment(
     """Encode a value so that it stays within its own part of the path."""
     if value is None:
         raise ToolError(f"`{name}` is missing, so the request cannot be made.")
-    value = unblanked(plain(value))
+    value = unredacted(plain(value))
     parts = _style_parts(value, explode, "")
     if style == "matrix":
         key = quote(key or name, safe="")
@@ -71,7 +71,7 @@ def segments(value: Any, name: str) -> str:
     """Encode a value that has slashes of its own, and stays below its place in the path."""
     if value is None or isinstance(value, dict | list):
         raise ToolError(f"`{name}` must be text, as it is part of the URL's path.")
-    text = unquote(value) if isinstance(value, UrlEncoded) else wire_text(unblanked(value))
+    text = unquote(value) if isinstance(value, UrlEncoded) else wire_text(unredacted(value))
     parts = text.split("/")
     # Some servers take a backslash for a slash.
     if {"", ".", ".."} & {piece for part in parts for piece in part.split("\\")}:

@@ -10,7 +10,7 @@ import httpx
 
 from ..call import count_action, current_call
 from ..concurrency import in_branches, item_names, within_limit
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
 from ..functions.display import MISSING, show_inline
 from ..functions.presence import typed
@@ -20,7 +20,7 @@ from ..scalars import shorten
 from ..string_types import Headers, Untyped, structured
 from ..threads import computed
 from ..truncation import SHOWN, Need
-from .auth_scheme import Passage
+from .auth_scheme import AuthChain
 from .body_stream import body_digest
 from .connections import origin_of
 from .responses import Reply
@@ -79,23 +79,25 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
     """With `parsed`, the reply's data is read within the service's timeout."""
     service, call, options = request.service, current_call(), request.options
     delivery = _delivery(request, message)
-    heard = world().watch("request", request)
+    observe = environment().watch("request", request)
     try:
         async with asyncio.timeout_at(delivery.deadline):
             reply = await _deliver_signed(request, message, delivery)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
             reply.csv_settings = options.get("reply_csv", {})
-            heard(reply)
+            observe(reply)
             if "meta" in options:
                 headers = Headers((name, Untyped(text)) for name, text in reply.headers.items())
-                headers = call.secrets.blanked(headers)
+                headers = call.secrets.redact(headers)
                 options["meta"].update(status=reply.status, headers=headers)
             await computed(_judge, request, reply, delivery, parsed)
     except TimeoutError:
         raise ToolError(f"`{service.name}` did not answer within {service.timeout:g} s.") from None
     except (httpx.TransportError, OSError) as error:
-        reason = shorten(call.secrets.scrub(str(error)) or type(error).__name__, 200).rstrip(".")
+        reason = shorten(call.secrets.redact_text(str(error)) or type(error).__name__, 200).rstrip(
+            "."
+        )
         raise ToolError(f"The connection to `{service.name}` failed: {reason}.") from None
     return reply
 
@@ -111,7 +113,7 @@ def _delivery(request: Request, message: Message) -> Delivery:
         delivery.write = call.gate.begin()
         delivery.status_decides = not request.options.keys() & {"graphql", "success"}
         if service.idempotency_key:
-            key, number = call.draft_id or world().uuid(), delivery.write.number
+            key, number = call.draft_id or environment().uuid(), delivery.write.number
             key += f"-{number}" if number > 1 else ""
             message.headers.setdefault(service.idempotency_key.lower(), key)
             delivery.repeatable = True
@@ -138,7 +140,7 @@ def _judge(request: Request, reply: Reply, delivery: Delivery, parsed: bool) -> 
     if is_judged and not options["success"](data):
         delivery.refuse()
         raise ToolError(failure_text(request, reply))
-    delivery.write.fate = "done"
+    delivery.write.outcome = "done"
     if kind := options.get("reply_kind"):
         if data is None and kind == "record" and reply.status == 200 and not request.writes:
             raise ToolError(f"The reply from `{name}` is empty, though its schema requires fields.")
@@ -151,17 +153,17 @@ async def _deliver_signed(request: Request, message: Message, delivery: Delivery
         filter(None, [service.cookies, *service.credentials()]), key=lambda s: s.is_last
     )
 
-    async def onward(at: int, message: Message) -> Reply:
+    async def send_next(at: int, message: Message) -> Reply:
         nonlocal reply
         if at < len(schemes):
-            passage = Passage(service, delivery, functools.partial(onward, at + 1))
-            return await schemes[at].send(message.copy(), passage)
+            chain = AuthChain(service, delivery, functools.partial(send_next, at + 1))
+            return await schemes[at].send(message.copy(), chain)
         if reply is None or delivery.may_go_again:
-            delivery.doubted |= delivery.write.fate == "unknown"
+            delivery.doubted |= delivery.write.outcome == "unknown"
             reply = await delivery.deliver(message)
         return reply
 
-    return await onward(0, message)
+    return await send_next(0, message)
 
 
 def failure_text(request: Request, reply: Reply) -> str:
@@ -170,7 +172,7 @@ def failure_text(request: Request, reply: Reply) -> str:
         if key in errors:
             try:
                 text = errors[key](reply.status, reply.data)
-                text = current_call().secrets.scrub(text, strict=reply.status in (401, 403))
+                text = current_call().secrets.redact_text(text, strict=reply.status in (401, 403))
             except ToolError:
                 # The reply is not what the template expects, and its status must still be told.
                 break
@@ -185,7 +187,7 @@ def failure_text(request: Request, reply: Reply) -> str:
     text = f"`{request.service.name}` {'refused' if reply.ok else f'answered {reply.status_line}'}"
     if seconds := retry_after(reply.headers):
         text += f" (try again in {seconds:.0f} s)"
-    explanation = current_call().secrets.scrub(reply.explanation(), strict=not reply.ok)
+    explanation = current_call().secrets.redact_text(reply.explanation(), strict=not reply.ok)
     return f"{text}: {explanation}" if explanation else f"{text}."
 
 
@@ -237,17 +239,17 @@ async def poll_until(
     otherwise: Callable[[Any], str] | None = None,
     shows_path: bool = True,
 ) -> Any:
-    started, name = world().now(), request.service.name
+    started, name = environment().now(), request.service.name
     while True:
         reply = await reply_to(request, parsed=True)
         if await computed(until, reply.data):
             return reply.data
-        waited, asked = world().now() - started, retry_after(reply.headers) or 0
+        waited, asked = environment().now() - started, retry_after(reply.headers) or 0
         # The last look is at the timeout itself, unless the server asks for longer than that.
         if waited >= timeout or waited + asked > timeout:
             break
         await report_progress(f"Waiting for `{name}` ({waited:.0f} s of at most {timeout:g} s).")
-        await world().sleep(max(min(every, timeout - waited), asked))
+        await environment().sleep(max(min(every, timeout - waited), asked))
     if otherwise:
         raise ToolError(await computed(otherwise, reply.data))
     where = f" at {reply.url.path}" if shows_path else ""

@@ -11,12 +11,12 @@ from typing import Any
 import httpx
 
 from ..call import current_call
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
 from ..models import plain
 from ..scalars import dump_json, scalar_text
 from ..secrets import Secret
-from ..string_types import unblanked
+from ..string_types import unredacted
 from .connections import origin_of
 from .services import Request, Service
 
@@ -28,7 +28,7 @@ def concealed(compute: Callable[[], Any], name: str, *inputs: Any) -> Any:
     try:
         value = compute()
     except Exception:
-        if not world().signs_in:
+        if not environment().signs_in:
             # A test's dummy secret need not have the form that the real one has.
             return Secret().read()
         # Nothing would recognise a part of the secret in the error.
@@ -42,7 +42,7 @@ def concealed(compute: Callable[[], Any], name: str, *inputs: Any) -> Any:
         if isinstance(part, dict | list):
             waiting += part.values() if isinstance(part, dict) else part
         elif part is not None and not isinstance(part, bool):
-            current_call().secrets.hide(scalar_text(part))
+            current_call().secrets.add(scalar_text(part))
     return value
 
 
@@ -58,11 +58,11 @@ def with_secrets(make: Callable[[], Request]) -> Request:
         _MASKING.reset(token)
 
 
-def kept_home(service: Service, link: Any) -> Any:
+def same_origin_only(service: Service, link: Any) -> Any:
     """Refuse a URL that would take a request's secrets elsewhere. It may itself be one."""
     home = httpx.URL(f"{service.url()}/")
     with suppress(httpx.InvalidURL, ValueError):
-        if origin_of(home.join(str(unblanked(link)).strip())) == origin_of(home):
+        if origin_of(home.join(str(unredacted(link)).strip())) == origin_of(home):
             return link
     raise ToolError(
         f"The request holds a secret, and its URL is not on `{service.name}`, so it was not sent."

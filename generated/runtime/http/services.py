@@ -9,13 +9,13 @@ from urllib.parse import quote
 import httpx
 
 from ..call import DEFAULT_TIMEOUT, current_call
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
 from ..gate import READ_METHODS
-from ..redaction import BLANK
+from ..redaction import REDACTED
 from ..secrets import Secret
 from ..store.budgets import Limits
-from ..string_types import unblanked
+from ..string_types import unredacted
 from .auth_scheme import Scheme
 from .bodies import Part, encode_body
 from .body_stream import body_parts
@@ -91,7 +91,7 @@ class Service:
         return Request(self, method, path, options)
 
     def url(self) -> str:
-        url = (world().variable(self.variable) or "").strip() or self.base_url
+        url = (environment().variable(self.variable) or "").strip() or self.base_url
         if not url:
             raise ToolError(f"The service `{self.name}` has no address: set {self.variable}.")
         if not url.lower().startswith(("http://", "https://")) or "?" in url or "#" in url:
@@ -150,13 +150,13 @@ class Request:
 
     def message(self) -> Message:
         """Encode everything but the credentials."""
-        if not current_call().secrets.has_blanked:
+        if not current_call().secrets.has_redacted:
             return self._encoded(self.options)
         message = self._encoded(_restored(self.options))
         sent = [self.path, *message.query, *message.headers.values(), *message.cookies]
         texts = [" ".join(sent).encode(), *body_parts(message.body)]
-        if any(BLANK.encode() in text or quote(BLANK).encode() in text for text in texts):
-            raise ToolError(f"The request would send {BLANK} where a reply held a credential.")
+        if any(REDACTED.encode() in text or quote(REDACTED).encode() in text for text in texts):
+            raise ToolError(f"The request would send {REDACTED} where a reply held a credential.")
         return message
 
     def _encoded(self, options: RequestOptions) -> Message:
@@ -189,9 +189,9 @@ class Request:
 
 def _restored(value: Any) -> Any:
     if isinstance(value, Styled):
-        return replace(value, value=unblanked(value.value))
+        return replace(value, value=unredacted(value.value))
     if isinstance(value, Part):
-        return replace(value, content=unblanked(value.content))
+        return replace(value, content=unredacted(value.content))
     if isinstance(value, dict):
-        return {unblanked(key): _restored(item) for key, item in value.items()}
-    return unblanked(value)
+        return {unredacted(key): _restored(item) for key, item in value.items()}
+    return unredacted(value)

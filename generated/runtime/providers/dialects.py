@@ -363,7 +363,7 @@ def _without_null(schema: Schema) -> Schema:
     outer = {key: value for key, value in schema.items() if key != "anyOf"}
     if len(options) > 1:
         return {**outer, "anyOf": options}
-    return _described(options[0] | outer, [options[0].get("description", "")] * bool(outer))
+    return _described(options[0] | outer, ([options[0].get("description", "")] if outer else []))
 
 
 def _or_null(schema: Schema) -> Schema:

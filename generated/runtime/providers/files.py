@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..call import LOG
-from ..environment import world
+from ..environment import environment
 from ..files import File, file_label
 from ..results import Result
 
@@ -40,20 +40,22 @@ def for_model(
 ) -> tuple[str, list[File]]:
     """Return the text, and the files to show. `are_kept` says that the application has them."""
     shown, others, room = list[File](), list[File](), _MAX_BYTES
-    count = 0 if world().variable("TOOLC_MODEL_FILES") == "0" else _MAX_FILES
+    count = 0 if environment().variable("TOOLC_MODEL_FILES") == "0" else _MAX_FILES
     for file in result.files:
         most = room if media_type(file) == PDF else min(room, _MAX_IMAGE_BYTES)
         fits = media_type(file) in types and 0 < file.size <= most and len(shown) < count
         (shown if fits else others).append(file)
         room -= file.size * fits
-    fate = "Given to the application, and not shown here" if are_kept else "Could not be passed on"
-    return result.text + files_note(fate, others), shown
+    outcome = (
+        "Given to the application, and not shown here" if are_kept else "Could not be passed on"
+    )
+    return result.text + files_note(outcome, others), shown
 
 
-def files_note(fate: str, files: Sequence[File]) -> str:
-    more = [f"{len(files) - _MAX_FILES:,} more"] * (len(files) > _MAX_FILES)
+def files_note(outcome: str, files: Sequence[File]) -> str:
+    more = [f"{len(files) - _MAX_FILES:,} more"] if len(files) > _MAX_FILES else []
     labels = ", ".join([*map(file_label, files[:_MAX_FILES]), *more])
-    return f"\n[{fate}: {labels}.]" if files else ""
+    return f"\n[{outcome}: {labels}.]" if files else ""
 
 
 async def handed_over(result: Result, on_file: Callable[[File], Any] | None) -> Result:
@@ -69,7 +71,8 @@ async def handed_over(result: Result, on_file: Callable[[File], Any] | None) -> 
             # The tool may have written, so its result must still arrive.
             LOG.exception("on_file failed for %s", file.name)
             said = "The application failed to take it."
-        notes += [f"\n[{file.name}: {said}]"] * isinstance(said, str)
+        if isinstance(said, str):
+            notes.append(f"\n[{file.name}: {said}]")
     return replace(result, text=result.text + "".join(notes))
 
 
@@ -89,7 +92,7 @@ def _provider_part(provider: str, file: File) -> dict[str, Any]:
     if provider == "bedrock":
         block = {"format": media_type(file).partition("/")[2], "source": {"bytes": file.content}}
         # A document's name takes few characters, and may not repeat in a conversation.
-        return {"document": {**block, "name": world().uuid()}} if is_pdf else {"image": block}
+        return {"document": {**block, "name": environment().uuid()}} if is_pdf else {"image": block}
     if provider == "anthropic":
         source = {"type": "base64", "media_type": media_type(file), "data": file_base64(file)}
         return {"type": "document" if is_pdf else "image", "source": source}

@@ -16,7 +16,7 @@ from .files import provider_files
 from .stop_reasons import member_of, stop_reason, unfinished_error
 
 # The fields that lead from each provider's whole reply down to its calls.
-_WAY_TO_CALLS = {
+_PATH_TO_CALLS = {
     "openai-chat": ("choices", "message", "tool_calls"),
     "openai-responses": ("output",),
     "anthropic": ("content",),
@@ -50,8 +50,8 @@ async def answer_tool_calls(
     on_draft: Callable[[Result], Any] | None,
     on_file: Callable[[Any], Any] | None,
 ) -> list[dict[str, Any]]:
-    if provider not in _WAY_TO_CALLS:
-        raise ValueError(f"Unknown provider {provider!r}. Use one of: {', '.join(_WAY_TO_CALLS)}.")
+    if provider not in _PATH_TO_CALLS:
+        raise ValueError(f"Unknown provider {provider!r}. Use one of: {', '.join(_PATH_TO_CALLS)}.")
 
     async def answer(call: _ModelCall) -> Result:
         if call.error:
@@ -87,11 +87,11 @@ async def answer_tool_calls(
 
 def _check_understood(reply: Any, provider: str) -> None:
     """No answers end the caller's loop, so they must mean that the model made no call."""
-    for other in _WAY_TO_CALLS:
+    for other in _PATH_TO_CALLS:
         if _calls_within(reply, other):
             raise ValueError(f"The reply's tool calls are in the form of {other}, not {provider}.")
     parts = reply if isinstance(reply, list | tuple) else [reply]
-    fields = (*_WAY_TO_CALLS[provider], *_WITHOUT_CALLS)
+    fields = (*_PATH_TO_CALLS[provider], *_WITHOUT_CALLS)
     is_known = any(member_of(part, name) is not None for part in parts for name in fields)
     is_unread = any(member_of(p, name) for p in _parts_within(reply, provider) for name in _UNREAD)
     if not is_known or is_unread or member_of(reply, "status_code"):
@@ -129,7 +129,7 @@ def _parts_within(part: Any, provider: str) -> Iterator[Any]:
         return
     yield part
     if not _as_model_call(part, provider):
-        for name in _WAY_TO_CALLS[provider]:
+        for name in _PATH_TO_CALLS[provider]:
             if inner := member_of(part, name):
                 # A conversation goes on from only one of several alternative answers.
                 alternatives = name in ("choices", "candidates")

@@ -11,7 +11,7 @@ from ..errors import ToolError
 from ..files import File
 from ..models import plain
 from ..scalars import brief, scalar_text
-from ..string_types import unblanked
+from ..string_types import unredacted
 
 # Well within what each of the databases takes in one statement.
 _MAX_LIST = 10_000
@@ -130,7 +130,7 @@ def flat_statements(
 
 def like_text(value: Any, escape: str) -> str | None:
     """Escape a value so that `like` matches its very characters."""
-    value = unblanked(plain(value))
+    value = unredacted(plain(value))
     if value is None:
         return None
     return "".join(escape + c if c in ("%", "_", escape) else c for c in scalar_text(value))
@@ -151,7 +151,7 @@ def _bindable(value: Any, name: str) -> Any:
         return [_bindable(item, name) for item in value]
     if isinstance(value, File):
         return value.content
-    value = unblanked(plain(value))
+    value = unredacted(plain(value))
     if _has_surrogate(value):
         raise ToolError(f"`{name}` holds bytes that are not valid text, so it cannot be sent.")
     return value

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..environment import world
+from ..environment import environment
 from ..errors import LimitError
 from .connection import Connection
 from .database import open_store
@@ -56,7 +56,7 @@ async def spend(
     patience: float,
 ) -> None:
     """Count each holder's uses against every budget or none, waiting `patience` seconds at most."""
-    now, store = world().now, open_store()
+    now, store = environment().now, open_store()
     give_up = now() + patience
     while True:
         try:
@@ -64,7 +64,7 @@ async def spend(
         except _Spent as spent:
             if spent.ends > give_up:
                 raise
-            await world().sleep(spent.ends - now())
+            await environment().sleep(spent.ends - now())
 
 
 def _count(

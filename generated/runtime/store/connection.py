@@ -89,7 +89,7 @@ class Connection:
             return False
         return True
 
-    def cut_if_silent(self) -> None:
+    def abort_if_silent(self) -> None:
         """Wake the thread that waits for an answer. It is called from another."""
         if self._is_postgres and time.monotonic() - self._asked > SILENCE_SECONDS:
             with suppress(OSError):
@@ -101,7 +101,9 @@ class Connection:
             self._socket.close()
 
     def _begin(self, writes: bool) -> None:
-        self.execute(_BEGIN_POSTGRES if self._is_postgres else "BEGIN" + " IMMEDIATE" * writes)
+        self.execute(
+            _BEGIN_POSTGRES if self._is_postgres else "BEGIN" + (" IMMEDIATE" if writes else "")
+        )
 
     def _version(self) -> int:
         [[version]] = self.execute("SELECT coalesce(max(version), 0) FROM toolc_schema").fetchall()

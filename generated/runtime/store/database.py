@@ -15,7 +15,7 @@ from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 from ..call import LOG
-from ..environment import world
+from ..environment import environment
 from ..errors import StoreError, ToolError
 from .connection import POSTGRES, SILENCE_SECONDS, Connection, is_busy
 
@@ -113,7 +113,7 @@ class Database:
     def _watch(self) -> None:
         while not self._closing.wait(0.2):
             for connection in self._in_use.copy():
-                connection.cut_if_silent()
+                connection.abort_if_silent()
             for _ in range(len(self._postponed)):
                 self._ready.put(self._postponed.pop(0))
 
@@ -177,7 +177,7 @@ _DATABASES: dict[tuple[int, str], Database] = {}
 
 
 def store_address() -> str:
-    return world().variable("TOOLC_STORE") or str(_state_folder() / "toolc" / "store.db")
+    return environment().variable("TOOLC_STORE") or str(_state_folder() / "toolc" / "store.db")
 
 
 def open_store(address: str | None = None) -> Database:

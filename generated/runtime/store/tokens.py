@@ -7,7 +7,7 @@ import os
 import time
 from contextlib import suppress
 
-from ..environment import world
+from ..environment import environment
 from ..errors import StoreError
 from .connection import Connection
 from .database import open_store
@@ -33,7 +33,7 @@ class TokenLease:
         self._id = hashlib.sha256(b"toolc token id:" + self._key).hexdigest()
         self._holder = os.urandom(16).hex()
         self._is_replaced = False
-        self._store = open_store(world().variable(TOKEN_STORE_VARIABLE))
+        self._store = open_store(environment().variable(TOKEN_STORE_VARIABLE))
 
     async def acquire(self, seconds: float) -> str:
         """Wait for the lease, and return the token that now works. It raises `StoreError`."""

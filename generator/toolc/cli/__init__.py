@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from toolc.core.diagnostics import Problem
+from toolc.diagnostics import Problem
 
 INTERNAL_ERROR = 3
 _COMMANDS = (
@@ -36,7 +36,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in _COMMANDS:
             return None
-        module = importlib.import_module(f"toolc.cli.{name}{'_' * (name == 'import')}")
+        module = importlib.import_module(
+            "toolc.cli.import_" if name == "import" else f"toolc.cli.{name}"
+        )
         command: click.Command = module.command
         return command
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from toolc.core.diagnostics import Diagnostic, Span
+from toolc.diagnostics import Diagnostic, Span
 from toolc.lint import RULES
 
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}

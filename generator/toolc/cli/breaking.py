@@ -31,13 +31,12 @@ def command(specs: Path | None, against: str, format: str) -> None:
     toolc breaking --against origin/main
     toolc breaking --against ../released/generated --format markdown
     """
+    from toolc.breaking import report as formats
+    from toolc.breaking.catalogs import BrokenSpecs, NoCatalog, catalog_at, catalog_in_git
+    from toolc.breaking.report import count_breaking
+    from toolc.breaking.tools import compare
     from toolc.cli.reports import printable, report
-    from toolc.commands.breaking import formats
-    from toolc.commands.breaking.catalogs import BrokenSpecs, NoCatalog, catalog_at
-    from toolc.commands.breaking.changes import count_breaking
-    from toolc.commands.breaking.history import catalog_in_git
-    from toolc.commands.breaking.tools import compare
-    from toolc.pipeline.stages import in_order, summarised
+    from toolc.pipeline.build import in_order, summarised
 
     path, settings = locate(specs)
     try:

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import click
 
 from toolc.cli.common import format_option, locate, progress_bar, specs_argument
-from toolc.core.diagnostics import Diagnostic, Problem, Span, counted, has_errors
+from toolc.diagnostics import Diagnostic, Problem, Span, counted, has_errors
 
 if TYPE_CHECKING:
-    from toolc.core.cache import Cache
-    from toolc.core.diagnostics import Progress
-    from toolc.core.settings import Settings
-    from toolc.pipeline.memo import LastBuild
+    from toolc.cache import Cache
+    from toolc.diagnostics import Progress
+    from toolc.pipeline.build import Checked
+    from toolc.pipeline.last_build import LastBuild
     from toolc.pipeline.output import Change
-    from toolc.pipeline.stages import Checked
+    from toolc.settings import Settings
 
 _DIFF_LINES = 200
 
@@ -76,10 +76,10 @@ class _Build:
     remembers: bool = True
 
     def run(self) -> bool:
-        from toolc.core.cache import Cache
-        from toolc.core.sources.reading import collector_paused
-        from toolc.core.sources.text import observing_reads
-        from toolc.pipeline.memo import LastBuild
+        from toolc.cache import Cache
+        from toolc.loader.parse import collector_paused
+        from toolc.loader.text_files import observing_reads
+        from toolc.pipeline.last_build import LastBuild
 
         path, settings = locate(self.specs)
         target = self.single_file or self.output or settings.output
@@ -99,8 +99,8 @@ class _Build:
         self, path: Path, settings: "Settings", target: Path, cache: "Cache", last: "LastBuild"
     ) -> bool:
         from toolc.cli.reports import echo, formatted, tally
-        from toolc.emit import requirements, with_handlers
-        from toolc.pipeline import stages
+        from toolc.codegen import requirements, with_handlers
+        from toolc.pipeline import build as stages
 
         changes: list[Change] | None = None
         files: dict[Path, str] = {}
@@ -118,11 +118,15 @@ class _Build:
             message = f"The output is stale: {counted(len(changes), 'file')} would change."
             found.append(Diagnostic("stale-output", message, Span(target), "Run `toolc build`."))
             lines = [line for change in changes for line in change.diff()]
-            more = [f"… and {len(lines) - _DIFF_LINES:,} more lines"] * (len(lines) > _DIFF_LINES)
+            more = (
+                [f"… and {len(lines) - _DIFF_LINES:,} more lines"]
+                if len(lines) > _DIFF_LINES
+                else []
+            )
             echo("\n".join([*lines[:_DIFF_LINES], *more, ""]), err=self.format != "text")
         tools, counts = (
             counted(len(checked.project.tools), "tool"),
-            f" ({tally(found)})" * bool(found),
+            (f" ({tally(found)})" if found else ""),
         )
         needed = requirements(checked.project)
         if needed and changes is not None:
@@ -148,7 +152,8 @@ class _Build:
     def _generate(
         self, checked: "Checked", settings: "Settings", target: Path, progress: "Progress"
     ) -> tuple[dict[Path, str], list["Change"]]:
-        from toolc.pipeline import output, stages
+        from toolc.pipeline import build as stages
+        from toolc.pipeline import output
 
         if self.single_file:
             text = stages.generate_single_file(checked.project, settings, progress)
@@ -161,7 +166,7 @@ class _Build:
 
 def _watch(build: _Build) -> None:
     from toolc.cli.reports import report
-    from toolc.pipeline.watching import changes_to_inputs
+    from toolc.pipeline.watch import changes_to_inputs
 
     for _ in changes_to_inputs(*locate(build.specs)):
         try:

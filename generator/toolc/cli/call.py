@@ -12,8 +12,8 @@ from toolc.cli.common import find_tool, live_package, named_values, specs_option
 from toolc.cli.files import context_files, file_option, prepare_folder, save_files, save_option
 
 if TYPE_CHECKING:
-    from toolc.commands.probing.running import Bench
-    from toolc.commands.recording import RealCall, Recorder
+    from toolc.testing.probe.runner import Bench
+    from toolc.testing.record import RealCall, Recorder
 
 
 @click.command("call")
@@ -57,12 +57,12 @@ def command(
     toolc call fx_convert '{"from_currency": "USD", "to_currency": "EUR"}'
     """
     from toolc.cli.reports import echo
-    from toolc.commands.probing.running import Bench
-    from toolc.commands.recording import RealCall, recording
-    from toolc.commands.secret_arguments import SecretArguments
-    from toolc.commands.tracing import tracing
-    from toolc.expressions.watches import Watches
-    from toolc.pipeline.importing import runtime_module
+    from toolc.expressions.instrumentation import Watches
+    from toolc.pipeline.importer import runtime_module
+    from toolc.testing.probe.runner import Bench
+    from toolc.testing.record import RealCall, recording
+    from toolc.testing.redaction import SecretArguments
+    from toolc.testing.trace import tracing
 
     is_json = len(arguments) == 1 and (arguments[0] == "-" or arguments[0].lstrip().startswith("{"))
     given = (
@@ -116,9 +116,9 @@ def _with_nulls(given: dict[str, Any], parameters: dict[str, Any]) -> dict[str, 
 
 def _record(bench: "Bench", call: "RealCall", recorder: "Recorder") -> None:
     from toolc.cli.reports import echo, printable
-    from toolc.commands.recording import recorded_test, save_test
-    from toolc.commands.replaying import NotRepeatable
-    from toolc.commands.spec_writing import to_yaml
+    from toolc.loader.yaml_writer import to_yaml
+    from toolc.testing.record import recorded_test, save_test
+    from toolc.testing.replay import NotRepeatable
 
     try:
         with bench.sharing_store(call.tool):

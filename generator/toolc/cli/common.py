@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolc.core.diagnostics import Progress, did_you_mean
+from toolc.diagnostics import Progress, did_you_mean
 
 if TYPE_CHECKING:
-    from toolc.core.settings import Settings
-    from toolc.expressions.watches import Watches
-    from toolc.pipeline.stages import Checked
+    from toolc.expressions.instrumentation import Watches
+    from toolc.pipeline.build import Checked
+    from toolc.settings import Settings
 
 _QUIET_SECONDS = 1.5
 
@@ -39,7 +39,7 @@ format_option = click.option(
 
 
 def locate(specs: Path | None) -> tuple[Path, "Settings"]:
-    from toolc.core.settings import load_settings
+    from toolc.settings import load_settings
 
     settings = load_settings()
     if specs is None and not settings.specs.exists():
@@ -75,7 +75,7 @@ def checked_or_exit(
 ) -> "Checked":
     """Check the specs for a command that only needs them to be free of errors."""
     from toolc.cli.reports import report
-    from toolc.pipeline.stages import check, in_order, summarised
+    from toolc.pipeline.build import check, in_order, summarised
 
     with progress_bar() as progress:
         checked = check(path, settings, output, progress, watches)
@@ -90,9 +90,9 @@ def live_package(
     specs: Path | None, for_tests: bool = False, watches: "Watches | None" = None
 ) -> Iterator[tuple[Any, "Checked"]]:
     """Build the specs as they are now into a scratch folder, and import the result."""
-    from toolc.commands.spec_tests import with_stand_ins
-    from toolc.pipeline.importing import imported, scratch_folder, write_plainly
-    from toolc.pipeline.stages import generate
+    from toolc.pipeline.build import generate
+    from toolc.pipeline.importer import imported, scratch_folder, write_plainly
+    from toolc.testing.runner import with_stand_ins
 
     path, settings = locate(specs)
     with scratch_folder() as folder:

@@ -121,8 +121,8 @@ def reject(id: str, package: Path | None, user: str | None) -> None:
 @contextmanager
 def _opened(package: Path | None) -> Iterator[Any]:
     """Open the code that hosts run, or failing that the specs."""
-    from toolc.core.settings import load_settings
-    from toolc.pipeline.importing import imported
+    from toolc.pipeline.importer import imported
+    from toolc.settings import load_settings
 
     path = package or load_settings().output
     if (path / "catalog.py").exists() or (path.is_file() and path.suffix == ".py"):

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolc.cli.asking import (
+from toolc.cli.common import specs_argument
+from toolc.cli.model_options import (
     finite,
     model_options,
     open_endpoint,
@@ -15,13 +16,12 @@ from toolc.cli.asking import (
     questions_option,
     run_with,
 )
-from toolc.cli.common import specs_argument
-from toolc.core.diagnostics import counted, did_you_mean
+from toolc.diagnostics import counted, did_you_mean
 
 if TYPE_CHECKING:
-    from toolc.commands.evaluation.questions import Question, Suite
-    from toolc.commands.evaluation.runs import Measured, Run
-    from toolc.commands.evaluation.scoring import Attempt
+    from toolc.evaluation.questions import Question, Suite
+    from toolc.evaluation.runs import Measured, Run
+    from toolc.evaluation.scoring import Attempt
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -89,9 +89,8 @@ def command(
     import json
 
     from toolc.cli.reports import echo
-    from toolc.commands.evaluation.isolation import built
-    from toolc.commands.evaluation.runs import difference
-    from toolc.commands.evaluation.summary import summary
+    from toolc.evaluation.isolation import built
+    from toolc.evaluation.runs import difference, summary
 
     asker = _Asker(**options)
     before = _earlier_run(against, asker.measured) if against else None
@@ -139,15 +138,15 @@ class _Asker:
         return "model" if self.model else "agent" if self.agent else "retrieval"
 
     def run(self, package: Any, suite: "Suite") -> "Run":
-        from toolc.commands.evaluation.retrieval import Ranking, can_be_ranked
-        from toolc.commands.evaluation.runs import make_run
-        from toolc.commands.evaluation.scoring import judge
+        from toolc.evaluation.retrieval import Ranking, can_be_ranked
+        from toolc.evaluation.runs import make_run
+        from toolc.evaluation.scoring import judge
 
         chosen = self._chosen(suite.questions, list(package.TOOLS))
         asked = [q for q in chosen if can_be_ranked(q) or not self.offline]
         if not asked:
             raise click.ClickException(
-                f"There are no questions{' that expect a tool' * bool(suite.questions)}."
+                f"There are no questions{' that expect a tool' if suite.questions else ''}."
                 " Add `questions` to a tool, or name a file with --questions."
             )
         if self.offline or self.top:
@@ -165,7 +164,7 @@ class _Asker:
 
     def _chosen(self, questions: list["Question"], tools: list[str]) -> list["Question"]:
         from toolc.cli.reports import printable
-        from toolc.commands.evaluation.questions import chosen_by
+        from toolc.evaluation.questions import chosen_by
 
         wanted = set()
         for pattern in self.only:
@@ -177,7 +176,7 @@ class _Asker:
 
     def _ask_agent(self, questions: list["Question"]) -> list["Attempt"]:
         from toolc.cli.reports import printable
-        from toolc.commands.evaluation.agent import NoAgent, ask_agent
+        from toolc.evaluation.agent import NoAgent, ask_agent
 
         try:
             with progress("Asking", len(questions)) as advance:
@@ -186,12 +185,12 @@ class _Asker:
             raise click.BadParameter(printable(str(error)), param_hint="--agent") from None
 
     def _ask_model(self, package: Any, questions: list["Question"], system: str) -> list["Attempt"]:
-        from toolc.commands.evaluation.isolation import writes_drafted
+        from toolc.evaluation.isolation import writes_drafted
 
         endpoint = open_endpoint(
             str(self.model), self.base_url, self.no_cache, self.timeout, self.temperature or 0
         )
-        from toolc.commands.evaluation.conversation import Conversations
+        from toolc.evaluation.conversation import Conversations
 
         if whole := len({question.id for question in questions if question.answer_contains}):
             note = "Reads are real, and writes stay drafts."
@@ -206,7 +205,7 @@ class _Asker:
 
 
 def _earlier_run(path: Path, measured: "Measured") -> "Run":
-    from toolc.commands.evaluation.runs import load_run
+    from toolc.evaluation.runs import load_run
 
     run = load_run(path)
     if run is None:

@@ -22,7 +22,7 @@ save_option = click.option(
 
 
 def context_files(package: Any, pairs: Iterable[str]) -> dict[str, Any]:
-    from toolc.core.diagnostics import did_you_mean
+    from toolc.diagnostics import did_you_mean
     from toolc.runtime.files import File, file_type, takes_files
     from toolc.runtime.schemas import schema_types
 
@@ -70,5 +70,5 @@ def save_files(files: Iterable[Any], folder: Path | None) -> None:
             path = save_file(file, folder)
         except OSError as error:
             raise click.ClickException(f"Cannot save {file.name}: {error.strerror}.") from None
-        taken = f", as {file.name} was taken" * (path.name != file.name)
+        taken = f", as {file.name} was taken" if path.name != file.name else ""
         echo(f"Saved {path}{taken}.", err=True)

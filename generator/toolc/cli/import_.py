@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from toolc.core.diagnostics import Diagnostic, Problem, counted, listed
-from toolc.core.sizes import tokens
+from toolc.diagnostics import Diagnostic, Problem, counted, listed
+from toolc.lint.sizes import tokens
 
 if TYPE_CHECKING:
-    from toolc.commands.starter import Added, Candidate
-    from toolc.core.sources import Node
+    from toolc.loader import Node
+    from toolc.scaffold import Added, Candidate
 
 _LISTED_ONE_BY_ONE = 100
 
@@ -55,7 +55,7 @@ _LISTED_ONE_BY_ONE = 100
     "overlays",
     multiple=True,
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="An OpenAPI Overlay that mends the document. Repeatable.",
+    help="An OpenAPI Overlay that fixes the document. Repeatable.",
 )
 @click.option(
     "-s", "--specs", type=click.Path(path_type=Path), help="Where the specs are. [default: specs]"
@@ -90,11 +90,11 @@ def command(
     toolc import migrations --dialect postgresql orders customers
     """
     from toolc.cli.reports import echo, report
-    from toolc.commands.starter import Wishes, add_to_specs, candidates, mended
-    from toolc.core.settings import load_settings
-    from toolc.core.sources import read
+    from toolc.compiler.spec_files import document_name
+    from toolc.loader import read
     from toolc.openapi.selection import select
-    from toolc.spec.loading import document_name
+    from toolc.scaffold import Wishes, add_to_specs, candidates, overlaid_document
+    from toolc.settings import load_settings
 
     if name and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
         raise click.UsageError("--name takes letters, digits, `_` and `-`.")
@@ -117,7 +117,7 @@ def command(
     filters = {kind: list(values) for kind, values in given.items() if values}
     found: list[Diagnostic] = []
     if only_list or not (filters or every):
-        parsed = mended(root, overlays, found)
+        parsed = overlaid_document(root, overlays, found)
         selected = select(parsed, root.holding(filters), found)
         _refuse_errors(found)
         chosen = candidates(parsed, selected, found)
@@ -149,9 +149,9 @@ def _refuse_errors(found: list[Diagnostic]) -> None:
 
 def _account(added: "Added") -> Iterator[str]:
     """Say what was written, and what is left for the user to do."""
-    from toolc.core.settings import load_settings
     from toolc.lint.config import Config
     from toolc.lint.sizes import what_to_expose
+    from toolc.settings import load_settings
 
     there = f"; {added.there_already} there already" if added.there_already else ""
     yield f"Added {counted(len(added.tools), 'tool')} to {added.path}{there}."
@@ -177,8 +177,8 @@ def _account(added: "Added") -> Iterator[str]:
 
 def _download(url: str, specs: Path, name: str | None) -> Path:
     from toolc.cli.reports import echo
-    from toolc.commands.download import download
-    from toolc.spec.loading import document_name
+    from toolc.compiler.spec_files import document_name
+    from toolc.scaffold.download import download
 
     root, files = download(url)
     _check_is_document(root)
@@ -205,7 +205,7 @@ def _download(url: str, specs: Path, name: str | None) -> Path:
 
 
 def _check_is_document(root: "Node") -> None:
-    from toolc.spec.loading import is_document
+    from toolc.compiler.spec_files import is_document
 
     if not is_document(root):
         raise Problem("invalid-document", "This is not an OpenAPI or Swagger document.", root)

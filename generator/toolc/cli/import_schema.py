@@ -6,10 +6,10 @@ from typing import cast
 import click
 
 from toolc.cli.reports import echo, report
-from toolc.commands.starter.adding import existing_specs
-from toolc.commands.starter.tables import add_tables, service_of, table_tools
-from toolc.core.diagnostics import counted, did_you_mean
-from toolc.core.naming import variable_name
+from toolc.diagnostics import counted, did_you_mean
+from toolc.names import variable_name
+from toolc.scaffold.project import existing_specs
+from toolc.scaffold.tables import add_tables, service_of, table_tools
 from toolc.sql.ddl import read_schema
 from toolc.sql.migrations import schema_files
 from toolc.sql.tokens import Dialect

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from toolc.cli.asking import (
+from toolc.cli.common import specs_argument
+from toolc.cli.model_options import (
     model_options,
     open_endpoint,
     progress,
@@ -16,14 +17,13 @@ from toolc.cli.asking import (
     questions_option,
     run_with,
 )
-from toolc.cli.common import specs_argument
-from toolc.core.diagnostics import counted, did_you_mean
-from toolc.core.sizes import tokens
+from toolc.diagnostics import counted, did_you_mean
+from toolc.lint.sizes import tokens
 
 if TYPE_CHECKING:
-    from toolc.commands.improving.improver import Improver
-    from toolc.core.sources import Node
-    from toolc.pipeline.stages import Checked
+    from toolc.evaluation.improve.rounds import Improver
+    from toolc.loader import Node
+    from toolc.pipeline.build import Checked
 
 
 @click.command("improve")
@@ -70,8 +70,8 @@ def command(
     endpoints = [
         open_endpoint(name, base_url, no_cache, timeout) for name in (model, writer or model)
     ]
-    from toolc.commands.improving.improver import Improver, NothingToJudgeBy
-    from toolc.commands.improving.patching import patches
+    from toolc.evaluation.improve.edits import patches
+    from toolc.evaluation.improve.rounds import Improver, NothingToJudgeBy
 
     checked, settings, suite = project_with_questions(specs, questions)
     nodes, (chooser, drafter) = _written_tools(checked, only), endpoints

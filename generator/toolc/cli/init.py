@@ -21,13 +21,13 @@ _SETTINGS = '[tool.toolc]\nspecs = "specs"\noutput = "generated"\n'
 def command(folder: Path, name: str | None) -> None:
     """Start a project, with a first spec. No file is overwritten."""
     from toolc.cli.reports import echo
-    from toolc.commands.spec_writing import to_yaml
-    from toolc.core.naming import new_project_name
-    from toolc.core.settings import load_settings
-    from toolc.core.sources import read_text
-    from toolc.core.sources.saving import edited_bytes, replace_file
-    from toolc.spec.discovery import find_specs
-    from toolc.spec.validation import schema_text
+    from toolc.compiler.spec_schema import schema_text
+    from toolc.loader import read_text
+    from toolc.loader.discovery import find_specs
+    from toolc.loader.text_files import edited_bytes, replace_file
+    from toolc.loader.yaml_writer import to_yaml
+    from toolc.names import new_project_name
+    from toolc.settings import load_settings
 
     def create(path: Path, text: str) -> None:
         if not path.exists():
@@ -58,5 +58,5 @@ def command(folder: Path, name: str | None) -> None:
         f"# yaml-language-server: $schema={schema}\n{to_yaml({'name': key}, flow_leaves=False)}"
     )
     create(specs / "tools.yaml", f"{heading}\n{example}")
-    move = f"  cd {folder}\n" * (folder != Path())
+    move = f"  cd {folder}\n" if folder != Path() else ""
     echo(f"\nNext:\n{move}  toolc build\n  toolc call price_with_vat net=19.99 country=DE")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from toolc.cli.common import format_option, locate, progress_bar, specs_argument
-from toolc.core.diagnostics import counted, did_you_mean
+from toolc.diagnostics import counted, did_you_mean
 
 _FIX_ROUNDS = 5
 
@@ -28,7 +28,7 @@ def command(specs: Path | None, fix: bool, every: bool, explain: str | None, for
     """
     from toolc import lint
     from toolc.cli.reports import echo, report, tally
-    from toolc.pipeline.stages import check_for_lint, in_order, summarised
+    from toolc.pipeline.build import check_for_lint, in_order, summarised
 
     if explain is not None:
         if explain not in lint.RULES:
@@ -51,7 +51,7 @@ def command(specs: Path | None, fix: bool, every: bool, explain: str | None, for
         f"Checked {counted(len(checked.project.tools), 'tool')}: {tally(found) or 'no findings'}."
     )
     fixable = sum(diagnostic.fix is not None for diagnostic in found)
-    summary += f" Fixed {fixed}." if fixed else f" `--fix` mends {fixable}." if fixable else ""
+    summary += f" Fixed {fixed}." if fixed else f" `--fix` fixes {fixable}." if fixable else ""
     echo(summary, err=True)
     if any(diagnostic.severity != "info" for diagnostic in found):
         raise click.exceptions.Exit(1)

@@ -7,7 +7,7 @@ from collections import Counter
 
 import click
 
-from toolc.core.diagnostics import Diagnostic, Span, counted
+from toolc.diagnostics import Diagnostic, Span, counted
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 _LINE_WIDTH = 140
@@ -74,9 +74,9 @@ def _excerpt(span: Span) -> tuple[str, int, int]:
         printable(part).replace("\t", "    ")
         for part in (line[first:at], line[at : min(end, last)], line[min(end, last) : last])
     )
-    before = "…" * bool(first) + before
+    before = ("…" if first else "") + before
     return (
-        before + marked + after + "…" * (last < len(line)),
+        before + marked + after + ("…" if last < len(line) else ""),
         _width(before),
         max(_width(marked), 1),
     )

@@ -6,6 +6,6 @@ import click
 @click.command("schema")
 def command() -> None:
     """Print the JSON Schema of specs, for completion in editors."""
-    from toolc.spec.validation import schema_text
+    from toolc.compiler.spec_schema import schema_text
 
     click.echo(schema_text(), nl=False)

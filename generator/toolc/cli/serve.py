@@ -34,8 +34,8 @@ def command(specs: Path | None, server_options: tuple[str, ...]) -> None:
 
     Beyond loopback, HTTP needs --issuer, or a shared token in TOOLC_MCP_TOKEN.
     """
-    from toolc.pipeline.importing import imported, scratch_folder, write_plainly
-    from toolc.pipeline.stages import generate
+    from toolc.pipeline.build import generate
+    from toolc.pipeline.importer import imported, scratch_folder, write_plainly
 
     path, settings = locate(specs)
     with scratch_folder() as folder:

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from toolc.cli.common import find_tool, live_package, specs_option
-from toolc.core.diagnostics import counted
-from toolc.core.sizes import tokens
+from toolc.diagnostics import counted
+from toolc.lint.sizes import tokens
 
-# Named again here so that `--help` need not import the run-time part.
+# Named again here so that `--help` need not import the runtime.
 _PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
 
 
@@ -55,7 +55,12 @@ def _arguments(schema: dict[str, Any], indent: str) -> list[str]:
     lines = []
     for name, child in schema.get("properties", {}).items():
         inner = child["items"] if "properties" in (child.get("items") or {}) else child
-        hidden = ("description", "properties", "required", *["items"] * (inner is not child))
+        hidden = (
+            "description",
+            "properties",
+            "required",
+            *(["items"] if inner is not child else []),
+        )
         facts = [
             f"{k}={json.dumps(v, ensure_ascii=False)}"
             for k, v in child.items()
@@ -63,7 +68,8 @@ def _arguments(schema: dict[str, Any], indent: str) -> list[str]:
         ]
         kind = child.get("type", "")
         words = [" or ".join(kind) if isinstance(kind, list) else kind, *facts]
-        words += ["required"] * (name in schema.get("required", ()))
+        if name in schema.get("required", ()):
+            words.append("required")
         lines.append(f"{indent}{name}: {', '.join(filter(None, words))}")
         lines += [f"{indent}    {child['description']}"] if "description" in child else []
         lines += _arguments(inner, f"{indent}    ")

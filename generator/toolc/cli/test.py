@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toolc.cli.common import live_package, progress_bar, specs_argument
-from toolc.core.diagnostics import counted
-from toolc.core.sizes import tokens
+from toolc.diagnostics import counted
+from toolc.lint.sizes import tokens
 
 if TYPE_CHECKING:
-    from toolc.commands.probing.project import Report
-    from toolc.commands.spec_tests import SpecTest, Verdict
-    from toolc.expressions.watches import Watches
-    from toolc.pipeline.stages import Checked
+    from toolc.expressions.instrumentation import Watches
+    from toolc.pipeline.build import Checked
+    from toolc.testing.probe.project import Report
+    from toolc.testing.runner import SpecTest, Verdict
 
 
 @click.command("test")
@@ -37,8 +37,8 @@ def command(specs: Path | None, wanted: str | None, junit: Path | None, probe: b
     writes never runs, so the test must give its value.
     """
     from toolc.cli.reports import report
-    from toolc.commands.spec_tests import find_tests, run_tests
-    from toolc.expressions.watches import Watches
+    from toolc.expressions.instrumentation import Watches
+    from toolc.testing.runner import find_tests, run_tests
 
     watches, probed = Watches() if probe else None, None
     with live_package(specs, for_tests=True, watches=watches) as (package, checked):
@@ -65,8 +65,8 @@ def command(specs: Path | None, wanted: str | None, junit: Path | None, probe: b
 def _probe(
     package: Any, checked: "Checked", watches: "Watches", wanted: str, tests: list["SpecTest"]
 ) -> "Report":
-    from toolc.commands.probing.project import probe
-    from toolc.commands.probing.running import Bench
+    from toolc.testing.probe.project import probe
+    from toolc.testing.probe.runner import Bench
 
     tested = {test.tool for test in tests}
     tools = [t for t in checked.project.all_tools if wanted.lower() in t.name or t.name in tested]
@@ -83,7 +83,9 @@ def _show(probed: "Report") -> None:
     report([*probed.untaken, *probed.findings], err=False)
     width = max(len(tool.tool) for tool in probed.tools)
     for tool in probed.tools:
-        largest = f", largest result {counted(tokens(tool.largest), 'token')}" * bool(tool.largest)
+        largest = (
+            f", largest result {counted(tokens(tool.largest), 'token')}" if tool.largest else ""
+        )
         outcome = "skipped" if tool.is_skipped else f"{counted(tool.calls, 'call')}{largest}"
         echo(f"{tool.tool:{width}}  {outcome}")
         for gap in tool.gaps:
@@ -91,7 +93,8 @@ def _show(probed: "Report") -> None:
     skipped = sum(tool.is_skipped for tool in probed.tools)
     click.echo(
         f"Probed {counted(len(probed.tools) - skipped, 'tool')}"
-        f"{f' and skipped {skipped:,}' * bool(skipped)}: {counted(len(probed.findings), 'fault')}."
+        f"{f' and skipped {skipped:,}' if skipped else ''}:"
+        f" {counted(len(probed.findings), 'fault')}."
         f" Branches that tests take: {probed.branches - len(probed.untaken):,}"
         f" of {probed.branches:,}."
     )

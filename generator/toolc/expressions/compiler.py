@@ -8,17 +8,15 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import pairwise
 
-from toolc.core.code import Code, Group, Text, call, flat, list_of, literal, symbols
-from toolc.core.diagnostics import Problem, did_you_mean, listed
+from toolc.diagnostics import Problem, did_you_mean, listed
 from toolc.expressions.dataflow import Evaluation, Reference
-from toolc.expressions.fields import read_field
 from toolc.expressions.functions import FUNCTIONS
 from toolc.expressions.omission import as_entry, as_item, none_if_missing, with_conditions
-from toolc.expressions.operands import Operand, field_shape
+from toolc.expressions.operands import Operand, field_shape, read_field
 from toolc.expressions.operators import ARITHMETIC, arithmetic, braced, comparison
-from toolc.expressions.parsing import MAX_EXPRESSION_CHARS, Source
+from toolc.expressions.parser import MAX_EXPRESSION_CHARS, Source
 from toolc.expressions.scope import Binds, Scope, Value
-from toolc.expressions.secrecy import open_inputs, secret_parts
+from toolc.expressions.secrets import open_inputs, secret_parts
 from toolc.expressions.shapes import (
     ANY,
     BOOLEAN,
@@ -31,6 +29,7 @@ from toolc.expressions.shapes import (
     shape_of_value,
 )
 from toolc.expressions.usage import VALUE, Usage, field_path, usages
+from toolc.printer import Code, Group, Text, call, flat, list_of, literal, symbols
 from toolc.runtime.scalars import in_range, read_number
 
 CONSTANTS = {"true": True, "false": False, "null": None}

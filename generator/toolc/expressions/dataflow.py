@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from toolc.core.code import Code, Symbol, call
-from toolc.core.sources import Node
+from toolc.loader import Node
+from toolc.printer import Code, Symbol, call
 from toolc.runtime.truncation import ALL, SHOWN, Need
 
 # A `value` is worked out from others, a `read` comes from outside, and `input` is what is given

@@ -8,9 +8,9 @@ import ast
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from toolc.core.code import Code, Symbol, call
 from toolc.expressions.scope import Binds, Value
 from toolc.expressions.usage import is_null
+from toolc.printer import Code, Symbol, call
 
 _Pick = Callable[[Value], Value | None]
 _CONSTANT_NAMES = ("true", "false", "null", "tables")

@@ -1,13 +1,14 @@
-"""Makes a value fit its use: refused now if it cannot, guarded at run time if it may not."""
+"""Operands: convert a value to the type that its use needs, and read its fields."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from toolc.core.code import Code, Text, call
-from toolc.core.diagnostics import Problem, did_you_mean, listed
-from toolc.expressions.parsing import Source
-from toolc.expressions.scope import Value
+from toolc.diagnostics import Problem, did_you_mean, listed
+from toolc.expressions.parser import Source
+from toolc.expressions.scope import Binds, Value
 from toolc.expressions.shapes import ANY, INTEGER, NUMBER, TEXT, Shape, list_shape
+from toolc.expressions.usage import Usage
+from toolc.printer import Code, Text, call
 
 # Functions that hand back a value that already existed.
 _PICKERS = ("first", "last", "min", "max", "default")
@@ -34,7 +35,7 @@ class Operand:
 
     @property
     def name(self) -> Code:
-        """How a run-time error refers to it."""
+        """How a runtime error refers to it."""
         return Text(self.written)
 
     @property
@@ -124,7 +125,7 @@ class Operand:
 def field_shape(shape: Shape, name: str, owner: str) -> Shape:
     """Return the shape of a field. Raises ValueError, with a message and help, if there is none."""
     if shape.kind not in ("any", "null", "record", "file"):
-        help = "Use `[0]`, `first()`, `pluck()` or `len()`." * (shape.kind == "list")
+        help = "Use `[0]`, `first()`, `pluck()` or `len()`." if shape.kind == "list" else ""
         raise ValueError(f"`{owner}` is {shape.words}, so it has no field `{name}`.", help)
     if name in shape.fields:
         found = shape.fields[name]()
@@ -133,3 +134,42 @@ def field_shape(shape: Shape, name: str, owner: str) -> Shape:
         message = f"`{owner}` has no field `{name}`.{did_you_mean(name, shape.fields)}"
         raise ValueError(message, f"Its fields: {listed(shape.fields, 20)}.")
     return shape.item.or_null()
+
+
+def read_field(owner: Operand, key: Code, shape: Shape, usage: Usage, written: str) -> Value:
+    """Read one key: plainly where it is sure to be there, and otherwise through a function."""
+    if owner.shape.surely("record") and not shape.nullable:
+        return Value((owner.value.at_least(Binds.ATOM), "[", key, "]"), shape, key=key)
+    shape, name = shape.or_null(), key.value if isinstance(key, Text) else None
+    is_checked = not (usage.may_be_missing or owner.value.from_arguments or _is_table(owner.node))
+    required, code = owner.shape.required, owner.code
+    is_required = not owner.shape.trusted and name in (required or ())
+    # A schema that lists the required fields says that the others may be absent.
+    is_optional = required is not None and name in owner.shape.fields and not is_required
+    is_tested = is_checked and usage.is_tested and not is_optional
+    if is_tested and not isinstance(owner.node, ast.Attribute | ast.Subscript):
+        code = call("tested_value", code, owner.name)
+    if is_checked and is_required:
+        return Value(call("required_field", code, key, *required_type(shape)), shape, key=key)
+    if is_tested:
+        value = Value(call("tested_field", code, key, Text(written)), shape, key=key)
+    else:
+        chain = (*(owner.value.chain or (code,)), key)
+        value = Value(call("get", *chain), shape, chain=chain, key=key)
+    if is_checked and name and not shape.trusted and shape.kind in ("boolean", "list"):
+        # XML cannot mark either type, and text that says `false` must not count as true.
+        return replace(value, code=call("typed", value.code, Text(shape.kind), key), chain=())
+    return value
+
+
+def required_type(shape: Shape) -> list[Code]:
+    """Return the arguments with which `required_field` checks a field's type."""
+    if shape.kind in ("any", "null", "file"):
+        return []
+    return [Text(shape.kind), *([("nullable=", "True")] if shape.admits_null else [])]
+
+
+def _is_table(node: ast.expr) -> bool:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return isinstance(node, ast.Name) and node.id == "tables"

@@ -3,8 +3,7 @@
 import ast
 import re
 
-from toolc.core.code import Code, Group, Symbol, Text, call, flat
-from toolc.core.diagnostics import did_you_mean, listed
+from toolc.diagnostics import did_you_mean, listed
 from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Binds, Value
 from toolc.expressions.shapes import (
@@ -17,6 +16,7 @@ from toolc.expressions.shapes import (
     either,
     list_shape,
 )
+from toolc.printer import Code, Group, Symbol, Text, call, flat
 from toolc.runtime.functions.comparisons import instant_key
 from toolc.runtime.scalars import read_number
 

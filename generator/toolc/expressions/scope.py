@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
-from toolc.core.code import Code
-from toolc.core.naming import local_name
-from toolc.core.sources import Node
 from toolc.expressions.dataflow import Evaluation, Flow, Part, Reference
-from toolc.expressions.parsing import Source
+from toolc.expressions.instrumentation import Site, Watches
+from toolc.expressions.parser import Source
 from toolc.expressions.shapes import ANY, Shape
 from toolc.expressions.usage import Usage
-from toolc.expressions.watches import Site, Watches
+from toolc.loader import Node
+from toolc.names import local_name
+from toolc.printer import Code
 
 
 class Binds(IntEnum):

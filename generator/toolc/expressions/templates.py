@@ -7,24 +7,12 @@ from dataclasses import replace
 from typing import Literal
 from urllib.parse import quote
 
-from toolc.core.code import (
-    Code,
-    FString,
-    Group,
-    Symbol,
-    Text,
-    call,
-    list_of,
-    literal,
-    symbols,
-)
-from toolc.core.diagnostics import Diagnostic, Place, Problem
-from toolc.core.sources import Node
+from toolc.diagnostics import Diagnostic, Place, Problem
 from toolc.expressions.compiler import compile_expression, object_code
 from toolc.expressions.omission import all_of, as_item, to_send, without_omitted_items
 from toolc.expressions.operands import Operand
 from toolc.expressions.operators import braced
-from toolc.expressions.parsing import Placeholder, Source, parse_template
+from toolc.expressions.parser import Placeholder, Source, parse_template
 from toolc.expressions.scope import Binds, Scope, Value
 from toolc.expressions.shapes import (
     COMPOSED,
@@ -36,6 +24,8 @@ from toolc.expressions.shapes import (
     shape_of_value,
 )
 from toolc.expressions.usage import PASSED_ON, VALUE, Usage
+from toolc.loader import Node
+from toolc.printer import Code, FString, Group, Symbol, Text, call, list_of, literal, symbols
 from toolc.runtime.escaping import is_json_template, is_markup_template
 
 # Stands in after an error, so that the rest of the tool is still checked.

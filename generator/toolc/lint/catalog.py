@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from toolc.core.sizes import text_tokens
 from toolc.ir import Schema, Tool
-from toolc.lint.budgets import Budgets
 from toolc.lint.identifiers import Identifiers
-from toolc.lint.likeness import find_twins
-from toolc.lint.routing import Router
+from toolc.lint.question_search import Router
+from toolc.lint.similarity import find_twins
+from toolc.lint.sizes import Budgets, text_tokens
 from toolc.lint.table_scopes import TableScopes, find_table_scopes
 
 

@@ -4,14 +4,14 @@ from dataclasses import asdict
 from fnmatch import fnmatchcase
 from typing import get_args
 
-from toolc.core.diagnostics import Diagnostic, Place, Severity, did_you_mean
-from toolc.core.settings import Settings, setting_problems
-from toolc.core.sources import Node
-from toolc.core.sources.checking import with_keys
+from toolc.diagnostics import Diagnostic, Place, Severity, did_you_mean
 from toolc.ir import Tool
-from toolc.lint.budgets import Budgets
 from toolc.lint.rules import RULES
 from toolc.lint.rules.compiler import RETIRED
+from toolc.lint.sizes import Budgets
+from toolc.loader import Node
+from toolc.loader.schema_errors import with_keys
+from toolc.settings import Settings, setting_problems
 
 _NAMES = {
     "type": "array",

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from toolc.core.diagnostics import Diagnostic
-from toolc.core.settings import Settings
+from toolc.diagnostics import Diagnostic
 from toolc.ir import Project, Tool
 from toolc.lint.catalog import Catalog
 from toolc.lint.config import Config, unknown_rule
@@ -12,6 +11,7 @@ from toolc.lint.rule import Finding, Rule
 from toolc.lint.rules import RULES
 from toolc.lint.rules.compiler import RETIRED
 from toolc.lint.subject import Subject
+from toolc.settings import Settings
 
 
 def lint(project: Project, settings: Settings) -> list[Diagnostic]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from toolc.core.diagnostics import Diagnostic, Fix, Problem, Span
-from toolc.core.sources import TextFile, parse, read_text
-from toolc.core.sources.saving import replace_file
+from toolc.diagnostics import Diagnostic, Fix, Problem, Span
+from toolc.loader import TextFile, parse, read_text
+from toolc.loader.text_files import replace_file
 
 _WORDING = ("description", "use_when", "avoid_when")
 

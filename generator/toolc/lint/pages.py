@@ -20,7 +20,8 @@ def explain(rule_name: str) -> str:
 def rules_page() -> str:
     rows = ["| Rule | Default | `--fix` | Finds |", "|---|---|---|---|"]
     rows += [
-        f"| [`{name}`](#{name}) | {rule.severity} | {'yes' * rule.fixable} | {rule.summary} |"
+        f"| [`{name}`](#{name}) | {rule.severity}"
+        f" | {'yes' if rule.fixable else ''} | {rule.summary} |"
         for name, rule in RULES.items()
     ]
     parts = [_INTRODUCTION, "\n".join(rows) + "\n"]
@@ -32,6 +33,8 @@ def rules_page() -> str:
 def _entry(name: str, heading: str) -> str:
     rule = RULES[name]
     facts = [f"Default severity: {rule.severity}."]
-    facts += ["`toolc lint --fix` mends the mechanical cases."] * rule.fixable
-    facts += ["Skipped when the description is not in English."] * rule.needs_english
+    if rule.fixable:
+        facts.append("`toolc lint --fix` fixes the mechanical cases.")
+    if rule.needs_english:
+        facts.append("Skipped when the description is not in English.")
     return f"{heading} {name}\n\n{rule.documentation}\n\n{' '.join(facts)}\n"

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from toolc.core.diagnostics import Fix, Place, Severity
+from toolc.diagnostics import Fix, Place, Severity
 from toolc.lint.subject import Subject
 
 

@@ -1,8 +1,31 @@
-"""Says which arguments make a definition large."""
+"""Estimate the size of a tool's definition, and the budgets that it is held to."""
 
-from toolc.core.sizes import text_tokens, tokens
+from dataclasses import dataclass
+
 from toolc.ir import Schema, Tool
+from toolc.runtime.scalars import dump_json
 from toolc.runtime.schemas import reference_name, subschemas
+
+_BYTES_PER_TOKEN = 4
+
+
+def text_tokens(text: str) -> int:
+    size = len(text) if text.isascii() else len(text.encode(errors="replace"))
+    return -(-size // _BYTES_PER_TOKEN)
+
+
+def tokens(value: object) -> int:
+    """Estimate the cost of a value as compact JSON."""
+    return text_tokens(dump_json(value))
+
+
+@dataclass(frozen=True)
+class Budgets:
+    tool_tokens: int = 2000
+    total_tokens: int = 25_000
+    tools: int = 128
+    arguments: int = 20
+
 
 _NAMED = 3
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolc.core.diagnostics import Fix, Place, Span
-from toolc.core.sources import Node
+from toolc.diagnostics import Fix, Place, Span
 from toolc.ir import Argument, Schema, Tool
 from toolc.lint.catalog import Catalog
 from toolc.lint.english.language import is_english
 from toolc.lint.english.opening import Opening, read_opening
 from toolc.lint.english.text import Sentence, is_placeholder, plain, sentences
+from toolc.loader import Node
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Passage:
+class AuthChain:
     """A text that the model is shown, and where it is written."""
 
     label: str
@@ -66,7 +66,9 @@ class Subject:
         self.position = position
         self.catalog = catalog
         origin = tool.origin
-        self.summary = Passage("description", tool.summary, origin.description, not origin.imported)
+        self.summary = AuthChain(
+            "description", tool.summary, origin.description, not origin.imported
+        )
         self.use_when = self._guidance("use_when", tool.use_when, origin.use_when)
         self.avoid_when = self._guidance("avoid_when", tool.avoid_when, origin.avoid_when)
         self.passages = [p for p in (self.summary, self.use_when, self.avoid_when) if p.text]
@@ -75,9 +77,9 @@ class Subject:
         self.is_described = not is_placeholder(self.prose)
         self.is_english = is_english(self.prose)
 
-    def _guidance(self, key: str, text: str, place: Place | None) -> Passage:
+    def _guidance(self, key: str, text: str, place: Place | None) -> AuthChain:
         editable = place is not None and not self.tool.origin.imported
-        return Passage(f"`{key}`", text, place or self.tool.origin.description, editable)
+        return AuthChain(f"`{key}`", text, place or self.tool.origin.description, editable)
 
     @cached_property
     def opening(self) -> Opening:

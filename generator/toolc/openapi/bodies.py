@@ -1,20 +1,199 @@
-"""An operation's body, as inputs."""
+"""An operation's request body, as inputs."""
 
 import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from itertools import count
+from typing import Any
 
-from toolc.core.diagnostics import Problem
+from toolc.diagnostics import Problem
 from toolc.ir import Schema
+from toolc.loader import Node
+from toolc.openapi.all_of import ANNOTATIONS, KEYWORD_GROUPS
 from toolc.openapi.expansion import writable
-from toolc.openapi.file_parts import as_file, holds_file, is_file, plain_text_pattern, with_files
 from toolc.openapi.input_types import BodyKind, Input, Inputs, with_prose
 from toolc.openapi.keywords import Warn
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import FORM, Body
+from toolc.runtime.schemas import map_subschemas, subschemas
 from toolc.runtime.validation.patterns import matcher
+
+# The arguments themselves hold these.
+_IN_THE_ARGUMENTS = ("type", "properties", "required", "additionalProperties", "patternProperties")
+_IN_PLACE = ("not", "if", "then", "else", "allOf", "anyOf")
+
+
+class _NotRestated(Exception):
+    pass
+
+
+class BodyRules:
+    """`names` has the argument for each key that is exposed, and `fixed` the keys of `with`."""
+
+    def __init__(self, found: Inputs, names: Mapping[Any, str], fixed: set[Any]) -> None:
+        self._found = found
+        self._names = names
+        self._fixed = fixed
+        self.rules: Schema = {}
+        # The keywords that cannot be said of the arguments.
+        self.left_out: list[str] = []
+        body = found.body_schema
+        if any(entry.key is None for entry in found.inputs) or not (names or fixed):
+            return
+        for keyword in body:
+            group = next((keys for keys in KEYWORD_GROUPS if keyword in keys), (keyword,))
+            if keyword == group[0] and not self._holds_already(keyword):
+                try:
+                    self.rules |= self._restated({key: body[key] for key in group if key in body})
+                except _NotRestated:
+                    self.left_out.append(keyword)
+
+    def _holds_already(self, keyword: str) -> bool:
+        body, found = self._found.body_schema, self._found
+        keys = {*self._names, *self._fixed}
+        if keyword == "minProperties":
+            # A body without keys is not sent, unless it is required.
+            has_one = bool(found.choices) or not found.body_required
+            return bool(body[keyword] <= max(len(body.get("required", ())), has_one))
+        if keyword == "maxProperties":
+            is_open = any(entry.is_extra and entry.key in keys for entry in found.inputs)
+            return bool(body[keyword] >= len(keys)) and not is_open
+        if keyword == "anyOf" and found.multipart_keys:
+            return True
+        if keyword == "anyOf" and any(keys.issuperset(choice) for choice in found.choices):
+            return all(b.keys() - ANNOTATIONS <= {"type", "required"} for b in body[keyword])
+        return keyword in _IN_THE_ARGUMENTS or keyword in ANNOTATIONS or keyword == "format"
+
+    def _restated(self, rule: Schema) -> Schema:
+        if any("$ref" in part for part in subschemas(rule)):
+            raise _NotRestated
+        restated: Schema = {}
+        for keyword, value in rule.items():
+            if keyword in _IN_PLACE:
+                restated |= map_subschemas({keyword: value}, self._restated)
+            elif keyword == "required":
+                restated[keyword] = self._needed(value)
+            elif keyword == "properties":
+                restated[keyword] = {self._name(key): child for key, child in value.items()}
+            elif keyword == "dependentRequired":
+                restated[keyword] = {self._name(k): self._needed(v) for k, v in value.items()}
+            elif keyword == "dependentSchemas":
+                restated[keyword] = {self._name(k): self._restated(v) for k, v in value.items()}
+            elif keyword == "type" or keyword in ANNOTATIONS:
+                restated[keyword] = value
+            else:
+                # It would judge the other arguments too.
+                raise _NotRestated
+        return restated
+
+    def _needed(self, keys: list[str]) -> list[str]:
+        return [self._name(key) for key in keys if key not in self._fixed]
+
+    def _name(self, key: str) -> str:
+        if key in self._names:
+            return self._names[key]
+        is_taken = any(
+            entry.name == key and (entry.place, entry.key) != ("body", key)
+            for entry in self._found.inputs
+        )
+        if is_taken or key in self._fixed:
+            raise _NotRestated
+        return key
+
+
+_FILE_ADVICE = "The file's content: text, or a `data:` URL in base64. Not a path."
+_MAYBE_FILE_ADVICE = "To send a file, give its content as a `data:` URL in base64. Not a path."
+_BINARY_LABEL = re.compile(r"(image|audio|video|font)/|application/(octet-stream|pdf|g?zip)")
+_TEXT: Schema = {"type": ["string"]}
+
+
+def _forms(schema: Schema, schemas: Schemas) -> list[Schema]:
+    schema = writable(schemas, schemas.resolve(schema))
+    return [schema, *map(schemas.resolve, schema.get("anyOf", ()))]
+
+
+def is_file(schema: Schema, label: str, schemas: Schemas) -> bool:
+    """`label` is the content type that the document gives the part."""
+    forms = _forms(schema, schemas)
+    items = [item for form in forms if "items" in form for item in _forms(form["items"], schemas)]
+    is_labelled = bool(label) and not re.search("json|xml|^text/plain", label)
+    content = (items if "items" in forms[0] else forms)[0]
+    is_bare_text = content.get("type") == ["string"] and "format" not in content
+    return (
+        any(form.get("format") == "binary" for form in [*forms, *items])
+        or (is_labelled and "type" not in content)
+        or (is_bare_text and bool(_BINARY_LABEL.match(label)))
+    )
+
+
+def holds_file(schema: Schema, schemas: Schemas) -> bool:
+    """Tell whether a part is an object, or a list of them, with a file among its own fields."""
+    forms = _forms(schema, schemas)
+    forms += [item for form in forms if "items" in form for item in _forms(form["items"], schemas)]
+    fields = [child for form in forms for child in form.get("properties", {}).values()]
+    return any(is_file(child, "", schemas) for child in fields)
+
+
+def _instead_of_file(schema: Schema, schemas: Schemas) -> list[Schema]:
+    """Return the branches that a union offers beside its file, such as a URL or an id."""
+    branches = _forms(schema, schemas)[1:]
+    others = [branch for branch in branches if not is_file(branch, "", schemas)]
+    return [form for form in others if "type" in form] if others != branches else []
+
+
+def plain_text_pattern(schema: Schema, schemas: Schemas) -> str | None:
+    """Match the texts that are no file's content, if the part need not be a file at all."""
+    others = _instead_of_file(schema, schemas)
+    formats = {form.get("format") for form in others if "string" in form["type"]}
+    if formats - {"uri", "url"}:
+        return "(?!data:)"
+    return r"\w+://\S+$" if formats else "(?!)" if others else None
+
+
+def as_file(schema: Schema, node: Node, schemas: Schemas, warn: Warn) -> Schema:
+    others = _instead_of_file(schema, schemas)
+    schema, *branches = _forms(schema, schemas)
+    for part in (schema, schema.get("items", {})):
+        for keyword in sorted(part.keys() & {"minLength", "maxLength", "pattern", "enum", "not"}):
+            warn(node, f"a file may come as a `data:` URL, so its `{keyword}` is not enforced")
+    shapes: list[Schema] = []
+    for form in branches or [schema]:
+        counts: Schema = {
+            key: form[key] for key in ("minItems", "maxItems", "uniqueItems") if key in form
+        }
+        shape = {"type": ["array"], "items": _TEXT, **counts} if "items" in form else _TEXT
+        shape = form if form in others and form["type"] != ["string"] else shape
+        if shape not in shapes:
+            shapes.append(shape)
+    advice = _MAYBE_FILE_ADVICE if others else _FILE_ADVICE
+    description = f"{schema.get('description', '')} {advice}".lstrip()
+    return ({"anyOf": shapes} if shapes[1:] else shapes[0]) | {"description": description}
+
+
+def with_files(
+    schema: Schema, visit: Callable[[str | None, Schema], Schema], schemas: Schemas
+) -> Schema:
+    """Pass each field of an object, or of a union's branches, through `visit`.
+
+    The key is None for a schema that stands for any other key.
+    """
+
+    def visited(form: Schema) -> Schema:
+        form = dict(form)
+        if "properties" in form:
+            form["properties"] = {k: visit(k, child) for k, child in form["properties"].items()}
+        if "patternProperties" in form:
+            rules = form["patternProperties"].items()
+            form["patternProperties"] = {pattern: visit(None, child) for pattern, child in rules}
+        if isinstance(form.get("additionalProperties"), dict):
+            form["additionalProperties"] = visit(None, form["additionalProperties"])
+        return form
+
+    schema, *branches = _forms(schema, schemas)
+    return visited(schema) | ({"anyOf": [*map(visited, branches)]} if branches else {})
+
 
 _EXTRA_FIELDS = "extra_fields"
 _EXTRA_ADVICE = "Further fields of the body, under names of your choice."

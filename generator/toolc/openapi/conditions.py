@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from toolc.core.sources import Node
 from toolc.ir import Schema
+from toolc.loader import Node
+from toolc.openapi.all_of import ANNOTATIONS, UNEVALUATED
 from toolc.openapi.keywords import Warn
-from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED
 from toolc.runtime.schemas import subschemas
 
 # Returns a cleaned schema, and whether all of it came through.

@@ -5,15 +5,14 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from toolc.core.diagnostics import Diagnostic, Place, Problem
-from toolc.core.naming import variable_name
-from toolc.core.sources import Node
+from toolc.diagnostics import Diagnostic, Place, Problem
 from toolc.ir import Schema, Security
-from toolc.openapi.body_rules import BodyRules
-from toolc.openapi.expansion import Expanded, expand
+from toolc.loader import Node
+from toolc.names import variable_name
+from toolc.openapi.bodies import BodyRules
+from toolc.openapi.expansion import Expanded, LongValues, expand
 from toolc.openapi.input_types import Input, Inputs
 from toolc.openapi.inputs import HEADER_NAME, find_inputs
-from toolc.openapi.long_values import LongValues
 from toolc.openapi.operations import Operation, find_operations
 from toolc.openapi.references import References
 from toolc.openapi.schemas import Schemas

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from toolc.core.sources import Node
 from toolc.ir import Schema
+from toolc.loader import Node
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
 from toolc.openapi.versions import Style
 

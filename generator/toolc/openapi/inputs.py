@@ -6,14 +6,13 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
-from toolc.core.diagnostics import Problem
-from toolc.core.sources import Node
+from toolc.diagnostics import Problem
+from toolc.loader import Node
 from toolc.openapi.bodies import body_inputs
 from toolc.openapi.expansion import writable
 from toolc.openapi.input_types import Input, Inputs, with_prose
 from toolc.openapi.keywords import Warn
-from toolc.openapi.operations import MAX_NAME, Operation
-from toolc.openapi.placeholders import PLACEHOLDER, placeholder_name
+from toolc.openapi.operations import MAX_NAME, PLACEHOLDER, Operation, placeholder_name
 from toolc.openapi.schemas import Schemas
 from toolc.openapi.versions import Body, Parameter, Style
 

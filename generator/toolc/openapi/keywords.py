@@ -7,10 +7,10 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from toolc.core.diagnostics import Place
-from toolc.core.sources import Node, Padded
-from toolc.core.sources.scalars import plain_scalar
+from toolc.diagnostics import Place
 from toolc.ir import SERVER_DEFAULT, Schema
+from toolc.loader import Node, Padded
+from toolc.loader.yaml_scalars import plain_scalar
 from toolc.openapi.prose import ARGUMENT_CHARS, plain_prose
 from toolc.runtime.errors import ArgumentError
 from toolc.runtime.scalars import brief, dump_json, is_number, read_number
@@ -21,7 +21,7 @@ from toolc.runtime.validation.patterns import matcher
 Warn = Callable[[Place, str], None]
 
 _TYPES = ("string", "integer", "number", "boolean", "array", "object")
-_TYPE_SLIPS = {
+_TYPE_HINTS = {
     **dict.fromkeys(("int", "long", "int32", "int64"), "integer"),
     **dict.fromkeys(("float", "double", "decimal"), "number"),
     **dict.fromkeys(("str", "text", "date", "datetime", "date-time", "uuid"), "string"),
@@ -82,8 +82,8 @@ def _types(node: Node, warn: Warn) -> Schema:
         elif name == "file":
             types.append("string")
             schema["format"] = "binary"
-        elif str(name).lower() in _TYPE_SLIPS:
-            types.append(_TYPE_SLIPS[str(name).lower()])
+        elif str(name).lower() in _TYPE_HINTS:
+            types.append(_TYPE_HINTS[str(name).lower()])
         else:
             warn(node["type"], f"{brief(name)} is not a type, so any value is accepted")
             return {}
@@ -101,7 +101,7 @@ def _format(node: Node, schema: Schema) -> None:
     name, types = node.text("format"), schema.get("type", ())
     if "contentMediaType" in node and "contentEncoding" not in node and types in ((), ["string"]):
         is_file = not node.text("contentMediaType").endswith(("json", "xml"))
-        name = name or "binary" * is_file
+        name = name or ("binary" if is_file else "")
     name = name or {"base64": "byte", "binary": "binary"}.get(node.text("contentEncoding"), "")
     if name in INTEGER_FORMATS:
         # Google's documents mark numbers sent as text this way, which is worth telling.
@@ -221,7 +221,7 @@ def _pattern(node: Node, schema: Schema, warn: Warn) -> None:
 def _default(node: Node, schema: Schema, warn: Warn) -> None:
     value = _as_written(node, schema.get("type", []))
     try:
-        fits = not check_value(value, schema, mend=False)[1]
+        fits = not check_value(value, schema, coerce=False)[1]
     except ArgumentError:
         fits = False
     if not fits:

@@ -3,14 +3,14 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from toolc.core.code import snake_case
-from toolc.core.diagnostics import Problem
-from toolc.core.sources import Node
+from toolc.diagnostics import Problem
+from toolc.loader import Node
 from toolc.openapi.prose import operation_prose
 from toolc.openapi.references import References
+from toolc.printer import snake_case
 
 MAX_NAME = 64
 _METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace", "query")
@@ -108,3 +108,17 @@ def fitted_name(name: str) -> str:
     if len(name) <= MAX_NAME:
         return name
     return f"{name[:30].rstrip('_')}_{name[-24:].lstrip('_')}_{_tag(name)}"
+
+
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+# How RFC 6570, API Gateway, gRPC gateways and routers spell a value that keeps its slashes.
+_SPANNING = re.compile(r"(?:\+|\*{1,2})(.+)|(.+?)(?:\+|=.*(?:/|\*\*).*|:\.[*+]|:path)")
+
+
+def placeholder_name(text: str, declared: Collection[str | None]) -> str:
+    spanning = None if text in declared else _SPANNING.fullmatch(text)
+    return spanning[1] or spanning[2] if spanning else text
+
+
+def spans_segments(text: str) -> bool:
+    return bool(_SPANNING.fullmatch(text))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from toolc.core.diagnostics import Diagnostic, Problem, did_you_mean
-from toolc.core.sources import Node
-from toolc.core.sources.node import MAX_DEPTH, Key, Source
+from toolc.diagnostics import Diagnostic, Problem, did_you_mean
+from toolc.loader import Node
+from toolc.loader.node import MAX_DEPTH, Key, Source
 
 # What all of a document's overlays may add to it. Each `copy` could double it.
 MAX_ADDED_VALUES = 1_000_000
@@ -21,7 +21,7 @@ def overlaid(root: Node, overlays: Iterable[Node], diagnostics: list[Diagnostic]
         for action in _actions(overlay):
             if not editor.apply(action):
                 message = "This target matches nothing in the document, so the action does nothing."
-                help = "Correct it, or remove the action if the document has been mended."
+                help = "Correct it, or remove the action if the document has been fixed."
                 diagnostics.append(
                     Diagnostic("unmatched-overlay", message, action["target"], help, "warning")
                 )

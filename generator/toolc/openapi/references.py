@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from toolc.core.diagnostics import Problem, did_you_mean
-from toolc.core.sources import URL_INDEX, Node, read
+from toolc.diagnostics import Problem, did_you_mean
+from toolc.loader import URL_INDEX, Node, read
 
 
 class References:
@@ -85,9 +85,7 @@ class References:
                     spellings[0], node.value if isinstance(node.value, dict) else ()
                 )
                 message = f"it refers to `{reference.value}`, which does not exist"
-                raise Problem(
-                    "reference", message, reference, hint.strip() or "Mend the reference."
-                )
+                raise Problem("reference", message, reference, hint.strip() or "Fix the reference.")
             node = node[key]
         return node
 

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
-from toolc.core.diagnostics import Place, Problem
-from toolc.core.sources import Node
+from toolc.diagnostics import Place, Problem
 from toolc.ir import Schema
+from toolc.loader import Node
+from toolc.openapi.all_of import ANNOTATIONS, UNEVALUATED, merged
 from toolc.openapi.conditions import conditions, rest_of, unevaluated
 from toolc.openapi.keywords import Warn, annotations, as_type, is_of, own_keywords
-from toolc.openapi.merging import ANNOTATIONS, UNEVALUATED, merged
 from toolc.openapi.references import References
 from toolc.runtime.validation.patterns import matcher
 

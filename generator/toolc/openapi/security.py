@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from toolc.core.sources import Node
+from toolc.loader import Node
 
 # Documents list these among their schemes, though they only modify a sign-in.
 _NO_CREDENTIAL = re.compile(r"(?i)sudo|impersonat|(?<![a-z])t?otp(?![a-z])|2fa")

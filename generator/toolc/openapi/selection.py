@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from toolc.core.diagnostics import Diagnostic, did_you_mean
-from toolc.core.sources import Node
+from toolc.diagnostics import Diagnostic, did_you_mean
+from toolc.loader import Node
 from toolc.openapi.document import Document
 from toolc.openapi.operations import Operation
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from toolc.core.diagnostics import Problem, listed
-from toolc.core.sources import Node
+from toolc.diagnostics import Problem, listed
+from toolc.loader import Node
 from toolc.openapi.keywords import Warn
 from toolc.openapi.operations import Operation
 from toolc.openapi.references import References

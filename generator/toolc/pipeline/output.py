@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolc.core.diagnostics import Problem, Span
-from toolc.emit.layouts import HEADER
-from toolc.emit.package import MANIFEST
+from toolc.codegen.package import MANIFEST
+from toolc.codegen.templates import HEADER
+from toolc.diagnostics import Problem, Span
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,15 @@ from typing import cast
 
 from .call import current_call
 from .context import subject_token, supplied_context
-from .environment import World, world
+from .environment import Environment, environment
 from .errors import LimitError, RuleError, ToolError
 from .files import file_digest, map_files
 from .handler import Dependency
 from .models import Args, plain
-from .redaction import Blanker
+from .redaction import Redactor
 from .results import Output
 from .scalars import dump_json
-from .threads import computed, weigh
+from .threads import computed, note_size
 
 
 class WriteLog:
@@ -33,7 +33,7 @@ class WriteLog:
         self.count += 1
 
     def drafted(self, id: str, seconds: float) -> None:
-        now = world().now()
+        now = environment().now()
         for user, drafts in list(self._drafts.items()):
             if max(drafts.values(), default=0) < now:
                 self._drafts.pop(user, None)
@@ -45,7 +45,7 @@ class WriteLog:
 
     def has_open_draft(self) -> bool:
         drafts = self._drafts.get(str(supplied_context("user_id")), {})
-        return max(list(drafts.values()), default=0) > world().now()
+        return max(list(drafts.values()), default=0) > environment().now()
 
 
 _MAX_ENTRIES = 1000
@@ -57,7 +57,7 @@ class _Run:
     outcome: Output | ToolError
     notes: list[str]
     # A call that is given the outcome has not read the secrets that it must keep out of its result.
-    secrets: Blanker
+    secrets: Redactor
 
 
 @dataclass
@@ -84,7 +84,7 @@ def _like(error: ToolError) -> ToolError:
 class ResultCache:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._entries: dict[tuple[World, bytes], _Entry] = {}
+        self._entries: dict[tuple[Environment, bytes], _Entry] = {}
         self._lock = threading.Lock()
 
     async def output(
@@ -100,13 +100,13 @@ class ResultCache:
         user = plain(supplied_context("user_id")) if subject_token() else None
         given = await computed(map_files, [plain(args), call.context, user], file_digest)
         facts = dump_json([*given, [s.identity() for s in services], writes, call.purpose])
-        key = (world(), hashlib.sha256(facts.encode(errors="surrogatepass")).digest())
+        key = (environment(), hashlib.sha256(facts.encode(errors="surrogatepass")).digest())
         while True:
             with self._lock:
                 entry, fresh = self._entries.pop(key, None), _Entry()
                 # It goes to the end either way, so that the least used are the first to go.
                 entry = self._entries[key] = (
-                    entry if entry and world().now() < entry.ends else fresh
+                    entry if entry and environment().now() < entry.ends else fresh
                 )
             if entry is fresh:
                 return await self._fill(key, entry, run)
@@ -115,18 +115,18 @@ class ResultCache:
                 if isinstance(found.outcome, ToolError):
                     raise _like(found.outcome)
                 call.notes.extend(found.notes)
-                weigh([found.outcome.text, found.outcome.data, found.outcome.files])
+                note_size([found.outcome.text, found.outcome.data, found.outcome.files])
                 return await computed(copy.deepcopy, found.outcome)
 
     async def _fill(
-        self, key: tuple[World, bytes], entry: _Entry, run: Callable[[], Awaitable[Output]]
+        self, key: tuple[Environment, bytes], entry: _Entry, run: Callable[[], Awaitable[Output]]
     ) -> Output:
         call, outcome = current_call(), cast(Output | ToolError | None, None)
         try:
             output = await run()
             entry.size = await computed(_size, output)
             outcome = await computed(copy.deepcopy, output)
-            entry.ends = world().now() + self._seconds
+            entry.ends = environment().now() + self._seconds
             return output
         except ToolError as error:
             # Those who wait for this run share its failure. Nobody after them does.

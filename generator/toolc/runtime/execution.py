@@ -27,19 +27,19 @@ from .context import context_digest, context_variable, supplied_context
 from .drafts.previews import preview_text
 from .drafts.records import DraftStore
 from .drafts.snapshots import BRANCH, next_key
-from .environment import world
+from .environment import environment
 from .errors import ArgumentError, LimitError, RuleError, ToolError
 from .files import file_digest, map_files
 from .gate import Intent, Stop
 from .handler import Handler
 from .models import ALREADY_CHECKED, Args, plain
 from .monitoring import CallEvent, call_span, report_call
-from .results import Output, Result, finished, scrubbed
+from .results import Output, Result, finished, redacted_output
 from .scalars import ARITHMETIC, is_number
 from .schemas import Schema, schema_types
 from .store.budgets import duration_text, spend
 from .string_types import BrokenRules
-from .threads import computed, weigh
+from .threads import computed, note_size
 from .truncation import SHOWN, Need
 from .validation.arguments import check_value, checked_arguments
 from .validation.validator import OutOfSteps
@@ -88,7 +88,7 @@ async def checked_args(tool: Runnable, given: Any, strict: bool) -> tuple[dict[s
         return arguments, model.model_validate(arguments, context=ALREADY_CHECKED)
 
     call = current_call()
-    weigh(given)
+    note_size(given)
     try:
         return await computed(check)
     except OutOfSteps:
@@ -122,7 +122,7 @@ class Execution:
             try:
                 result = await self._attempt(arguments, strict)
                 if result.is_error and self.outcome != "refused":
-                    # Only a rule's verdict rests on a cut list, or on a count of no rows.
+                    # Only a rule's verdict rests on a truncated list, or on a count of no rows.
                     self.call.notes.clear()
                     self.call.gate.idle_writes = 0
                 result = await computed(finished, result, self.call)
@@ -142,7 +142,7 @@ class Execution:
                 report_call(event, span, self.error_type)
 
     def needs_approval(self) -> bool:
-        forced = (world().variable("TOOLC_DRAFT_WRITES") or "0") != "0"
+        forced = (environment().variable("TOOLC_DRAFT_WRITES") or "0") != "0"
         return self.tool.confirm or (self.tool.writes and forced)
 
     def context_value(self, name: str) -> Any:
@@ -185,7 +185,7 @@ class Execution:
             output = await self._handle(arguments, strict)
             self.broke_rules = isinstance(output.text, BrokenRules)
             if output.data is not None:
-                output = await computed(scrubbed, output, self.call)
+                output = await computed(redacted_output, output, self.call)
             return Result(output.text, data=output.data, files=tuple(output.files))
         except _Drafted as drafted:
             self.outcome = "draft"
@@ -198,12 +198,12 @@ class Execution:
             raise
         except BaseException as error:
             self.outcome, self.error_type = "error", type(error).__name__
-            world().watch("crash", error)
+            environment().watch("crash", error)
             if isinstance(error, ModuleNotFoundError) and error.name:
                 text = f"{self.tool.name} needs the module `{error.name}`, which is not installed."
                 return Result(text, is_error=True)
             # The exception's own message may hold anything, so only the operator sees it.
-            trace = self.call.secrets.scrub(traceback.format_exc())
+            trace = self.call.secrets.redact_text(traceback.format_exc())
             LOG.error("%s failed:\n%s", self.tool.name, trace)
             if isinstance(error, ImportError) and error.name:
                 text = f"{self.tool.name} cannot import what it needs from `{error.name}`."
@@ -219,7 +219,7 @@ class Execution:
         given = plain(arguments) if isinstance(arguments, handler.args_model) else arguments
         self.arguments, self.args = await checked_args(self.tool, given, strict)
         call.context = {name: self._checked_context(name) for name in handler.context}
-        weigh(call.context)
+        note_size(call.context)
         for service in handler.services:
             service.check_ready()
         if self.needs_approval():

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Fate = Literal["unsent", "unknown", "done", "refused"]
+WriteOutcome = Literal["unsent", "unknown", "done", "refused"]
 
 
 class Intent(NamedTuple):
@@ -18,10 +18,10 @@ class Intent(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Write:
-    """Whoever makes the write keeps `fate` true at every await, as the call may end at any."""
+    """Whoever makes the write keeps `outcome` true at every await, as the call may end at any."""
 
     number: int
-    fate: Fate = "unsent"
+    outcome: WriteOutcome = "unsent"
 
 
 class Stop(BaseException):
@@ -67,8 +67,8 @@ class Gate:
     def has_writes(self) -> bool:
         return bool(self._writes)
 
-    def count(self, fate: Fate) -> int:
-        return sum(write.fate == fate for write in self._writes)
+    def count(self, outcome: WriteOutcome) -> int:
+        return sum(write.outcome == outcome for write in self._writes)
 
 
 READ_METHODS = frozenset(("GET", "HEAD", "OPTIONS", "TRACE", "QUERY"))

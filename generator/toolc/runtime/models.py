@@ -55,7 +55,7 @@ class Constraints:
 
     def _check(self, value: Any, info: ValidationInfo) -> Any:
         if info.context is not ALREADY_CHECKED:
-            for _, reason in check_value(plain(value), self._keywords, mend=False)[1]:
+            for _, reason in check_value(plain(value), self._keywords, coerce=False)[1]:
                 raise ValueError(f"It {reason}")
         return value
 

@@ -96,7 +96,7 @@ _LISTENER: ContextVar[Callable[[str], Awaitable[object]]] = ContextVar("toolc_pr
 
 
 @contextmanager
-def hearing_progress(listener: Callable[[str], Awaitable[object]]) -> Iterator[None]:
+def progress_listener_set(listener: Callable[[str], Awaitable[object]]) -> Iterator[None]:
     token = _LISTENER.set(listener)
     try:
         yield

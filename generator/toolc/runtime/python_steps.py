@@ -8,41 +8,41 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Protocol
 
 from .call import count_action, current_call
-from .environment import world
+from .environment import environment
 from .errors import ToolError
 from .files import file_digest, map_files
 from .functions.outgoing import UNDECODED, undecoded_text
 from .gate import Intent, Write
 from .models import plain
 from .scalars import dump_json
-from .string_types import unblanked
-from .threads import computed, in_thread, weigh
+from .string_types import unredacted
+from .threads import computed, in_thread, note_size
 
 _THREADS = 64
 
 
-class Loan(Protocol):
+class ServiceClient(Protocol):
     """A service's client, for as long as a function runs."""
 
     has_written: bool
 
-    def lend(self, may_write: bool) -> AbstractContextManager[Any]: ...
+    def open(self, may_write: bool) -> AbstractContextManager[Any]: ...
 
 
 async def run_python(
     function: Callable[..., Any],
     arguments: Mapping[str, Any],
-    clients: Mapping[str, Loan] = {},
+    clients: Mapping[str, ServiceClient] = {},
     writes: bool = False,
 ) -> Any:
     count_action()
     # The function gets copies, so that it cannot change a table for later calls.
-    call, values = current_call(), await computed(lambda: _ordinary(unblanked(plain(arguments))))
+    call, values = current_call(), await computed(lambda: _ordinary(unredacted(plain(arguments))))
     write = Write(0)
     if writes:
         await call.gate.admit(lambda: _intent(function.__name__, map_files(values, file_digest)))
         write = call.gate.begin()
-    heard = world().watch("python", (function.__name__, writes))
+    observe = environment().watch("python", (function.__name__, writes))
 
     # Of a thread that starts the function and a call that gives up, only one gets this.
     turn = threading.Lock()
@@ -60,26 +60,26 @@ async def run_python(
         result = start()
         return result if inspect.isawaitable(result) else plain(result)
 
-    write.fate = "unknown"
+    write.outcome = "unknown"
     try:
         with ExitStack() as stack:
-            values |= {k: stack.enter_context(loan.lend(writes)) for k, loan in clients.items()}
+            values |= {k: stack.enter_context(client.open(writes)) for k, client in clients.items()}
             stack.enter_context(decimal.localcontext(decimal.Context()))
             is_async = inspect.iscoroutinefunction(function)
             result = start() if is_async else await in_thread("steps", _THREADS, run_in_thread)
             if inspect.isawaitable(result):
                 result = plain(await result)
     except ToolError:
-        write.fate = "refused"
+        write.outcome = "refused"
         raise
     finally:
         if turn.acquire(blocking=False):
-            write.fate = "unsent"
-    # Its requests have fates of their own. Beside them, "refused" only keeps it from running again.
-    write.fate = "refused" if any(loan.has_written for loan in clients.values()) else "done"
-    weigh(result)
-    result = await computed(call.secrets.blanked, result)
-    heard(result)
+            write.outcome = "unsent"
+    # Its requests have their own outcomes. Here "refused" only stops it from running again.
+    write.outcome = "refused" if any(client.has_written for client in clients.values()) else "done"
+    note_size(result)
+    result = await computed(call.secrets.redact, result)
+    observe(result)
     return result
 
 

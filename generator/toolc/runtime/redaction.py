@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from .string_types import Blanked, XmlText
+from .string_types import Redacted, XmlText
 
-BLANK = "[secret]"
+REDACTED = "[secret]"
 _PART = 100_000
 # Default passwords, and what services ask for in place of one. They are ordinary data too.
 _WELL_KNOWN = frozenset(
@@ -36,7 +36,7 @@ def is_weak(secret: str) -> bool:
     return bool(is_word) and not re.search("(?i)[^aeiouy]{4}|q[^u]", secret)
 
 
-class Blanker:
+class Redactor:
     """A secret is redacted wherever it appears. A weak one is redacted only where it must be meant:
     after a label such as `password`, as a whole value, or in a server's refusal.
     """
@@ -44,35 +44,35 @@ class Blanker:
     def __init__(self) -> None:
         self._secrets: list[str] = []
         # Whether a secret has been taken out of something that the call read.
-        self.has_blanked = False
+        self.has_redacted = False
 
     def __bool__(self) -> bool:
         return bool(self._secrets)
 
-    def hide(self, secret: str) -> None:
+    def add(self, secret: str) -> None:
         if secret and secret not in self._secrets:
             self._secrets = sorted([*self._secrets, secret], key=len, reverse=True)
 
-    def hide_login(self, user: str, password: str) -> None:
+    def add_login(self, user: str, password: str) -> None:
         """Some services take their key as the user's name, with a filler for the password."""
-        self.hide(password)
+        self.add(password)
         is_name = re.fullmatch(r"[A-Za-z]+([._-][A-Za-z]+)*\d{0,2}", user)
         is_filler = len(password) <= 1 or password.lower() in _WELL_KNOWN
         is_key = len(user) >= 20 or len(password) <= 1 or (is_filler and not is_name)
         if is_key and "@" not in user:
-            self.hide(user)
+            self.add(user)
 
-    def adopt(self, other: "Blanker") -> None:
-        self.has_blanked |= other.has_blanked
+    def adopt(self, other: "Redactor") -> None:
+        self.has_redacted |= other.has_redacted
         for secret in other._secrets:
-            self.hide(secret)
+            self.add(secret)
 
-    def scrub(self, text: str, strict: bool = False) -> str:
+    def redact_text(self, text: str, strict: bool = False) -> str:
         """With `strict`, a weak secret is redacted wherever it stands as a whole word."""
         for secret in self._suspects(text):
             is_common = len(secret) <= 2 or secret.lower() in _WELL_KNOWN
             pieces = list(_between(_pattern(secret, strict and not is_common), secret, text))
-            text = BLANK.join(pieces) if pieces[1:] else text
+            text = REDACTED.join(pieces) if pieces[1:] else text
         return text
 
     def may_be_in(self, text: str) -> bool:
@@ -85,26 +85,26 @@ class Blanker:
         is_common = len(value) <= (5 if value.isdigit() else 3) or value.lower() in _WELL_KNOWN
         return not is_common or bool(_CREDENTIAL_KEY.search(name))
 
-    def blanked(self, value: Any, name: str = "") -> Any:
+    def redact(self, value: Any, name: str = "") -> Any:
         """Copy data that comes in, before any expression can cut or change a secret in it."""
         if not self._secrets:
             return value
         if isinstance(value, dict):
-            entries = ((self._key(key), self.blanked(it, key)) for key, it in value.items())
+            entries = ((self._key(key), self.redact(it, key)) for key, it in value.items())
             return type(value)(entries)
         if isinstance(value, list):
-            return [self.blanked(item, name) for item in value]
+            return [self.redact(item, name) for item in value]
         written = str(value)
-        text = BLANK if self.is_secret(written, name) else self.scrub(written)
-        self.has_blanked |= text != written
+        text = REDACTED if self.is_secret(written, name) else self.redact_text(written)
+        self.has_redacted |= text != written
         if isinstance(value, XmlText):
-            return value.changed(text, self.blanked(value.attributes))
-        return value if text == written else Blanked(text, value)
+            return value.changed(text, self.redact(value.attributes))
+        return value if text == written else Redacted(text, value)
 
     def _key(self, key: str) -> str:
-        text = self.scrub(key)
-        self.has_blanked |= text != key
-        return key if text == key else Blanked(text, key)
+        text = self.redact_text(key)
+        self.has_redacted |= text != key
+        return key if text == key else Redacted(text, key)
 
     def _suspects(self, text: str) -> list[str]:
         """Search quickly for what no spelling changes, since a pattern is slow on a long text."""

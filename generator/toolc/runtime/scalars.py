@@ -102,7 +102,7 @@ def scalar_text(value: Any) -> str:
     return number_text(value) if is_number(value) else str(value)
 
 
-def cut_text(text: str, limit: int) -> str:
+def truncated(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     notice = f"… [cut: {len(text):,} characters in all]"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .call import current_call
 from .context import supplied_context
-from .environment import world
+from .environment import environment
 from .errors import ToolError
 
 
@@ -25,12 +25,12 @@ class Secret:
 
     def find(self) -> str:
         """Return the secret, or nothing if it is not set."""
-        return world().secret(self._look_up)
+        return environment().secret(self._look_up)
 
     def _look_up(self) -> str:
         value = ""
         if self.env:
-            value = world().variable(self.env) or ""
+            value = environment().variable(self.env) or ""
         elif self.context:
             value = str(supplied_context(self.context) or "")
         elif self.file:
@@ -40,6 +40,6 @@ class Secret:
 
     def read(self) -> str:
         if value := self.find():
-            current_call().secrets.hide(value)
+            current_call().secrets.add(value)
             return value
         raise ToolError(f"A credential is missing: set {self}.")

@@ -29,7 +29,7 @@ class BodyText(Untyped):
     def of(cls, text: str, media_type: str, data: Any = None) -> Self:
         body = cls(text)
         body.media_type, body.data = media_type, data
-        body.original = text.original if isinstance(text, Blanked) else None
+        body.original = text.original if isinstance(text, Redacted) else None
         return body
 
 
@@ -62,7 +62,7 @@ class Headers(dict[str, Any]):
         return super().__contains__(str(name).lower())
 
 
-class Blanked(str):
+class Redacted(str):
     """A value with a secret taken out. Passed on whole to a later step, it is as it came."""
 
     original: Any
@@ -94,11 +94,11 @@ def stands_for_list(value: Any) -> bool:
     return isinstance(value, XmlRecord) or (isinstance(value, XmlText) and value.is_listed)
 
 
-def unblanked(value: Any) -> Any:
+def unredacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {unblanked(key): unblanked(item) for key, item in value.items()}
+        return {unredacted(key): unredacted(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [unblanked(item) for item in value]
-    if isinstance(value, Blanked | BodyText) and value.original is not None:
+        return [unredacted(item) for item in value]
+    if isinstance(value, Redacted | BodyText) and value.original is not None:
         return value.original
     return value

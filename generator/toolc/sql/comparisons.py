@@ -9,8 +9,7 @@ from sqlglot import exp
 from toolc.runtime.scalars import read_number, shorten
 from toolc.runtime.sql.coercion import NUMERIC_TYPES, TIME_TYPES, sql_type
 from toolc.runtime.sql.statements import SqlType
-from toolc.sql.names import Names
-from toolc.sql.scopes import Assignment, Remark, bounds
+from toolc.sql.names import Assignment, Names, Remark, bounds
 from toolc.sql.spans import function_name
 
 _EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Is, exp.Nullif)

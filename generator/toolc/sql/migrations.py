@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from toolc.core.diagnostics import Place, Problem, Span
-from toolc.core.sources import read_text
-from toolc.core.sources.text import BEFORE_READING
+from toolc.diagnostics import Place, Problem, Span
+from toolc.loader import read_text
+from toolc.loader.text_files import BEFORE_READING
 from toolc.sql.tokens import Dialect, Token, tokenize
 
 # How golang-migrate, Diesel, Flyway and others name a file that undoes a migration.

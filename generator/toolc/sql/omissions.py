@@ -10,8 +10,7 @@ from sqlglot import exp
 
 from toolc.runtime.sql.statements import ColumnPath
 from toolc.sql.filters import conditions_of, split_condition
-from toolc.sql.names import Names
-from toolc.sql.scopes import Assignment, Remark
+from toolc.sql.names import Assignment, Names, Remark
 from toolc.sql.spans import Spans, function_name
 
 _NULL_TESTS = (exp.Is, exp.NullSafeEQ, exp.NullSafeNEQ)

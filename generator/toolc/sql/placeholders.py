@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from toolc.core.diagnostics import Place, Problem
+from toolc.diagnostics import Place, Problem
 from toolc.sql.tokens import Dialect, Token, tokenize
 
 _NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")

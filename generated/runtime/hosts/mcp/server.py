@@ -9,7 +9,7 @@ from typing import Any
 
 from ...context import supplied_context
 from ...errors import ArgumentError, StoreError
-from ...monitoring import hearing_progress
+from ...monitoring import progress_listener_set
 from ...providers.tool_calls import no_such_tool
 from ...results import Result
 from ...scalars import dump_json
@@ -27,7 +27,7 @@ _types = framework("mcp.types", MCP_REQUIREMENT)
 _versions = framework("mcp_types.version", MCP_REQUIREMENT)
 
 _STATE_KEY_VARIABLE = "TOOLC_MCP_STATE_KEY"
-# A draft has its own expiry, which the sealed state must not cut short.
+# A draft has its own expiry, which the sealed state must not truncated.
 _STATE_SECONDS = 30 * 86400
 # Some clients read only the first page, so it holds any set that a model could be shown whole.
 _PAGE_TOOLS = 2000
@@ -171,7 +171,7 @@ class _Handlers:
         elif params.request_state:
             result = await self._unanswered(params.request_state)
         else:
-            with hearing_progress(listener):
+            with progress_listener_set(listener):
                 result = await tool.call(arguments)
         if result.draft_id and _can_ask(ctx):
             if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
@@ -226,7 +226,7 @@ class _Approving:
 
     def __init__(self, approval: Coroutine[Any, Any, Result]) -> None:
         self._listeners: list[ProgressListener] = []
-        with hearing_progress(self._tell):
+        with progress_listener_set(self._tell):
             self.task = asyncio.create_task(approval)
 
     async def joined(self, listener: ProgressListener) -> Result:

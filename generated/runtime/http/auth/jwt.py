@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...call import current_call
-from ...environment import world
+from ...environment import environment
 from ...errors import ToolError
 from ...models import plain
 from ...scalars import dump_json, load_json
 from ...secrets import Secret
 from ...threads import in_thread
-from ..auth_scheme import Passage
+from ..auth_scheme import AuthChain
 from .oauth2 import OAuth2
 from .sessions import Renewable, SignedIn, end_after
 
@@ -31,7 +31,7 @@ class Assertion:
     async def signed(self, audience: str | None = None) -> str:
         # Loading the library and checking a key both take too long for the event loop.
         token = await in_thread("signing", 2, lambda: self._signed(audience))
-        current_call().secrets.hide(token)
+        current_call().secrets.add(token)
         return token
 
     def _signed(self, audience: str | None) -> str:
@@ -39,7 +39,7 @@ class Assertion:
             import jwt
         except ImportError:
             raise ToolError("Signing in with `jwt` needs the package `pyjwt[crypto]`.") from None
-        key, now = self.key.read(), int(world().now())
+        key, now = self.key.read(), int(environment().now())
         claims = {"aud": audience, "iat": now - _CLOCK_DRIFT_SECONDS, "exp": now + self.seconds}
         own_claims, headers = plain(self.claims()), plain(self.headers())
         try:
@@ -60,7 +60,7 @@ class Assertion:
 class JwtBearer(Renewable):
     assertion: Assertion
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
         return SignedIn(await self.assertion.signed(), end_after(self.assertion.seconds))
 
 
@@ -70,9 +70,9 @@ class JwtGrant(OAuth2):
 
     assertion: Assertion
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
         grant = {
             "grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer",
-            "assertion": await self.assertion.signed(self.url(passage)),
+            "assertion": await self.assertion.signed(self.url(chain)),
         }
-        return self.session_of(await self.granted(grant, passage))
+        return self.session_of(await self.granted(grant, chain))

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from ...call import current_call
 from ...errors import ToolError
 from ...secrets import Secret
-from ..auth_scheme import Passage, Scheme
+from ..auth_scheme import AuthChain, Scheme
 from ..parameters import COOKIE_CHARACTERS, header_value
 from ..responses import Reply
 from ..retries import Message
@@ -44,12 +44,12 @@ class ApiKey(KeyPlace, Scheme):
     def secrets(self) -> Sequence[Secret]:
         return [self.secret]
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
         key = self.secret.read()
         if not (self.cookie or self.query or (key.isascii() and key.isprintable())):
             raise ToolError(f"The key in {self.secret} has a character that no header can hold.")
         self.put(key, message)
-        return await passage.onward(message)
+        return await chain.send_next(message)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,13 +64,13 @@ class Basic(Scheme):
     def secrets(self) -> Sequence[Secret]:
         return [self.secret]
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
         user, _, password = self.secret.read().partition(":")
-        current_call().secrets.hide_login(user, password)
+        current_call().secrets.add_login(user, password)
         message.headers["authorization"] = basic_header(user, password)
-        return await passage.onward(message)
+        return await chain.send_next(message)
 
 
 def basic_header(user: str, password: str) -> str:
-    current_call().secrets.hide(f"{user}:{password}")
+    current_call().secrets.add(f"{user}:{password}")
     return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"

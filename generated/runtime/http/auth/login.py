@@ -13,10 +13,10 @@ import httpx
 from ...call import current_call
 from ...errors import ToolError
 from ...functions.values import as_number, as_text
-from ...redaction import BLANK
+from ...redaction import REDACTED
 from ...scalars import shorten
-from ...string_types import Headers, unblanked
-from ..auth_scheme import Passage
+from ...string_types import Headers, unredacted
+from ..auth_scheme import AuthChain
 from ..connections import origin_of
 from ..responses import Reply
 from ..retries import Message
@@ -55,15 +55,15 @@ class Login(Renewable):
     # Gives the bearer token that the requests themselves are sent with.
     bearer: Callable[[], Awaitable[str]] | None = None
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
         held, seen, is_at_form = _Held(), _Seen(cookies={}), True
         for step in self.requests:
-            request = step.make(passage.service, seen)
-            message, delivery = request.message(), passage.delivery.aside(_service_headers(request))
+            request = step.make(chain.service, seen)
+            message, delivery = request.message(), chain.delivery.aside(_service_headers(request))
             message.jars = (held.cookies,)
             if request.guard:
                 delivery.guard = request.guard
-                delivery.home = origin_of(httpx.URL(passage.service.url()))
+                delivery.home = origin_of(httpx.URL(chain.service.url()))
             if self.bearer:
                 message.headers["authorization"] = f"Bearer {await self.bearer()}"
             reply = await delivery.deliver(message)
@@ -73,7 +73,7 @@ class Login(Renewable):
             is_at_form &= is_read
             # The page that a form leads on to need not exist for the sign-in to have worked.
             if not (reply.ok or (delivery.hops and not is_read and reply.status == 404)):
-                raise self.failure(passage, reply)
+                raise self.failure(chain, reply)
             seen |= {
                 "response": reply.data,
                 step.name: reply.data,
@@ -84,35 +84,35 @@ class Login(Renewable):
                     "status": reply.status,
                     "headers": Headers(reply.headers.items()),
                 }
-            if step.success and not self._read("success", step.success, seen, passage):
+            if step.success and not self._read("success", step.success, seen, chain):
                 # The error quotes the reply, which may hold a token all the same.
                 with suppress(ToolError):
-                    current_call().secrets.hide(_token_text(self.token and self.token(seen)))
-                raise self.failure(passage, reply)
+                    current_call().secrets.add(_token_text(self.token and self.token(seen)))
+                raise self.failure(chain, reply)
         held.cookies.is_closed = True
         held.forms.discard("/")
-        return self._session_of(seen, held, passage)
+        return self._session_of(seen, held, chain)
 
-    def _session_of(self, seen: _Seen, held: _Held, passage: Passage) -> SignedIn:
+    def _session_of(self, seen: _Seen, held: _Held, chain: AuthChain) -> SignedIn:
         session = SignedIn(held=held)
         if token := self.token:
-            session.token = self._read("token", lambda s: _token_text(token(s)), seen, passage)
+            session.token = self._read("token", lambda s: _token_text(token(s)), seen, chain)
         if not (session.token if self.token else seen["cookies"]):
             what = "token" if self.token else "cookie"
-            said = f"The sign-in to `{passage.service.name}` gave no {what}.{self.advice()}"
+            said = f"The sign-in to `{chain.service.name}` gave no {what}.{self.advice()}"
             if self.token and (names := _field_names(seen.get("response"))):
-                said += f" Or mend `token`: the reply has {shorten(', '.join(names), 200)}."
+                said += f" Or fix `token`: the reply has {shorten(', '.join(names), 200)}."
             raise ToolError(said)
         if lasts := self.expires_in:
-            session.ends = self._read("expires_in", lambda s: _end(lasts(s)), seen, passage)
+            session.ends = self._read("expires_in", lambda s: _end(lasts(s)), seen, chain)
         return session
 
-    def _read(self, key: str, read: Callable[[_Seen], Any], seen: _Seen, passage: Passage) -> Any:
+    def _read(self, key: str, read: Callable[[_Seen], Any], seen: _Seen, chain: AuthChain) -> Any:
         try:
             return read(seen)
         except ToolError:
             # The error may quote the reply, and so a token that is not yet known to be one.
-            name = passage.service.name
+            name = chain.service.name
             raise ToolError(
                 f"`{key}` cannot be read from the reply to the sign-in to `{name}`.{self.advice()}"
             ) from None
@@ -124,19 +124,19 @@ class Login(Renewable):
             message.jars += (session.held.cookies,)
             _hide_cookies(session.held)
 
-    def is_refused(self, session: SignedIn, reply: Reply, passage: Passage) -> bool:
+    def is_refused(self, session: SignedIn, reply: Reply, chain: AuthChain) -> bool:
         if self.sends_cookies and session.held:
             _hide_cookies(session.held)
-            if passage.delivery.hops and reply.url.path in session.held.forms:
+            if chain.delivery.hops and reply.url.path in session.held.forms:
                 # The answer is the form's, and says nothing of what became of a write.
-                if passage.delivery.write.fate == "done":
-                    passage.delivery.write.fate = "unknown"
+                if chain.delivery.write.outcome == "done":
+                    chain.delivery.write.outcome = "unknown"
                 return True
         return reply.status in self.renew_on
 
-    def last_word(self, reply: Reply, passage: Passage) -> Reply:
+    def last_word(self, reply: Reply, chain: AuthChain) -> Reply:
         if reply.ok:
-            name = passage.service.name
+            name = chain.service.name
             raise ToolError(f"`{name}` answered with its form to sign in with.{self.advice()}")
         return reply
 
@@ -149,8 +149,8 @@ def _service_headers(request: Request) -> set[str]:
 
 
 def _token_text(value: Any) -> str:
-    text = "" if value is None else as_text(unblanked(value), "token")
-    if BLANK in text:
+    text = "" if value is None else as_text(unredacted(value), "token")
+    if REDACTED in text:
         raise ToolError("The token was cut from text that held a credential.")
     return text
 
@@ -168,4 +168,4 @@ def _end(seconds: Any) -> float:
 def _hide_cookies(held: _Held) -> None:
     for value in held.cookies.values().values():
         if len(value) >= _SESSION_COOKIE_CHARS:
-            current_call().secrets.hide(value)
+            current_call().secrets.add(value)

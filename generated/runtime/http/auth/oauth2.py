@@ -19,7 +19,7 @@ from ...errors import StoreError, ToolError
 from ...scalars import load_json
 from ...secrets import Secret
 from ...store.tokens import TokenLease
-from ..auth_scheme import Passage
+from ..auth_scheme import AuthChain
 from ..bodies import encode_body
 from ..responses import Reply
 from ..retries import Message
@@ -47,26 +47,24 @@ class OAuth2(Renewable):
         # The client's id is no secret, and is often a word that results need.
         return [secret for secret in self.secrets() if secret is not self.client_id]
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
-        return self.session_of(await self.granted({"grant_type": "client_credentials"}, passage))
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
+        return self.session_of(await self.granted({"grant_type": "client_credentials"}, chain))
 
-    def url(self, passage: Passage) -> str:
+    def url(self, chain: AuthChain) -> str:
         url = self.token_url
-        return url if "://" in url else f"{passage.service.url()}/{url.lstrip('/')}"
+        return url if "://" in url else f"{chain.service.url()}/{url.lstrip('/')}"
 
-    async def granted(self, grant: Mapping[str, Any], passage: Passage) -> dict[str, Any]:
+    async def granted(self, grant: Mapping[str, Any], chain: AuthChain) -> dict[str, Any]:
         """Ask the token service, and return its answer."""
         form = {**grant, "scope": " ".join(self.scopes) or None}
         client, secret = (s and s.find() for s in (self.client_id, self.client_secret))
         if client and secret and self.client_auth == "basic":
-            reply = await self._asked_with_basic(form, client, secret, passage)
+            reply = await self._asked_with_basic(form, client, secret, chain)
         else:
-            reply = await self._asked(
-                form | {"client_id": client, "client_secret": secret}, passage
-            )
+            reply = await self._asked(form | {"client_id": client, "client_secret": secret}, chain)
         # Some services refuse with 200.
         if not reply.ok or ("error" in (answer := _answer(reply)) and "access_token" not in answer):
-            raise self.failure(passage, reply)
+            raise self.failure(chain, reply)
         return answer
 
     def session_of(self, answer: Mapping[str, Any]) -> SignedIn:
@@ -82,13 +80,13 @@ class OAuth2(Renewable):
         return SignedIn(str(token), end_after(seconds))
 
     async def _asked_with_basic(
-        self, form: Mapping[str, Any], client: str, secret: str, passage: Passage
+        self, form: Mapping[str, Any], client: str, secret: str, chain: AuthChain
     ) -> Reply:
         """RFC 6749 has the two form-encoded, and some services want them as they are."""
-        url, encoded = self.url(passage), (quote(client, safe=""), quote(secret, safe=""))
+        url, encoded = self.url(chain), (quote(client, safe=""), quote(secret, safe=""))
         raw = encoded if ":" in client else (client, secret)
         for login in dict.fromkeys((encoded, raw) if url in self._encoding else (raw, encoded)):
-            reply = await self._asked(form, passage, basic_header(*login))
+            reply = await self._asked(form, chain, basic_header(*login))
             knows_client = _answer(reply).get("error") in ("invalid_grant", "invalid_scope")
             if knows_client or reply.status not in (400, 401, 403):
                 break
@@ -96,17 +94,17 @@ class OAuth2(Renewable):
             self._encoding.add(url)
         return reply
 
-    async def _asked(self, form: Mapping[str, Any], passage: Passage, basic: str = "") -> Reply:
+    async def _asked(self, form: Mapping[str, Any], chain: AuthChain, basic: str = "") -> Reply:
         message = Message(
-            "POST", self.url(passage), headers={"authorization": basic} if basic else {}
+            "POST", self.url(chain), headers={"authorization": basic} if basic else {}
         )
         message.body, message.headers["content-type"] = encode_body(
             "form", {**form, **self.params()}, None
         )
-        reply = await passage.delivery.aside().deliver(message)
+        reply = await chain.delivery.aside().deliver(message)
         for name, value in _answer(reply).items():
             if name.endswith("_token") and isinstance(value, str):
-                current_call().secrets.hide(value)
+                current_call().secrets.add(value)
         return reply
 
 
@@ -134,27 +132,27 @@ class Refreshing(OAuth2):
         *others, token, context = super().identity()
         return [*others, context, self._first_of(token)]
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
         async with self._locked() as ledger:
             while True:
                 configured = self.refresh_token.read()
                 with closing(TokenLease(configured)) as lease:
-                    used = await self._newest(configured, lease, passage)
+                    used = await self._newest(configured, lease, chain)
                     # The process that had the lease before may have written the file.
                     if self.refresh_token.read() != configured:
                         continue
-                    current_call().secrets.hide(used)
+                    current_call().secrets.add(used)
                     grant = {"grant_type": "refresh_token", "refresh_token": used}
-                    answer = await self.granted(grant, passage)
+                    answer = await self.granted(grant, chain)
                     token = str(answer.get("refresh_token") or used)
                     if token != used and not self._write_back(token, configured, ledger):
                         await lease.replace(token)
                     return self.session_of(answer)
 
-    async def _newest(self, configured: str, lease: TokenLease, passage: Passage) -> str:
+    async def _newest(self, configured: str, lease: TokenLease, chain: AuthChain) -> str:
         """Return the token to spend, once it is certain that a new one could be kept."""
         try:
-            return await lease.acquire(passage.service.timeout + self.grace)
+            return await lease.acquire(chain.service.timeout + self.grace)
         except StoreError:
             if (file := self._file()) and _written(file, self.refresh_token.read()):
                 return configured
@@ -252,7 +250,7 @@ class TokenExchange(OAuth2):
     def secrets(self) -> Sequence[Secret]:
         return [*super().secrets(), self.subject]
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
         grant = {
             "grant_type": "urn:ietf:params:oauth:grant-type:token-exchange",
             "subject_token": self.subject.read(),
@@ -260,7 +258,7 @@ class TokenExchange(OAuth2):
             "audience": self.audience,
             "resource": self.resource,
         }
-        session = self.session_of(await self.granted(grant, passage))
+        session = self.session_of(await self.granted(grant, chain))
         if session.token == grant["subject_token"]:
             raise ToolError(
                 "The token service gave back the user's own token, which is not sent on."

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from ...call import CURRENT_CALL, Call, current_call, from_context
-from ...environment import world
+from ...environment import environment
 from ...errors import ToolError
-from ...redaction import Blanker
+from ...redaction import Redactor
 from ...scalars import dump_json, shorten
 from ...secrets import Secret
-from ..auth_scheme import Passage, Scheme
+from ..auth_scheme import AuthChain, Scheme
 from ..responses import Reply
 from ..retries import Message
 from .keys import KeyPlace
@@ -30,7 +30,7 @@ _MARGIN_SECONDS = 30
 class SignedIn:
     token: str = ""
     ends: float = math.inf
-    # What else a way of signing in keeps.
+    # What else an auth scheme keeps.
     held: Any = None
     # The secrets that the sign-in came across, which every call that shares it must blank.
     secrets: Sequence[str] = ()
@@ -38,7 +38,7 @@ class SignedIn:
 
 def end_after(seconds: float) -> float:
     """Return when to renew what lasts this long, so that it does not run out on the way."""
-    return world().now() + max(seconds - _MARGIN_SECONDS, seconds / 2)
+    return environment().now() + max(seconds - _MARGIN_SECONDS, seconds / 2)
 
 
 def credential_digest(facts: Any) -> str:
@@ -51,16 +51,16 @@ _Outcome = Future[SignedIn | Exception | None]
 _SIGN_INS: dict[asyncio.Task[None], _Outcome] = {}
 
 
-class _Listener(Blanker):
-    def __init__(self, caller: Blanker) -> None:
+class _Listener(Redactor):
+    def __init__(self, caller: Redactor) -> None:
         super().__init__()
         self._caller = caller
-        self.heard: set[str] = set()
+        self.observe: set[str] = set()
 
-    def hide(self, secret: str) -> None:
-        super().hide(secret)
-        self._caller.hide(secret)
-        self.heard.add(secret)
+    def add(self, secret: str) -> None:
+        super().add(secret)
+        self._caller.add(secret)
+        self.observe.add(secret)
 
 
 class _Sessions:
@@ -90,7 +90,7 @@ class _Sessions:
 def _is_live(outcome: _Outcome) -> bool:
     if not outcome.done():
         return True
-    return isinstance(found := outcome.result(), SignedIn) and world().now() < found.ends
+    return isinstance(found := outcome.result(), SignedIn) and environment().now() < found.ends
 
 
 def _start(sign_in: Callable[[], Awaitable[SignedIn]], outcome: _Outcome) -> None:
@@ -101,11 +101,11 @@ def _start(sign_in: Callable[[], Awaitable[SignedIn]], outcome: _Outcome) -> Non
         CURRENT_CALL.set(Call(context=call.context, secrets=secrets))
         try:
             session = await sign_in()
-            outcome.set_result(replace(session, secrets=[*secrets.heard]))
+            outcome.set_result(replace(session, secrets=[*secrets.observe]))
         except TimeoutError:
             return
         except ToolError as error:
-            outcome.set_result(ToolError(call.secrets.scrub(str(error))))
+            outcome.set_result(ToolError(call.secrets.redact_text(str(error))))
         except Exception as error:
             outcome.set_result(error)
 
@@ -146,39 +146,39 @@ class Renewable(KeyPlace, Scheme):
     def identity(self) -> list[str]:
         return [*super().identity(), dump_json([from_context(name) for name in self.context])]
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
         raise NotImplementedError
 
     def present(self, session: SignedIn, message: Message) -> None:
         self.put(session.token, message)
 
-    def is_refused(self, session: SignedIn, reply: Reply, passage: Passage) -> bool:
+    def is_refused(self, session: SignedIn, reply: Reply, chain: AuthChain) -> bool:
         return reply.status == 401
 
-    def last_word(self, reply: Reply, passage: Passage) -> Reply:
+    def last_word(self, reply: Reply, chain: AuthChain) -> Reply:
         """Hear a refusal that is not followed by another sign-in."""
         return reply
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
         for is_first in (True, False):
-            session, signed = await self.session(passage), message.copy()
+            session, signed = await self.session(chain), message.copy()
             self.present(session, signed)
-            reply = await passage.onward(signed)
-            if not self.is_refused(session, reply, passage):
+            reply = await chain.send_next(signed)
+            if not self.is_refused(session, reply, chain):
                 return reply
             # A new session that is refused too is kept, or each call would sign in twice.
             if is_first:
                 session.ends = 0
-            if not passage.delivery.may_go_again:
+            if not chain.delivery.may_go_again:
                 break
-        return self.last_word(reply, passage)
+        return self.last_word(reply, chain)
 
-    def failure(self, passage: Passage, reply: Reply) -> ToolError:
+    def failure(self, chain: AuthChain, reply: Reply) -> ToolError:
         # A form that comes back with 200 is the whole page, and gives no reason.
         is_form = reply.ok and "html" in reply.content_type
         lines = [] if is_form else reply.explanation().splitlines()
         reason = shorten("; ".join(map(str.strip, lines)), 200).rstrip(".")
-        name = passage.service.name
+        name = chain.service.name
         told = f"({reply.status_line}){f': {reason}' if reason else ''}."
         if reply.status == 429 or reply.status >= 500:
             return ToolError(f"The sign-in to `{name}` failed {told}")
@@ -192,18 +192,18 @@ class Renewable(KeyPlace, Scheme):
         """Return the secrets to blank, also in a call that does not itself sign in."""
         return self.secrets()
 
-    async def session(self, passage: Passage) -> SignedIn:
+    async def session(self, chain: AuthChain) -> SignedIn:
         async def sign_in() -> SignedIn:
-            async with asyncio.timeout_at(passage.delivery.deadline + self.grace):
-                return await self.sign_in(passage)
+            async with asyncio.timeout_at(chain.delivery.deadline + self.grace):
+                return await self.sign_in(chain)
 
         for secret in self.private():
             secret.read()
-        if not world().signs_in:
+        if not environment().signs_in:
             return SignedIn("test-token")
-        service = passage.service
+        service = chain.service
         facts = [service.url(), self.identity(), [s.find() for s in service.header_secrets()]]
         session = await self._sessions.get(credential_digest(facts), sign_in)
         for text in (session.token, *session.secrets):
-            current_call().secrets.hide(text)
+            current_call().secrets.add(text)
         return session

@@ -1,4 +1,4 @@
-"""The functions of the language: the run-time part declares them, and a few have a rule too."""
+"""The functions of the language: the runtime declares them, and a few have a rule too."""
 
 from toolc.expressions.functions.declared import DECLARED, Function
 from toolc.expressions.functions.rules import RULES

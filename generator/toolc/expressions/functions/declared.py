@@ -1,4 +1,4 @@
-"""Finds the run-time functions, and compiles a call of one from its annotations."""
+"""Finds the runtime functions, and compiles a call of one from its annotations."""
 
 import ast
 import importlib
@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Any, get_args
 
-from toolc.core.code import Code, call
 from toolc.expressions.operands import Operand
 from toolc.expressions.scope import Value
 from toolc.expressions.shapes import ANY, BOOLEAN, FILE, INTEGER, NUMBER, TEXT, Shape, list_shape
+from toolc.printer import Code, call
 from toolc.runtime import functions as families
 from toolc.runtime.call import CURRENT_CALL, Call
 from toolc.runtime.errors import ToolError

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from toolc.core.code import Code, Text, call, list_of
-from toolc.expressions.fields import required_type
 from toolc.expressions.functions.declared import DECLARED, Function, tried
 from toolc.expressions.omission import without_omitted_items
-from toolc.expressions.operands import Operand, field_shape
+from toolc.expressions.operands import Operand, field_shape, required_type
 from toolc.expressions.scope import Value
 from toolc.expressions.shapes import (
     ANY,
@@ -24,6 +22,7 @@ from toolc.expressions.shapes import (
     list_shape,
     record_shape,
 )
+from toolc.printer import Code, Text, call, list_of
 from toolc.runtime.functions.dates import check_time
 
 RULES: dict[str, Function] = {}
@@ -111,7 +110,9 @@ def _len(value: Operand) -> Value:
     if value.shape.surely("list", "text", "record"):
         return Value(_builtin("len", value.code), INTEGER)
     if value.shape.kind in ("boolean", "integer", "number", "file"):
-        raise value.mistake("a list or text", "A file has `.size`." * (value.shape.kind == "file"))
+        raise value.mistake(
+            "a list or text", ("A file has `.size`." if value.shape.kind == "file" else "")
+        )
     return DECLARED["len"].compile(replace(value, value=Value(value.text_or_list(), value.shape)))
 
 

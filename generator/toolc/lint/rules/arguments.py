@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from toolc.core.diagnostics import Place, Span, listed
-from toolc.core.secret_names import holds_secret, is_marked_secret, secret_kind
-from toolc.core.sources import Node
+from toolc.diagnostics import Place, Span, listed
 from toolc.ir import SERVER_DEFAULT, Argument, Schema, Tool
 from toolc.lint.english.text import is_placeholder
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject, flat_arguments
+from toolc.loader import Node
+from toolc.secret_names import holds_secret, is_marked_secret, secret_kind
 
 _VALUE = r"""(?:`[^`\s]{1,40}`|"[^"\s]{1,40}"|'[^'\s]{1,40}'|[\w+-]{1,40})"""
 _CLOSED_SET = (

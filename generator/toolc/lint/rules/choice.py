@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from toolc.core.diagnostics import did_you_mean
+from toolc.diagnostics import did_you_mean
 from toolc.lint.english.verbs import VERBS
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject

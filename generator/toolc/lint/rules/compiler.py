@@ -26,7 +26,7 @@ WARNINGS = (
         "warning",
         """An overlay's action matches nothing in the document.
 
-        Either the target is mistyped, or the document has changed. If the vendor has mended the
+        Either the target is mistyped, or the document has changed. If the vendor has fixed the
         fault, remove the action.
         """,
     ),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from toolc.core.diagnostics import listed
+from toolc.diagnostics import listed
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject
 

@@ -1,9 +1,9 @@
-"""Descriptions that disagree with what the tool does to the world."""
+"""Descriptions that disagree with what the tool does to the environment."""
 
 import re
 from collections.abc import Iterator
 
-from toolc.core.diagnostics import listed
+from toolc.diagnostics import listed
 from toolc.lint.english.text import word_set
 from toolc.lint.english.verbs import plain_form
 from toolc.lint.rule import Finding, rule

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from toolc.core.diagnostics import Place
+from toolc.diagnostics import Place
 from toolc.ir import Shown
 from toolc.lint.english.guidance import NEGATION
 from toolc.lint.english.text import Sentence, name_words, singular

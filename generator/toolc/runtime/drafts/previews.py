@@ -67,7 +67,7 @@ def preview_text(tool: str, arguments: Mapping[str, Any]) -> str:
     lines += [f"  {name}: {quoted(arguments[name])}" for name in names]
     if call.late_values:
         lines.append(f"Not known until the first write is done: {', '.join(call.late_values)}")
-    return call.secrets.scrub("\n".join(lines))
+    return call.secrets.redact_text("\n".join(lines))
 
 
 def _is_shown(value: Any, text: str) -> bool:

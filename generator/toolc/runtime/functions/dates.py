@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from ..call import charge
 from ..drafts.snapshots import kept
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
 from ..scalars import Number, brief, is_number, read_number, scalar_text
 from .comparisons import TIME_TEXT
@@ -187,7 +187,9 @@ _Zone = Annotated[str, Takes("a time zone", check=zone_named)]
 
 @expression_function("now")
 def time_now() -> _Time:
-    stored = kept("now", lambda: str(_time_text(_EPOCH + _elapsed(int(world().now())))), once=True)
+    stored = kept(
+        "now", lambda: str(_time_text(_EPOCH + _elapsed(int(environment().now())))), once=True
+    )
     return as_time(stored, "now()")
 
 
@@ -269,7 +271,7 @@ _Date = Annotated[str, Takes("a date", to_date)]
 
 @expression_function("today")
 def date_today() -> _Date:
-    return datetime.fromtimestamp(world().now(), UTC).date().isoformat()
+    return datetime.fromtimestamp(environment().now(), UTC).date().isoformat()
 
 
 @expression_function("add_days")

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from ..call import UNLIMITED_CHARS, advise_on_cut, charge, current_call, room_left
+from ..call import UNLIMITED_CHARS, add_truncation_hint, charge, current_call, room_left
 from ..errors import ToolError
 from ..escaping import JsonText, Verbatim, composed, joined
 from ..files import File
-from ..layout import CUT_NOTICE, lay_out, pick_fields
-from ..scalars import cut_text, dump_json, is_number, read_number, shorten
-from ..string_types import BrokenRules, structured, unblanked
+from ..layout import TRUNCATION_NOTICE, lay_out, pick_fields
+from ..scalars import dump_json, is_number, read_number, shorten, truncated
+from ..string_types import BrokenRules, structured, unredacted
 from ..threads import computed
 from ..truncation import incomplete
 from .values import as_integer, as_number, as_text, charge_whole, printed, wrong_value
@@ -30,8 +30,8 @@ def show(value: Any) -> str:
     text = show_data(value) if is_data else printed(value)
     charge(len(text) // 100)
     if is_data:
-        # Laying data out is dearer than copying text, and cutting it to fit takes many attempts.
-        charge(len(text) // 10 + (10_000 if text.endswith(CUT_NOTICE) else 0))
+        # Laying data out is dearer than copying text, and truncating it takes many attempts.
+        charge(len(text) // 10 + (10_000 if text.endswith(TRUNCATION_NOTICE) else 0))
     return text
 
 
@@ -68,8 +68,14 @@ def show_data(value: Any, fields: Iterable[str] = (), reserved: int = 0) -> str:
             keys = shorten(", ".join(records[0]), 200)
             return f"The reply has none of this tool's `fields`. Its own are: {keys}"
     text = lay_out(value, max(room_left() - reserved, 1))
-    is_cut = len(text) < len(value) if isinstance(value, str) else text.endswith(CUT_NOTICE)
-    return lay_out(value, max(room_left() - reserved, 1)) if is_cut and advise_on_cut() else text
+    is_truncated = (
+        len(text) < len(value) if isinstance(value, str) else text.endswith(TRUNCATION_NOTICE)
+    )
+    return (
+        lay_out(value, max(room_left() - reserved, 1))
+        if is_truncated and add_truncation_hint()
+        else text
+    )
 
 
 _NOT_FINITE = re.compile(r"(?i)[-+]?(nan|inf|infinity)")
@@ -104,7 +110,7 @@ def request_text(value: Any, name: str) -> str:
     """Print a value amid the text of a request, where a missing one must not go unnoticed."""
     if value is None:
         raise ToolError(f"`{name}` is missing, so the request cannot be made.")
-    value = unblanked(value)
+    value = unredacted(value)
     return JsonText(dump_json(value)) if isinstance(value, dict | list | File) else printed(value)
 
 
@@ -168,9 +174,9 @@ class Listing:
             yield item
             entry = joined("\n", self._lines)
             if len(entry) >= room and any(self._entries):
-                self._make_room(0 if self._argument else advise_on_cut() - room)
+                self._make_room(0 if self._argument else add_truncation_hint() - room)
                 return
-            self._entries.append(cut_text(entry, max(room, 40)))
+            self._entries.append(truncated(entry, max(room, 40)))
             room -= len(entry) + bool(entry)
 
     def _make_room(self, needed: int) -> None:
@@ -186,7 +192,8 @@ class Listing:
 
     def add_list(self, text: str) -> None:
         """Add the text of a list inside this one. An empty one takes no line."""
-        self._lines += [text] * bool(text)
+        if text:
+            self._lines.append(text)
 
     def text(self) -> str:
         """Return the list, or nothing if it has no entries."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import ToolError
 from ..scalars import brief, is_number, read_number
-from ..string_types import Blanked, Untyped, XmlRecord, XmlText, boolean_of, structured
+from ..string_types import Redacted, Untyped, XmlRecord, XmlText, boolean_of, structured
 from .outgoing import UNDECODED, undecoded_text
 from .values import get
 
@@ -91,7 +91,7 @@ def typed(value: Any, kind: str, name: str) -> Any:
     """Give a value from a reply the type that its schema declares, where nothing is lost."""
     if kind in ("list", "record"):
         value = structured(value)
-    if value is None or kind == "any" or isinstance(value, Blanked):
+    if value is None or kind == "any" or isinstance(value, Redacted):
         return value
     if kind == "list" and isinstance(value, list | XmlRecord | XmlText):
         return value if isinstance(value, list) else [value]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..call import LOG
-from ..environment import world
+from ..environment import environment
 from ..files import File, file_label
 from ..tool import Tool
 from ..toolset import Toolset
@@ -63,7 +63,7 @@ def _faraday_handler(tool: Tool) -> FaradayHandler:
 
 def _saved(file: File) -> str:
     """Faraday takes only text, but its code reads `agent_outputs`, and its user is given that."""
-    config, own = sys.modules.get("faraday.config"), world().variable("TOOLC_FILES")
+    config, own = sys.modules.get("faraday.config"), environment().variable("TOOLC_FILES")
     workspace = Path((config and config.get_workspace_source_root()) or ".")
     try:
         path = save_file(file, Path(own) if own else workspace / "agent_outputs")

@@ -10,23 +10,23 @@ from .bodies import (
     unless_empty,
     with_extra_fields,
 )
-from .clients import AsyncLoan, SyncLoan
+from .clients import AsyncServiceClient, SyncServiceClient
 from .display import show_reply
 from .links import linked
 from .pagination import fetch_pages
 from .parameters import Styled, json_text, segment, segments
 from .requests import fetch, fetch_each, poll_until, send
-from .secrets import concealed, kept_home, with_secrets
+from .secrets import concealed, same_origin_only, with_secrets
 from .services import Request, Service
 from .xml_data import write_xml
 
 __all__ = [
-    "AsyncLoan",
+    "AsyncServiceClient",
     "Part",
     "Request",
     "Service",
     "Styled",
-    "SyncLoan",
+    "SyncServiceClient",
     "concealed",
     "fetch",
     "fetch_each",
@@ -36,9 +36,9 @@ __all__ = [
     "joined_within",
     "json_lines",
     "json_text",
-    "kept_home",
     "linked",
     "poll_until",
+    "same_origin_only",
     "segment",
     "segments",
     "send",

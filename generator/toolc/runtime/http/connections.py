@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Protocol
 import httpx
 
 from ..call import CURRENT_CALL
-from ..environment import Network, world
+from ..environment import Network, environment
 from ..errors import ToolError
 from .responses import Reply, read_reply
 
@@ -115,7 +115,7 @@ class Client:
         self, request: httpx.Request, max_bytes: int, progress: Progress, identified: bool
     ) -> Reply:
         """Only an `identified` request presents the client certificate."""
-        network = world().network
+        network = environment().network
         if network.transport is not None:
             return await _exchange(network.transport, request, max_bytes, progress)
         if time.monotonic() - self._swept > _IDLE_SECONDS:
@@ -198,12 +198,12 @@ async def _exchange(
     return await read_reply(response, request.url, cap)
 
 
-def scrub_log(record: logging.LogRecord) -> bool:
+def redact_log(record: logging.LogRecord) -> bool:
     if call := CURRENT_CALL.get(None):
-        record.msg, record.args = call.secrets.scrub(record.getMessage()), ()
+        record.msg, record.args = call.secrets.redact_text(record.getMessage()), ()
     return True
 
 
 # These log a reply's headers, where a server may repeat a key.
 for _logger in ("httpcore.http11", "httpcore.proxy", "httpx"):
-    logging.getLogger(_logger).addFilter(scrub_log)
+    logging.getLogger(_logger).addFilter(redact_log)

@@ -10,11 +10,11 @@ from typing import Any, Unpack
 
 import httpx
 
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
 from ..functions.outgoing import text_to_send
 from ..scalars import brief
-from ..string_types import unblanked
+from ..string_types import unredacted
 from .connections import origin_of
 from .retries import holds_secret
 from .services import Request, RequestOptions, Service
@@ -26,7 +26,7 @@ def linked(service: Service, method: str, link: Any, **options: Unpack[RequestOp
     if not isinstance(link, str) or not link.strip():
         raise ToolError(f"The URL to call is {'missing' if link is None else brief(link)}.")
     try:
-        url = home.join(text_to_send(unblanked(link)).strip())
+        url = home.join(text_to_send(unredacted(link)).strip())
     except (httpx.InvalidURL, ValueError):
         raise ToolError(f"{brief(link)} is not a valid URL.") from None
     guard = _Guard(service)
@@ -61,7 +61,7 @@ class _Guard:
         return all("*" in name for name in names)
 
     async def check(self, request: httpx.Request) -> None:
-        if not self.is_wildcard(request.url) or world().network.transport is not None:
+        if not self.is_wildcard(request.url) or environment().network.transport is not None:
             return
         host = request.url.raw_host.decode()
         # Behind a proxy, the name may be one that only the proxy can look up.

@@ -67,14 +67,16 @@ class Reply:
     def text(self) -> str | None:
         """The body as text, or None if it is binary."""
         text = self._raw_text
-        return text and current_call().secrets.blanked(text)
+        return text and current_call().secrets.redact(text)
 
     @cached_property
     def data(self) -> Any:
         text, secrets = self._raw_text, current_call().secrets
         if text is None:
             return File(
-                secrets.scrub(self._file_name()), self.body, secrets.scrub(self.content_type)
+                secrets.redact_text(self._file_name()),
+                self.body,
+                secrets.redact_text(self.content_type),
             )
         if not text.strip():
             return None
@@ -88,7 +90,7 @@ class Reply:
                     " text, the spec needs `reply: {format: text}`."
                 ) from None
         else:
-            data = secrets.blanked(data) if secrets.may_be_in(text) else data
+            data = secrets.redact(data) if secrets.may_be_in(text) else data
             has_label = self.content_type and "octet-stream" not in self.content_type
             if self.kind != "text" or not (data is None or has_label):
                 return data

@@ -11,9 +11,9 @@ from urllib.parse import unquote_plus
 import httpx
 
 from ..call import LOG, current_call
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
-from ..gate import Fate, Write
+from ..gate import Write, WriteOutcome
 from ..scalars import shorten
 from .body_stream import Body, body_of, body_parts, request_with
 from .connections import Origin, origin_of, shared_client
@@ -88,7 +88,7 @@ class Delivery:
 
     @property
     def may_go_again(self) -> bool:
-        return self.repeatable or self.write.fate == "refused"
+        return self.repeatable or self.write.outcome == "refused"
 
     def aside(self, shared_headers: Collection[str] = ()) -> "Delivery":
         """Return the delivery of a sign-in that this one needs, within the same deadline."""
@@ -96,7 +96,7 @@ class Delivery:
 
     def refuse(self) -> None:
         """Record that the server turned the write down, whatever its status said."""
-        self.write.fate = "unknown" if self.doubted or 302 in self.hops else "refused"
+        self.write.outcome = "unknown" if self.doubted or 302 in self.hops else "refused"
 
     async def deliver(self, message: Message) -> Reply:
         """Send, and again while that is safe and there is time. Raises `httpx.TransportError`."""
@@ -106,10 +106,10 @@ class Delivery:
             if self.guard:
                 await self.guard(request)
             is_home = origin_of(request.url) == home
-            for jar in message.jars * is_home:
+            for jar in message.jars if is_home else ():
                 jar.add_to(request)
             reply = await self._retried(request, is_home)
-            for jar in message.jars * is_home:
+            for jar in message.jars if is_home else ():
                 jar.take_from(reply)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return reply
@@ -122,7 +122,7 @@ class Delivery:
         attempt = 0
         while True:
             attempt += 1
-            pause = _FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * (1 + world().random()) / 2
+            pause = _FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * (1 + environment().random()) / 2
             progress = _Attempt(self)
             try:
                 client = await shared_client()
@@ -136,15 +136,15 @@ class Delivery:
                 if reply.status not in _RETRIED_STATUSES or not self._may_retry(attempt, pause):
                     return reply
                 reason = reply.status_line
-            self.doubted |= self.write.fate == "unknown"
+            self.doubted |= self.write.outcome == "unknown"
             LOG.info("Retrying %s in %.1f s after %s", request.url.host, pause, reason)
-            await world().sleep(pause)
+            await environment().sleep(pause)
 
     def _may_retry(self, attempt: int, pause: float, was_sent: bool = True) -> bool:
         in_time = asyncio.get_running_loop().time() + pause < self.deadline
         return attempt < self.attempts and in_time and (self.repeatable or not was_sent)
 
-    def fate_after(self, status: int, content_type: str) -> Fate:
+    def outcome_after(self, status: int, content_type: str) -> WriteOutcome:
         is_page = "html" in content_type
         if 200 <= status < 300:
             # A page at the end of a redirect is as likely to be a form to sign in with.
@@ -163,17 +163,19 @@ class _Attempt:
 
     def __init__(self, delivery: Delivery) -> None:
         self._delivery = delivery
-        self._before = delivery.write.fate
+        self._before = delivery.write.outcome
         self.matters = bool(delivery.write.number) or not delivery.repeatable
         self.was_sent = False
 
     def sent(self, whether: bool) -> None:
         self.was_sent = whether
-        self._delivery.write.fate = "unknown" if whether else self._before
+        self._delivery.write.outcome = "unknown" if whether else self._before
 
     def answered(self, response: httpx.Response) -> None:
         content_type = response.headers.get("content-type", "").lower()
-        self._delivery.write.fate = self._delivery.fate_after(response.status_code, content_type)
+        self._delivery.write.outcome = self._delivery.outcome_after(
+            response.status_code, content_type
+        )
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -183,7 +185,8 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
             return float(text[:12])
         moment = parsedate_to_datetime(text)
         return max(
-            moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() - world().now(), 0
+            moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() - environment().now(),
+            0,
         )
     except (ValueError, OverflowError):
         return None
@@ -230,7 +233,7 @@ def _redirected(
 
 def _body_holds_secret(body: Body) -> bool:
     text = b"".join(body_parts(body)).decode(errors="replace")
-    return current_call().secrets.scrub(text, strict=True) != text
+    return current_call().secrets.redact_text(text, strict=True) != text
 
 
 def _credential_not_sent(what: str, url: httpx.URL) -> ToolError:
@@ -243,4 +246,4 @@ def _credential_not_sent(what: str, url: httpx.URL) -> ToolError:
 def holds_secret(pair: str) -> bool:
     secrets, text = current_call().secrets, unquote_plus(pair)
     # Sending a secret elsewhere is worse than leaving out a word that only looks like it.
-    return secrets.scrub(text, strict=True) != text
+    return secrets.redact_text(text, strict=True) != text

@@ -1,8 +1,8 @@
 """SQL statements and their rows. A driver is imported when its database is first used."""
 
+from .execution import no_rows_yet, run_sql, show_change
 from .mysql import MysqlDatabase
 from .postgres import PostgresDatabase
-from .running import no_rows_yet, run_sql, show_change
 from .sqlite import SqliteDatabase
 from .statements import (
     Bound,

@@ -10,7 +10,7 @@ from typing import ClassVar
 from urllib.parse import unquote
 
 from ..call import DEFAULT_TIMEOUT, current_call
-from ..environment import world
+from ..environment import environment
 from ..errors import ToolError
 from ..secrets import Secret
 from ..store.budgets import Limits
@@ -59,7 +59,7 @@ class SqlDatabase(ABC):
 
     def target(self) -> str:
         """Say which database this is, in a form that is the same for all of its logins."""
-        if world().database:
+        if environment().database:
             # A test stands in for the database, and may have neither an address nor a driver.
             return self.name
         self.check_ready()
@@ -70,12 +70,12 @@ class SqlDatabase(ABC):
 
     def located(self) -> str:
         if isinstance(self.address, Path):
-            return world().variable(self.variable) or str(self.address)
+            return environment().variable(self.variable) or str(self.address)
         address, secrets = self.address.find(), current_call().secrets
         if not address:
             raise ToolError(f"The database `{self.name}` has no address: set {self.address}.")
         for secret in _secrets_in(address):
-            secrets.hide(secret)
+            secrets.add(secret)
         return address
 
     def identity(self) -> list[str]:
@@ -84,7 +84,7 @@ class SqlDatabase(ABC):
     def check_ready(self) -> None:
         self.located()
         module, requirement = self.driver
-        if module not in _INSTALLED and world().database is None:
+        if module not in _INSTALLED and environment().database is None:
             if importlib.util.find_spec(module) is None:
                 raise ToolError(f"`{self.name}` needs a driver: pip install '{requirement}'.")
             _INSTALLED.add(module)

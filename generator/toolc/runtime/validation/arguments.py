@@ -36,14 +36,14 @@ def checked_arguments(
 
 
 def check_value(
-    value: Any, schema: Schema, *, strict: bool = False, mend: bool = True, quick: bool = False
+    value: Any, schema: Schema, *, strict: bool = False, coerce: bool = True, quick: bool = False
 ) -> tuple[Any, list[Fault]]:
-    """Return the value, coerced if `mend` is set, with the path and the reason of each fault."""
+    """Return the value, coerced if `fix` is set, with the path and the reason of each fault."""
     checker = Checker(schema, _QUICK_STEPS if quick else _MAX_STEPS)
     coercion = Coercion(checker, strict)
     value = coercion.as_json(value)
     try:
-        if mend:
+        if coerce:
             value = coercion.coerced(value, schema, expects_text=strict)
         return value, FaultWriter(checker).faults(checker.errors(value, schema))
     except RecursionError:

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, unquote_to_bytes
 
-from ...environment import world
+from ...environment import environment
 from ...errors import ToolError
 from ...secrets import Secret
 from ...threads import in_thread
-from ..auth_scheme import Passage, Scheme
+from ..auth_scheme import AuthChain, Scheme
 from ..body_stream import body_parts
-from ..connections import scrub_log
+from ..connections import redact_log
 from ..responses import Reply
 from ..retries import Message
 
 _HOST = re.compile(r"(?:^|\.)([a-z0-9-]+)\.([a-z]{2}(?:-[a-z]+)+-\d+)\.amazonaws\.com(?:\.cn)?$")
 
 # It logs what it signs, and with that the session's token.
-logging.getLogger("botocore.auth").addFilter(scrub_log)
+logging.getLogger("botocore.auth").addFilter(redact_log)
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class AwsSignature(Scheme):
     def secrets(self) -> Sequence[Secret]:
         return [*filter(None, (self.access_key_id, self.secret_access_key, self.session_token))]
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
-        if world().signs_in:
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
+        if environment().signs_in:
             # Loading the library and hashing a body both take too long for the event loop.
-            await in_thread("signing", 2, lambda: self._sign(message, passage.service.name))
-        return await passage.onward(message)
+            await in_thread("signing", 2, lambda: self._sign(message, chain.service.name))
+        return await chain.send_next(message)
 
     def _sign(self, message: Message, name: str) -> None:
         try:

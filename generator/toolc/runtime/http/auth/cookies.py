@@ -7,7 +7,7 @@ import httpx
 
 from ...call import current_call
 from ...gate import Gate
-from ..auth_scheme import Passage, Scheme
+from ..auth_scheme import AuthChain, Scheme
 from ..responses import Reply
 from ..retries import Message
 
@@ -46,6 +46,6 @@ class CallCookies(Scheme):
         # A call's gate lives as long as the call does.
         self._stores: MutableMapping[Gate, CookieStore] = WeakKeyDictionary()
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
         message.jars += (self._stores.setdefault(current_call().gate, CookieStore()),)
-        return await passage.onward(message)
+        return await chain.send_next(message)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import httpx
 
 from ...call import current_call
-from ...environment import world
+from ...environment import environment
 from ...errors import ToolError
 from ...secrets import Secret
 from ...threads import in_thread
-from ..auth_scheme import Passage, Scheme
+from ..auth_scheme import AuthChain, Scheme
 from ..responses import Reply
 from ..retries import Message
 from .sessions import Renewable, SignedIn
@@ -31,14 +31,14 @@ class Digest(Scheme):
     def secrets(self) -> Sequence[Secret]:
         return [self.secret]
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
         user, _, password = self.secret.read().partition(":")
-        current_call().secrets.hide_login(user, password)
+        current_call().secrets.add_login(user, password)
         try:
             # Calls that shared a nonce could reach the server out of the order of their counts.
-            return await _driven(httpx.DigestAuth(user, password), message, passage)
+            return await _driven(httpx.DigestAuth(user, password), message, chain)
         except (KeyError, ValueError, NotImplementedError):
-            name = passage.service.name
+            name = chain.service.name
             raise ToolError(f"`{name}` asks for a kind of Digest that is not supported.") from None
 
 
@@ -49,21 +49,21 @@ class OwnAuth(Renewable):
     make: Callable[[], object]
     is_last = True
 
-    async def sign_in(self, passage: Passage) -> SignedIn:
+    async def sign_in(self, chain: AuthChain) -> SignedIn:
         auth = await in_thread("signing", 2, self.make)
         if not isinstance(auth, httpx.Auth):
-            name = passage.service.name
+            name = chain.service.name
             raise ToolError(f"The `auth` function of `{name}` did not return an `httpx.Auth`.")
         return SignedIn(held=auth)
 
-    async def send(self, message: Message, passage: Passage) -> Reply:
-        return await _driven((await self.session(passage)).held, message, passage)
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
+        return await _driven((await self.session(chain)).held, message, chain)
 
 
-async def _driven(auth: httpx.Auth, message: Message, passage: Passage) -> Reply:
-    if not world().signs_in:
-        return await passage.onward(message)
-    original, reply, name = message.to_httpx(), None, passage.service.name
+async def _driven(auth: httpx.Auth, message: Message, chain: AuthChain) -> Reply:
+    if not environment().signs_in:
+        return await chain.send_next(message)
+    original, reply, name = message.to_httpx(), None, chain.service.name
     plain = {*original.headers.values(), *original.url.params.values()}
     async with aclosing(auth.async_auth_flow(original)) as flow:
         with suppress(StopAsyncIteration):
@@ -72,16 +72,16 @@ async def _driven(auth: httpx.Auth, message: Message, passage: Passage) -> Reply
                 _hide_additions(request, plain)
                 sent = await _as_message(request)
                 if request is original or _route(request) == _route(original):
-                    answer = reply = await passage.onward(replace(sent, jars=message.jars))
+                    answer = reply = await chain.send_next(replace(sent, jars=message.jars))
                 else:
                     # Nothing says that it is safe to repeat.
-                    aside = replace(passage.delivery.aside(), repeatable=False)
+                    aside = replace(chain.delivery.aside(), repeatable=False)
                     answer = await aside.deliver(sent)
                 request = await flow.asend(_as_response(answer, request))
             raise ToolError(f"The sign-in to `{name}` did not end after {_MAX_REQUESTS} requests.")
     if reply is None:
-        if not passage.delivery.repeatable:
-            passage.delivery.write.fate = "unknown"
+        if not chain.delivery.repeatable:
+            chain.delivery.write.outcome = "unknown"
         raise ToolError(f"The `auth` of `{name}` did not pass on the request that it was given.")
     return reply
 
@@ -93,11 +93,11 @@ def _route(request: httpx.Request) -> tuple[str, httpx.URL]:
 def _hide_additions(request: httpx.Request, plain: set[str]) -> None:
     secrets = current_call().secrets
     if (value := request.headers.get("authorization", "")) not in plain:
-        secrets.hide(value.split(" ", 1)[-1])
+        secrets.add(value.split(" ", 1)[-1])
     headers = [it for name, it in request.headers.items() if name not in ("host", "content-type")]
     for value in {*headers, *request.url.params.values()} - plain:
         if len(value) >= _CREDENTIAL_CHARS:
-            secrets.hide(value)
+            secrets.add(value)
 
 
 async def _as_message(request: httpx.Request) -> Message:

@@ -1,1 +1,0 @@
-"""The work of the commands that do more than build."""

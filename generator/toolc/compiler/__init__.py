@@ -1,0 +1,1 @@
+"""Check specs and operations, and compile them to the IR."""

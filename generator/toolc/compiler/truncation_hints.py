@@ -1,0 +1,60 @@
+"""The hint that tells a model which arguments reach the rest of a truncated result."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from toolc.ir import Argument, Tool
+from toolc.printer import snake_case
+from toolc.runtime.call import DEFAULT_MAX_CHARS
+
+_SIZE = re.compile(
+    r"(page_?)?(limit|size|count)|per_?page|\w+_per_page|page_?len(gth)?|top|first|take|rows"
+    r"|(max|num)_?(results|items|records|keys|rows|count|entries|page_size)"
+)
+_POSITION = re.compile(
+    r"page(_?(number|num|no|index))?|offset|(item_)*skip|start(_?(at|index))?|(\w+_)?(cursor|marker)"
+    r"|(next|page|pagination|continuation|next_page|skip)_?token|start(ing)?_after"
+)
+_FIELDS = re.compile(r"fields|select|columns|projection|(field|read)_mask")
+_SEARCH = re.compile(r"q|query|search(_\w+)?|filter|keywords?|jql")
+# These change how a result looks, and not how much it holds.
+_NO_FILTER = re.compile(
+    r"(sort|order|include|expand|embed|with|show|pretty|if|x|accept)(_?by|_\w+)?|direction|format"
+    r"|lang(uage)?|locale|time_?zone|tz|(api_)?version|callback|alt|units?|verbose"
+)
+_MOST_NAMED = 4
+
+
+def truncation_hint(tool: Tool, continuing: Collection[str]) -> str:
+    """`continuing` are the arguments that a list already tells of by itself."""
+    # To call a tool that writes again would repeat the write.
+    if tool.writes or not tool.effects:
+        return ""
+    rest = [argument for argument in tool.arguments if argument.name not in continuing]
+
+    def take(pattern: re.Pattern[str]) -> list[Argument]:
+        found = [argument for argument in rest if pattern.fullmatch(snake_case(argument.name))]
+        rest[:] = [argument for argument in rest if argument not in found]
+        return found
+
+    sizes, positions, fields, searches, _ = map(
+        take, (_SIZE, _POSITION, _FIELDS, _SEARCH, _NO_FILTER)
+    )
+    filters = [*searches, *(argument for argument in rest if not argument.required)]
+    smaller = f"ask for fewer with {_named(sizes[:1])} and " if sizes else ""
+    ways = [
+        *([f"{smaller}go on with {_named(positions[:1])}"] if positions else []),
+        *([f"narrow the call with {_named(filters)}"] if filters else []),
+        *([f"choose less with {_named(fields[:1])}"] if fields else []),
+    ]
+    # In a short result it would crowd out what it is about.
+    while ways and len(", or ".join(ways)) > (tool.max_chars or DEFAULT_MAX_CHARS) // 4:
+        ways.pop()
+    return f"[To see the rest, {', or '.join(ways)}.]" if ways else ""
+
+
+def _named(arguments: Sequence[Argument]) -> str:
+    names = [f"`{argument.name}`" for argument in arguments[:_MOST_NAMED]]
+    if len(arguments) > _MOST_NAMED:
+        names.append("another argument")
+    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,176 @@
+"""Proposes the `fields` of a reply that is large, or that holds secrets."""
+
+import re
+
+from toolc.openapi.responses import Field, Reply
+from toolc.secret_names import holds_secret, is_marked_secret, name_within
+
+# For a list's records and for a lone one: the most values to leave alone, and the most to keep.
+_IN_A_LIST, _ALONE = (12, 10), (25, 25)
+_LEVELS, _SECRET_LEVELS = 3, 5
+_MOST_SAFE_FIELDS = 50
+# What is worth most comes first.
+_TELLING = [
+    re.compile(pattern)
+    for pattern in (
+        r"id|number|key|uuid|sid|gid|slug|sha|code",
+        r"(full_|display_|file_?|user_?)?name|title|subject|login|path|email|message|text",
+        r"state|status|type|kind|amount|price|total|currency|size|errors?|conclusion|outcome",
+        r"user|author|owner|assignee|customer|labels|tags",
+        r"(updated|modified|created)(_at|_on|_time)?|date|timestamp",
+    )
+]
+_IDENTITY = rf"{_TELLING[0].pattern}|.*name|title|subject|login"
+_PROSE = re.compile(r"body|description|content|summary|notes?|comment")
+_PAGE_ADDRESS = re.compile(r"(html|web|(browser_)?download)_url|permalink")
+_NOISE = re.compile(r"(.*_)?(urls?|uri|href|links?|self|etag|node_id|gravatar_id|avatar)")
+_LABELS = ("login", "username", "name", "title", "display_name", "full_name", "email", "id")
+# These hold a record's own values, and not another record.
+_INLINE = ("attributes", "fields", "properties", "data", "result")
+
+
+def proposed_fields(reply: Reply, paged: Field | None) -> list[str]:
+    """`paged` is the list that paging takes out of the reply. A small reply needs no fields."""
+    listing = paged or reply.records()
+    beside = [f for f in reply.children(reply.root) if listing and f.path != listing.path[:1]]
+    is_record = any(field.words in ("id", "name", "title") for field in beside) or len(beside) > 8
+    if listing is None or (not paged and (is_record or len(listing.path) > 1)):
+        return _dotted(_chosen(reply, reply.root, is_listed=False))
+    chosen = _chosen(reply, reply.item(listing), is_listed=True)
+    if paged:
+        return _dotted([path[len(paged.path) :] for path in chosen])
+    # What stands beside the list may be its count, or the way to the next page.
+    return _dotted([*chosen, *(field.path for field in beside)]) if chosen else []
+
+
+def without_secrets(reply: Reply, roots: list[Field], chosen: list[str]) -> list[str] | None:
+    """Narrow the `chosen` fields, or else all. None means that they show no secret."""
+    wanted = [tuple(path.split(".")) for path in chosen]
+    safe: list[tuple[str, ...]] = []
+    has_secret = False
+
+    def visit(field: Field, name: str, above: list[object]) -> None:
+        nonlocal has_secret
+        path = field.path
+        is_inside = (
+            not wanted or ".".join(path) in chosen or any(path[: len(w)] == w for w in wanted)
+        )
+        if not (is_inside or any(w[: len(path)] == path for w in wanted)):
+            return
+        schema = (reply.item(field) if field.kind == "array" else field).schema
+        children, first = _inside(reply, field), len(safe)
+        if path and (
+            is_marked_secret(field.schema) or (not children and holds_secret(name, schema))
+        ):
+            has_secret = True
+            return
+        had_secret, has_secret = has_secret, False
+        if len(path) < _SECRET_LEVELS and not any(
+            schema.get("properties", ()) is it for it in above
+        ):
+            for child in children:
+                visit(child, name_within(name, child.path[-1]), [*above, schema.get("properties")])
+        if is_inside and path and not has_secret:
+            safe[first:] = [path]
+        has_secret |= had_secret
+
+    for root in roots:
+        visit(Field((), root.schema), "", [])
+    # Where records hold records that hold secrets, only those nearest the top are spelt out.
+    nearest = sorted(safe, key=len)[:_MOST_SAFE_FIELDS]
+    safe = [path for path in safe if len(path) <= 2 or path in nearest]
+    return list(dict.fromkeys(_dotted(safe))) if has_secret else None
+
+
+def _dotted(paths: list[tuple[str, ...]]) -> list[str]:
+    return [".".join(path) for path in paths if len(path) == 1 or "." not in "".join(path)]
+
+
+def _chosen(reply: Reply, record: Field, is_listed: bool) -> list[tuple[str, ...]]:
+    small, most = _IN_A_LIST if is_listed else _ALONE
+    if _count(reply, record, _LEVELS, small) <= small:
+        return []
+    children = reply.children(record)
+    wrapped = _wrapped(reply, children)
+    if wrapped[1:] and not is_listed:
+        # It is about several records, and the name of each would say too little.
+        return []
+    own = [
+        inner
+        for field in children
+        for inner in ((field.words in _INLINE or [field] == wrapped) and reply.children(field))
+        or [field]
+    ]
+    # A record with no name, such as a comment, is its text.
+    is_named = any(_TELLING[1].fullmatch(field.words) for field in own)
+    ranked = [
+        (rank, index, path)
+        for index, field in enumerate(own)
+        if (rank := _rank(field, is_listed and is_named)) is not None
+        for path in _paths(reply, field, is_listed)
+    ]
+    kept = [path for *_, path in sorted(ranked)[:most]]
+    if wrapped and not is_listed:
+        # What stands beside the record may say how the request went.
+        kept += [
+            f.path for f in children if f.kind not in ("object", "array") and f.path not in kept
+        ]
+    return kept if len(kept) > 1 else []
+
+
+def _wrapped(reply: Reply, fields: list[Field]) -> list[Field]:
+    """What has no id or name of its own, such as `{ok, file}`, is about its largest records."""
+    if any(re.fullmatch(_IDENTITY, field.words) for field in fields if field.kind != "object"):
+        return []
+    sizes = [len(reply.children(field)) for field in fields]
+    most = max([*sizes, _IN_A_LIST[0]])
+    return [field for field, size in zip(fields, sizes, strict=True) if 2 * size > most]
+
+
+def _inside(reply: Reply, field: Field) -> list[Field]:
+    field = reply.item(field) if field.kind == "array" else field
+    # A value may be a record or just its name, and a name passes through any field.
+    forms = [reply.seen_through(form) for form in field.schema.get("anyOf", ())]
+    records = [form for form in forms if "properties" in form]
+    return reply.children(Field(field.path, records[0]) if len(records) == 1 else field)
+
+
+def _count(reply: Reply, field: Field, levels: int, enough: int) -> int:
+    total = 0
+    for child in _inside(reply, field) if levels else ():
+        total += _count(reply, child, levels - 1, enough)
+        if total > enough:
+            break
+    return total or 1
+
+
+def _rank(field: Field, is_listed: bool) -> int | None:
+    words, ordinary = field.words, len(_TELLING)
+    if field.schema.get("deprecated"):
+        return None
+    if _PROSE.fullmatch(words):
+        # Long texts would crowd a list's records out.
+        return ordinary + 1 if is_listed else 2
+    if _PAGE_ADDRESS.fullmatch(words):
+        return ordinary + 1 if is_listed else ordinary - 1
+    if _NOISE.fullmatch(words):
+        return None if words != "url" else ordinary + 2
+    found = (rank for rank, pattern in enumerate(_TELLING) if pattern.fullmatch(words))
+    return next(found, ordinary + (field.kind in ("boolean", "object", "array")))
+
+
+def _paths(reply: Reply, field: Field, is_listed: bool) -> list[tuple[str, ...]]:
+    """Another record inside this one is shown by its name."""
+    inside = {child.words: child for child in _inside(reply, field)}
+    is_rows = field.kind == "array" and not is_listed
+    if len(inside) <= (6 if is_rows else 1 if field.kind == "array" else 3):
+        return [field.path]
+    label = next((inside[name] for name in _LABELS if name in inside), None)
+    if label:
+        return [label.path]
+    telling = [
+        child.path
+        for child in inside.values()
+        if child.kind not in ("object", "array") and (_rank(child, is_listed) or 9) < len(_TELLING)
+    ]
+    return telling[:2] if is_listed else [field.path]

@@ -1,1 +1,0 @@
-"""Spec files: found, read, and checked against the published schema."""

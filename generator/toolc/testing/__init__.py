@@ -1,0 +1,1 @@
+"""Run the tests in specs, record new ones, and trace calls."""
