@@ -75,6 +75,8 @@ def test_the_preview_names_what_cannot_be_known_yet(build):
         ("Pay {amount} to {iban}", []),
         ("Pay {amount:,.2f} to {iban}", []),
         ("Pay {amount:.0f} to {iban}", ["amount: 1234.5"]),
+        ("Pay {amount} to {'Ann' or iban}", ['iban: "XX00"']),
+        ("Pay {default(amount, iban)}", ['iban: "XX00"']),
         ("Pay {amount} to {iban[:2]}", ['iban: "XX00"']),
         ("Pay a {'large' if amount > 9 else 'small'} sum", ["amount: 1234.5", 'iban: "XX00"']),
     ],
@@ -160,3 +162,43 @@ def test_one_users_context_reaches_no_draft_of_another(build, server, ann):
     with package.context(**ann):
         assert not package.drafts.approve_sync(draft.draft_id).is_error
     assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_refused"),
+    [("n > 1", "n > 2", True), ("n > 1", "not n > 1", False), ("n == 1", "n == 2", False), ("n != 1", "n != 2", True)],
+)  # fmt: skip
+def test_only_conditions_that_exclude_each_other_make_a_later_read_safe(
+    errors, first, second, is_refused
+):
+    steps = (
+        f"{{if: {first}, {CLOSE[1:]}, {{if: {second}, {READ[1:]},"
+        f' {{if: {second}, request: {{service: api, post: /pay, json: "{{account.due}}"}}}}'
+    )
+    assert (
+        bool(errors(f"args: {{n: {{type: integer}}}}\nsteps: [{steps}]", service="")) == is_refused
+    )
+
+
+def test_the_preview_names_an_amount_that_the_first_write_gives(build):
+    pay = '{request: {service: api, post: "/pay/{closed.id}", json: "{closed.fee}"}}'
+    preview = call(build(f"steps: [{CLOSE}, {pay}]", service=""), "t").preview
+    assert preview.endswith("is done: closed.fee")
+
+
+@pytest.mark.parametrize("write", ['request: {service: api, post: "/pay/{item.n}"}', 'call: pay, with: {n: "{item.n}"}'])  # fmt: skip
+def test_a_field_of_an_item_that_no_write_reads_may_change(build, server, write):
+    package = build(f"steps: [{READ}, {{each: account, {write}}}]", PAYING, service="")
+    for now, count in (([{"n": 1, "seen": 5}, {"n": 2}], 2), ([{"n": 1, "seen": 1}, {"n": 3}], 0)):
+        server.script({"json": [{"n": 1, "seen": 1}, {"n": 2}]})
+        draft = call(package, "t")
+        server.script({"json": now})
+        package.drafts.approve_sync(draft.draft_id)
+        assert len(writes(server)) == count
+
+
+def test_a_get_whose_enum_can_delete_waits_for_approval(build, server):
+    tool = (
+        'args: {action: {enum: [show, delete]}}\nrequest: {service: api, get: "/users/7/{action}"}'
+    )
+    assert call(build(tool, service=""), "t", {"action": "delete"}).draft_id and not server.seen

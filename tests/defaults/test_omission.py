@@ -21,7 +21,7 @@ DERIVED = {
     "note": ("hi", {"note": "hi", "trim(note)": "hi"}),
     "price": (3, {"price * 100": 300, "-price": -3, "text(price)": "3", "round(price / 2)": 2}),
     "tags": (["a"], {"join(tags)": "a", "[upper(t) for t in tags]": ["A"], "len(tags)": 1, "sorted(tags)": ["a"], "{t: 1 for t in tags}": {"a": 1}, "json_text(tags)": '["a"]'}),
-    "flag": (False, {"not flag": True, "flag": False}),
+    "flag": (False, {"not flag": True, "flag": False, "'closed' if flag else 'open'": "open"}),
     "place": ({"city": "Ulm"}, {"place.city": "Ulm", "upper(place.city)": "ULM"}),
 }  # fmt: skip
 # Ways to put an expression into the field `x` of a body.
@@ -106,3 +106,15 @@ def test_an_argument_without_its_braces_is_an_error(errors):
         "args: {title: {type: string}}\nrequest: {service: api, post: /t, json: {t: title}}"
     )
     assert found == ["Without braces, `title` is sent as that very text."]
+
+
+def test_an_omitted_argument_stays_omitted_in_a_called_tools_data(build, server):
+    others = """
+        fields:
+          hidden: true
+          args: {tags: {type: array, items: {type: string}, optional: true}}
+          data: {joined: "{join(tags)}", upper: "{[upper(t) for t in tags]}", kept: 1}
+    """
+    steps = '{call: fields, with: {tags: "{tags}"}, as: f}, {request: {service: api, patch: /t, json: "{f}"}}'
+    call(build(f"{ARGS}steps: [{steps}]", others), "t")
+    assert server.seen[0].json == {"kept": 1}

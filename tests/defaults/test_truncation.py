@@ -142,3 +142,22 @@ def test_text_that_could_not_be_decoded_goes_no_further(build, server, use):
     assert ("reply.charset" in call(package, "t").text, len(server.seen)) == (True, 1)
     server.script({"bytes": '{"name": "Meier", "town": "Köln"}'.encode("cp1252")})
     assert call(package, "t").text == "Done."
+
+
+@pytest.mark.parametrize("check", ['{each: skus, call: check, with: {id: "{item}"}}', '{call: check_all, with: {skus: "{skus}"}}'])  # fmt: skip
+def test_every_item_is_checked_before_a_write(build, server, check):
+    others = f"""
+        check: {{hidden: true, args: {{id: {{type: integer}}}}, steps: [{{require: id != 25, else: Blocked.}}], result: Fine.}}
+        check_all: {{hidden: true, {SKUS}, steps: [{{each: skus, call: check, with: {{id: "{{item}}"}}}}]}}
+    """
+    package = build(f"{SKUS}\nsteps: [{check}, {PAY % 1}]", others)
+    assert "Blocked." in call(package, "t", {"skus": list(range(30))}).text and not paid(server)
+
+
+def test_a_list_that_is_sent_to_a_read_is_whole(build, server):
+    total = '{request: {service: api, post: /total, json: "{found}", effect: read}, as: sums}'
+    package = build(f"steps: [{PAGES % ''}, {total}, {PAY % 'sums[0]'}]")
+    pages = shop(130)
+    server.script(lambda h: {"json": [len(h.seen.json)]} if h.seen.path == "/total" else pages(h))
+    call(package, "t")
+    assert paid(server) == [130]

@@ -70,6 +70,13 @@ def test_one_record_gives_one_answer_in_json_xml_and_csv(build, server):
         ["all(n.kind != 'fraud' for n in c.notes)"],
         ["not any(n.kind == 'fraud' for n in c.notes)"],
         ["{let: {s: c.status}}", "s != 'disputed'"],
+        ["{if: 1 < 2, let: {s: c.status}}", "s != 'disputed'"],
+        ["{let: {bad: \"[n for n in c.notes if n.kind == 'fraud']\"}}", "len(bad) == 0"],
+        ["not [n for n in c.notes if n.kind == 'fraud']"],
+        ["sum(1 for n in c.notes if n.kind == 'fraud') < 1"],
+        ["'fraud' not in pluck(c.notes, 'kind')"],
+        ["all(flag != 'fraud' for flag in c.flags)"],
+        ["c.status == c['status']"],
         ["{let: {ok: \"c.status != 'disputed'\"}}", "{let: {fine: ok}}", "fine"],
     ],
 )
@@ -82,7 +89,8 @@ def test_a_rule_does_not_pass_because_a_field_is_absent(build, server, steps):
 
 
 @pytest.mark.parametrize(
-    "rule", ["default(c.status, '') != 'x'", "not c.error", "c.error == null", "(c.status or '') != 'x'"]
+    "rule", ["default(c.status, '') != 'x'", "not c.error", "c.error == null", "(c.status or '') != 'x'",
+             "all(n.ok for n in default(c.notes, []))", "all(not n.error for n in [c])", "len([n for n in [c, {'a': 1}] if n.a == 1]) > 0"]
 )  # fmt: skip
 def test_a_spec_can_allow_for_absence(build, server, rule):
     server.script({"json": {}})
@@ -129,6 +137,12 @@ def test_a_lone_xml_element_is_not_guessed_at(build, server, reply, said):
         ({"text": '<f><t type="html">x</t></f>', "content_type": "application/atom+xml"}, "{response.f.t}", "x"),
         ({"text": '{"a":  1}', "content_type": "text/plain"}, "{response.a} {response}", '1 {"a":  1}'),
         ({"text": "[1, 2]", "content_type": "text/html"}, "{len(response)}", "reply.format"),
+        ({"text": "[]", "content_type": "text/html"}, "{'some' if response else 'none'}", "none"),
+        ({"text": "<a>FALSE</a>", **XML}, "{'yes' if lower(response.a) else 'no'}", "no"),
+        ({"text": '{"a": 1}\n{"a": 2}\n', "content_type": "application/x-ndjson"}, "{len(response)} rows", "2 rows"),
+        ({"text": '<?xml version="1.0"?><f><t type="html">x</t></f>', "content_type": "text/plain"}, "{response.f.t}", "x"),
+        ({"text": "id,note\n#11,a\n#12,\n#13,c\n", "content_type": "text/csv"}, "{len(response)} rows", "3 rows"),
+        ({"text": "name,phone\nAda,555 123 456\n", "content_type": "text/csv"}, "{response[0].phone}", "555 123 456"),
         ({"json": {"d": "20310304"}}, "{time(response.d)}", "2031-03-04T00:00:00Z"),
         ({"json": {"d": 20310304}}, "{date(response.d)}", "may be a date or Unix seconds"),
         ({"json": {"d": "203103040930"}}, "{time(response.d)}", "may be a date or Unix seconds"),
@@ -154,3 +168,20 @@ def test_the_default_error_text_keeps_the_status(build, server):
         "`api` answered HTTP 403 Forbidden: Blocked",
         "Refused: no",
     ]
+
+
+def test_a_schema_keeps_a_csv_column_a_string(build, server):
+    schema = "{type: array, items: {type: object, properties: {version: {type: string}}}}"
+    server.script({"text": "name,version\na,1.10\nb,2\n", "content_type": "text/csv"})
+    tool = f"request: {{service: api, get: /c, reply: {{schema: {schema}}}}}\n"
+    assert call(build(tool + 'data: "{response[1].version}"'), "t").data == "2"
+
+
+@pytest.mark.parametrize(("data", "field"), [('{status: "{response.status}"}', "c.status")])
+def test_a_field_that_a_called_tool_lacks_is_missing_too(build, server, data, field):
+    others = f"read: {{hidden: true, request: {{service: api, get: /c}}, data: {data}}}"
+    steps = (
+        f"steps: [{{call: read, as: c}}, {{require: {field} != 'x', else: No.}}]\nresult: Passed."
+    )
+    server.script({"json": {"id": 1}})
+    assert "is missing" in call(build(steps, others), "t").text

@@ -106,4 +106,4 @@ def test_a_wrong_token_field_is_not_blamed_on_the_password_alone(project, server
     login = "{auth: {login: {post: /in, token: response.token}}}"
     server.script({"json": {"access_token": "abcdefghij", "k9Xq27": "a"}})
     package = project.build(spec(project, f"steps: [{READ}]").replace("api: {}", f"api: {login}"))
-    assert call(package, "t").text.endswith("Or mend `token`: the reply has access_token.")
+    assert call(package, "t").text.endswith("Or fix `token`: the reply has access_token.")

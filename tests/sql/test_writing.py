@@ -184,7 +184,7 @@ def test_a_connection_that_the_server_ended_is_replaced(db):
 def test_a_connection_that_goes_silent_is_replaced(db, relay):
     package = db.build(TOOLS)
     assert call(package, "read").text == "4"
-    runtime_module(package, "sql.running")._PING_SECONDS = 0.3
+    runtime_module(package, "sql.execution")._PING_SECONDS = 0.3
     for attempt in (
         lambda: call(package, "read").text,
         lambda: approve(package, "move", {"amount": 1})[0],

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import click
 
 from toolc.diagnostics import Diagnostic, Problem, counted, listed
-from toolc.lint.sizes import tokens
 
 if TYPE_CHECKING:
     from toolc.loader import Node
@@ -150,7 +149,7 @@ def _refuse_errors(found: list[Diagnostic]) -> None:
 def _account(added: "Added") -> Iterator[str]:
     """Say what was written, and what is left for the user to do."""
     from toolc.lint.config import Config
-    from toolc.lint.sizes import what_to_expose
+    from toolc.lint.sizes import tokens, what_to_expose
     from toolc.settings import load_settings
 
     there = f"; {added.there_already} there already" if added.there_already else ""
@@ -213,6 +212,7 @@ def _check_is_document(root: "Node") -> None:
 
 def _list(chosen: list["Candidate"], one_by_one: bool) -> None:
     from toolc.cli.reports import echo
+    from toolc.lint.sizes import tokens
 
     by_tag: dict[str, list[tuple[Candidate, int]]] = {}
     for found in chosen:

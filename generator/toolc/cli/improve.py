@@ -18,7 +18,6 @@ from toolc.cli.model_options import (
     run_with,
 )
 from toolc.diagnostics import counted, did_you_mean
-from toolc.lint.sizes import tokens
 
 if TYPE_CHECKING:
     from toolc.evaluation.improve.rounds import Improver
@@ -121,6 +120,8 @@ def _written_tools(checked: "Checked", only: tuple[str, ...]) -> dict[str, "Node
 
 
 def _report(improver: "Improver") -> Iterator[str]:
+    from toolc.lint.sizes import tokens
+
     for name, notes in improver.notes.items():
         yield from (f"{name}: {note}" for note in dict.fromkeys(notes))
     parts = {"your": slice(improver.given), "the model's": slice(improver.given, None)}

@@ -8,7 +8,6 @@ import click
 
 from toolc.cli.common import find_tool, live_package, specs_option
 from toolc.diagnostics import counted
-from toolc.lint.sizes import tokens
 
 # Named again here so that `--help` need not import the runtime.
 _PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
@@ -27,6 +26,7 @@ def command(tools: tuple[str, ...], specs: Path | None, provider: str | None, st
     With no TOOLS, lists them all. Tokens are estimated at four bytes each.
     """
     from toolc.cli.reports import echo
+    from toolc.lint.sizes import tokens
 
     if strict and not provider:
         raise click.UsageError("--strict goes with --provider.")

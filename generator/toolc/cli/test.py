@@ -7,7 +7,6 @@ import click
 
 from toolc.cli.common import live_package, progress_bar, specs_argument
 from toolc.diagnostics import counted
-from toolc.lint.sizes import tokens
 
 if TYPE_CHECKING:
     from toolc.expressions.instrumentation import Watches
@@ -79,6 +78,7 @@ def _probe(
 
 def _show(probed: "Report") -> None:
     from toolc.cli.reports import echo, report
+    from toolc.lint.sizes import tokens
 
     report([*probed.untaken, *probed.findings], err=False)
     width = max(len(tool.tool) for tool in probed.tools)

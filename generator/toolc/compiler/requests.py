@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote_plus
 
@@ -137,8 +137,9 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
     writes = (
         _is_mutation(node["graphql"], node)
         if "graphql" in node
-        else request_writes(
-            method.upper(), target.text("url") or node.text(method), node.get("query")
+        else any(
+            request_writes(method.upper(), spelling, node.get("query"))
+            for spelling in _spellings(target.text("url") or node.text(method), scope)
         )
     )
     is_link, written = "url" in target, target.text("url") or node.text(method).partition("?")[0]
@@ -154,6 +155,14 @@ def written_request(workspace: Workspace, entry: ServiceEntry, node: Node, scope
         },
         options=_body(workspace, node, scope),
     )
+
+
+def _spellings(path: str, scope: Scope) -> Iterator[str]:
+    """Yield a path as it is written, and with each value of an enum argument in it."""
+    yield path
+    for name, argument in scope.spaces["args"].items():
+        if f"{{{name}}}" in path:
+            yield from (path.replace(f"{{{name}}}", str(it)) for it in argument.shape.values or ())
 
 
 def request_effect(entry: ServiceEntry, method: str, path: str, writes: bool) -> Effect:

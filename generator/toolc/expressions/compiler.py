@@ -28,7 +28,7 @@ from toolc.expressions.shapes import (
     record_shape,
     shape_of_value,
 )
-from toolc.expressions.usage import VALUE, Usage, field_path, usages
+from toolc.expressions.usage import VALUE, Usage, field_path, is_null, usages
 from toolc.printer import Code, Group, Text, call, flat, list_of, literal, symbols
 from toolc.runtime.scalars import in_range, read_number
 
@@ -175,7 +175,7 @@ class _Compiler:
                     node.ops,
                     strict=True,
                 )
-                return _joined([comparison(a, op, b) for (a, b), op in pairs], Binds.AND)
+                return _joined([self._compared(node, a, op, b) for (a, b), op in pairs], Binds.AND)
             case ast.BoolOp():
                 binds = Binds.AND if isinstance(node.op, ast.And) else Binds.OR
                 return _joined([self._choice(value) for value in node.values], binds)
@@ -202,6 +202,20 @@ class _Compiler:
             ast.Lambda: "To sort or pick by a field, write `by='field'`.",
         }
         raise self._outside_subset(node, help.get(type(node), ""))
+
+    def _compared(self, node: ast.expr, left: Operand, sign: ast.cmpop, right: Operand) -> Value:
+        """In a rule, two values that are both missing must not count as equal."""
+        passes_if = self._notes.usages[node].passes_if
+        passes_if_equal = isinstance(sign, ast.Eq if passes_if else ast.NotEq)
+        may_be_missing = all(
+            side.shape.nullable and isinstance(side.node, ast.Attribute | ast.Subscript | ast.Name)
+            for side in (left, right)
+        )
+        is_null_test = is_null(left.node) or is_null(right.node)
+        if passes_if is not None and passes_if_equal and may_be_missing and not is_null_test:
+            code = call("tested_against", left.code, right.code, left.name)
+            left = replace(left, value=Value(code, left.shape))
+        return comparison(left, sign, right)
 
     def _concealed(self, node: ast.expr) -> Value:
         openly = _Compiler(self._source, self._scope, self._notes, self._loop_names)
@@ -264,7 +278,7 @@ class _Compiler:
     def _checked(self, value: Value, node: ast.expr) -> Value:
         """A rule checks the fields behind a name under `let` as it would if it read them itself."""
         usage = self._notes.usages[node]
-        if value.for_usage is None or not (usage.is_tested or usage.passes_if is not None):
+        if value.for_usage is None or not usage.in_rule:
             return value
         checked = value.for_usage(replace(usage, items=None, is_printed=False))
         if len(flat(checked.code)) > MAX_EXPRESSION_CHARS * 20:
@@ -444,7 +458,18 @@ class _Compiler:
                 replace(args[0], value=first),
                 replace(args[1], value=self._choice(args[1].node)),
             ]
-        return function.compile(*args, **keywords)
+        value = function.compile(*args, **keywords)
+        if name == "pluck" and self._notes.usages[node].is_tested and _is_unchecked(args[0]):
+            code = call("tested_items", args[0].items().code, args[1].code)
+            return function.compile(replace(args[0], value=Value(code, args[0].shape)), args[1])
+        return value
+
+
+def _is_unchecked(items: Operand) -> bool:
+    """Tell whether a list comes from a reply, with no schema to say which fields its items have."""
+    return not (items.shape.item.trusted or items.value.from_arguments) and (
+        items.shape.item.required is None
+    )
 
 
 def as_literal(text: Value) -> Value:

@@ -54,6 +54,10 @@ class Part:
     guards: tuple["Part", ...] = ()
     # True for a step that hands values to code whose use of them is not known here.
     is_opaque: bool = False
+    # True for a step under `each`, whose first evaluation is then its list.
+    is_loop: bool = False
+    # True for a step that runs once for each item, itself or in a tool that it calls.
+    checks_items: bool = False
     # What the rest of the tool reads of its value.
     need: Need = field(default_factory=Need)
     feeds_write: bool = False
@@ -62,12 +66,13 @@ class Part:
         for evaluation in self.evaluations:
             yield from (found for found in evaluation.references if found.source is not self)
 
-    def sources(self) -> set["Part | str"]:
+    def sources(self, with_guards: bool = False) -> set["Part | str"]:
         """Return all that its value depends on, however indirectly."""
         found: set[Part | str] = set()
         waiting = [self]
         for part in waiting:
-            new = {reference.source for reference in part.references()} - found
+            new = {reference.source for reference in part.references()}
+            new = new.union(part.guards if with_guards else ()) - found
             found |= new
             waiting += [source for source in new if isinstance(source, Part)]
         return found
@@ -93,17 +98,30 @@ class Flow:
 
     def solve(self) -> None:
         """Work out each part's `need` and `feeds_write`, once the whole tool has been read."""
+        precedes_write = False
         for part in (self.text, *reversed(self.parts)):
-            need = Need(required=ALL) if part.is_opaque else _NEEDS.get(part.role, part.need)
-            # It runs even if nothing reads its value.
-            need = need if any(need) else SHOWN
+            # Any item may end the call, so a write that follows relies on every one of them.
+            is_check = precedes_write or (part.is_loop and not any(part.need))
+            if part.checks_items and part.role != "write" and is_check:
+                part.need = Need(required=ALL)
+            precedes_write |= part.role == "write"
             part.feeds_write |= part.role == "write"
             for guard in part.guards:
                 guard.feeds_write |= part.feeds_write
-            for reference in part.references():
-                if isinstance(source := reference.source, Part):
+            self._pass_on(part)
+
+    def _pass_on(self, part: Part) -> None:
+        need = Need(required=ALL) if part.is_opaque else _NEEDS.get(part.role, part.need)
+        # It runs even if nothing reads its value.
+        need = need if any(need) else SHOWN
+        for number, evaluation in enumerate(part.evaluations):
+            # A list that is sent to a service is used whole, however little of the reply is read.
+            is_sent = part.role == "read" and not (part.is_loop and number == 0)
+            for reference in evaluation.references:
+                if isinstance(source := reference.source, Part) and source is not part:
+                    items = ALL if is_sent and reference.items is None else reference.items
                     source.feeds_write |= part.feeds_write
-                    source.need = Need(*map(max, source.need, _passed(need, reference.items)))
+                    source.need = Need(*map(max, source.need, _passed(need, items)))
 
     @property
     def writes(self) -> list[Part]:
@@ -134,7 +152,9 @@ class Flow:
             return isinstance(source, str) or source.position < write.position
 
         for part in self.parts[write.position + (0 if repeats else 1) : last + 1]:
-            for evaluation in part.evaluations if part.feeds_write or part.role == "rule" else ():
+            # The first write's own list is compared when that write reaches the gate.
+            evaluations = part.evaluations[1:] if part is write else part.evaluations
+            for evaluation in evaluations if part.feeds_write or part.role == "rule" else ():
                 # Arguments are stored with the draft, so they cannot change.
                 steps = [it for it in evaluation.references if isinstance(it.source, Part)]
                 if steps and evaluation.code and all(map(is_known, steps)):
@@ -146,8 +166,8 @@ class Flow:
         return known
 
     def late_reads(self, write: Part) -> list[Part]:
-        """Return the reads that come after a write, and whose values a later write sends."""
-        sent = set[Part | str]().union(*(part.sources() for part in self.writes))
+        """Return the reads that come after a write, and whose values decide a later one."""
+        sent = set[Part | str]().union(*(part.sources(with_guards=True) for part in self.writes))
         return [p for p in self.parts[write.position + 1 :] if p.role == "read" and p in sent]
 
 

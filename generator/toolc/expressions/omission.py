@@ -25,7 +25,13 @@ def with_conditions(node: ast.expr, value: Value, values: Mapping[ast.expr, Valu
     operands = [values[child] for child in _operands(node) if child in values]
     if not any(operand.from_arguments for operand in operands):
         return value
-    value = replace(value, from_arguments=True)
+    # An argument that only picks a value, as in `rows[at]`, does not make it the model's own.
+    match node:
+        case ast.Subscript(owner):
+            operands = [values[owner]]
+        case ast.IfExp(_, yes, no):
+            operands = [values[yes], values[no]]
+    value = replace(value, from_arguments=any(operand.from_arguments for operand in operands))
     match node:
         case ast.Attribute(owner) | ast.Subscript(owner, ast.Constant()):
             return _field(value, values[owner]) if value.shape.nullable else value
@@ -67,6 +73,8 @@ def _field(value: Value, owner: Value) -> Value:
 
 def _condition(node: ast.expr, values: Mapping[ast.expr, Value], pick: _Pick) -> Value | None:
     match node:
+        case ast.IfExp(test, yes, no) if _spells_a_boolean(node, values):
+            return pick(values[test])
         case ast.IfExp(test, yes, no):
             if_true, if_false = pick(values[yes]), pick(values[no])
             return any_of(
@@ -82,6 +90,16 @@ def _condition(node: ast.expr, values: Mapping[ast.expr, Value], pick: _Pick) ->
             return None
     # With one operand given and another omitted, leaving the field out would lose the first.
     return all_of(pick(values[it]) for it in _operands(node) if not _is_constant(it))
+
+
+def _spells_a_boolean(node: ast.IfExp, values: Mapping[ast.expr, Value]) -> bool:
+    """`'closed' if closed else 'open'` is the argument in other words, and is omitted with it."""
+    is_boolean = values[node.test].shape.kind == "boolean"
+    is_presence_test = isinstance(node.test, ast.UnaryOp) and (
+        values[node.test.operand].shape.kind != "boolean"
+    )
+    has_two_words = all(isinstance(branch, ast.Constant) for branch in (node.body, node.orelse))
+    return is_boolean and not is_presence_test and has_two_words
 
 
 def _negated(value: Value) -> Value:

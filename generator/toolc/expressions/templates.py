@@ -9,7 +9,13 @@ from urllib.parse import quote
 
 from toolc.diagnostics import Diagnostic, Place, Problem
 from toolc.expressions.compiler import compile_expression, object_code
-from toolc.expressions.omission import all_of, as_item, to_send, without_omitted_items
+from toolc.expressions.omission import (
+    all_of,
+    as_item,
+    none_if_missing,
+    to_send,
+    without_omitted_items,
+)
 from toolc.expressions.operands import Operand
 from toolc.expressions.operators import braced
 from toolc.expressions.parser import Placeholder, Source, parse_template
@@ -111,8 +117,10 @@ class Templates:
         else:
             null = Symbol("NULL") if node.value is None else None
             return Value(literal(node.value), shape_of_value(node.value), sent_as=null)
-        if sink == "data" or (sink == "body" and value.shape.surely("record")):
+        if sink in ("data", "body") and value.shape.surely("record"):
             return value
+        if sink == "data":
+            return value if isinstance(node.value, list) else none_if_missing(value)
         return to_send(value)
 
     def fields(self, node: Node, scope: Scope) -> dict[str, Value]:
@@ -222,6 +230,8 @@ class Templates:
             # A query language's own way of escaping a quote is for the spec to know.
             is_escaped = sink == "parameter" and _REPLACES.match(part.source.text)
             is_verbatim = is_path or is_escaped or part.format == "raw"
+            if sink == "url" and not (template or is_verbatim) and _is_argument(part, scope):
+                code = call("url_start", code)
             template += "{}"
             values.append(call("Verbatim", code) if is_verbatim else code)
         return call("compose", Text(template), *values)
@@ -272,6 +282,12 @@ def _lone(placeholder: Placeholder, scope: Scope) -> Value:
     if scope.sends_text:
         operand.refuse_files()
     return operand.value
+
+
+def _is_argument(placeholder: Placeholder, scope: Scope) -> bool:
+    name = placeholder.source.text.strip().removeprefix("args.")
+    value = scope.names.get(name) or scope.spaces["args"].get(name)
+    return value is not None and value.from_arguments and not value.shape.is_composed
 
 
 def _needs_escaping(parts: list[str | Placeholder], sink: Sink) -> bool:

@@ -16,6 +16,8 @@ class Usage:
     in_rule: bool = False
     # True if the rule would pass because this part is missing.
     is_tested: bool = False
+    # True for a filter in a rule where either outcome may help the rule to pass.
+    is_two_way: bool = False
     # True if the spec provides for its being missing.
     may_be_missing: bool = False
     # True if it is printed whole, wherever the whole expression is printed.
@@ -54,17 +56,19 @@ def _children(node: ast.AST) -> Iterator[ast.expr]:
 def _operands(node: ast.expr, own: Usage, inner: Usage) -> Iterator[tuple[ast.expr, Usage]]:
     """Yield the operands that are used in some other way than `inner`."""
     test = Usage(items=1, in_rule=own.in_rule)
-    fallible = replace(own, is_tested=False, may_be_missing=True)
+    fallible = replace(own, is_tested=False, may_be_missing=True, is_printed=False)
     match node:
         case ast.UnaryOp(ast.Not(), operand):
             opposite = None if own.passes_if is None else not own.passes_if
-            yield operand, replace(test, passes_if=opposite)
+            yield operand, replace(test, passes_if=opposite, is_two_way=own.is_two_way)
         case ast.BoolOp(operator, [*others, last]):
             has_fallback = isinstance(operator, ast.Or) and (
                 own.is_tested or isinstance(last, ast.Constant | ast.List | ast.Dict)
             )
-            yield from ((other, fallible if has_fallback else own) for other in others)
-            yield last, own
+            # Only one of them is printed.
+            one = replace(own, is_printed=False)
+            yield from ((other, fallible if has_fallback else one) for other in others)
+            yield last, one
         case ast.IfExp(condition, yes, no):
             yield condition, test
             yield from ((branch, replace(own, is_printed=False)) for branch in (yes, no))
@@ -78,20 +82,32 @@ def _operands(node: ast.expr, own: Usage, inner: Usage) -> Iterator[tuple[ast.ex
             yield owner, replace(inner, items=_reach(key), may_be_missing=own.may_be_missing)
         case ast.Call(ast.Name("default"), [value, fallback]):
             yield value, fallible
-            yield fallback, own
+            yield fallback, replace(own, is_printed=False)
         case ast.Call(ast.Name("first"), [items]):
-            yield items, replace(inner, items=1)
+            yield items, replace(inner, items=1, passes_if=own.passes_if)
         case ast.Call(ast.Name("len" | "count"), [items]) if own.items is not None:
-            yield items, replace(inner, items=own.items)
+            yield items, replace(inner, items=own.items, passes_if=own.passes_if)
         case ast.Call(ast.Name("join"), [items, *_]):
             yield items, replace(inner, is_printed=own.is_printed)
-        case ast.Call(ast.Name("any" | "all"), [items]):
-            yield items, replace(inner, passes_if=own.passes_if)
+        case ast.Call(ast.Name("any" | "all" as name), [items]):
+            passes_if_empty = own.passes_if is (name == "all")
+            yield items, replace(inner, passes_if=own.passes_if, is_tested=passes_if_empty)
         case ast.Call(ast.Name("matches"), [text, *_]) if own.passes_if is False:
             yield text, replace(inner, is_tested=True)
         case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
-            yield item, replace(inner, passes_if=own.passes_if)
-            kept = replace(test, passes_if=True if own.in_rule else None)
+            is_test = own.passes_if is not None
+            yield (
+                item,
+                replace(inner, passes_if=own.passes_if, is_tested=own.is_tested and not is_test),
+            )
+            yield loops[0].iter, replace(inner, is_tested=own.is_tested or own.passes_if is False)
+            # A missing field must not hide an item from a rule that fewer items would help.
+            wants_items = own.passes_if is True and not own.is_tested
+            kept = replace(
+                test,
+                passes_if=True if own.in_rule else None,
+                is_two_way=own.in_rule and not wants_items,
+            )
             yield from ((condition, kept) for loop in loops for condition in loop.ifs)
 
 
@@ -101,6 +117,7 @@ def _compared(
     is_negative = isinstance(operator, ast.NotEq | ast.NotIn | ast.IsNot)
     is_positive = isinstance(operator, ast.Eq | ast.In | ast.Is)
     is_tested = (is_negative and own.passes_if is True) or (is_positive and own.passes_if is False)
+    is_tested |= own.is_two_way and is_positive
     for side, other in ((left, right), (right, left)):
         if any(map(is_null, getattr(other, "elts", [other]))):
             yield side, Usage(items=1, in_rule=own.in_rule, may_be_missing=True)
@@ -108,6 +125,8 @@ def _compared(
         usage = replace(inner, is_tested=is_tested)
         match side, other:
             case ast.Call(ast.Name("len" | "count")), ast.Constant(int(bound)):
+                if side is left and isinstance(operator, ast.Gt | ast.GtE):
+                    usage = replace(usage, passes_if=own.passes_if)
                 # One item past the bound settles the comparison.
                 yield side, replace(usage, items=bound + 1)
             case _:

@@ -15,7 +15,7 @@ from .drafts.records import Draft
 from .drafts.snapshots import frozen
 from .environment import configure
 from .errors import RuleError, ToolError
-from .escaping import Verbatim, escaped, escaped_parameter, joined
+from .escaping import Verbatim, escaped, escaped_parameter, joined, url_start
 from .execution import call_tool
 from .files import File
 from .functions.arithmetic import add, divide, floor_divide, multiply, remainder
@@ -119,7 +119,9 @@ from .functions.presence import (
     is_absent,
     object_of,
     required_field,
+    tested_against,
     tested_field,
+    tested_items,
     tested_value,
     typed,
     with_required_field,
@@ -315,7 +317,9 @@ __all__ = [
     "stand_in",
     "sum_of",
     "tangent_of",
+    "tested_against",
     "tested_field",
+    "tested_items",
     "tested_value",
     "text_ends_with",
     "text_from_base64",
@@ -344,6 +348,7 @@ __all__ = [
     "untagged_text",
     "upper_text",
     "url_encoded",
+    "url_start",
     "watched",
     "watched_step",
     "with_required_field",

@@ -9,6 +9,7 @@ from .drafts.snapshots import BRANCH, next_key
 from .environment import environment
 from .errors import ToolError
 from .files import file_digest, map_files
+from .layout import pick_fields
 from .scalars import brief, dump_json
 from .threads import computed
 from .truncation import SHOWN, ListLimit, Need
@@ -51,11 +52,14 @@ async def for_each(
     concurrency: int = 5,
     writes: bool = False,
     need: Need = SHOWN,
+    fields: Sequence[str] = (),
 ) -> list[Any]:
+    """`fields` are all that a write reads of an item, if that is known."""
     items, gate = within_limit(items, max_items, writes, need), current_call().gate
     if writes:
         # The gate sees only the first write, and the person approves those for all the items.
-        gate.lists.append(await computed(lambda: dump_json(map_files(items, file_digest))))
+        used = pick_fields(items, fields) if fields else items
+        gate.lists.append(await computed(lambda: dump_json(map_files(used, file_digest))))
     try:
         return await in_branches(item_names(items), lambda at: step(items[at]), concurrency, writes)
     finally:

@@ -139,7 +139,7 @@ async def test_any_reply_crosses_the_wire(halls):
         '{"a": 0.1, "b": null, "_text": 2.0}': {"a": 0.1, "b": None, "_text": 2},
         "[1, 12345678901234567890123]": {"result": [1, 12345678901234567890123]},
         "[NaN, -Infinity, 1e999999, 1e350]": {"result": ["NaN", "-Infinity", "1E+999999", 10**350]},
-        '"half \\ud83d"': {"result": "half ?"},
+        '"half \\ud83d"': {"result": "half \ufffd"},
         "false": {"result": False},
         "0": {"result": 0},
         "{}": {},

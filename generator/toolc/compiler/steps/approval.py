@@ -1,6 +1,9 @@
 """What an approval covers: the preview's arguments, and the values that later writes send."""
 
+import ast
+import re
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from toolc.compiler.steps.registry import Action
@@ -9,6 +12,9 @@ from toolc.expressions.dataflow import Flow, Part
 from toolc.ir import Block
 from toolc.loader import Node
 from toolc.printer import Code, call, dict_of, given
+
+# Such a value only points to what the first write made, which is no news to the person.
+_IDENTIFIER = re.compile(r"(?i)(id|number|key|url|href|token|sha|name|location|\])$")
 
 Actions = Mapping[Part, tuple[Node, Action]]
 
@@ -34,8 +40,13 @@ def write_coverage(out: Block, write: Part, flow: Flow, repeats: bool) -> None:
     if any(not earlier.guards and not earlier.is_opaque for earlier in flow.writes_before(write)):
         return
     known, late = flow.known_before(write, repeats), flow.late_reads(write)
-    references = (found for part in flow.parts if part.feeds_write for found in part.references())
-    names = list(dict.fromkeys(found.written for found in references if found.source in late))
+    names = []
+    for part in (part for part in flow.parts if part.feeds_write):
+        for found in part.references():
+            is_reply = found.source in flow.writes and part.role in ("write", "value")
+            if found.source in late or (is_reply and not _IDENTIFIER.search(found.written)):
+                names.append(found.written)
+    names = list(dict.fromkeys(names))
     if known or any(names):
         values = dict_of((written, ("lambda: ", code)) for written, code in known.items())
         out.add(call("cover_later_writes", values, late=given([*filter(None, names)])))
@@ -79,5 +90,41 @@ def uncovered_reads(flow: Flow, actions: Actions) -> Iterator[Diagnostic]:
 
 
 def _is_alternative(step: Part, flow: Flow) -> bool:
-    """Tell whether a step and each write before it have conditions, as in create-or-update."""
-    return all(part.guards for part in (*flow.writes_before(step), step))
+    """Tell whether a step runs only if no write before it has, as in create-or-update."""
+    return all(
+        any(_exclude_each_other(own, other) for own in step.guards for other in write.guards)
+        for write in flow.writes_before(step)
+    )
+
+
+def _exclude_each_other(first: Part, second: Part) -> bool:
+    try:
+        ours, theirs = (_facts(guard.evaluations[0].written) for guard in (first, second))
+    except (IndexError, SyntaxError):
+        return False
+    for (subject, value, holds), (other, other_value, other_holds) in product(ours, theirs):
+        is_denied = value == other_value and holds != other_holds
+        is_another_value = value and other_value and value != other_value and holds and other_holds
+        if subject == other and (is_denied or is_another_value):
+            return True
+    return False
+
+
+def _facts(condition: str) -> list[tuple[str, str, bool]]:
+    """List what a condition says: a subject, the constant that it equals if any, and whether so."""
+    facts, waiting = [], [(ast.parse(condition, mode="eval").body, True)]
+    for node, holds in waiting:
+        match node:
+            case ast.UnaryOp(ast.Not(), operand):
+                waiting.append((operand, not holds))
+            case ast.BoolOp(operator, values) if isinstance(operator, ast.And) == holds:
+                waiting += [(value, holds) for value in values]
+            case ast.Compare(left, [ast.Eq() | ast.NotEq() as sign], [right]):
+                is_equal = isinstance(sign, ast.Eq) == holds
+                if isinstance(right, ast.Constant):
+                    facts.append((ast.dump(left), ast.dump(right), is_equal))
+                else:
+                    facts.append((ast.dump(left) + ast.dump(right), "", is_equal))
+            case _:
+                facts.append((ast.dump(node), "", holds))
+    return facts

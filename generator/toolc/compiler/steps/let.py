@@ -16,7 +16,7 @@ from toolc.expressions.scope import Binds
 from toolc.expressions.usage import PASSED_ON, Usage
 from toolc.ir import Block, Effect, Step
 from toolc.loader import Node
-from toolc.printer import Group, symbols
+from toolc.printer import Code, Group, symbols
 
 _NAMES = of(
     "object",
@@ -46,7 +46,7 @@ class Let(Statement):
             values[variable] = value
             named = replace(
                 reader.scope.names[name],
-                for_usage=None if reader.terms else _for_usage(expression, scope, variable),
+                for_usage=_for_usage(expression, scope, variable, reader.condition),
                 from_arguments=value.from_arguments,
                 omitted=value.omitted,
                 null=value.null,
@@ -73,7 +73,9 @@ def _compiled(templates: Templates, node: Node, scope: Scope, usage: Usage) -> V
     return none_if_missing(value) if fails_on_null else value
 
 
-def _for_usage(node: Node, scope: Scope, variable: str) -> Callable[[Usage], Value]:
+def _for_usage(
+    node: Node, scope: Scope, variable: str, condition: Code | None
+) -> Callable[[Usage], Value]:
     # Its findings and what it reads have been recorded once already.
     apart = replace(scope, part=None, flow=Flow(), watches=None)
     plain = cache(lambda: _compiled(Templates([]), node, apart, PASSED_ON).code)
@@ -81,6 +83,10 @@ def _for_usage(node: Node, scope: Scope, variable: str) -> Callable[[Usage], Val
     @cache
     def compile_for(usage: Usage) -> Value:
         checked = _compiled(Templates([]), node, apart, usage)
-        return Value(variable) if checked.code == plain() else checked
+        if checked.code == plain():
+            return Value(variable)
+        if condition is None:
+            return checked
+        return Value(("(", checked.at_least(Binds.OR), " if (", condition, ") else None)"))
 
     return compile_for

@@ -1,6 +1,7 @@
 """Reads a tool's steps in order, each seeing the names of those before it."""
 
 import keyword
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,7 @@ from toolc.ir import Step
 from toolc.loader import Node
 from toolc.openapi import Operation
 from toolc.printer import Code, given
+from toolc.runtime.scalars import dump_json
 
 Reads = set[tuple[str, str]]
 # The space of a context value that only a called tool reads.
@@ -57,6 +59,7 @@ class StepReader:
     # The conditions around the step that is being read, and what they read.
     terms: tuple[str, ...] = ()
     guard_reads: Reads = field(default_factory=set)
+    condition: Code | None = None
     _guards: tuple[Part, ...] = ()
 
     @property
@@ -75,8 +78,9 @@ class StepReader:
             condition = self.templates.expression(node["if"], self.scope, RULE).code
         before, known, outer = self.scope.names, len(self.variables), (self.terms, self.guard_reads)
         self.terms, self.guard_reads = (*self.terms, term(node, "if")), self.guard_reads | reads
-        self._guards = (*self._guards, guard)
+        self._guards, self.condition = (*self._guards, guard), condition
         step = self._unguarded(node)
+        self.condition = None
         self._guards = self._guards[:-1]
         self.terms, self.guard_reads = outer
         # The step may not have run, so its names may be null and nothing that it required is sure.
@@ -152,6 +156,9 @@ class StepReader:
                 raise Problem("invalid-spec", "Only a read can be frozen.", node["freeze"].key)
         if action:
             self.actions[part], part.is_opaque = (node, action), action.is_opaque
+            terms = (term for effect in action.effects() for term in effect.terms)
+            part.is_loop = items is not None and isinstance(node.value["each"], str)
+            part.checks_items = items is not None or any(it.startswith("each ") for it in terms)
             if any(effect.writes for effect in action.effects()):
                 part.role = "write"
             elif not any(effect.service for effect in action.effects()):
@@ -163,6 +170,8 @@ class StepReader:
         variable = self.bind(name, shape, node["as"] if "as" in node else None, reads)
         self.latest = Value(variable, shape, source=part)
         bounds = {key: given(node.get(key)) for key in ("max_items", "concurrency")}
+        if items and part.role == "write":
+            bounds["fields"] = given(_item_fields(node))
         # Each effect of a called tool knows for itself which of that tool's context it depends on.
         own = {read for read in reads | self.guard_reads if read[0] != CALLED_CONTEXT}
         if action is None:
@@ -209,7 +218,7 @@ class StepReader:
         choices = {
             name
             for name, value in scope.spaces["args"].items()
-            if value.shape.kind == "boolean" or value.shape.values
+            if value.shape.kind == "boolean" or len(value.shape.values or ()) in (1, 2)
         }
         shown = {
             found.source
@@ -231,3 +240,10 @@ class StepReader:
             error("repeated-name", message, place, "A name is bound once. Choose another.")
         elif name in self.scope.spaces["args"] and name != "response":
             error("repeated-name", f"`{name}` is already an argument.", place, other)
+
+
+def _item_fields(step: Node) -> list[str]:
+    """Name the fields of `item` that a step reads, or none if it may read any."""
+    texts = dump_json({key: value for key, value in step.value.items() if key != "each"})
+    fields = re.findall(r"\bitem\b(?:\.(\w+))?", texts)
+    return sorted(set(fields)) if all(fields) and ".sql" not in texts.lower() else []

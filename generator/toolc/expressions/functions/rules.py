@@ -255,7 +255,26 @@ def _number(value: Operand) -> Shape:
 
 @_result_shape
 def _text(value: Operand) -> Shape:
-    return replace(TEXT, nullable=value.shape.nullable, is_composed=value.shape.is_composed)
+    return _same_text(value)
+
+
+def _same_text(text: Operand) -> Shape:
+    return replace(TEXT, nullable=text.shape.nullable, is_composed=text.shape.is_composed)
+
+
+@_result_shape
+def _lower(text: Operand) -> Shape:
+    return _same_text(text)
+
+
+@_result_shape
+def _upper(text: Operand) -> Shape:
+    return _same_text(text)
+
+
+@_result_shape
+def _trim(text: Operand) -> Shape:
+    return _same_text(text)
 
 
 @_result_shape

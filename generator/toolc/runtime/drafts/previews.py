@@ -46,7 +46,7 @@ def comparable_text(compute: Callable[[], Any]) -> str:
     """Write a value so that an approval can tell whether it has changed."""
     try:
         return dump_json(map_files(plain(compute()), file_digest))
-    except ToolError:
+    except (ToolError, TypeError, LookupError, ArithmeticError):
         # It may belong to a step or a branch that will be skipped.
         return ""
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from ..call import MAX_WORK, charge
 from ..errors import ToolError
+from ..escaping import Composed, Verbatim, composed
 from ..scalars import shorten
 from ..string_types import Untyped
 from ..validation.patterns import backtracker, matcher, needs_regex
@@ -17,6 +18,30 @@ def changed_text(value: Any, change: Callable[[str], str]) -> Any:
     return None if value is None else change(whole_text(value))
 
 
+def _changed_letters(value: Any, change: Callable[[str], str]) -> Any:
+    """Change a string's case, and keep what is known of it and of each of its parts."""
+    if isinstance(value, Composed):
+        return composed(_changed_letters(part, change) for part in value.parts)
+    text = changed_text(value, change)
+    return _of_same_kind(text, value)
+
+
+def _trimmed(value: Any, strip: Callable[[str], str], end: int) -> Any:
+    if not isinstance(value, Composed):
+        return _of_same_kind(changed_text(value, strip), value)
+    parts = list(value.parts)
+    while parts and not strip(parts[end]):
+        del parts[end]
+    if parts:
+        parts[end] = _trimmed(parts[end], strip, end)
+    return composed(parts)
+
+
+def _of_same_kind(text: Any, source: Any) -> Any:
+    kind = next((kind for kind in (Untyped, Verbatim) if isinstance(source, kind)), None)
+    return kind(text) if kind else text
+
+
 @expression_function("text", chars=None)
 def to_text(value: Any) -> Any:
     text = changed_text(value, lambda whole: whole)
@@ -25,17 +50,17 @@ def to_text(value: Any) -> Any:
 
 @expression_function("lower", chars=None)
 def lower_text(text: TextOrNull) -> TextOrNull:
-    return changed_text(text, str.lower)
+    return _changed_letters(text, str.lower)
 
 
 @expression_function("upper", chars=None)
 def upper_text(text: TextOrNull) -> TextOrNull:
-    return changed_text(text, str.upper)
+    return _changed_letters(text, str.upper)
 
 
 @expression_function("trim", chars=None)
 def trim_text(text: TextOrNull) -> TextOrNull:
-    return changed_text(text, str.strip)
+    return _trimmed(_trimmed(text, str.lstrip, 0), str.rstrip, -1)
 
 
 @expression_function("truncate", chars=None)

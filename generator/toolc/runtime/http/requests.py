@@ -84,7 +84,9 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
             reply = await _deliver_signed(request, message, delivery)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
-            reply.csv_settings = options.get("reply_csv", {})
+            settings = options.get("reply_csv", {})
+            columns = [*settings.get("text_columns", ()), *options.get("text_columns", ())]
+            reply.csv_settings = {**settings, "text_columns": columns}
             observe(reply)
             if "meta" in options:
                 headers = Headers((name, Untyped(text)) for name, text in reply.headers.items())

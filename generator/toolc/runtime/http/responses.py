@@ -120,6 +120,8 @@ class Reply:
         label = self.content_type.partition(";")[0].strip()
         if "csv" in label or "tab-separated" in label:
             return "csv"
+        if label.endswith(("ndjson", "jsonl", "jsonlines")):
+            return "ndjson"
         if label.endswith(("/json", "+json", "-json")) or "json-1" in label:
             return "json"
         return "xml" if label.endswith(("/xml", "+xml")) and "html" not in label else "text"
@@ -130,13 +132,16 @@ class Reply:
         start = "" if self.format else (self._raw_text or "")[:200].lstrip()
         if start[:1] in ("{", "["):
             return "json"
-        return "xml" if start.startswith("<?xml") and "html" not in start.lower() else "text"
+        is_page = re.search("(?i)<(!doctype )?html", start)
+        return "xml" if start.startswith("<?xml") and not is_page else "text"
 
     def _parsed(self, text: str, kind: str) -> Any:
         if kind == "xml":
             # XML names its own encoding, which holds unless the server's label names one too.
             is_labelled = self.charset or "charset=" in self.content_type
             return read_xml(text if is_labelled else self.body, self.lists)
+        if kind == "ndjson":
+            return [load_json(line) for line in text.split("\n") if line.strip()]
         if kind == "csv":
             return read_csv_reply(text, self.csv_settings)
         return load_json(text) if kind == "json" else None
@@ -222,9 +227,6 @@ def page_text(page: str) -> str:
     from ..functions.html_text import plain_text
 
     return plain_text(page)
-
-
-# The `reply` settings of the request that is under way.
 
 
 def read_csv_reply(text: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -54,6 +54,8 @@ class RequestOptions(TypedDict, total=False):
     reply_lists: Collection[str]
     # The fields of `CsvSettings`.
     reply_csv: Mapping[str, Any]
+    # The columns of a CSV reply that its schema says are strings.
+    text_columns: Collection[str]
     # Overrides what the method implies.
     writes: bool
 

@@ -162,6 +162,12 @@ def _file_reply(reply: Node) -> Shape:
     return FILE
 
 
+def _text_columns(reply: Shape) -> list[str]:
+    """Name the fields that stay strings if the reply turns out to be CSV."""
+    fields = reply.item.fields if reply.kind == "list" else {}
+    return [name for name, shape in fields.items() if shape().kind == "text"]
+
+
 def _shown_statuses(request: Request, node: Node, is_documented: bool) -> tuple[str, ...]:
     """To a conditional read, 304 is the very answer that was asked for."""
     allowed = [str(status.value).lower() for status in node["allow"]]
@@ -221,6 +227,8 @@ class Fetch(Action):
                     written.value["meta"], _META, written["meta"], set(), is_value=False
                 )
                 reader.scope.used.add(("", meta))
+        if "schema" in written["reply"] and (columns := _text_columns(shape)):
+            request = replace(request, options={**request.options, "text_columns": given(columns)})
         if "paginate" in written and "poll" in written:
             message = "A request cannot have both `paginate` and `poll`."
             raise Problem("invalid-spec", message, written["poll"].key, "Make two steps of it.")
@@ -257,7 +265,8 @@ class Fetch(Action):
         with out.block(f"def {function}(item: ", Symbol("Any"), ") -> ", Symbol("Request")):
             out.add("return ", self._request(out, need))
         out.blank()
-        return call("fetch_each", items, function, **bounds)
+        # An approval compares the requests themselves, so it needs nothing else of the items.
+        return call("fetch_each", items, function, **{**bounds, "fields": None})
 
     def as_result(self, out: Block, fields: Code | None) -> Code | None:
         if self.repeating:
