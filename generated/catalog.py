@@ -3,6 +3,7 @@
 
 CATALOG = r"""
 {
+  "version": 2,
   "name": "toolc-example",
   "context": {
     "user_id": {
@@ -12,6 +13,13 @@ CATALOG = r"""
     }
   },
   "read_context": ["user_id"],
+  "tables": {
+    "shipping": "5 entries (3fb54f7788a7)",
+    "vat": "{\"DE\":0.19,\"FR\":0.20,\"NO\":0.25,\"GB\":0.20}",
+    "atomic_masses": "{\"H\":1.008,\"C\":12.011,\"N\":14.007,\"O\":15.999,\"Na\":22.990,\"P\":30.974,\"S\":32.06,\"Cl\":35.45,\"K\":39.098,\"Ca\":40.078}",
+    "lamps": "{\"arc\":{\"socket\":\"E27\",\"max_watts\":12,\"dimmer\":true},\"nook\":{\"socket\":\"E14\",\"max_watts\":5,\"dimmer\":false}}",
+    "bulbs": "{\"globe\":{\"socket\":\"E27\",\"watts\":9,\"dimmable\":true},\"candle\":{\"socket\":\"E14\",\"watts\":4,\"dimmable\":false},\"flood\":{\"socket\":\"E27\",\"watts\":15,\"dimmable\":false}}"
+  },
   "services": {
     "fx": {
       "credentials": "api_key (env FX_KEY) {\"env\":\"FX_KEY\",\"query\":\"access_key\"} or none"
@@ -51,7 +59,7 @@ CATALOG = r"""
       },
       "questions": ["How much is 10 dollars in euros?", "What is the exchange rate for the pound?"],
       "servers": ["https://api.exchangerate.host"],
-      "effects": [{"does": "GET /convert", "service": "fx"}]
+      "effects": [{"does": "GET /convert", "service": "fx", "sends": "{\"query\":{\"amount\":\"{amount}\",\"from\":\"{from_currency}\",\"to\":\"{to_currency}\"}}"}]
     },
     "search_articles": {
       "description": "Search the help centre's articles. Use when the user asks how to install, clean, repair or return a product. Do NOT use when the question is about their own order or ticket.",
@@ -65,7 +73,7 @@ CATALOG = r"""
       },
       "questions": ["How do I stop my lamp from flickering?"],
       "servers": ["https://desk.example.com/v1"],
-      "effects": [{"does": "GET /articles", "service": "desk"}]
+      "effects": [{"does": "GET /articles", "service": "desk", "sends": "{\"with\":{\"locale\":\"en\"}}"}]
     },
     "list_my_tickets": {
       "description": "List the customer's own support tickets. Use when the user asks about a problem that they reported earlier. Do NOT use when they want to report a new problem; use create_ticket.",
@@ -79,7 +87,7 @@ CATALOG = r"""
       "questions": ["Has anyone answered my ticket?"],
       "context": ["user_id"],
       "servers": ["https://desk.example.com/v1"],
-      "effects": [{"does": "require context.user_id", "context": ["user_id"]}, {"does": "GET /tickets", "service": "desk", "context": ["user_id"]}]
+      "effects": [{"does": "require context.user_id", "context": ["user_id"]}, {"does": "GET /tickets", "service": "desk", "context": ["user_id"], "sends": "{\"with\":{\"requester\":\"{context.user_id}\"}}"}]
     },
     "create_ticket": {
       "description": "Create a support ticket for the customer. Use when the user wants a person to look into a problem. Do NOT use when a help article answers it, or they have a ticket about it already.",
@@ -98,12 +106,12 @@ CATALOG = r"""
       "servers": ["https://desk.example.com/v1"],
       "writes": ["POST"],
       "confirm": true,
-      "revision": "2:d922597368a7c8a5",
+      "revision": "3:3f87c17c4bf7f6b8",
       "limits": {
         "per_day": 10,
         "per": "user_id"
       },
-      "effects": [{"does": "require context.user_id", "context": ["user_id"]}, {"does": "GET /tickets", "service": "desk", "context": ["user_id"]}, {"does": "require len(open_tickets) < 5", "context": ["user_id"]}, {"does": "POST /tickets", "service": "desk", "writes": true, "context": ["user_id"]}]
+      "effects": [{"does": "require context.user_id", "context": ["user_id"]}, {"does": "GET /tickets", "service": "desk", "context": ["user_id"], "sends": "{\"with\":{\"requester\":\"{context.user_id}\",\"status\":\"open\"}}"}, {"does": "require len(open_tickets) < 5", "context": ["user_id"]}, {"does": "POST /tickets", "service": "desk", "writes": true, "context": ["user_id"], "sends": "{\"with\":{\"requester\":\"{context.user_id}\"}}"}]
     },
     "shipping_price": {
       "description": "Calculate the price and arrival date of shipping one parcel. Use when the user asks what delivery costs or how long it takes. Do NOT use when they ask about an order already placed; use order_status.",
@@ -117,6 +125,12 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["What does shipping 3 kg to France cost?"],
+      "tables": ["shipping"],
+      "let": {
+        "kg": "ceil(weight_kg * 2) / 2",
+        "rate": "first(row for row in tables.shipping if row.country == country and kg <= row.max_kg)",
+        "price": "rate.base_eur + rate.per_extra_kg_eur * max(kg - 2, 0)"
+      },
       "effects": [{"does": "require rate"}]
     },
     "price_with_vat": {
@@ -132,7 +146,12 @@ CATALOG = r"""
         "required": ["unit_net", "country"],
         "additionalProperties": false
       },
-      "questions": ["What do three lamps at 19.99 net cost with VAT in France?"]
+      "questions": ["What do three lamps at 19.99 net cost with VAT in France?"],
+      "tables": ["vat"],
+      "let": {
+        "net": "round(unit_net * quantity * (1 - discount_pct / 100), 2)",
+        "vat": "round(net * tables.vat[country], 2)"
+      }
     },
     "pubmed_search": {
       "description": "Search PubMed for biomedical papers, with their titles and abstracts. Use when the user wants published evidence on a disease, drug or gene. Do NOT use when the topic is not biomedical.",
@@ -147,7 +166,7 @@ CATALOG = r"""
       },
       "questions": ["Find recent papers on TP53 in liver cancer."],
       "servers": ["https://eutils.ncbi.nlm.nih.gov/entrez/eutils"],
-      "effects": [{"does": "GET /esearch.fcgi", "service": "pubmed"}, {"does": "GET /efetch.fcgi", "service": "pubmed"}]
+      "effects": [{"does": "GET /esearch.fcgi", "service": "pubmed", "sends": "{\"query\":{\"db\":\"pubmed\",\"retmax\":\"{count}\",\"retmode\":\"json\",\"term\":\"{term}\"}}"}, {"does": "GET /efetch.fcgi", "service": "pubmed", "sends": "{\"query\":{\"db\":\"pubmed\",\"id\":\"{join(found.esearchresult.idlist, ',')}\"}}"}]
     },
     "gene_diseases": {
       "description": "List the diseases most strongly associated with a human gene in Open Targets. Use when the user asks which diseases a gene is linked to. Do NOT use when they want the papers themselves; use pubmed_search.",
@@ -161,7 +180,7 @@ CATALOG = r"""
       },
       "questions": ["Which diseases are associated with the gene ENSG00000141510?"],
       "servers": ["https://api.platform.opentargets.org/api/v4"],
-      "effects": [{"does": "POST /graphql", "service": "open_targets", "terms": ["graphql query($id: String!) { target(ensemblId: $id) { approvedSymbol associatedDiseases(page: {index: 0, size: 5}) { rows { score disease { name } } } } }"]}]
+      "effects": [{"does": "POST /graphql", "service": "open_targets", "terms": ["graphql query($id: String!) { target(ensemblId: $id) { approvedSymbol associatedDiseases(page: {index: 0, size: 5}) { rows { score disease { name } } } } }"], "sends": "{\"variables\":{\"id\":\"{ensembl_id}\"}}"}]
     },
     "molar_mass": {
       "description": "Calculate the molar mass of a chemical formula. Use when the user needs a molecular weight, for example to prepare a solution. Do NOT use when only the compound's name is known, and not its formula.",
@@ -175,7 +194,8 @@ CATALOG = r"""
       },
       "questions": ["What is the molar mass of Ca(OH)2?"],
       "python": true,
-      "effects": [{"does": "python chemistry.py:formula_mass"}]
+      "tables": ["atomic_masses"],
+      "effects": [{"does": "python chemistry.py:formula_mass", "sends": "{\"with\":{\"formula\":\"{formula}\",\"masses\":\"{tables.atomic_masses}\"}}"}]
     },
     "general_web_search": {
       "description": "Search the web. Use when the answer needs current information that no other tool has. Do NOT use when biomedical papers are wanted; use pubmed_search.",
@@ -189,7 +209,7 @@ CATALOG = r"""
       },
       "servers": ["https://api.search.brave.com/res/v1"],
       "overrides": "faraday",
-      "effects": [{"does": "GET /web/search", "service": "brave"}]
+      "effects": [{"does": "GET /web/search", "service": "brave", "sends": "{\"query\":{\"count\":8,\"q\":\"{query}\"}}"}]
     },
     "order_status": {
       "description": "Get the status and contents of one of the customer's orders. Use when the user asks where their order is or what is in it. Do NOT use when they have not ordered yet; use shipping_price.",
@@ -218,6 +238,11 @@ CATALOG = r"""
         "additionalProperties": false
       },
       "questions": ["Does the flood bulb work in the arc lamp?"],
+      "tables": ["bulbs", "lamps"],
+      "let": {
+        "lamp": "tables.lamps[lamp_model]",
+        "bulb": "tables.bulbs[bulb_model]"
+      },
       "effects": [{"does": "require bulb.socket == lamp.socket"}, {"does": "require bulb.watts <= lamp.max_watts"}, {"does": "require bulb.dimmable or not lamp.dimmer"}]
     },
     "find_in_stock": {

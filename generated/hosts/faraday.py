@@ -29,7 +29,7 @@ if __package__:
     from .. import TOOLS
     from ..runtime.hosts.faraday import FaradayTools
 
-    _tools = FaradayTools(TOOLS.offered())
+    _tools = FaradayTools(TOOLS)
 else:
     _tools = _import_in_package()._tools
 

@@ -4,9 +4,10 @@
 from .. import TOOLS as _ALL_TOOLS
 from ..runtime.hosts.openai_agents import AgentsTools
 
-_tools = AgentsTools(_ALL_TOOLS.offered())
+_tools = AgentsTools(_ALL_TOOLS)
 
 TOOLS = _tools.tools
 draft_for = _tools.draft_for
+tools_for = _tools.tools_for
 
-__all__ = ["TOOLS", "draft_for"]
+__all__ = ["TOOLS", "draft_for", "tools_for"]

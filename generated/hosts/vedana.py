@@ -4,7 +4,7 @@
 from .. import TOOLS as _ALL_TOOLS
 from ..runtime.hosts.vedana import VedanaTools, Wording
 
-_tools = VedanaTools(_ALL_TOOLS.offered())
+_tools = VedanaTools(_ALL_TOOLS)
 
 TOOLS = list(_tools.by_name.values())
 with_tools = _tools.with_tools

@@ -10,6 +10,7 @@ from .drafts.snapshots import BRANCH, next_key
 from .environment import environment
 from .errors import ToolError
 from .files import file_digest, map_files
+from .layout import pick_fields
 from .scalars import brief, dump_json
 from .threads import computed
 from .truncation import SHOWN, ListLimit, Need
@@ -35,8 +36,8 @@ def within_limit(
 
 
 def item_names(items: Sequence[Any]) -> list[str]:
-    # The model is not to see a context value.
-    private = repr(current_call().context)
+    # The model is not to see a value of the context or the memory.
+    private = repr([current_call().context, current_call().memory])
     shown = [
         "" if isinstance(item, dict | list) or str(item) in private else f" ({brief(item)})"
         for item in items
@@ -52,11 +53,14 @@ async def for_each(
     concurrency: int = 5,
     writes: bool = False,
     need: Need = SHOWN,
+    fields: Sequence[str] = (),
 ) -> list[Any]:
+    """`fields` are all that a write reads of an item, if that is known."""
     items, gate = within_limit(items, max_items, writes, need), current_call().gate
     if writes:
         # The gate sees only the first write, and the person approves those for all the items.
-        gate.lists.append(await computed(lambda: dump_json(map_files(items, file_digest))))
+        used = pick_fields(items, fields) if fields else items
+        gate.lists.append(await computed(lambda: dump_json(map_files(used, file_digest))))
     try:
         return await in_branches(item_names(items), lambda at: step(items[at]), concurrency, writes)
     finally:
@@ -86,6 +90,8 @@ async def in_branches(
                 if isinstance(error, ToolError) and error is not gate.refusal:
                     error.args = (f"{names[at]}: {error}",)
                 failures.append(error)
+                if writes:
+                    gate.unfinished.add(parent)
                 # A write that is under way is not cut off, as its outcome would be lost.
                 if not writes:
                     raise

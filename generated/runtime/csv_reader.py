@@ -25,6 +25,7 @@ _DECIMAL_OR_PROSE_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])|, ")
 _PADDING = " \t\r\n\u00a0\u200b\ufeff"
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|итого):?")
 _NO_VALUE = re.compile(r"(?i)n/?a|nan|null|none|unknown|[-.?\u2013\u2014]*")
+_PHONE_NUMBER = re.compile(r"[0-9]{3}( [0-9]{3}){2,3}")
 _IP_ADDRESS = re.compile(r"((25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})(\.|\Z)){4}")
 
 
@@ -188,7 +189,8 @@ def _find_header(rows: list[CsvRow], delimiter: str, settings: CsvSettings) -> i
 
 def _is_comment(row: CsvRow) -> bool:
     """A row such as `#12,open` or `#,name` is no comment."""
-    return row.cells[0].startswith("# ") or (row.cells[0].startswith("#") and row.filled == 1)
+    is_alone = row.filled == 1 and re.match(r"#(?!\d)", row.cells[0]) is not None
+    return row.cells[0].startswith("# ") or is_alone
 
 
 def _is_title(row: CsvRow) -> bool:
@@ -203,7 +205,10 @@ def _check_line_above(
         if above.filled < header.filled or above.filled == 1:
             return
     elif len(above.cells) > 1:
-        return
+        # It is a title that a spreadsheet has padded, unless the line below it holds data.
+        numbers = list(filter(is_csv_number, header.cells))
+        if not numbers or _are_years(numbers):
+            return
     elif delimiter != "," and not settings.delimiter:
         message = f"This is a title, or the name of one column whose cells hold `{delimiter}`."
         raise CsvError(above.line, message, f'delimiter: "{delimiter}"'.replace("\t", r"\t"))
@@ -339,7 +344,7 @@ def _column_marks(
 def _decimal_marks(cells: list[str]) -> str:
     """Return the decimal marks under which every cell is a number. A leading zero makes a code."""
     filled = set(cells) - {""}
-    if all(map(_IP_ADDRESS.fullmatch, filled)):
+    if all(map(_IP_ADDRESS.fullmatch, filled)) or all(map(_PHONE_NUMBER.fullmatch, filled)):
         return ""
     return "".join(mark for mark, number in _NUMBERS.items() if all(map(number.fullmatch, filled)))
 

@@ -20,7 +20,7 @@ from .string_types import BodyText, Untyped
 _RAW_ADVICE = "If the value is meant as it is, the spec should write `:raw` in its placeholder."
 _SAFE_ANYWHERE = re.compile(r"[\w.@+-]*")
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
-_MARKUP_SIGN = re.compile(r"</[A-Za-z][\w:.-]*>|/>|<\?xml")
+_MARKUP_SIGN = re.compile(r"</[A-Za-z][\w:.-]*>|/>|<\?xml|<(?i:br|hr|p|li)>|<(?i:img) ")
 _PLAIN_TYPES = re.compile(r"|text/(plain|markdown|x-markdown)|application/octet-stream")
 
 
@@ -80,7 +80,7 @@ def escaped(text: str, media_type: str = "", is_file: bool = False) -> str:
     if "json" in media_type:
         return _Json().fill(text)
     if "xml" in media_type or "html" in media_type:
-        return _Markup().fill(text)
+        return _Markup(is_xml="html" not in media_type).fill(text)
     if "csv" in media_type or "tab-separated" in media_type:
         return _Csv(written, media_type, is_file).fill(text)
     if "urlencoded" in media_type:
@@ -89,7 +89,7 @@ def escaped(text: str, media_type: str = "", is_file: bool = False) -> str:
         return _Unknown(media_type).fill(text)
     if is_json_template(written):
         return _Json().fill(text)
-    return _Markup().fill(text) if is_markup_template(written) else text
+    return _Markup("<?xml" in written).fill(text) if is_markup_template(written) else text
 
 
 def file_from_text(text: str, media_type: str = "", may_be_url: bool = False) -> File:
@@ -113,6 +113,15 @@ def escape_for_url(text: str) -> str:
     return _Url().fill(text) if isinstance(text, Composed) else text
 
 
+def url_start(argument: str) -> str:
+    """An argument that opens a URL is either a whole address, or one segment of its path."""
+    if re.match("(?i)https?://", argument):
+        return argument
+    if argument in ("", ".", ".."):
+        raise _refusal(argument, "in the path of a URL")
+    return quote(argument, safe="")
+
+
 def escape_for_cookies(text: str) -> str:
     return _Cookies().fill(text) if isinstance(text, Composed) else text
 
@@ -124,7 +133,8 @@ def escaped_parameter(text: str) -> str:
 
 
 def csv_cell(text: str, disarm: bool = True) -> str:
-    if disarm and text.lstrip()[:1] in ("=", "+", "-", "@") and read_number(text) is None:
+    is_number = read_number(text) is not None or re.fullmatch(r"\+[\d ()./-]+", text)
+    if disarm and text.lstrip()[:1] in ("=", "+", "-", "@") and not is_number:
         # A spreadsheet would run it as a formula.
         text = f"'{text}"
     return '"' + text.replace('"', '""') + '"' if re.search('[",;|\t\r\n]', text) else text
@@ -203,8 +213,10 @@ class _Markup(_Context):
     _TOKEN = re.compile(r"<!\[CDATA\[|\]\]>|<!--|-->|</?[\w:.!?-]*|/?>|[\"']|[\w:-]+\s*=")
     _CODE_ELEMENTS = ("script", "style")
 
-    def __init__(self) -> None:
+    def __init__(self, is_xml: bool) -> None:
         super().__init__()
+        # The type of a reply that is markup already, and goes in as it is.
+        self._own_type = "xml" if is_xml else "html|xml"
         # `text`, `tag`, `cdata`, `comment`, `code`, or the quote that opened an attribute.
         self._state = "text"
         self._depth = 0
@@ -246,7 +258,7 @@ class _Markup(_Context):
         return any(re.search(signs, literal) for literal in inner.literals())
 
     def add_value(self, value: str) -> None:
-        is_page = isinstance(value, BodyText) and re.search("xml|html", value.media_type)
+        is_page = isinstance(value, BodyText) and re.search(self._own_type, value.media_type)
         if is_page and self._state == "text":
             self._written.append(value)
         else:
@@ -356,8 +368,17 @@ class _Form(_Context):
 class _Url(_Context):
     """A value that opens the URL is its base. Any other stays within its own part."""
 
+    _starts_with_value = False
+
+    def advance(self, literal: str) -> None:
+        # The author's path would become a part of the base's query or fragment.
+        is_base = len(self._written) == 1 and self._starts_with_value
+        if is_base and literal.startswith("/") and re.search("[?#]", self._written[0]):
+            raise _refusal(self._written[0], "before a path, as it has a `?` or a `#`")
+
     def escape(self, value: str) -> str:
         before = "".join(self._written)
+        self._starts_with_value |= not before
         if not before:
             return value
         if re.fullmatch(r"(\w+:)?//[^/?#]*", before):
@@ -386,6 +407,8 @@ class _Quoted(_Context):
     _quote = ""
 
     def advance(self, literal: str) -> None:
+        # A typed literal, such as OData's `guid'...'`, opens just before its value.
+        literal = re.sub(r"\w(?=[\"']$)", " ", literal)
         for letter, mark in re.findall(r"\\.|(\w?)([\"'])", literal):
             if mark == self._quote:
                 self._quote = ""

@@ -5,10 +5,11 @@ import asyncio
 import decimal
 import hashlib
 import json
+import os
 import re
 import time
 import traceback
-from collections import Counter
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, cast
@@ -27,24 +28,32 @@ from .call import (
 from .context import context_digest, context_variable, supplied_context
 from .drafts.previews import preview_text
 from .drafts.records import DraftStore
+from .drafts.review import draft_url
 from .drafts.snapshots import BRANCH, next_key
 from .environment import environment
-from .errors import ArgumentError, LimitError, RuleError, ToolError
+from .errors import ArgumentError, ChangedError, LimitError, RuleError, ToolError
 from .files import file_digest, map_files
-from .gate import Intent, Stop
+from .gate import CURRENT_STEP, Intent, Stop
 from .handler import Handler
 from .models import ALREADY_CHECKED, Args, plain
 from .monitoring import CallEvent, call_span, report_call
 from .results import Output, Result, finished, redacted_output
-from .scalars import ARITHMETIC, is_number
+from .scalars import ARITHMETIC, dump_json, is_number
 from .schemas import Schema, schema_types
+from .settings import read_setting
+from .steps import TOOL_RUN
 from .store.budgets import duration_text, spend
+from .store.memory import conversation_key, load_memory, save_memory
 from .string_types import BrokenRules
 from .threads import computed, note_size
 from .truncation import SHOWN, Need
 from .validation.arguments import check_value, checked_arguments
 from .validation.validator import OutOfSteps
 
+DEFAULT_DRAFT_SECONDS = 900
+DEFAULT_REVIEW_SECONDS = 48 * 3600
+# The calls that may write. A server waits for them before it exits.
+RUNNING_WRITERS: set["Execution"] = set()
 _OUTCOMES = ((ArgumentError, "invalid"), (RuleError, "refused"), (LimitError, "limited"))
 
 
@@ -59,10 +68,13 @@ class Package(NamedTuple):
     writes: WriteLog
     # The context values that some tool reads. The rest are secrets, or are not used.
     read_context: Sequence[str]
+    settings: Mapping[str, Any]
+    memory: Mapping[str, Schema]
 
     def session(self) -> dict[str, str]:
-        """Digest the context that is supplied now. It tells whose a draft with no owner is."""
-        digests = {name: context_digest(supplied_context(name)) for name in self.read_context}
+        """Digest the context that is supplied now. It tells whose a draft is."""
+        names = (*self.read_context, "conversation_id")
+        digests = {name: context_digest(supplied_context(name)) for name in names}
         return {name: digest for name, digest in digests.items() if digest}
 
 
@@ -75,9 +87,11 @@ class Runnable(NamedTuple):
     writes: bool
     has_data: bool
     revision: str
+    may_need_review: bool
+    settings: Sequence[str]
 
 
-class _Drafted(Stop):
+class Drafted(Stop):
     def __init__(self, result: Result) -> None:
         self.result = result
 
@@ -113,12 +127,21 @@ class Execution:
         self.error_type = "ToolError"
         self.broke_rules = False
         self.arguments: dict[str, Any] = {}
+        self.user = _text_or_none(supplied_context("user_id"))
+        # The key of the conversation's memory, if the tool uses that.
+        self.conversation = ""
+        self.is_counted = False
+        self._failure = ToolError()
         # The tools that have run and are not yet counted, as a draft counts only when approved.
         self._uncounted = [tool]
 
     async def run(self, arguments: Any, strict: bool = False) -> Result:
         token, started = CURRENT_CALL.set(self.call), time.perf_counter()
         own_token, draft_id = CURRENT_EXECUTION.set(self), None
+        # A hook or a notification may start a call inside another.
+        branch_token, step_token = BRANCH.set(""), CURRENT_STEP.set("")
+        if self.tool.writes:
+            RUNNING_WRITERS.add(self)
         with call_span(self.tool.name) as span, decimal.localcontext(ARITHMETIC):
             try:
                 result = await self._attempt(arguments, strict)
@@ -134,26 +157,111 @@ class Execution:
                 raise
             finally:
                 self.call.has_ended = True
-                if self.call.gate.has_writes:
+                RUNNING_WRITERS.discard(self)
+                if self.call.gate.writes:
                     self.tool.package.writes.wrote()
                 CURRENT_CALL.reset(token)
                 CURRENT_EXECUTION.reset(own_token)
-                seconds, draft_id = time.perf_counter() - started, draft_id or self.call.draft_id
-                event = CallEvent(self.tool.name, self.outcome, seconds, draft_id)
+                BRANCH.reset(branch_token)
+                CURRENT_STEP.reset(step_token)
+                event = self._event(time.perf_counter() - started, draft_id or self.call.draft_id)
                 report_call(event, span, self.error_type)
 
+    def _event(self, seconds: float, draft_id: str | None) -> CallEvent:
+        failure = self._failure
+        return CallEvent(
+            self.tool.name,
+            self.outcome,
+            seconds,
+            draft_id,
+            call_id=os.urandom(8).hex(),
+            user=self.user,
+            conversation=_text_or_none(supplied_context("conversation_id")),
+            step=failure.step,
+            service=failure.service,
+            status=failure.status,
+            cause=failure.cause,
+        )
+
     def needs_approval(self) -> bool:
-        forced = (environment().variable("TOOLC_DRAFT_WRITES") or "0") != "0"
-        return self.tool.confirm or (self.tool.writes and forced)
+        """Tell whether the call may stop at a draft."""
+        return self.tool.confirm or self.tool.may_need_review or self._is_forced()
+
+    def _is_forced(self) -> bool:
+        return self.tool.writes and (environment().variable("TOOLC_DRAFT_WRITES") or "0") != "0"
+
+    def review_scopes(self) -> list[str]:
+        reviews = (self.tool.package.find(name).handler().review for name in self.call.reviews)
+        return sorted({review.by for review in reviews if review})
+
+    async def load_memory(self) -> None:
+        self.conversation = conversation_key()
+        stored = await load_memory(self.tool.package.name, self.conversation)
+        self.call.memory = {name: stored.get(name) for name in self.tool.handler().memory}
 
     def context_value(self, name: str) -> Any:
         return supplied_context(name)
 
     async def at_first_write(self, write: Intent) -> None:
-        raise _Drafted(await store_draft(self, write))
+        asks_user = (self.tool.confirm and self.call.wants_confirmation) or self._is_forced()
+        if asks_user or self.call.reviews:
+            raise Drafted(await self._store_draft(write, asks_user))
+        await self.count()
+
+    async def _store_draft(self, write: Intent, asks_user: bool) -> Result:
+        tool, call = self.tool, self.call
+        id, scopes = call.draft_id or str(uuid.uuid4()), [] if asks_user else self.review_scopes()
+        usual = DEFAULT_DRAFT_SECONDS if asks_user else DEFAULT_REVIEW_SECONDS
+        seconds, preview = tool.handler().expires or usual, await computed(preview_of, self)
+        await DraftStore(tool.package.name).add(
+            id,
+            tool.name,
+            self.user,
+            seconds,
+            scopes,
+            preview=preview,
+            arguments=self.arguments,
+            context=await computed(map_files, call.context, file_digest),
+            revision=tool.revision,
+            write=fingerprint(write),
+            kept=call.kept,
+            session=tool.package.session(),
+            memory=call.memory,
+            conversation=self.conversation,
+        )
+        tool.package.writes.drafted(id, self.user, seconds)
+        if not asks_user:
+            await self.notify(id, preview)
+            return in_review_result(id, preview, scopes)
+        text = (
+            "Nothing has been done yet. The user must confirm this, and you cannot do it for them"
+            f" (draft {id}, valid for {duration_text(seconds)}):\n{preview}"
+        )
+        return Result(text, draft_id=id, preview=preview)
+
+    async def notify(self, id: str, preview: str) -> None:
+        """Call each review's `notify` tool. A failure is logged, and the draft stays in review."""
+        draft = {"id": id, "preview": preview, "owner": self.user or "", "url": draft_url(id)}
+        sent = []
+        for name in self.call.reviews:
+            review = self.tool.package.find(name).handler().review
+            if review is None or review.notify is None:
+                continue
+            try:
+                notice = (review.notify, plain(review.notify_with(draft)))
+            except ToolError as error:
+                LOG.error("The notice for draft %s cannot be made: %s", id, error)
+                continue
+            if notice not in sent:
+                sent.append(notice)
+                notification = _Notification(self.tool.package.find(review.notify), self)
+                if (await notification.run(notice[1])).is_error:
+                    LOG.error("%s failed, so nobody was told of draft %s", review.notify, id)
 
     async def count(self) -> None:
         tools, self._uncounted = self._uncounted, []
+        if self.is_counted:
+            return
         # A service's budget counts the whole call once, whichever tools in it use the service.
         services = self.tool.handler().services
         counted = services if any(tool is self.tool for tool in tools) else ()
@@ -161,7 +269,7 @@ class Execution:
         uses += [(f"tool {tool.name}", tool.handler().limits) for tool in tools]
         if limited := [(holder, limits) for holder, limits in uses if limits]:
             patience = min((s.timeout for s in services), default=DEFAULT_TIMEOUT)
-            await spend(self.tool.package.name, Counter(limited), self.call.context, patience)
+            await spend(self.tool.package.name, limited, self.call.context, patience)
 
     async def output_of(self, tool: Runnable, args: Args) -> Output:
         """Run the code of this call's tool, or of one that it calls."""
@@ -172,8 +280,18 @@ class Execution:
                 self._uncounted.append(tool)
             if self.call.gate.check is None:
                 await self.count()
-            output = await handler.run(args)
-            return Output(output) if isinstance(output, str) else output
+            marker, unfinished = object(), self.call.gate.unfinished
+            token = TOOL_RUN.set(marker)
+            if tool.writes:
+                unfinished.add(marker)
+            try:
+                returned = await handler.run(args)
+            finally:
+                TOOL_RUN.reset(token)
+            output = Output(returned) if isinstance(returned, str) else returned
+            if not isinstance(output.text, BrokenRules):
+                unfinished.discard(marker)
+            return output
 
         # What leads to a write is always read afresh.
         writes = tool.package.writes
@@ -187,18 +305,29 @@ class Execution:
             self.broke_rules = isinstance(output.text, BrokenRules)
             if output.data is not None:
                 output = await computed(redacted_output, output, self.call)
-            return Result(output.text, data=output.data, files=tuple(output.files))
-        except _Drafted as drafted:
+            if self.call.remembered and not self.broke_rules:
+                name, call = self.tool.package.name, self.call
+                await save_memory(name, self.conversation, call.memory, call.remembered)
+            own_text = output.text if self.tool.handler().has_result else None
+            files = tuple(output.files)
+            return Result(output.text, data=output.data, files=files, user_text=own_text)
+        except Drafted as drafted:
             self.outcome = "draft"
             return drafted.result
         except ToolError as error:
             self.outcome = next((n for kind, n in _OUTCOMES if isinstance(error, kind)), "error")
             self.broke_rules = isinstance(error, RuleError)
-            return Result(str(error), is_error=True)
+            self._failure = error.logged_as("a value could not be used")
+            is_own_text = self.broke_rules and not isinstance(error, ChangedError)
+            return Result(str(error), is_error=True, user_text=str(error) if is_own_text else None)
         except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
             raise
         except BaseException as error:
             self.outcome, self.error_type = "error", type(error).__name__
+            self._failure.cause, self._failure.step = (
+                self.error_type,
+                getattr(error, "toolc_step", None),
+            )
             environment().watch("crash", error)
             if isinstance(error, ModuleNotFoundError) and error.name:
                 text = f"{self.tool.name} needs the module `{error.name}`, which is not installed."
@@ -221,10 +350,17 @@ class Execution:
         self.arguments, self.args = await checked_args(self.tool, given, strict)
         call.context = {name: self._checked_context(name) for name in handler.context}
         note_size(call.context)
+        declared = self.tool.package.settings
+        call.settings = {name: read_setting(declared[name]) for name in self.tool.settings}
         for service in handler.services:
-            service.check_ready()
+            for check in service.readiness_checks():
+                check()
+        if handler.memory:
+            await self.load_memory()
         if self.needs_approval():
             call.gate.check = self.at_first_write
+            for name, value in call.settings.items():
+                call.gate.covered[f"setting {declared[name]['env']}"] = dump_json(value)
             for service in handler.services:
                 key = f"address of `{service.name}`"
                 call.gate.covered[key] = call.gate.covered.get(key, "") + service.target()
@@ -243,14 +379,39 @@ class Execution:
                     f" (through `context({name}=...)` or {context_variable(name)})."
                 )
             return plain(schema["default"])
-        # Hosts keep ids as numbers or UUIDs, whatever a spec calls them.
-        value = plain(value)
-        if is_number(value) and schema_types(schema) == ["string"]:
-            value = str(value)
-        value, faults = check_value(value, schema)
+        value, faults = check_value(_id_as_declared(plain(value), schema), schema)
         if faults:
             raise ToolError(f"The host supplied a context.{name} that does not fit its schema.")
         return value
+
+
+class _Notification(Execution):
+    """A call of a `notify` tool. Nobody confirms it, and it has the draft's own context."""
+
+    def __init__(self, tool: Runnable, about: Execution) -> None:
+        super().__init__(tool)
+        self._about = about
+
+    def needs_approval(self) -> bool:
+        return False
+
+    def context_value(self, name: str) -> Any:
+        return self._about.call.context.get(name)
+
+    async def load_memory(self) -> None:
+        self.conversation, self.call.memory = self._about.conversation, self._about.call.memory
+
+
+def in_review_result(id: str, preview: str, scopes: Sequence[str]) -> Result:
+    text = (
+        f"Nothing has been done yet. A reviewer ({', '.join(scopes)}) must approve this first, and"
+        f" neither you nor the user can do it for them (draft {id}). Do not ask again:\n{preview}"
+    )
+    return Result(text, draft_id=id, preview=preview, in_review=True)
+
+
+def _text_or_none(value: Any) -> str | None:
+    return None if value is None else str(value)
 
 
 def fingerprint(intent: Intent) -> str:
@@ -265,30 +426,6 @@ def fingerprint(intent: Intent) -> str:
 
 def preview_of(execution: Execution) -> str:
     return preview_text(execution.tool.name, plain(execution.args))
-
-
-async def store_draft(execution: Execution, write: Intent) -> Result:
-    tool, call, owner = execution.tool, execution.call, supplied_context("user_id")
-    seconds, preview = tool.handler().expires, await computed(preview_of, execution)
-    draft_id = await DraftStore(tool.package.name).add(
-        tool.name,
-        None if owner is None else str(owner),
-        seconds,
-        id=call.draft_id,
-        preview=preview,
-        arguments=execution.arguments,
-        context=await computed(map_files, call.context, file_digest),
-        revision=tool.revision,
-        write=fingerprint(write),
-        kept=call.kept,
-        session=tool.package.session() if owner is None else {},
-    )
-    tool.package.writes.drafted(draft_id, seconds)
-    text = (
-        "Nothing has been done yet. The user must confirm this, and you cannot do it for them"
-        f" (draft {draft_id}, valid for {duration_text(seconds)}):\n{preview}"
-    )
-    return Result(text, draft_id=draft_id, preview=preview)
 
 
 class _Called:
@@ -343,3 +480,18 @@ async def call_tool(
     # A text from the cache may describe a file that this call has never held.
     call.described.update(re.findall(r"binary data \([^()]*\)\.", output.text.lower()))
     return output.text if output.data is None and not data_only else output.data
+
+
+def remember(values: Mapping[str, Any]) -> None:
+    schemas = CURRENT_EXECUTION.get().tool.package.memory
+    for name, value in plain(values).items():
+        if value is not None:
+            value, faults = check_value(_id_as_declared(value, schemas[name]), schemas[name])
+            if faults:
+                raise ToolError(f"The value for memory.{name} does not fit its schema.")
+        current_call().remembered[name] = value
+
+
+def _id_as_declared(value: Any, schema: Schema) -> Any:
+    """Hosts and services keep ids as numbers or UUIDs, whatever a spec calls them."""
+    return str(value) if is_number(value) and schema_types(schema) == ["string"] else value

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from .call import DEFAULT_MAX_CHARS
+from .drafts.review import Review
 from .models import Args
 from .results import Output
 from .store.budgets import Limits
@@ -20,7 +21,9 @@ class Dependency(Protocol):
     def timeout(self) -> float: ...
     @property
     def limits(self) -> Limits | None: ...
-    def check_ready(self) -> None: ...
+    def readiness_checks(self) -> Sequence[Callable[[], object]]:
+        """Each raises `ToolError` if something is missing here. None of them sends anything."""
+
     def target(self) -> str:
         """Say where it is, without the login. A draft is carried out only there."""
 
@@ -46,7 +49,12 @@ class Handler:
     services: Sequence[Dependency] = ()
     context: Sequence[str] = ()
     limits: Limits | None = None
-    expires: int = 900
+    expires: int | None = None
+    review: Review | None = None
+    # The values of the conversation's memory that it reads or sets.
+    memory: Sequence[str] = ()
+    # False if its result is a reply as it came, and not text that the spec's author wrote.
+    has_result: bool = True
     max_chars: int = DEFAULT_MAX_CHARS
     # What a truncated result says of how to get the rest.
     advice: str = ""

@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Protocol
 
 from .call import count_action, current_call
+from .drafts.journal import journal_entry
+from .drafts.snapshots import BRANCH
 from .environment import environment
 from .errors import ToolError
 from .files import file_digest, map_files
@@ -39,10 +41,17 @@ async def run_python(
     count_action()
     # The function gets copies, so that it cannot change a table for later calls.
     call, values = current_call(), await computed(lambda: _ordinary(unredacted(plain(arguments))))
+
+    def intent() -> Intent:
+        return _intent(function.__name__, map_files(values, file_digest))
+
     write = Write(0)
     if writes:
-        await call.gate.admit(lambda: _intent(function.__name__, map_files(values, file_digest)))
+        await call.gate.admit(intent)
         write = call.gate.begin()
+    entry = journal_entry("python", write if writes else None, intent)
+    if entry.earlier is not None:
+        return entry.replay()
     observe = environment().watch("python", (function.__name__, writes))
 
     # Of a thread that starts the function and a call that gives up, only one gets this.
@@ -64,22 +73,29 @@ async def run_python(
     write.outcome = "unknown"
     try:
         with ExitStack() as stack:
+            # Its requests are numbered apart, as a resume may skip the whole function.
+            stack.callback(BRANCH.reset, BRANCH.set(entry.key or BRANCH.get()))
             values |= {k: stack.enter_context(client.open(writes)) for k, client in clients.items()}
             stack.enter_context(decimal.localcontext(decimal.Context()))
             is_async = inspect.iscoroutinefunction(function)
             result = start() if is_async else await in_thread("steps", _THREADS, run_in_thread)
             if inspect.isawaitable(result):
                 result = plain(await result)
-    except ToolError:
+    except ToolError as error:
         write.outcome = "refused"
+        error.logged_as("the Python step refused")
         raise
     finally:
+        write.has_inner_writes = any(client.has_written for client in clients.values())
         if turn.acquire(blocking=False):
             write.outcome = "unsent"
     # Its requests have their own outcomes. Here "refused" only stops it from running again.
-    write.outcome = "refused" if any(client.has_written for client in clients.values()) else "done"
+    write.outcome = "refused" if write.has_inner_writes else "done"
     note_size(result)
     result = await computed(call.secrets.redact, result)
+    # A function whose requests are the writes runs again on a resume, and those are replayed.
+    if not write.has_inner_writes:
+        entry.record(result)
     observe(result)
     return result
 

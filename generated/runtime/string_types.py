@@ -26,6 +26,9 @@ class BodyText(Untyped):
     # Set if a secret was redacted from it.
     original: str | None = None
 
+    def __bool__(self) -> bool:
+        return super().__bool__() if self.data is None else bool(self.data)
+
     @classmethod
     def of(cls, text: str, media_type: str, data: Any = None) -> Self:
         body = cls(text)

@@ -41,6 +41,11 @@ class Tool:
         return bool(self._entry.get("confirm"))
 
     @property
+    def review_scopes(self) -> tuple[str, ...]:
+        """The scopes of the reviewers whom a call may need."""
+        return tuple(sorted({review["by"] for review in self._entry.get("review", ())}))
+
+    @property
     def required_context(self) -> list[str]:
         """The context values, secrets among them, without which every call fails."""
         declared = self._package.context
@@ -48,6 +53,15 @@ class Tool:
             name for name in self._entry.get("context", ()) if "default" not in declared[name]
         ]
         return [*values, *self._entry.get("context_secrets", ())]
+
+    @property
+    def requirements_key(self) -> str:
+        """Tools with the same key need the same secrets, settings, drivers and store."""
+        entry = self._entry
+        effects = entry.get("effects", ())
+        uses = {repr([it.get(k) for k in ("service", "credentials", "secrets")]) for it in effects}
+        keys = ("settings", "servers", "confirm", "review", "limits", "memory")
+        return repr([sorted(uses), *map(entry.get, keys)])
 
     @property
     def overrides(self) -> str | None:
@@ -90,6 +104,8 @@ class Tool:
             writes=self.writes,
             has_data=self.output_schema is not None,
             revision=self._entry.get("revision", ""),
+            may_need_review="review" in self._entry,
+            settings=self._entry.get("settings", ()),
         )
 
     @cached_property

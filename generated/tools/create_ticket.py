@@ -17,6 +17,7 @@ from ..runtime.api import (
     required_field,
     set_preview,
     show,
+    step,
 )
 from ..runtime.http import fetch
 from ..services import DESK
@@ -35,38 +36,43 @@ class CreateTicketArgs(Args):
     CreateTicketArgs,
     services=[DESK],
     context=["user_id"],
-    limits=Limits(per_day=10, per="user_id"),
+    limits=Limits(per_day=10, per=["user_id"]),
 )
 async def create_ticket(args: CreateTicketArgs) -> str:
     """Create a support ticket for the customer."""
     if not from_context("user_id"):
         raise RuleError("The user must sign in first.")
-    request = DESK.request(
-        "GET",
-        "/tickets",
-        query={"requester": from_context("user_id"), "status": "open"},
-        reply_kind="list",
-    )
-    open_tickets = await fetch(request)
+    with step("open_tickets"):
+        request = DESK.request(
+            "GET",
+            "/tickets",
+            query={"requester": from_context("user_id"), "status": "open"},
+            reply_kind="list",
+        )
+        open_tickets = await fetch(request)
     if length_of(open_tickets, "open_tickets") >= 5:
         raise RuleError("The customer already has five open tickets.")
     set_preview(
-        f"Create the ticket \"{preview_value(args.subject)}\" with "
-        f"{preview_value(args.priority or 'normal')} priority: "
-        f"{preview_value(args.details or 'no details')}"
+        (
+            f"Create the ticket \"{preview_value(args.subject)}\" with "
+            f"{preview_value(args.priority or 'normal')} priority: "
+            f"{preview_value(args.details or 'no details')}"
+        ),
+        mentioned=["details", "priority"],
     )
-    request = DESK.request(
-        "POST",
-        "/tickets",
-        json=present({
-            "requester": from_context("user_id"),
-            "subject": args.subject,
-            "details": args.details,
-            "priority": args.priority,
-        }),
-        reply_kind="record",
-    )
-    ticket = await fetch(request)
+    with step("ticket", is_last_write=True):
+        request = DESK.request(
+            "POST",
+            "/tickets",
+            json=present({
+                "requester": from_context("user_id"),
+                "subject": args.subject,
+                "details": args.details,
+                "priority": args.priority,
+            }),
+            reply_kind="record",
+        )
+        ticket = await fetch(request)
     return f"Created ticket #{show(required_field(ticket, 'id', 'integer'))}."
 
 

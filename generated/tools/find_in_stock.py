@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.api import Args, Handler, Listing, as_items, get, show_as, show_inline
+from ..runtime.api import Args, Handler, Listing, as_items, get, show_as, show_inline, step
 from ..runtime.sql import Bound, Chosen, run_sql, sql_statement
 from ..services import STOCK
 
@@ -21,28 +21,29 @@ class FindInStockArgs(Args):
 @Handler(FindInStockArgs, services=[STOCK])
 async def find_in_stock(args: FindInStockArgs) -> str:
     """Find the products that are in stock, with their prices and quantities."""
-    products = await run_sql(
-        STOCK,
-        sql_statement(
-            """\
+    with step("products"):
+        products = await run_sql(
+            STOCK,
+            sql_statement(
+                """\
 select name, price, sum(quantity) as available
 from products join stock using (sku)
 where instr(lower(name), lower(:words)) and quantity > 0
 group by sku
 order by :order
 """,
-            {
-                ":words": Bound("words", args.words),
-                ":order": Chosen(
-                    "order",
-                    args.order,
-                    {"name": ["name"], "cheapest": ["price, name"]},
-                ),
-            },
-        ),
-        columns={"name": "text", "price": "number", "available": "any"},
-        max_rows=20,
-    )
+                {
+                    ":words": Bound("words", args.words),
+                    ":order": Chosen(
+                        "order",
+                        args.order,
+                        {"name": ["name"], "cheapest": ["price, name"]},
+                    ),
+                },
+            ),
+            columns={"name": "text", "price": "number", "available": "any"},
+            max_rows=20,
+        )
     listing = Listing(as_items(products, "products"))
     for item in listing:
         listing.add(

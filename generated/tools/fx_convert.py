@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..runtime.api import Args, Handler, get, scalar_text, show_as
+from ..runtime.api import Args, Handler, get, scalar_text, show_as, step
 from ..runtime.http import fetch
 from ..services import FX
 
@@ -20,13 +20,14 @@ class FxConvertArgs(Args):
 @Handler(FxConvertArgs, services=[FX], advice="[To see the rest, narrow the call with `amount`.]")
 async def fx_convert(args: FxConvertArgs) -> str:
     """Convert an amount from one currency to another at today's rate."""
-    request = FX.request(
-        "GET",
-        "/convert",
-        query={"from": args.from_currency, "to": args.to_currency, "amount": args.amount},
-        errors={"default": lambda status, response: f"FX API error: {scalar_text(status)}"},
-    )
-    response = await fetch(request)
+    with step("GET /convert"):
+        request = FX.request(
+            "GET",
+            "/convert",
+            query={"from": args.from_currency, "to": args.to_currency, "amount": args.amount},
+            errors={"default": lambda status, response: f"FX API error: {scalar_text(status)}"},
+        )
+        response = await fetch(request)
     return (
         f"{scalar_text(args.amount)} {args.from_currency} = "
         f"{show_as(get(response, 'result'), '.2f', 'response.result')} {args.to_currency}"

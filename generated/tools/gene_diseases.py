@@ -3,7 +3,7 @@
 
 from pydantic import Field
 
-from ..runtime.api import Args, Handler, Listing, as_items, get, show, show_as, show_inline
+from ..runtime.api import Args, Handler, Listing, as_items, get, show, show_as, show_inline, step
 from ..runtime.http import fetch
 from ..services import OPEN_TARGETS
 
@@ -18,11 +18,12 @@ class GeneDiseasesArgs(Args):
 @Handler(GeneDiseasesArgs, services=[OPEN_TARGETS])
 async def gene_diseases(args: GeneDiseasesArgs) -> str:
     """List the diseases most strongly associated with a human gene in Open Targets."""
-    request = OPEN_TARGETS.request(
-        "POST",
-        "/graphql",
-        json={
-            "query": """\
+    with step("POST /graphql"):
+        request = OPEN_TARGETS.request(
+            "POST",
+            "/graphql",
+            json={
+                "query": """\
 query($id: String!) {
   target(ensemblId: $id) {
     approvedSymbol
@@ -30,12 +31,12 @@ query($id: String!) {
   }
 }
 """,
-            "variables": {"id": args.ensembl_id},
-        },
-        graphql=True,
-        writes=False,
-    )
-    response = await fetch(request)
+                "variables": {"id": args.ensembl_id},
+            },
+            graphql=True,
+            writes=False,
+        )
+        response = await fetch(request)
     listing = Listing(
         as_items(
             get(response, "data", "target", "associatedDiseases", "rows"),

@@ -3,7 +3,7 @@
 
 from pydantic import Field
 
-from ..runtime.api import Args, Handler, Listing, as_items, get, show_inline, untagged_text
+from ..runtime.api import Args, Handler, Listing, as_items, get, show_inline, step, untagged_text
 from ..runtime.http import fetch
 from ..services import BRAVE
 
@@ -19,8 +19,9 @@ class GeneralWebSearchArgs(Args):
 )
 async def general_web_search(args: GeneralWebSearchArgs) -> str:
     """Search the web."""
-    request = BRAVE.request("GET", "/web/search", query={"q": args.query, "count": 8})
-    response = await fetch(request)
+    with step("GET /web/search"):
+        request = BRAVE.request("GET", "/web/search", query={"q": args.query, "count": 8})
+        response = await fetch(request)
     listing = Listing(as_items(get(response, "web", "results"), "response.web.results"))
     for item in listing:
         listing.add(

@@ -15,6 +15,7 @@ from ..runtime.api import (
     get,
     required_field,
     show_inline,
+    step,
 )
 from ..runtime.http import fetch
 from ..services import DESK
@@ -37,12 +38,13 @@ async def list_my_tickets(args: ListMyTicketsArgs) -> str:
     """List the customer's own support tickets."""
     if not from_context("user_id"):
         raise RuleError("The user must sign in first.")
-    request = DESK.request(
-        "GET",
-        "/tickets",
-        query={"requester": from_context("user_id"), "status": args.status},
-    )
-    response = await fetch(request)
+    with step("response"):
+        request = DESK.request(
+            "GET",
+            "/tickets",
+            query={"requester": from_context("user_id"), "status": args.status},
+        )
+        response = await fetch(request)
     listing = Listing(as_items(response, "response"), limit=20)
     for item in listing:
         listing.add(

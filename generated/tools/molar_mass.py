@@ -3,7 +3,7 @@
 
 from pydantic import Field
 
-from ..runtime.api import Args, Handler, run_python, show_as
+from ..runtime.api import Args, Handler, run_python, show_as, step
 from ..tables import ATOMIC_MASSES_TABLE
 
 
@@ -20,10 +20,11 @@ async def molar_mass(args: MolarMassArgs) -> str:
     """Calculate the molar mass of a chemical formula."""
     from ..steps import chemistry as chemistry_py
 
-    mass = await run_python(
-        chemistry_py.formula_mass,
-        {"formula": args.formula, "masses": ATOMIC_MASSES_TABLE},
-    )
+    with step("mass"):
+        mass = await run_python(
+            chemistry_py.formula_mass,
+            {"formula": args.formula, "masses": ATOMIC_MASSES_TABLE},
+        )
     return f"{args.formula}: {show_as(mass, '.2f', 'mass')} g/mol"
 
 

@@ -15,6 +15,7 @@ from ..runtime.api import (
     scalar_text,
     show,
     show_inline,
+    step,
 )
 from ..runtime.http import fetch, segment
 from ..services import SHOP
@@ -29,19 +30,20 @@ async def order_status(args: OrderStatusArgs) -> str:
     """Get the status and contents of one of the customer's orders."""
     if not from_context("user_id"):
         raise RuleError("The user must sign in first.")
-    request = SHOP.request(
-        "GET",
-        (
-            f"/customers/{segment(from_context('user_id'), 'context.user_id')}/orders/"
-            f"{segment(args.number, 'number')}"
-        ),
-        errors={
-            "404": lambda status, response: (
-                f"This customer has no order {scalar_text(args.number)}."
+    with step("response"):
+        request = SHOP.request(
+            "GET",
+            (
+                f"/customers/{segment(from_context('user_id'), 'context.user_id')}/orders/"
+                f"{segment(args.number, 'number')}"
             ),
-        },
-    )
-    response = await fetch(request)
+            errors={
+                "404": lambda status, response: (
+                    f"This customer has no order {scalar_text(args.number)}."
+                ),
+            },
+        )
+        response = await fetch(request)
     lines: list[str] = [f"Order {scalar_text(args.number)} is {show(get(response, 'status'))}."]
     if get(response, "tracking"):
         lines.append(f"Tracking number: {show(get(response, 'tracking'))}")

@@ -14,6 +14,7 @@ from ..runtime.api import (
     pluck_field,
     show,
     show_inline,
+    step,
     truncate_text,
 )
 from ..runtime.http import fetch
@@ -28,30 +29,35 @@ class PubmedSearchArgs(Args):
 @Handler(PubmedSearchArgs, services=[PUBMED])
 async def pubmed_search(args: PubmedSearchArgs) -> str:
     """Search PubMed for biomedical papers, with their titles and abstracts."""
-    request = PUBMED.request(
-        "GET",
-        "/esearch.fcgi",
-        query={"db": "pubmed", "retmode": "json", "term": args.term, "retmax": args.count},
-    )
-    found = await fetch(request)
+    with step("found"):
+        request = PUBMED.request(
+            "GET",
+            "/esearch.fcgi",
+            query={"db": "pubmed", "retmode": "json", "term": args.term, "retmax": args.count},
+        )
+        found = await fetch(request)
     if not get(found, "esearchresult", "idlist"):
         return f"No papers match \"{args.term}\"."
-    request = PUBMED.request(
-        "GET",
-        "/efetch.fcgi",
-        query={
-            "db": "pubmed",
-            "id": escaped_parameter(
-                join_items(
-                    as_list(get(found, "esearchresult", "idlist"), "found.esearchresult.idlist"),
-                    ",",
-                    needed="found.esearchresult.idlist",
+    with step("fetched"):
+        request = PUBMED.request(
+            "GET",
+            "/efetch.fcgi",
+            query={
+                "db": "pubmed",
+                "id": escaped_parameter(
+                    join_items(
+                        as_list(
+                            get(found, "esearchresult", "idlist"),
+                            "found.esearchresult.idlist",
+                        ),
+                        ",",
+                        needed="found.esearchresult.idlist",
+                    ),
                 ),
-            ),
-        },
-        reply_format="xml",
-    )
-    fetched = await fetch(request)
+            },
+            reply_format="xml",
+        )
+        fetched = await fetch(request)
     listing = Listing(
         pluck_field(
             as_list(

@@ -3,7 +3,17 @@
 
 from pydantic import Field
 
-from ..runtime.api import Args, Handler, Listing, as_items, get, show_inline, truncate_text, typed
+from ..runtime.api import (
+    Args,
+    Handler,
+    Listing,
+    as_items,
+    get,
+    show_inline,
+    step,
+    truncate_text,
+    typed,
+)
 from ..runtime.http import fetch_pages
 from ..services import DESK
 
@@ -15,16 +25,20 @@ class SearchArticlesArgs(Args):
 @Handler(SearchArticlesArgs, services=[DESK], advice="[To see the rest, narrow the call with `q`.]")
 async def search_articles(args: SearchArticlesArgs) -> str:
     """Search the help centre's articles."""
-    request = DESK.request("GET", "/articles", query={"q": args.q, "locale": "en"})
-    response = await fetch_pages(
-        request,
-        by="cursor",
-        items=lambda page: as_items(typed(get(page, "results"), "list", "results"), "page.results"),
-        next=lambda page: get(page, "next"),
-        param="after",
-        max_items=5,
-        max_pages=3,
-    )
+    with step("GET /articles"):
+        request = DESK.request("GET", "/articles", query={"q": args.q, "locale": "en"})
+        response = await fetch_pages(
+            request,
+            by="cursor",
+            items=lambda page: as_items(
+                typed(get(page, "results"), "list", "results"),
+                "page.results",
+            ),
+            next=lambda page: get(page, "next"),
+            param="after",
+            max_items=5,
+            max_pages=3,
+        )
     listing = Listing(as_items(response, "response"))
     for item in listing:
         listing.add(

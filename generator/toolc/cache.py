@@ -104,6 +104,9 @@ def digest(data: bytes) -> str:
 def file_digest(path: str | Path) -> str:
     """Digest a file's content. Its time and size can stay the same through an edit."""
     with suppress(OSError, ValueError):
+        if os.path.isdir(path):
+            names = [name for name in os.listdir(path) if name[0] != "." and name != "__pycache__"]
+            return digest(ascii(sorted(names)).encode())
         # A pipe can be read only once, and the build is to do that. It is never the same twice.
         if not stat.S_ISREG((status := os.stat(path)).st_mode):
             return os.urandom(16).hex()

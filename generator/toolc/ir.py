@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from toolc.diagnostics import Place
-from toolc.printer import Code, Source, Text, call, literal
+from toolc.printer import Code, Source, Text, call, given, literal
 from toolc.runtime.schemas import map_subschemas
 
 # Alternatives, each naming the schemes that are sent together.
@@ -60,12 +60,13 @@ class Scheme:
 class Limits:
     # Keyed by `per_second`, `per_minute`, `per_hour` or `per_day`.
     windows: Mapping[str, int]
-    per: str | None = None
+    # The context values that each budget belongs to.
+    per: tuple[str, ...] = ()
 
     @property
     def code(self) -> Code:
         windows = {window: literal(most) for window, most in self.windows.items()}
-        return call("Limits", **windows, per=Text(self.per) if self.per else None)
+        return call("Limits", **windows, per=given(self.per))
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,8 @@ class Effect:
     context: tuple[str, ...] = ()
     # What else decides whether and how it happens, as written: `if ...`, `each ...`, `success ...`.
     terms: tuple[str, ...] = ()
+    # The values that it is given, such as a body or a query, as they are written.
+    sends: str = ""
     # What the files that it runs hold. A draft does not outlive a change to them.
     sources: tuple[str, ...] = ()
     tables: tuple[TableUse, ...] = ()
@@ -220,6 +223,18 @@ class Shown:
 
 
 @dataclass(frozen=True)
+class Review:
+    """A second person's approval that a tool, or one that it calls, may need."""
+
+    tool: str
+    by: str
+    # As it is written.
+    when: str = ""
+    # Makes the runtime object.
+    code: Code = ""
+
+
+@dataclass(frozen=True)
 class Tool:
     name: str
     # As the author wrote them. The model is shown `description`.
@@ -255,6 +270,15 @@ class Tool:
     # The bound on the one list that it gives.
     most_items: int | None = None
     confirm: bool = False
+    # Its `confirm.when`, as it is written.
+    confirm_when: str = ""
+    reviews: tuple[Review, ...] = ()
+    # The settings and the memory that it uses, itself or through the tools that it calls.
+    settings: tuple[str, ...] = ()
+    memory: tuple[str, ...] = ()
+    # The tables that it reads, and its `let` expressions as they are written.
+    tables: tuple[str, ...] = ()
+    named_values: Mapping[str, str] = field(default_factory=dict)
     expires: int | None = None
     limits: Limits | None = None
     max_chars: int | None = None
@@ -323,6 +347,11 @@ class Project:
     # The names of those whose errors left nothing to compile.
     unread_tools: tuple[str, ...] = ()
     context: Mapping[str, Schema] = field(default_factory=dict)
+    # Each has the name of its variable under `env`, and its `schema`.
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    memory: Mapping[str, Schema] = field(default_factory=dict)
+    # Each table by its own name: its content if that is short, or else a digest.
+    table_summaries: Mapping[str, str] = field(default_factory=dict)
     # Keyed by the name of the constant that holds each.
     tables: Mapping[str, Any] = field(default_factory=dict)
     secrets: tuple[Secret, ...] = ()

@@ -23,6 +23,9 @@ _DECEPTIVE = re.compile(
 _NEEDS_QUOTES = re.compile(r'^["\s]|\s$|\s{3}')
 # Begins the name of each such part of a draft's digest.
 LATER_VALUE = "later value "
+NOT_KNOWN = "Not known until the first write is done:"
+# No value can hold these, because control characters are shown as escapes.
+_BLOCK_START, _BLOCK_END = "\x02", "\x03"
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
 
 
@@ -47,7 +50,7 @@ def comparable_text(compute: Callable[[], Any]) -> str:
     """Write a value so that an approval can tell whether it has changed."""
     try:
         return dump_json(map_files(plain(compute()), file_digest))
-    except ToolError:
+    except (ToolError, TypeError, LookupError, ArithmeticError):
         # It may belong to a step or a branch that will be skipped.
         return ""
 
@@ -65,10 +68,15 @@ def preview_text(tool: str, arguments: Mapping[str, Any]) -> str:
             if name in preview.hidden
             or (name in preview.mentioned and not _is_shown(value, preview.text))
         ]
-    lines += [f"  {name}: {quoted(arguments[name])}" for name in names]
+    for name in names:
+        value = arguments[name]
+        lines.append(f"  {name}: {_block(value) if _has_lines(value) else quoted(value)}")
     if call.late_values:
-        lines.append(f"Not known until the first write is done: {', '.join(call.late_values)}")
-    return call.secrets.redact_text("\n".join(lines))
+        lines.append(f"{NOT_KNOWN} {', '.join(call.late_values)}")
+    # A block begins and ends its own lines, whatever the text around it does.
+    text = re.sub(f"(?: *\n)?{_BLOCK_START}", "\n", "\n".join(lines))
+    text = re.sub(f"{_BLOCK_END} *\n?", "\n", re.sub(" +\n(?=  >)", "\n", text))
+    return call.secrets.redact_text(text.strip("\n"))
 
 
 def _is_shown(value: Any, text: str) -> bool:
@@ -107,9 +115,11 @@ def preview_value(value: Any) -> str:
     if isinstance(value, list):
         if any(isinstance(item, dict | list) for item in value):
             return "".join(f"\n  - {quoted(item)}" for item in value)
-        return ", ".join(quoted(v) if "," in str(v) else preview_value(v) for v in value)
+        return preview_items(value, ", ")
     if isinstance(value, dict):
         return quoted(value)
+    if _has_lines(value):
+        return _block(value)
     text = "n/a" if value is None else scalar_text(value)
     return quoted(text) if _DECEPTIVE.search(text) or _NEEDS_QUOTES.search(text) else text
 
@@ -121,4 +131,20 @@ def preview_formatted(text: str) -> str:
 
 def preview_items(items: Iterable[Any], separator: str) -> str:
     mark = separator.strip() or separator
-    return separator.join(quoted(v) if mark and mark in str(v) else preview_value(v) for v in items)
+    return separator.join(
+        quoted(item) if _has_lines(item) or (mark and mark in str(item)) else preview_value(item)
+        for item in items
+    )
+
+
+def _has_lines(value: Any) -> bool:
+    return isinstance(value, str) and "\n" in value
+
+
+def _block(text: str) -> str:
+    """Quote each line, as mail does, so that none can pass for a line of the preview."""
+    lines = [
+        quoted(line) if _DECEPTIVE.search(line) or re.search(r'^"|\s{9}', line) else line
+        for line in re.split("\r?\n", text)
+    ]
+    return _BLOCK_START + "\n".join(f"  > {line}".rstrip(" ") for line in lines) + _BLOCK_END

@@ -11,7 +11,7 @@ from datetime import date as Date
 from decimal import Decimal
 from typing import Annotated, Any
 
-from ..call import charge
+from ..call import charge, current_call
 from ..drafts.snapshots import kept
 from ..environment import environment
 from ..errors import ToolError
@@ -272,7 +272,9 @@ _Date = Annotated[str, Takes("a date", to_date)]
 
 @expression_function("today")
 def date_today() -> _Date:
-    return datetime.fromtimestamp(environment().now(), UTC).date().isoformat()
+    today = datetime.fromtimestamp(environment().now(), UTC).date().isoformat()
+    # A draft that is resumed on a later day goes on with the day of its approval.
+    return str(kept("today", lambda: today, once=True)) if current_call().journal else today
 
 
 @expression_function("add_days")

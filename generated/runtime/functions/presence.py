@@ -64,6 +64,20 @@ def tested_field(owner: Any, key: Any, name: str) -> Any:
     return tested_value(value, name)
 
 
+def tested_against(value: Any, other: Any, name: str) -> Any:
+    """Check a value for a rule that would pass because both sides of `==` are missing."""
+    return tested_value(value, name) if other is None else value
+
+
+def tested_items(items: list[Any], field: str) -> list[Any]:
+    """Check that each item has a field, for a rule that tests that field's values."""
+    for item in items:
+        owner = item
+        for key in field.split("."):
+            owner = tested_field(owner, key, field)
+    return items
+
+
 def required_field(owner: Any, key: str, kind: str = "any", nullable: bool = False) -> Any:
     """Read a field that the reply's schema requires."""
     if owner is None:

@@ -3,6 +3,7 @@
 
 import json
 import uuid
+from collections.abc import Iterable
 from typing import Any
 
 from ..context import context
@@ -20,6 +21,7 @@ from .common import (
     context_from,
     context_refusal,
     framework,
+    own_draft,
     stops_at_draft,
 )
 
@@ -34,7 +36,11 @@ class AgentsTools:
         self._tools = tools
         # A call that ends before its write has run by the time that the SDK invokes it.
         self._ended: dict[str, Result] = {}
-        self.tools = [self._adapted(tool) for tool in tools.values()]
+        self.tools = self.tools_for(None)
+
+    def tools_for(self, scopes: Iterable[str] | None) -> list[Any]:
+        """Return the tools that a user with these scopes may use."""
+        return [self._adapted(tool) for tool in self._tools.offered(scopes=scopes).values()]
 
     async def draft_for(self, interruption: Any, run_context: Any = None) -> Draft | None:
         """Return the draft behind an interruption, given the `context` that the run was given."""
@@ -60,7 +66,9 @@ class AgentsTools:
         result = await self._paused(tool, arguments, call_id).start()
         try:
             # `draft_for` cannot tell like calls apart, so only one preview of them may be open.
-            for draft in await self._made(tool, arguments, call_id) if result.draft_id else ():
+            for draft in (
+                await self._made(tool, arguments, call_id) if result.needs_confirmation else ()
+            ):
                 if draft.id == result.draft_id:
                     _note(ctx, call_id, _stamp(draft))
                     return True
@@ -80,13 +88,13 @@ class AgentsTools:
         if note in self._ended or not ctx.is_tool_approved(name, call_id):
             return self._ended.pop(note, None) or await tool.call(text)
         if note:
-            draft = await drafts.get(note.split()[0])
+            draft = await own_draft(drafts, note.split()[0])
             shown = draft and _stamp(draft) == note
             return await approve_once(self._tools, drafts, note.split()[0]) if shown else NOT_SHOWN
         # With `always_approve`, any call at all counts as approved.
         in_advance = ctx.is_tool_approved(name, str(uuid.uuid4()))
         result = await tool.call(text)
-        if result.draft_id is None:
+        if result.draft_id is None or result.in_review:
             return result
         if in_advance:
             return await approve_once(self._tools, drafts, result.draft_id)
@@ -95,13 +103,13 @@ class AgentsTools:
 
     def _adapted(self, tool: Tool) -> Any:
         async def needs_approval(ctx: Any, arguments: dict[str, Any], call_id: str) -> bool:
-            with context(**context_from(tool, ctx.context)):
+            with context(**context_from(tool, _group(ctx), ctx.context)):
                 return await self._start(tool, ctx, arguments, call_id)
 
         async def invoke(ctx: Any, text: str) -> Any:
             if error := unfinished_error(stop_reason(ctx.tool_call)):
                 return error
-            with context(**context_from(tool, ctx.context)):
+            with context(**context_from(tool, _group(ctx), ctx.context)):
                 if not stops_at_draft(tool):
                     return _output(await tool.call(text))
                 try:
@@ -126,6 +134,12 @@ class _Parts(list[Any]):
     """A tool's output, which carries all its files on to the item's `custom_data`."""
 
     records: dict[str, Any]
+
+
+def _group(ctx: Any) -> dict[str, Any]:
+    """The SDK hides its session from tools. A run's `group_id` names its conversation."""
+    owner = getattr(ctx, "run_config", None) or _agents.get_current_trace()
+    return {"conversation_id": getattr(owner, "group_id", None)}
 
 
 def _output(result: Result) -> str | _Parts:

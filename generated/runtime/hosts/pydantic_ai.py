@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ..context import context
-from ..drafts.approval import Drafts
+from ..drafts.manager import Drafts
 from ..drafts.records import Draft
 from ..errors import StoreError
 from ..providers.files import file_records, for_model, media_type
@@ -29,7 +29,7 @@ def _adapted(tool: Tool, drafts: Drafts) -> Any:
     async def run(ctx: Any, /, **arguments: Any) -> Any:
         if error := _unfinished(ctx):
             raise _pydantic_ai.ToolFailed(error)
-        with context(**context_from(tool, ctx.deps)):
+        with context(**context_from(tool, {"conversation_id": ctx.conversation_id}, ctx.deps)):
             try:
                 confirmed = stops_at_draft(tool)
                 result = await (
@@ -37,7 +37,7 @@ def _adapted(tool: Tool, drafts: Drafts) -> Any:
                 )
             except StoreError as error:
                 result = Result(str(error), is_error=True)
-        if result.draft_id:
+        if result.needs_confirmation:
             # Unlike `requires_approval`, this asks only about calls that passed the tool's rules.
             shown = {"draft_id": result.draft_id, "preview": result.preview}
             raise _pydantic_ai.ApprovalRequired(shown)
@@ -76,7 +76,7 @@ async def _confirmed(tool: Tool, drafts: Drafts, ctx: Any, arguments: dict[str, 
     # The approver replaced the arguments, and these take the place of the draft.
     dropped = context_refusal(tool, shown) or await drafts.reject(shown.id)
     result = dropped if dropped.is_error else await call.start()
-    return await call.approve(result.draft_id) if result.draft_id else result
+    return await call.approve(str(result.draft_id)) if result.needs_confirmation else result
 
 
 def _asking(ctx: Any) -> tuple[Any, Any]:

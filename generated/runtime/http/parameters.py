@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import ToolError
-from ..escaping import UrlEncoded
+from ..escaping import Composed, UrlEncoded
 from ..files import File
 from ..functions.outgoing import text_to_send
 from ..models import plain, present
@@ -111,6 +111,8 @@ def header_value(name: str, given: Any) -> str | None:
 
 def _style_parts(value: Any, explode: bool, safe: str | None) -> list[str]:
     def text(item: Any) -> str:
+        if safe is not None and isinstance(item, Composed):
+            return "".join(map(text, item.parts))
         if safe is None or isinstance(item, UrlEncoded):
             return wire_text(item)
         return quote(wire_text(item), safe=safe)

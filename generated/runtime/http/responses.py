@@ -20,6 +20,7 @@ from ..errors import ToolError
 from ..files import File
 from ..functions.outgoing import UNDECODED
 from ..layout import lay_out
+from ..redaction import REDACTED
 from ..scalars import load_json, shorten
 from ..string_types import BodyText, Untyped, structured
 from ..threads import LIGHT_DATA, computed
@@ -59,6 +60,24 @@ class Reply:
         self.charset: str | None = None
         self.lists: Collection[str] = ()
         self.csv_settings: Mapping[str, Any] = {}
+
+    def stored(self) -> list[Any]:
+        """Return it as data for a draft's journal, without cookies or secrets."""
+        redact = current_call().secrets.redact_text
+        headers = [
+            [name, redact(value)]
+            for name, value in self.headers.items()
+            if name not in ("set-cookie", "content-encoding")
+        ]
+        body = redact(self.body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        return [self.status, headers, File("", body), redact(str(self.url))]
+
+    @classmethod
+    def restored(cls, stored: list[Any]) -> "Reply":
+        status, headers, body, url = stored
+        current_call().secrets.has_redacted |= REDACTED.encode() in body.content
+        pairs = [(name.encode(), value.encode()) for name, value in headers]
+        return cls(httpx.Response(status, headers=pairs), body.content, httpx.URL(url))
 
     @cached_property
     def content_type(self) -> str:
@@ -121,6 +140,8 @@ class Reply:
         label = self.content_type.partition(";")[0].strip()
         if "csv" in label or "tab-separated" in label:
             return "csv"
+        if label.endswith(("ndjson", "jsonl", "jsonlines")):
+            return "ndjson"
         if label.endswith(("/json", "+json", "-json")) or "json-1" in label:
             return "json"
         return "xml" if label.endswith(("/xml", "+xml")) and "html" not in label else "text"
@@ -131,13 +152,16 @@ class Reply:
         start = "" if self.format else (self._raw_text or "")[:200].lstrip()
         if start[:1] in ("{", "["):
             return "json"
-        return "xml" if start.startswith("<?xml") and "html" not in start.lower() else "text"
+        is_page = re.search("(?i)<(!doctype )?html", start)
+        return "xml" if start.startswith("<?xml") and not is_page else "text"
 
     def _parsed(self, text: str, kind: str) -> Any:
         if kind == "xml":
             # XML names its own encoding, which holds unless the server's label names one too.
             is_labelled = self.charset or "charset=" in self.content_type
             return read_xml(text if is_labelled else self.body, self.lists)
+        if kind == "ndjson":
+            return [load_json(line) for line in text.split("\n") if line.strip()]
         if kind == "csv":
             return read_csv_reply(text, self.csv_settings)
         return load_json(text) if kind == "json" else None
@@ -223,9 +247,6 @@ def page_text(page: str) -> str:
     from ..functions.html_text import plain_text
 
     return plain_text(page)
-
-
-# The `reply` settings of the request that is under way.
 
 
 def read_csv_reply(text: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ from ..errors import ToolError
 from ..gate import READ_METHODS
 from ..redaction import REDACTED
 from ..secrets import Secret
+from ..settings import with_settings
 from ..store.budgets import Limits
 from ..string_types import unredacted
 from .auth_scheme import Scheme
@@ -55,6 +56,8 @@ class RequestOptions(TypedDict, total=False):
     reply_lists: Collection[str]
     # The fields of `CsvSettings`.
     reply_csv: Mapping[str, Any]
+    # The columns of a CSV reply that its schema says are strings.
+    text_columns: Collection[str]
     # Overrides what the method implies.
     writes: bool
 
@@ -91,9 +94,11 @@ class Service:
         return Request(self, method, path, options)
 
     def url(self) -> str:
-        url = (environment().variable(self.variable) or "").strip() or self.base_url
+        url = (environment().variable(self.variable) or "").strip()
+        url = url or with_settings(self.base_url or "")
         if not url:
-            raise ToolError(f"The service `{self.name}` has no address: set {self.variable}.")
+            error = ToolError(f"The service `{self.name}` has no address: set {self.variable}.")
+            raise error.logged_as(f"{self.variable} is not set", self.name)
         if not url.lower().startswith(("http://", "https://")) or "?" in url or "#" in url:
             raise ToolError(f"{self.variable} must be an http:// or https:// URL with no query.")
         return url.rstrip("/")
@@ -109,7 +114,8 @@ class Service:
             wanted.append(" and ".join(missing))
         if wanted:
             choices = ", or else ".join(dict.fromkeys(wanted))
-            raise ToolError(f"A credential for `{self.name}` is missing: set {choices}.")
+            error = ToolError(f"A credential for `{self.name}` is missing: set {choices}.")
+            raise error.logged_as(f"{choices} is not set", self.name)
         return []
 
     def identity(self) -> list[str]:
@@ -122,11 +128,9 @@ class Service:
     def header_secrets(self) -> list[Secret]:
         return [value for value in self.headers.values() if isinstance(value, Secret)]
 
-    def check_ready(self) -> None:
-        self.url()
-        self.credentials()
-        for secret in (*self.header_secrets(), *self.sends):
-            secret.read()
+    def readiness_checks(self) -> list[Callable[[], object]]:
+        secrets = (*self.header_secrets(), *self.sends)
+        return [self.url, self.credentials, *(secret.read for secret in secrets)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

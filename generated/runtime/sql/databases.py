@@ -5,6 +5,7 @@ import functools
 import importlib.util
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -63,7 +64,7 @@ class SqlDatabase(ABC):
         if environment().database:
             # A test stands in for the database, and may have neither an address nor a driver.
             return self.name
-        self.check_ready()
+        self._check_driver()
         try:
             return self.target_of(self.located())
         except ConnectionError as error:
@@ -74,7 +75,8 @@ class SqlDatabase(ABC):
             return environment().variable(self.variable) or str(self.address)
         address, secrets = self.address.find(), current_call().secrets
         if not address:
-            raise ToolError(f"The database `{self.name}` has no address: set {self.address}.")
+            error = ToolError(f"The database `{self.name}` has no address: set {self.address}.")
+            raise error.logged_as(f"{self.address} is not set", self.name)
         for secret in _secrets_in(address):
             secrets.add(secret)
         return address
@@ -82,10 +84,13 @@ class SqlDatabase(ABC):
     def identity(self) -> list[str]:
         return [self.located()]
 
-    def check_ready(self) -> None:
-        self.located()
+    def readiness_checks(self) -> list[Callable[[], object]]:
+        return [self.located, self._check_driver]
+
+    def _check_driver(self) -> None:
         module, requirement = self.driver
         if module not in _INSTALLED and environment().database is None:
             if importlib.util.find_spec(module) is None:
-                raise ToolError(f"`{self.name}` needs a driver: pip install '{requirement}'.")
+                error = ToolError(f"`{self.name}` needs a driver: pip install '{requirement}'.")
+                raise error.logged_as(f"{module} is not installed", self.name)
             _INSTALLED.add(module)

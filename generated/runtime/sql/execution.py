@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..call import count_action, current_call
+from ..drafts.journal import journal_entry
 from ..environment import environment
 from ..errors import ToolError
 from ..gate import Intent, Write
@@ -61,23 +62,22 @@ async def run_sql(
         await call.gate.admit(lambda: _intent(query))
         write = call.gate.begin()
     observe = environment().watch("sql", query)
+    entry = journal_entry("sql", write if writes else None, lambda: _intent(query))
     try:
-        found = await _outcome(database, query, write)
+        if entry.earlier is None:
+            records, has_more, count = await _rows(database, query, write, by_position)
+        else:
+            records, has_more, count = entry.replay()
     except SqlRefusal as refusal:
         reason = shorten(call.secrets.redact_text(" ".join(str(refusal).split())), 300).rstrip(".")
         observe({"refused": reason})
-        raise ToolError(f"`{database.name}` refused: {reason}.") from None
-    last = next((rows for rows in reversed(found) if rows.names is not None), None)
-    records = []
-    if last is not None:
-        call.is_heavy |= last.size + 20 * len(last.rows) * len(last.names or ()) > LIGHT_DATA
-        records = await computed(lambda: _redacted(row_records(last, query, by_position)))
-    has_more = bool(last and last.has_more)
+        error = ToolError(f"`{database.name}` refused: {reason}.")
+        raise error.logged_as("the database refused the statement", database.name) from None
+    entry.record([records, has_more, count])
     if has_more:
         kept = "row is" if len(records) == 1 else f"{len(records):,} rows are"
         cause = f"`max_reply_bytes` is {database.max_bytes:,}" if len(records) < limit.value else ""
         limit.reached(len(records), f"[Only the first {kept} included; there are more.]", cause)
-    count = sum(rows.changed for rows in found) if writes else len(records)
     if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
         call.gate.idle_writes += 1
     if meta is not None:
@@ -85,6 +85,20 @@ async def run_sql(
         meta.update(count=meta["count"] + count, more=meta["more"] or has_more)
     observe({"rows": records, "count": count, "more": has_more})
     return records
+
+
+async def _rows(
+    database: SqlDatabase, query: SqlQuery, write: Write, by_position: bool
+) -> tuple[list[dict[str, Any]], bool, int]:
+    """Return the rows, whether there are more, and how many were read or changed."""
+    found, call = await _outcome(database, query, write), current_call()
+    last = next((rows for rows in reversed(found) if rows.names is not None), None)
+    records = []
+    if last is not None:
+        call.is_heavy |= last.size + 20 * len(last.rows) * len(last.names or ()) > LIGHT_DATA
+        records = await computed(lambda: _redacted(row_records(last, query, by_position)))
+    count = sum(rows.changed for rows in found) if query.writes else len(records)
+    return records, bool(last and last.has_more), count
 
 
 def no_rows_yet() -> dict[str, Any]:
@@ -123,11 +137,13 @@ async def _outcome(database: SqlDatabase, query: SqlQuery, write: Write) -> list
                 return await _transact(stand_in(query), query, write)
             return await _pooled(database, query, write)
     except TimeoutError:
-        message = f"`{name}` did not answer within {query.timeout:g} s."
+        message, cause = f"`{name}` did not answer within {query.timeout:g} s.", "timeout"
     except ConnectionError as error:
-        message = f"The connection to `{name}` failed: {error}."
+        message, cause = f"The connection to `{name}` failed: {error}.", f"no connection: {error}"
     is_undone = query.writes and write.outcome == "unsent"
-    raise ToolError(f"{message} Nothing was changed." if is_undone else message)
+    raise ToolError(f"{message} Nothing was changed." if is_undone else message).logged_as(
+        cause, name
+    )
 
 
 async def _pooled(database: SqlDatabase, query: SqlQuery, write: Write) -> list[SqlRows]:

@@ -4,7 +4,8 @@
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..environment import environment
@@ -20,8 +21,8 @@ class Limits(NamedTuple):
     per_minute: int | None = None
     per_hour: int | None = None
     per_day: int | None = None
-    # The context value that each budget belongs to.
-    per: str | None = None
+    # The context values that each budget belongs to.
+    per: Sequence[str] = ()
 
 
 def duration_text(seconds: float) -> str:
@@ -51,7 +52,7 @@ class _Spent(LimitError):
 
 async def spend(
     project: str,
-    budgets: Mapping[tuple[str, Limits], int],
+    budgets: Sequence[tuple[str, Limits]],
     values: Mapping[str, Any],
     patience: float,
 ) -> None:
@@ -70,17 +71,19 @@ async def spend(
 def _count(
     db: Connection,
     project: str,
-    budgets: Mapping[tuple[str, Limits], int],
+    budgets: Sequence[tuple[str, Limits]],
     values: Mapping[str, Any],
     now: float,
 ) -> None:
     counters = []
     # Rows are always locked in the same order, so two processes cannot deadlock.
-    for (holder, limits), uses in sorted(budgets.items(), key=lambda entry: entry[0][0]):
+    for holder, uses in sorted(Counter(holder for holder, _ in budgets).items()):
+        limits = dict(budgets)[holder]
         for window, seconds in WINDOW_SECONDS.items():
             if (most := getattr(limits, f"per_{window}")) is not None:
-                name = json.dumps([holder, window, limits.per and str(values.get(limits.per))])
-                whose = f" for this {limits.per}" if limits.per else ""
+                owners: list[str | None] = [str(values.get(key)) for key in limits.per]
+                name = json.dumps([holder, window, *(owners or [None])])
+                whose = f" for this {' and '.join(limits.per)}" if limits.per else ""
                 text = f"{most:,} per {window} on the {holder}{whose}"
                 counters.append(
                     (name, (int(now) // seconds + 1) * seconds, most - uses, text, uses)

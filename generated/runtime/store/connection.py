@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import StoreError
 from ..redaction import without_address
+from .migrations import MIGRATIONS
 
 SILENCE_SECONDS = 5
 _LIBPQ_KEYS = "host hostaddr port dbname user password service".split()
@@ -18,22 +19,6 @@ POSTGRES = re.compile(rf"^postgres(ql)?://|^(?!.*://)(.*[ ;])?({'|'.join(_LIBPQ_
 # These end with the transaction, so a pooler such as PgBouncer may stand in between.
 _BEGIN_POSTGRES = f"""BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 100;
     SET LOCAL idle_in_transaction_session_timeout = '{SILENCE_SECONDS}s'"""
-# Entry N takes a store from version N to N + 1. Entries are only ever added.
-MIGRATIONS = (
-    (
-        """CREATE TABLE toolc_drafts (
-            id TEXT PRIMARY KEY, project TEXT NOT NULL, tool TEXT NOT NULL, owner TEXT NOT NULL,
-            status TEXT NOT NULL, content TEXT NOT NULL, outcome TEXT NOT NULL,
-            created DOUBLE PRECISION NOT NULL, expires DOUBLE PRECISION NOT NULL,
-            decided DOUBLE PRECISION, decided_by TEXT NOT NULL)""",
-        "CREATE INDEX toolc_drafts_by_owner ON toolc_drafts (project, owner, status)",
-        "CREATE INDEX toolc_drafts_by_age ON toolc_drafts (expires)",
-        """CREATE TABLE toolc_counters (
-            project TEXT NOT NULL, name TEXT NOT NULL, ends BIGINT NOT NULL, used BIGINT NOT NULL,
-            PRIMARY KEY (project, name, ends))""",
-        "CREATE INDEX toolc_counters_by_age ON toolc_counters (ends)",
-    ),
-)
 
 
 class Connection:
@@ -63,14 +48,6 @@ class Connection:
             self._driver.execute(f"{sql}; COMMIT")
         else:
             self.execute(sql, *values)
-
-    def create_table(self, name: str, columns: str) -> None:
-        """Add a table that older code has no use for, and so leave the store's version as it is."""
-        if self._is_postgres:
-            if self.execute("SELECT to_regclass(?)", name).fetchone()[0]:
-                return
-            self.execute("SELECT pg_advisory_xact_lock(hashtext('toolc_schema'))")
-        self.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
 
     def prune(self, table: str, column: str, before: float) -> None:
         row, skip = ("ctid", "FOR UPDATE SKIP LOCKED") if self._is_postgres else ("rowid", "")
@@ -126,7 +103,10 @@ class Connection:
             self.execute("CREATE TABLE IF NOT EXISTS toolc_schema (version INTEGER NOT NULL)")
             for statements in MIGRATIONS[self._version() :]:
                 for statement in statements:
-                    self.execute(statement)
+                    if isinstance(statement, str):
+                        self.execute(statement)
+                    else:
+                        statement(self)
             self.execute("DELETE FROM toolc_schema")
             self.execute("INSERT INTO toolc_schema VALUES (?)", len(MIGRATIONS))
         self.end(commit=True)

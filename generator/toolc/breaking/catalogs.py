@@ -27,6 +27,7 @@ class EffectEntry(BaseModel):
     writes: bool = False
     context: list[str] = []
     terms: list[str] = []
+    sends: str = ""
     credentials: str | None = None
     secrets: list[str] = []
 
@@ -47,6 +48,12 @@ class Entry(BaseModel):
     python: bool = False
     writes: list[str] = []
     confirm: bool = False
+    confirm_when: str = ""
+    review: list[dict[str, str]] = []
+    settings: list[str] = []
+    tables: list[str] = []
+    let: dict[str, str] = {}
+    queryable: list[str] | bool = False
     overrides: str | None = None
     output: dict[str, Any] | None = None
     limits: dict[str, Any] = {}
@@ -54,6 +61,10 @@ class Entry(BaseModel):
 
 
 class Catalog(BaseModel):
+    # Version 1 records neither tables, nor `let`, nor what a step sends.
+    version: int = 1
+    tables: dict[str, str] = {}
+    settings: dict[str, Any] = {}
     name: str
     context: dict[str, dict[str, Any]] = {}
     # None in a package of the first release, which records no effects and no limits either.

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from toolc.breaking.catalogs import Catalog, EffectEntry
+from toolc.breaking.catalogs import Catalog, EffectEntry, Entry
 from toolc.breaking.report import Change, Level
+from toolc.runtime.scalars import dump_json
 from toolc.runtime.schemas import schema_types
 from toolc.sql.tokens import tokenize, written_columns
 
@@ -81,9 +82,78 @@ def effect_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
             yield Change("breaking", "write-added", "makes another write", new=step.does)
         elif not step.writes:
             yield Change("compatible", "step-added", "takes another step", new=step.does)
+    if min(old.version, new.version) >= 2:
+        yield from _value_changes(old, new, tool)
+    yield from _approval_changes(was, now)
+    yield from _queryable_changes(was.queryable, now.queryable)
     yield from _limit_changes(was.limits, now.limits, None)
     if was.output is not None:
         yield from _data_changes(was.output, now.output, "data")
+
+
+def _value_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
+    """Compare the values that steps send, and the tables and names that they are made of."""
+    was, now = old.tools[tool], new.tools[tool]
+    has_rules = any(effect.does.startswith("require ") for effect in now.effects)
+    # In a tool that writes or has rules, a read's values may decide either.
+    level: Level = "breaking" if now.writes or has_rules else "compatible"
+    before, after = _sent_values(was), _sent_values(now)
+    for key in [key for key in before if before[key] != after.get(key, before[key])]:
+        sent = (
+            " and ".join(filter(None, texts)) or "nothing" for texts in (before[key], after[key])
+        )
+        yield Change(level, "values-changed", f"sends other values with {key}", None, *sent)
+    for name in [name for name in was.let if was.let[name] != now.let.get(name, was.let[name])]:
+        message = "is computed differently"
+        yield Change(level, "values-changed", message, name, was.let[name], now.let[name])
+    for name in [name for name in was.tables if name in now.tables]:
+        if old.tables[name] != new.tables[name]:
+            contents = old.tables[name], new.tables[name]
+            yield Change(level, "table-changed", "has other content", f"tables.{name}", *contents)
+    for name in now.settings:
+        path, declared = f"settings.{name}", new.settings[name]
+        if name not in was.settings and "default" not in declared["schema"]:
+            yield Change("breaking", "setting-added", f"needs {declared['env']} to be set", path)
+        elif name in was.settings and _setting(old.settings[name]) != _setting(declared):
+            texts = _setting(old.settings[name]), _setting(declared)
+            yield Change("breaking", "setting-changed", "is declared differently", path, *texts)
+
+
+def _setting(declared: Mapping[str, Any]) -> str:
+    schema = {key: value for key, value in declared["schema"].items() if key != "description"}
+    return f"{declared['env']} {dump_json(schema)}"
+
+
+def _sent_values(tool: Entry) -> dict[str, list[str]]:
+    sent: dict[str, list[str]] = {}
+    for effect in tool.effects:
+        sent.setdefault(effect.does, []).append(effect.sends)
+    return sent
+
+
+def _approval_changes(was: Entry, now: Entry) -> Iterator[Change]:
+    if was.confirm and now.confirm and was.confirm_when != now.confirm_when:
+        level: Level = "breaking" if now.confirm_when else "compatible"
+        conditions = (entry.confirm_when or "always" for entry in (was, now))
+        yield Change(level, "confirmation-changed", "asks on another condition", None, *conditions)
+    if was.review != now.review:
+        reviews = (
+            "; ".join(f"by {it['by']} when {it['when'] or 'true'}" for it in entry.review) or "none"
+            for entry in (was, now)
+        )
+        # A review that is added needs a reviewer, and one that is dropped gives up a guard.
+        yield Change("breaking", "review-changed", "has other reviews", None, *reviews)
+
+
+def _queryable_changes(old: list[str] | bool, new: list[str] | bool) -> Iterator[Change]:
+    if old and new and old != new and (old is True or new is True or set(old) != set(new)):
+        shown = ("every field" if it is True else ", ".join(it or ()) for it in (old, new))
+        yield Change(
+            "breaking", "queryable-changed", "lets the model reach other fields", None, *shown
+        )
+    elif new and not old:
+        fields = "every field" if new is True else ", ".join(new)
+        yield Change("breaking", "queryable-changed", "lets the model reach more", new=fields)
 
 
 def shared_changes(old: Catalog, new: Catalog) -> Iterator[Change]:

@@ -23,10 +23,38 @@ _COMMANDS = (
     "eval",
     "improve",
     "breaking",
+    "check",
     "drafts",
     "serve",
     "schema",
 )
+
+
+def _load_env_file(_: click.Context, __: click.Parameter, path: str | None) -> None:
+    if path:
+        import dotenv
+
+        # A secret may hold `$`, so nothing is expanded.
+        dotenv.load_dotenv(path, interpolate=False, encoding="utf-8-sig")
+
+
+_ENV_FILE = click.Option(
+    ["--env-file"],
+    type=click.Path(exists=True, dir_okay=False),
+    callback=_load_env_file,
+    expose_value=False,
+    is_eager=True,
+    help="Read variables from this file. Those that are already set stay as they are.",
+)
+
+_WITHOUT_VARIABLES = ("init", "schema")
+
+
+def _add_env_file_option(command: click.Command) -> None:
+    if _ENV_FILE not in command.params and command.name not in _WITHOUT_VARIABLES:
+        command.params.append(_ENV_FILE)
+    for inner in getattr(command, "commands", {}).values():
+        _add_env_file_option(inner)
 
 
 class _Commands(click.Group):
@@ -40,6 +68,7 @@ class _Commands(click.Group):
             "toolc.cli.import_" if name == "import" else f"toolc.cli.{name}"
         )
         command: click.Command = module.command
+        _add_env_file_option(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,5 +1,6 @@
 """`toolc call`."""
 
+import os
 import sys
 from contextlib import ExitStack
 from functools import partial
@@ -71,11 +72,13 @@ def command(
         else named_values(arguments)
     )
     values = named_values(context)
+    # One command's memory lasts to the next, so that a conversation can be tried step by step.
+    conversation = os.environ.get("TOOLC_CONTEXT_CONVERSATION_ID", "toolc call")
     prepare_folder(save)
     watches = Watches()
     with live_package(specs, record, watches if trace or record else None) as (package, checked):
         values |= context_files(package, files)
-        with package.context(**values), ExitStack() as stack:
+        with package.context(**{"conversation_id": conversation, **values}), ExitStack() as stack:
             found = find_tool(package, tool)
             given = _with_nulls(given, found.parameters) if isinstance(given, dict) else given
             supplied = runtime_module(package, "context").supplied_context
@@ -85,12 +88,14 @@ def command(
             if trace:
                 stack.enter_context(tracing(*watching, partial(echo, err=True)))
             result = first = found.call_sync(given)
-            if approve and first.draft_id:
+            if approve and first.needs_confirmation:
                 echo(f"Approving: {first.preview}", err=True)
                 result = package.drafts.approve_sync(first.draft_id)
         echo(result.text)
         save_files(result.files, save)
-        if result.draft_id:
+        if result.in_review:
+            click.echo("A reviewer can approve it in `toolc drafts serve`.", err=True)
+        elif result.draft_id:
             click.echo(f"To carry it out: toolc drafts approve {result.draft_id}", err=True)
         if recorder:
             [compiled] = [found for found in checked.project.all_tools if found.name == tool]

@@ -1,5 +1,6 @@
 """What several commands share: options, finding the specs, progress, and a runnable package."""
 
+import importlib
 import sys
 import time
 from collections.abc import Iterator
@@ -35,6 +36,14 @@ format_option = click.option(
     default="text",
     callback=_remember_format,
     help="How findings are printed.",
+)
+
+
+package_option = click.option(
+    "-p",
+    "--package",
+    type=EXISTING,
+    help="The generated package or single file. [default: generated]",
 )
 
 
@@ -103,6 +112,32 @@ def live_package(
         write_plainly(generate(project, settings), folder)
         with imported(folder) as package:
             yield package, checked
+
+
+@contextmanager
+def built_package(package: Path | None) -> Iterator[Any]:
+    """Open the code that hosts run, or failing that the specs."""
+    from toolc.pipeline.importer import imported
+    from toolc.settings import load_settings
+
+    path = package or load_settings().output
+    if (path / "catalog.py").exists() and not (path / "runtime" / "api.py").exists():
+        raise click.ClickException(f"An older toolc built `{path}`. Run `toolc build` first.")
+    if (path / "catalog.py").exists() or (path.is_file() and path.suffix == ".py"):
+        with imported(path) as generated:
+            yield generated
+    else:
+        with live_package(package) as (generated, _):
+            yield generated
+
+
+def host_module(package: Any, name: str) -> Any:
+    if not Path(package.__file__).with_name("hosts").joinpath(f"{name}.py").exists():
+        raise click.ClickException(f"This package has no `{name}` host. Add it to `hosts`.")
+    try:
+        return importlib.import_module(f"{package.__name__}.hosts.{name}")
+    except ImportError as error:
+        raise click.ClickException(str(error)) from None
 
 
 def find_tool(package: Any, name: str) -> Any:

@@ -1,12 +1,11 @@
 """`toolc serve`."""
 
 import dataclasses
-import importlib
 from pathlib import Path
 
 import click
 
-from toolc.cli.common import checked_or_exit, locate, specs_option
+from toolc.cli.common import checked_or_exit, host_module, locate, specs_option
 
 
 @click.command("serve", context_settings={"ignore_unknown_options": True})
@@ -31,11 +30,14 @@ def command(specs: Path | None, server_options: tuple[str, ...]) -> None:
     --url URL                 Where clients reach /mcp. Needed with --issuer.
     --audience TEXT           The tokens' audience. [default: --url]
     --jwks-url URL            The issuer's keys. [default: from its metadata]
+    --scopes-claim NAME       The claim that holds a user's scopes. [default: scope]
+    --metrics                 Serve Prometheus metrics at /metrics.
+    --log-level LEVEL         debug, info, warning or error. [default: info]
 
     Beyond loopback, HTTP needs --issuer, or a shared token in TOOLC_MCP_TOKEN.
     """
     from toolc.pipeline.build import generate
-    from toolc.pipeline.importer import imported, scratch_folder, write_plainly
+    from toolc.pipeline.importer import imported, runtime_module, scratch_folder, write_plainly
 
     path, settings = locate(specs)
     with scratch_folder() as folder:
@@ -44,9 +46,6 @@ def command(specs: Path | None, server_options: tuple[str, ...]) -> None:
         settings = dataclasses.replace(settings, hosts=("mcp",))
         write_plainly(generate(checked.project, settings), folder)
         with imported(folder) as package:
-            try:
-                host = importlib.import_module(f"{package.__name__}.hosts.mcp")
-            except ImportError as error:
-                raise click.ClickException(str(error)) from None
-            serving = importlib.import_module(f"{package.__name__}.runtime.hosts.mcp")
-            serving.run_command(host.create_server, server_options, "toolc serve")
+            host = host_module(package, "mcp")
+            run_command = runtime_module(package, "hosts.mcp").run_command
+            run_command(host.create_server, server_options, "toolc serve")

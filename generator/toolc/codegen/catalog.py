@@ -23,9 +23,13 @@ def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
         for part in (project.tools, project.hidden_tools)
     )
     catalog = {
+        "version": 2,
         "name": project.name or "default",
         "context": dict(project.context),
         "read_context": sorted({name for tool in project.all_tools for name in tool.context}),
+        **({"settings": dict(project.settings)} if project.settings else {}),
+        **({"memory": dict(project.memory)} if project.memory else {}),
+        **({"tables": dict(project.table_summaries)} if project.table_summaries else {}),
         "services": {name: _service_entry(service) for name, service in services.items()},
         **({"hidden": hidden} if hidden else {}),
         # The runtime finds a tool without reading the rest, and needs these to come last.
@@ -47,6 +51,12 @@ def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str
         "python": any(effect.kind == "python" for effect in tool.effects),
         "writes": sorted({e.verb for e in tool.effects if e.writes and e.kind != "call"}),
         "confirm": tool.confirm,
+        "confirm_when": tool.confirm_when,
+        "review": [{"by": review.by, "when": review.when} for review in tool.reviews],
+        "settings": list(tool.settings),
+        "memory": list(tool.memory),
+        "tables": list(tool.tables),
+        "let": dict(tool.named_values),
         "revision": tool.writes and tool.revision,
         "overrides": tool.overrides,
         "limits": _limits(tool.limits),
@@ -94,6 +104,7 @@ def _effect_entry(effect: Effect, services: Mapping[str, Service]) -> dict[str, 
         "writes": effect.writes,
         "context": list(effect.context),
         "terms": list(effect.terms),
+        "sends": effect.sends,
         "credentials": "none" if own == "" else own,
         "secrets": sorted(map(str, effect.secrets)),
     }
@@ -109,7 +120,9 @@ def _credentials(service: Service, security: Security) -> str:
 
 
 def _limits(limits: Limits | None) -> dict[str, Any]:
-    return {**limits.windows, **({"per": limits.per} if limits.per else {})} if limits else {}
+    if limits is None:
+        return {}
+    return {**limits.windows, **({"per": " and ".join(limits.per)} if limits.per else {})}
 
 
 def _number(value: Decimal) -> int | float:

@@ -31,7 +31,7 @@ from toolc.runtime.validation.patterns import needs_regex
 def runtime_files(symbols: Collection[str], hosts: Collection[str]) -> dict[str, str]:
     """Return the core, the folders that these imported names are in, and the hosts' adapters."""
     used = {runtime_names().get(name, "").partition(".")[0] for name in symbols}
-    adapters = {"__init__", "common", *hosts} if hosts else set()
+    adapters = {"__init__", "common", "serving", *hosts} if hosts else set()
     files = {}
     for path, text in _sources().items():
         folder, *inner = path.removesuffix(".py").split("/")

@@ -17,7 +17,7 @@ from toolc.compiler.workspace import AlreadyReported, ServiceEntry, Specs, Works
 from toolc.diagnostics import Diagnostic, Place, Problem, Progress, did_you_mean, has_errors
 from toolc.expressions import ANY, Shape, Value, shape_of_value
 from toolc.expressions.instrumentation import Watches
-from toolc.ir import Project, Service, Tool
+from toolc.ir import Project, Schema, Service, Tool
 from toolc.loader import Node
 from toolc.loader.csv_tables import is_csv, read_csv
 from toolc.names import constant_name
@@ -42,6 +42,8 @@ def analyze(
         with workspace.reporting():
             SchemaReader(workspace).read(node)
     _read_context(workspace)
+    _read_settings(workspace)
+    _read_memory(workspace)
     _read_secrets(workspace)
     for name, node in specs.sound("services").items():
         with workspace.reporting():
@@ -72,7 +74,10 @@ def analyze(
         hidden_tools=tuple(tool for name, tool in tools.items() if name in hidden),
         unread_tools=tuple(name for name in specs.sections["tools"] if name not in tools),
         context=workspace.context,
+        settings=workspace.settings,
+        memory=workspace.memory,
         tables=tables,
+        table_summaries={name: workspace.table_summary(name) for name in workspace.table_rows},
         secrets=tuple(workspace.secrets.values()),
         python_files=tuple(workspace.python_files.values()),
     )
@@ -143,19 +148,51 @@ def _read_context(workspace: Workspace) -> None:
         workspace.context_values[name] = Value("None")
     for name, node in workspace.specs.sound("context").items():
         with workspace.reporting():
-            reader = SchemaReader(workspace)
-            schema = reader.read(node)
-            shape = reader.shape(schema)
+            schema, shape = _declared_value(workspace, node)
             if "claim" in node and ("default" in schema or node.get("optional", "default" in node)):
                 message = "A value that names a `claim` cannot be optional or have a default."
                 help = "A token without the claim is refused, and other hosts must supply it."
                 workspace.error("invalid-spec", message, node["claim"].key, help)
             if "default" not in schema and node.get("optional", "default" in node):
                 schema, shape = {**schema, "default": None}, shape.or_null()
-            workspace.context[name] = schema | (
-                {"$defs": reader.definitions} if reader.definitions else {}
-            )
+            workspace.context[name] = schema
             workspace.context_values[name] = Value(call("from_context", Text(name)), shape)
+
+
+def _read_settings(workspace: Workspace) -> None:
+    for name in workspace.specs.sections["settings"]:
+        workspace.optional_spaces.setdefault("settings", {})[name] = Value("None")
+    for name, node in workspace.specs.sound("settings").items():
+        with workspace.reporting():
+            keywords = {key: child.value for key, child in node.items() if key != "env"}
+            if not keywords.keys() & {"type", "enum", "anyOf", "oneOf"}:
+                keywords["type"] = "string"
+            schema, shape = _declared_value(workspace, node.holding(keywords))
+            if "default" not in schema and node.get("optional", "default" in node):
+                schema, shape = {**schema, "default": None}, shape.or_null()
+            workspace.settings[name] = {"env": node.value["env"], "schema": schema}
+            workspace.optional_spaces["settings"][name] = Value(call("setting", Text(name)), shape)
+
+
+def _read_memory(workspace: Workspace) -> None:
+    for name in workspace.specs.sections["memory"]:
+        workspace.optional_spaces.setdefault("memory", {})[name] = Value("None")
+    for name, node in workspace.specs.sound("memory").items():
+        with workspace.reporting():
+            if "default" in node:
+                message = "A value in `memory` is null until a step remembers it."
+                help = f"Read it as `default(memory.{name}, ...)`."
+                raise Problem("invalid-spec", message, node["default"].key, help)
+            workspace.memory[name], shape = _declared_value(workspace, node)
+            code = call("from_memory", Text(name))
+            workspace.optional_spaces["memory"][name] = Value(code, shape.or_null())
+
+
+def _declared_value(workspace: Workspace, node: Node) -> tuple[Schema, Shape]:
+    reader = SchemaReader(workspace)
+    schema = reader.read(node)
+    definitions = {"$defs": reader.definitions} if reader.definitions else {}
+    return schema | definitions, reader.shape(schema)
 
 
 def _read_secrets(workspace: Workspace) -> None:
@@ -250,7 +287,8 @@ def _skipped(cause: Diagnostic, message: str) -> Diagnostic:
 def _check_name(workspace: Workspace, tools: dict[str, Tool]) -> None:
     limited = {name for name, entry in workspace.services.items() if entry.service.limits}
     for tool in tools.values() if workspace.specs.name is None else ():
-        if tool.confirm or tool.limits or limited.intersection(tool.services):
+        is_limited = tool.limits or limited.intersection(tool.services)
+        if tool.confirm or tool.reviews or tool.memory or is_limited:
             workspace.warn(
                 "unnamed-project",
                 "This project keeps drafts or budgets but has no `name`, so in a shared store they"

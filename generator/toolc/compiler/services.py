@@ -9,7 +9,7 @@ from toolc.compiler.auth import AUTH_SCHEMES, read_scheme
 from toolc.compiler.databases import OWN_KEYS, read_database
 from toolc.compiler.operations import absolute_url
 from toolc.compiler.requests import mapping_code
-from toolc.compiler.workspace import ServiceEntry, Workspace, read_secret
+from toolc.compiler.workspace import ServiceEntry, Workspace, check_settings_in, read_secret
 from toolc.diagnostics import Problem, did_you_mean, listed
 from toolc.ir import Limits, Scheme, Service
 from toolc.loader import Node, read
@@ -17,6 +17,7 @@ from toolc.names import variable_name
 from toolc.openapi import Document
 from toolc.openapi.overlays import overlaid
 from toolc.printer import Text, call, given, seconds
+from toolc.runtime.settings import SETTING_PLACEHOLDER
 
 
 def read_service(workspace: Workspace, name: str, node: Node) -> ServiceEntry:
@@ -72,14 +73,16 @@ def read_limits(workspace: Workspace, node: Node) -> Limits | None:
     windows = {key: child.value for key, child in node.items() if key != "per"}
     if not windows:
         workspace.error("missing-key", "`limits` needs a window, such as `per_day: 1000`.", node)
-    per = node.text("per").strip("{} ")
-    known = [f"context.{name}" for name in workspace.specs.sections["context"]]
-    if per and per not in known:
-        message = f"`per` must name a context value.{did_you_mean(per, known)}"
-        workspace.error(
-            "unknown-name", message, node["per"], f"Declared under `context`: {listed(known)}."
-        )
-    return Limits(windows, per.removeprefix("context.") if per in known else None)
+    known, names = [f"context.{name}" for name in workspace.specs.sections["context"]], []
+    for given_name in list(node["per"]) or ([node["per"]] if node.text("per") else []):
+        name = given_name.value.strip("{} ")
+        if name in known:
+            names.append(name.removeprefix("context."))
+            continue
+        message = f"`per` must name a context value.{did_you_mean(name, known)}"
+        help = f"Declared under `context`: {listed(known)}."
+        workspace.error("unknown-name", message, given_name, help)
+    return Limits(windows, tuple(names))
 
 
 def _read_document(workspace: Workspace, node: Node) -> Document | None:
@@ -104,10 +107,17 @@ def _read_document(workspace: Workspace, node: Node) -> Document | None:
 
 
 def _base_url(workspace: Workspace, node: Node, document: Document | None) -> str | None:
+    if SETTING_PLACEHOLDER.search(written := node.text("base_url")):
+        check_settings_in(workspace, node["base_url"])
+        example = SETTING_PLACEHOLDER.sub(lambda at: "1" if at.start() else "https://a", written)
+        if absolute_url(example) and not re.match(r"\w+://[^/]*@", example):
+            return written.rstrip("/")
     if "base_url" in node:
         if not absolute_url(node.value["base_url"]):
             message = "`base_url` must be an http:// or https:// URL, with no query or placeholder."
-            help = "To set it at run time, leave it out and set the variable <SERVICE>_BASE_URL."
+            help = (
+                "It may hold `{settings.name}`, and the variable <SERVICE>_BASE_URL overrides it."
+            )
             workspace.error("invalid-spec", message, node["base_url"], help)
         elif re.match(r"\w+://[^/]*@", node.value["base_url"]):
             help = "Write `auth: {basic: {env: NAME}}`, so that it stays out of generated code."

@@ -11,7 +11,7 @@ from toolc.compiler.spec_schema import is_valid, validate, written_steps
 from toolc.compiler.workspace import SECTIONS, Specs
 from toolc.diagnostics import Diagnostic, Span
 from toolc.loader import Node, Padded
-from toolc.loader.discovery import find_specs, named_paths, read_spec
+from toolc.loader.discovery import find_specs, named_paths, read_spec, with_included
 from toolc.printer import snake_case
 
 _NUMERIC_KEYS = frozenset(
@@ -120,8 +120,11 @@ def load_specs(path: Path, not_specs: Iterable[Path] = (), cache: Cache | None =
         specs.diagnostics.append(
             Diagnostic("no-specs", "This folder holds no specs.", Span(path), help)
         )
-    for file in files:
+    for file in with_included(files, not_specs, specs.documents):
         root = file.root
+        if file.is_included and root is not None and "name" in root:
+            # Drafts and budgets belong to the project that includes it.
+            del root.value["name"]
         if file.problem:
             line = file.problem.place.span.line
             specs.diagnostics += [hint for hint in file.hints if hint.place.span.line != line]

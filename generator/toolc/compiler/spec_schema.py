@@ -47,6 +47,9 @@ def spec_schema() -> Schema:
     )
     schema["$defs"] |= {"auth": auth_schema(), **step_definitions()}
     schema["$defs"]["csv"]["properties"] |= CSV_KEYS
+    # A setting is a schema with the name of its variable.
+    setting = schema["$defs"]["setting"]
+    setting["properties"] |= schema["$defs"]["schema"]["properties"]
     return schema
 
 

@@ -40,7 +40,8 @@ class ToolCache:
         self._files: dict[Path, str] = {}
 
     def note_input(self, path: Path) -> None:
-        if path not in self._files:
+        # A folder is read only to find the specs in it, which the key holds themselves.
+        if path not in self._files and not path.is_dir():
             self._files[path] = file_digest(path)
 
     def open(self, workspace: Workspace) -> None:

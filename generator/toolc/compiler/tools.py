@@ -7,6 +7,7 @@ from functools import cache, partial
 from toolc.compiler.arguments import Arguments
 from toolc.compiler.operations import bind
 from toolc.compiler.overrides import check_override
+from toolc.compiler.review import condition_text, prepare_approval, read_reviews
 from toolc.compiler.revisions import revision
 from toolc.compiler.schemas import SchemaReader
 from toolc.compiler.services import read_limits
@@ -26,6 +27,7 @@ from toolc.ir import Origin, Schema, Step, Tool, effects_of
 from toolc.loader import Node
 from toolc.openapi import Operation
 from toolc.openapi.references import every_mapping
+from toolc.runtime.scalars import dump_json
 
 _TYPES = {
     "text": "string",
@@ -50,6 +52,7 @@ def output_schema(shape: Shape, depth: int = 0) -> Schema:
     return schema
 
 
+_APPROVAL_KEYS = ("confirm", "review", "expires")
 _USE_WHEN = re.compile(r"(?i)^(?:use(?: this(?: tool)?| it)? )?when ")
 _AVOID_WHEN = re.compile(
     r"(?i)^(?:(?:do not|don't|never) use(?: this(?: tool)?| it)? |avoid )?when "
@@ -89,7 +92,7 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
             declare_continuing(reader, owner["result"])
     scope = workspace.scope(reader.arguments.values())
     reader.scope = replace(scope, composes_text=name in workspace.called_tools)
-    reader.preview = node["confirm"] if node.text("confirm") else None
+    prepare_approval(reader, name, node)
     steps, ending = _read_steps(reader, written, node)
     data = _data_shape(reader, ending)
     tool = Tool(
@@ -107,6 +110,8 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
         result_templates=tuple(result_templates(node["result"])),
         shown=shown_by(node, written, reader.latest.shape) if reader.latest else None,
         most_items=most_items(reader, node, written),
+        confirm_when=condition_text(node["confirm"]),
+        reviews=read_reviews(reader, name, node),
         expires=node.get("expires"),
         limits=read_limits(workspace, node["limits"]),
         max_chars=node.get("max_chars"),
@@ -121,7 +126,7 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     if is_sound and not tool.overrides:
         _check_arguments_are_used(node, reader)
     tool = _completed(tool, reader, node)
-    if is_sound and tool.confirm:
+    if is_sound and (tool.confirm or tool.reviews):
         workspace.diagnostics += uncovered_reads(reader.scope.flow, reader.actions)
     return tool, COMPOSED if not data else ANY if reader.ends_early else data
 
@@ -197,8 +202,11 @@ def _check_writing(workspace: Workspace, tool: Tool, node: Node, is_sound: bool)
     elif tool.writes and "cache" in node:
         message = "`cache` is for a tool that only reads, and this one writes."
         workspace.error("invalid-spec", message, node["cache"].key)
-    elif is_sound and not tool.writes and (node.get("confirm") or "expires" in node):
-        key = "confirm" if node.get("confirm") else "expires"
+    elif "cache" in node and any(effect.kind == "remember" for effect in tool.effects):
+        message = "`cache` would skip the step that remembers."
+        workspace.error("invalid-spec", message, node["cache"].key)
+    elif is_sound and not tool.writes and any(map(node.get, _APPROVAL_KEYS)):
+        key = next(filter(node.get, _APPROVAL_KEYS))
         help = "Mark the step that changes something with `effect: write`."
         workspace.error(
             "invalid-spec", f"`{key}` has no effect: nothing here writes.", node[key].key, help
@@ -232,7 +240,13 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
     workspace, arguments, used = reader.workspace, reader.arguments, reader.scope.used
     budgets = [tool.limits, *(workspace.services[name].service.limits for name in tool.services)]
     context = reader.context_of(used)
-    context |= {limits.per for limits in budgets if limits and limits.per}
+    context |= {name for limits in budgets if limits for name in limits.per}
+    tables = [name for space, name in used if space == "tables"]
+    settings = {name for space, name in used if space == "settings"}
+    for service in tool.services:
+        node_of_service = workspace.services[service].node
+        written = dump_json([node_of_service.get("base_url"), node_of_service.get("auth")])
+        settings.update(workspace.settings.keys() & re.findall(r"\bsettings\.(\w+)", written))
     asks = any(effect.writes and effect.asks for effect in tool.effects)
     called = [workspace.tools[e.target][0] for e in tool.effects if e.kind == "call"]
     scopes = {*(node.get("scopes", ()) if node else ()), *(s for t in called for s in t.scopes)}
@@ -243,7 +257,11 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         constraints=arguments.constraints,
         context=tuple(sorted(context)),
         scopes=tuple(sorted(scopes)),
-        confirm=tool.writes and bool(node.get("confirm", asks) if node else asks),
+        tables=tuple(sorted({*tables, *(name for it in called for name in it.tables)})),
+        named_values=_named_values(node, called) if node else {},
+        settings=tuple(sorted(settings)),
+        memory=tuple(sorted(name for space, name in used if space == "memory")),
+        confirm=tool.writes and (node.get("confirm", asks) not in (False, "") if node else asks),
         variables=frozenset(reader.variables),
         read_variables=frozenset(name for space, name in used if not space),
         unpreviewed=tuple(reader.previews[0].hidden(reader.scope.flow)) if reader.previews else (),
@@ -253,10 +271,17 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         message = "A list cannot be continued in a tool that writes, as that would write again."
         workspace.error("invalid-spec", message, place)
     check_override(workspace, tool, node["overrides"] if node else None)
-    tables = [name for space, name in used if space == "tables"]
     # Only a draft needs one, so a reading tool's is worked out when a writing one calls it.
     digest = cache(partial(revision, workspace, tool, node, reader.operations, tables))
     if node is not None:
-        workspace.revisions[tool.name] = digest
+        # What a called tool returns may be what its caller sends.
+        workspace.revisions[tool.name] = cache(partial(digest.__wrapped__, with_result=True))
     advice = truncation_hint(tool, reader.continuing)
     return replace(tool, advice=advice, revision=digest() if tool.writes else "")
+
+
+def _named_values(tool: Node, called: list[Tool]) -> dict[str, str]:
+    values = {f"{it.name}.{name}": text for it in called for name, text in it.named_values.items()}
+    for step in tool["steps"]:
+        values |= {name: " ".join(str(it.value).split()) for name, it in step["let"].items()}
+    return values

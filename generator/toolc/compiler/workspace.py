@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from toolc.compiler.syntax import SECRET_KEYS
-from toolc.diagnostics import Diagnostic, Place, Problem, listed
+from toolc.diagnostics import Diagnostic, Place, Problem, did_you_mean, listed
 from toolc.expressions import Scope, Shape, Templates, Value
 from toolc.expressions.instrumentation import Watches
 from toolc.expressions.shapes import TEXT
@@ -20,9 +20,10 @@ from toolc.loader import Node
 from toolc.openapi import Document
 from toolc.printer import Symbol
 from toolc.runtime.scalars import dump_json
+from toolc.runtime.settings import SETTING_PLACEHOLDER
 from toolc.sql.tables import Catalog
 
-SECTIONS = ("services", "tools", "types", "tables", "context", "secrets")
+SECTIONS = ("services", "tools", "types", "tables", "context", "secrets", "settings", "memory")
 
 
 @dataclass
@@ -83,6 +84,10 @@ class Workspace:
     context_values: dict[str, Value] = field(default_factory=dict)
     context_secrets: set[str] = field(default_factory=set)
     secrets: dict[str, Secret] = field(default_factory=dict)
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    memory: dict[str, Schema] = field(default_factory=dict)
+    # `settings` and `memory` as expressions read them, if a spec declares any.
+    optional_spaces: dict[str, dict[str, Value]] = field(default_factory=dict)
     tables: dict[str, Value] = field(default_factory=dict)
     table_rows: dict[str, Any] = field(default_factory=dict)
     # Each written tool that has been read, with the shape of the value that calling it gives.
@@ -108,6 +113,7 @@ class Workspace:
 
     def scope(self, args: Mapping[str, Value]) -> Scope:
         spaces = {"args": args, "context": self.context_values, "tables": self.tables}
+        spaces |= self.optional_spaces
         if declared := self.specs.sections["secrets"]:
             sound = {
                 n: Value((Symbol(s.constant), ".read()"), TEXT) for n, s in self.secrets.items()
@@ -123,6 +129,15 @@ class Workspace:
             rows = dump_json(self.table_rows.get(name)).encode(errors="surrogatepass")
             self._digests[name] = hashlib.sha256(rows).hexdigest()
         return self._digests[name]
+
+    def table_summary(self, name: str) -> str:
+        rows = self.table_rows[name]
+        text = dump_json(rows) if len(rows) <= 20 else ""
+        return (
+            text
+            if 0 < len(text) <= 200
+            else f"{len(rows):,} entries ({self.table_digest(name)[:12]})"
+        )
 
     def error(self, rule: str, message: str, place: Place, help: str = "") -> None:
         self.diagnostics.append(Diagnostic(rule, message, place, help))
@@ -164,3 +179,12 @@ def read_secret(workspace: Workspace, node: Node) -> Secret:
     if source == "file" and not (name.startswith(("~", "/")) or Path(name).is_absolute()):
         name = Path(os.path.relpath(node.beside(name), workspace.output)).as_posix()
     return Secret(source, name, written)
+
+
+def check_settings_in(workspace: Workspace, node: Node) -> None:
+    """Check the `{settings.name}` placeholders of a value that takes no others."""
+    known = workspace.specs.sections["settings"]
+    for name in SETTING_PLACEHOLDER.findall(node.value):
+        if name not in known:
+            message = f"There is no setting `{name}`.{did_you_mean(name, known)}"
+            raise Problem("unknown-name", message, node, f"Under `settings`: {listed(known)}.")

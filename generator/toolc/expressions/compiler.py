@@ -13,7 +13,14 @@ from toolc.expressions.dataflow import Evaluation, Reference
 from toolc.expressions.functions import FUNCTIONS
 from toolc.expressions.omission import as_entry, as_item, none_if_missing, with_conditions
 from toolc.expressions.operands import Operand, field_shape, read_field
-from toolc.expressions.operators import ARITHMETIC, arithmetic, braced, comparison
+from toolc.expressions.operators import (
+    ARITHMETIC,
+    arithmetic,
+    braced,
+    comparison,
+    concatenated,
+    formatted,
+)
 from toolc.expressions.parser import MAX_EXPRESSION_CHARS, Source
 from toolc.expressions.scope import Binds, Scope, Value
 from toolc.expressions.secrets import open_inputs, secret_parts
@@ -32,12 +39,15 @@ from toolc.expressions.usage import VALUE, Usage, field_path, is_null, usages
 from toolc.printer import Code, Group, Text, call, flat, list_of, literal, symbols
 from toolc.runtime.scalars import in_range, read_number
 
+_LAST_RESORT = "docs/expressions.md lists the functions. For anything else, use a `python` step."
 CONSTANTS = {"true": True, "false": False, "null": None}
 _SPACE_NOUNS = {
     "args": "argument",
     "context": "context value",
     "tables": "table",
     "secrets": "secret",
+    "settings": "setting",
+    "memory": "memory value",
 }
 _NOT_FUNCTIONS = {"contains": " Write `part in whole`."}
 _OTHER_NAMES = {
@@ -195,8 +205,13 @@ class _Compiler:
                 return self._comprehension(node)
             case ast.Call():
                 return self._call(node)
+            case ast.JoinedStr():
+                return concatenated([self.operand(part) for part in node.values])
+            case ast.FormattedValue(value, _, ast.Constant(str(spec))):
+                return formatted(self.operand(value), spec)
         help = {
-            ast.JoinedStr: "Use a template, or join texts with `+`.",
+            ast.Starred: "Join lists with `+`, or write `flatten([a, b])`.",
+            ast.NamedExpr: "Name a value in a `let` step.",
             ast.Set: "A name needs no braces here, and a list goes in square brackets.",
             ast.BinOp: "Call a function, as in `upper(name)` or `pow(x, 2)`.",
             ast.Lambda: "To sort or pick by a field, write `by='field'`.",
@@ -230,7 +245,7 @@ class _Compiler:
 
     def _outside_subset(self, node: ast.expr, help: str = "") -> Problem:
         message = f"`{self._source.written(node)}` is not part of the expression language."
-        return self._source.problem(node, "not-allowed", message, help or "Use a `python` step.")
+        return self._source.problem(node, "not-allowed", message, help or _LAST_RESORT)
 
     def _constant(self, node: ast.Constant) -> Value:
         value: object = node.value
@@ -366,7 +381,7 @@ class _Compiler:
         entries, fields = [], {}
         for key_node, value_node in zip(node.keys, node.values, strict=True):
             if key_node is None:
-                raise self._outside_subset(node)
+                raise self._outside_subset(node, "Combine objects with `merge(a, {'key': 1})`.")
             key, value = self.operand(key_node), as_entry(self._value(value_node))
             entries.append((key.text().code, value))
             fields[key.constant] = value.shape
@@ -390,7 +405,10 @@ class _Compiler:
                 else items.code
             )
             scope, variables = inner._scope, []
-            targets = self._targets(loop, items.shape.item)
+            entry = items.shape.item
+            if isinstance(loop.target, ast.Tuple) and list(entry.fields) == ["key", "value"]:
+                code, entry = call("entry_pairs", code), pair_shape(entry)
+            targets = self._targets(loop, entry)
             for name, shape in targets.items():
                 scope = scope.binding_item(name, shape, source.value)
                 variables.append(scope.variable(name))
@@ -414,8 +432,8 @@ class _Compiler:
         names = [self._source.written(target) for target in targets if isinstance(target, ast.Name)]
         if loop.is_async or not len(targets) == len(set(names)) == len(shapes):
             help = (
-                "Loop with one name, or with one for each position of `zip` or `enumerate`."
-                " `for entry in entries(record)` has `.key` and `.value`."
+                "Loop with one name, or unpack `zip`, `enumerate` or `entries`,"
+                " as in `for key, value in entries(record)`."
             )
             raise self._outside_subset(loop.target, help)
         for name, target in zip(names, targets, strict=True):
@@ -470,6 +488,10 @@ def _is_unchecked(items: Operand) -> bool:
     return not (items.shape.item.trusted or items.value.from_arguments) and (
         items.shape.item.required is None
     )
+
+
+def pair_shape(entry: Shape) -> Shape:
+    return Shape("list", fields={"0": entry.fields["key"], "1": entry.fields["value"]})
 
 
 def as_literal(text: Value) -> Value:

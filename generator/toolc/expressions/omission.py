@@ -13,7 +13,7 @@ from toolc.expressions.usage import is_null
 from toolc.printer import Code, Symbol, call
 
 _Pick = Callable[[Value], Value | None]
-_CONSTANT_NAMES = ("true", "false", "null", "tables")
+_CONSTANT_NAMES = ("true", "false", "null", "tables", "settings")
 
 
 def is_none(value: Value) -> Value:

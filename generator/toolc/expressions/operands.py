@@ -172,4 +172,4 @@ def required_type(shape: Shape) -> list[Code]:
 def _is_table(node: ast.expr) -> bool:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
-    return isinstance(node, ast.Name) and node.id == "tables"
+    return isinstance(node, ast.Name) and node.id in ("tables", "settings", "memory")

@@ -12,6 +12,7 @@ from toolc.expressions.shapes import (
     COMPOSED,
     INTEGER,
     NUMBER,
+    TEXT,
     Shape,
     either,
     list_shape,
@@ -55,9 +56,22 @@ def braced(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def _concatenated(left: Operand, right: Operand) -> Value:
+def formatted(operand: Operand, spec: str) -> Value:
+    """Compile a placeholder of an f-string."""
+    if spec in ("path", "raw"):
+        message = f"`:{spec}` is for a placeholder of the template itself."
+        raise operand.source.problem(operand.node, "syntax", message, "Remove it.")
+    operand.refuse_files()
+    if spec:
+        return Value(call("formatted", operand.code, Text(spec), operand.name), TEXT)
+    if operand.shape.surely("text"):
+        return operand.value
+    return Value(call("request_text", operand.code, operand.name), TEXT)
+
+
+def concatenated(operands: list[Operand]) -> Value:
     template, values = "", list[Code]()
-    for operand in (left, right):
+    for operand in operands:
         match operand.text().code:
             case Text(text):
                 template += braced(text)
@@ -85,7 +99,7 @@ def _may_be_time(operand: Operand) -> bool:
 def arithmetic(left: Operand, operator: ast.operator, right: Operand) -> Value:
     if isinstance(operator, ast.Add) and not (left.shape.is_numeric or right.shape.is_numeric):
         if left.is_text or right.is_text:
-            return _concatenated(left, right)
+            return concatenated([left, right])
         for operand in (left, right):
             if operand.shape.kind in ("null", "boolean", "record"):
                 raise operand.mistake("a number, text or a list")

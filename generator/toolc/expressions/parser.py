@@ -5,6 +5,7 @@ import keyword
 import re
 import warnings
 from dataclasses import dataclass, replace
+from typing import Any
 
 from toolc.diagnostics import Place, Problem
 
@@ -12,7 +13,8 @@ MAX_EXPRESSION_CHARS = 2000
 MAX_EXPRESSION_DEPTH = 40
 
 _STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_TO_RESPELL = re.compile(rf"{_STRING}|(?<=\.)[a-zA-Z]+\b|\s|#", re.DOTALL)
+_F_STRING = re.compile(rf"\b[fF](?:{_STRING})", re.DOTALL)
+_TO_RESPELL = re.compile(rf"{_F_STRING.pattern}|{_STRING}|(?<=\.)[a-zA-Z]+\b|\s|#", re.DOTALL)
 _PLACEHOLDER_TOKEN = re.compile(rf"{_STRING}|.", re.DOTALL)
 _FORMAT = re.compile(r"(?:[^{}]?[<>^])?[-+ ]?0?(?:[1-9][0-9]{0,2})?,?(?:\.[0-9]{1,2}[fe%]|[fds%])?")
 # Stands in for a line break inside quotes, which YAML produces and Python would refuse.
@@ -67,9 +69,10 @@ class Source:
             raise self.problem_at(0, 20, "too-large", message, "Name its parts with `let`.")
         if not self.text.strip():
             raise self.problem_at(-1, size + 1, "syntax", "The expression is empty.")
+        tree: ast.expr | None
         try:
             with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(self._respelt, mode="eval").body
+                tree = _FStrings(self).visit(ast.parse(self._respelt, mode="eval").body)
         except (SyntaxError, ValueError) as error:
             at = min(max((getattr(error, "offset", 0) or 0) - 2, 0), size - 1)
             message = f"Cannot read the expression `{self.text.strip()}`."
@@ -89,10 +92,58 @@ class Source:
         """The text on one line and in brackets, with every character in its old position."""
         return f"({_TO_RESPELL.sub(_respell, self.text)})"
 
+    def position(self, start: int, end: int) -> dict[str, Any]:
+        """Return the attributes of a node whose bounds are `start` and `end`."""
+        first, last = (len(self._respelt[: at + 1].encode()) for at in (start, end))
+        return {"lineno": 1, "col_offset": first, "end_col_offset": last}
+
+
+class _FStrings(ast.NodeTransformer):
+    """Parses each f-string as a template. Python 3.11 gives its parts no true positions."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        source, written = self._source, self._source.written(node)
+        if not isinstance(node.value, str) or not any(
+            _F_STRING.fullmatch(token) for token in _TO_RESPELL.findall(written)
+        ):
+            return node
+        if not _F_STRING.fullmatch(written):
+            message = "An f-string cannot stand directly beside another text."
+            raise source.problem(node, "syntax", message, "Join them with `+`.")
+        start, end = source.bounds(node)
+        whole, quote = source.position(start, end), written[-1]
+        place = source.place.within(source.offset + start + 2, source.offset + end - 1)
+        values: list[ast.expr] = []
+        for part in parse_template(written[2:-1], place, source.in_request):
+            if isinstance(part, str):
+                text = ast.literal_eval(re.sub("[\r\n]", _LINE_BREAK, quote + part + quote))
+                values.append(ast.Constant(text, **whole))
+                continue
+            inner = replace(
+                part.source,
+                place=source.place,
+                offset=source.offset + start + 2 + part.source.offset,
+            )
+            tree, shift = inner.parse(), inner.offset - source.offset
+            for child in ast.walk(tree):
+                if isinstance(child, ast.expr):
+                    first, last = inner.bounds(child)
+                    vars(child).update(source.position(first + shift, last + shift))
+            position = source.position(shift, shift + len(inner.text))
+            values.append(
+                ast.FormattedValue(tree, -1, ast.Constant(part.format, **whole), **position)
+            )
+        return ast.JoinedStr(values, **whole)
+
 
 def _respell(match: re.Match[str]) -> str:
     token = match[0]
-    if token[0] in "'\"":
+    if _F_STRING.fullmatch(token):
+        token = f"u{token[1:]}"
+    if token[-1] in "'\"":
         return re.sub("[\r\n]", _LINE_BREAK, token)
     if token.isspace():
         return " "

@@ -117,7 +117,7 @@ def _compared(
     is_negative = isinstance(operator, ast.NotEq | ast.NotIn | ast.IsNot)
     is_positive = isinstance(operator, ast.Eq | ast.In | ast.Is)
     is_tested = (is_negative and own.passes_if is True) or (is_positive and own.passes_if is False)
-    is_tested |= own.is_two_way and is_positive
+    is_tested |= own.is_two_way and (is_positive or own.passes_if is False)
     for side, other in ((left, right), (right, left)):
         if any(map(is_null, getattr(other, "elts", [other]))):
             yield side, Usage(items=1, in_rule=own.in_rule, may_be_missing=True)

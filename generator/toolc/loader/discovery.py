@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from toolc.diagnostics import Diagnostic, Problem
 from toolc.loader import URL_INDEX, Node, parse, read, read_text
 from toolc.loader.csv_tables import is_csv
+from toolc.loader.text_files import BEFORE_READING
 
 # A `secret` is read when a tool is called. Every other kind is an input of the build.
 Kind = Literal["document", "table", "python", "sql", "secret"]
@@ -82,6 +83,8 @@ class SpecFile:
     problem: Diagnostic | None = None
     hints: list[Diagnostic] = field(default_factory=list)
 
+    is_included: bool = False
+
     @property
     def has_tools(self) -> bool:
         return self.root is not None and isinstance(self.root.get("tools"), dict)
@@ -129,16 +132,57 @@ def find_specs(
 
 
 def _yaml_files(folder: Path, skipped: set[Path]) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith(".")
-            and _real(Path(parent, name)) not in skipped
-            and not Path(parent, name, "pyvenv.cfg").exists()
-        ]
+    # A link may lead back up, or to a folder that another link has reached.
+    seen, observe = {_real(folder), *skipped}, BEFORE_READING.get(None)
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if observe:
+            observe(Path(parent))
+        names, folders[:] = sorted(folders), []
+        for name in names:
+            path = Path(parent, name)
+            is_above = _real(path) in _real(folder).parents
+            if not (
+                name.startswith(".")
+                or _real(path) in seen
+                or is_above
+                or (path / "pyvenv.cfg").exists()
+            ):
+                seen.add(_real(path))
+                folders.append(name)
         # A leading dot or tilde marks an editor's or the system's own files.
         yield from (Path(parent, n) for n in files if re.fullmatch(r"(?i)[^.~].*\.ya?ml", n))
+
+
+def with_included(
+    files: list[SpecFile], not_specs: Iterable[Path], documents: dict[Path, Node]
+) -> list[SpecFile]:
+    """Add what these specs `include`. A file that is reached twice is read once."""
+    found = {_real(file.path): file for file in files}
+    waiting, folders = list(found.values()), set[Path]()
+    for file in waiting:
+        for node in file.root["include"] if file.root is not None else ():
+            if not isinstance(node.value, str) or not node.value or "\0" in node.value:
+                continue
+            path = Path(os.path.normpath(node.beside(node.value)))
+            if _real(path) in folders:
+                continue
+            folders.add(_real(path))
+            included = (
+                find_specs(path, not_specs, documents) if path.is_dir() else [read_spec(path)]
+            )
+            if not (included and path.exists()):
+                message = (
+                    f"`{node.value}` {'holds no specs' if path.exists() else 'does not exist'}."
+                )
+                file.hints.append(
+                    Diagnostic("no-specs", message, node, "It is relative to this file.")
+                )
+                continue
+            for other in included:
+                if found.setdefault(_real(other.path), other) is other:
+                    other.is_included = True
+                    waiting.append(other)
+    return waiting
 
 
 @dataclass

@@ -5,6 +5,7 @@ works on mounted and network folders, which send no notifications.
 """
 
 import os
+import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,4 +38,7 @@ def _stamp(path: Path) -> tuple[int, int] | None:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
+    if stat.S_ISDIR(status.st_mode):
+        # A folder's own time changes with each editor's backup, and with an output inside it.
+        return 0, hash(frozenset([*path.glob("*.y*ml"), *path.glob("[!.]*/**/*.y*ml")]))
     return status.st_mtime_ns, status.st_size

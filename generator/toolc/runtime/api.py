@@ -12,11 +12,12 @@ from .drafts.previews import (
     set_preview,
 )
 from .drafts.records import Draft
+from .drafts.review import Review, confirm_if, review_if, review_in_advance
 from .drafts.snapshots import frozen
 from .environment import configure
 from .errors import RuleError, ToolError
 from .escaping import Verbatim, escaped, escaped_parameter, joined, url_start
-from .execution import call_tool
+from .execution import call_tool, remember
 from .files import File
 from .functions.arithmetic import add, divide, floor_divide, multiply, remainder
 from .functions.attachments import attached_file, file_or_text, show_files
@@ -63,12 +64,14 @@ from .functions.encodings import (
     to_base64,
     to_base64_url,
     to_json_text,
+    url_decoded,
     url_encoded,
 )
 from .functions.html_text import readable_page, untagged_text
 from .functions.lists import (
     as_record,
     entries_of,
+    entry_pairs,
     first_known,
     first_of,
     flattened_items,
@@ -130,6 +133,7 @@ from .functions.presence import (
 from .functions.strings import (
     WithGroups,
     all_matches,
+    closest_text,
     first_match,
     has_match,
     lower_text,
@@ -163,7 +167,10 @@ from .python_steps import run_python
 from .results import Output, Result
 from .scalars import scalar_text
 from .secrets import Secret
+from .settings import setting, with_settings
+from .steps import no_more_writes, step
 from .store.budgets import Limits
+from .store.memory import from_memory
 from .tool import Tool
 from .toolset import Toolset, load_toolset
 from .truncation import ALL, Need
@@ -188,6 +195,7 @@ __all__ = [
     "Record",
     "Result",
     "ResultCache",
+    "Review",
     "RuleError",
     "Secret",
     "Tool",
@@ -214,10 +222,12 @@ __all__ = [
     "broken_rules",
     "call_tool",
     "circle_ratio",
+    "closest_text",
     "compare",
     "compare_texts",
     "compose",
     "configure",
+    "confirm_if",
     "context",
     "cosine_of",
     "cover_later_writes",
@@ -233,6 +243,7 @@ __all__ = [
     "enable_prometheus",
     "enable_tracing",
     "entries_of",
+    "entry_pairs",
     "equals",
     "escaped",
     "escaped_cookies",
@@ -248,6 +259,7 @@ __all__ = [
     "for_each",
     "formatted",
     "from_context",
+    "from_memory",
     "frozen",
     "get",
     "given_items",
@@ -274,6 +286,7 @@ __all__ = [
     "merged_records",
     "min_of",
     "multiply",
+    "no_more_writes",
     "nullable",
     "number_range",
     "numbered_items",
@@ -291,11 +304,14 @@ __all__ = [
     "readable_page",
     "regex_pattern",
     "remainder",
+    "remember",
     "replace_matches",
     "replace_text",
     "request_text",
     "required_field",
     "reversed_items",
+    "review_if",
+    "review_in_advance",
     "round_down",
     "round_half_up",
     "round_up",
@@ -303,6 +319,7 @@ __all__ = [
     "same_text",
     "scalar_text",
     "set_preview",
+    "setting",
     "sha256_digest",
     "show",
     "show_as",
@@ -315,6 +332,7 @@ __all__ = [
     "split_text",
     "square_root",
     "stand_in",
+    "step",
     "sum_of",
     "tangent_of",
     "tested_against",
@@ -347,11 +365,13 @@ __all__ = [
     "unix_seconds",
     "untagged_text",
     "upper_text",
+    "url_decoded",
     "url_encoded",
     "url_start",
     "watched",
     "watched_step",
     "with_required_field",
+    "with_settings",
     "without_omitted",
     "zipped_items",
 ]

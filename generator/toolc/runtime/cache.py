@@ -32,13 +32,13 @@ class WriteLog:
     def wrote(self) -> None:
         self.count += 1
 
-    def drafted(self, id: str, seconds: float) -> None:
+    def drafted(self, id: str, owner: str | None, seconds: float) -> None:
         now = environment().now()
         for user, drafts in list(self._drafts.items()):
             if max(drafts.values(), default=0) < now:
                 self._drafts.pop(user, None)
         self.count += 1
-        self._drafts.setdefault(str(supplied_context("user_id")), {})[id] = now + seconds
+        self._drafts.setdefault(str(owner), {})[id] = now + seconds
 
     def decided(self, id: str, owner: str | None) -> None:
         self._drafts.get(str(owner), {}).pop(id, None)
@@ -78,7 +78,11 @@ def _size(output: Output) -> int:
 def _like(error: ToolError) -> ToolError:
     """Copy an error, since each call may add to its words."""
     kind = next(k for k in (RuleError, LimitError, ToolError) if isinstance(error, k))
-    return kind(str(error))
+    copied = kind(str(error))
+    vars(copied).update(
+        step=error.step, service=error.service, status=error.status, cause=error.cause
+    )
+    return copied
 
 
 class ResultCache:
@@ -98,7 +102,8 @@ class ResultCache:
         call = current_call()
         # Verified users share nothing, whether or not the tool reads who they are.
         user = plain(supplied_context("user_id")) if subject_token() else None
-        given = await computed(map_files, [plain(args), call.context, user], file_digest)
+        inputs = [plain(args), call.context, user, call.settings, call.memory, call.remembered]
+        given = await computed(map_files, inputs, file_digest)
         facts = dump_json([*given, [s.identity() for s in services], writes, call.purpose])
         key = (environment(), hashlib.sha256(facts.encode(errors="surrogatepass")).digest())
         while True:

@@ -4,11 +4,14 @@ import logging
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .errors import ToolError
 from .gate import Gate
 from .redaction import Redactor
+
+if TYPE_CHECKING:
+    from .drafts.journal import Journal
 
 LOG = logging.getLogger("toolc")
 DEFAULT_MAX_CHARS = 8000
@@ -42,6 +45,16 @@ class Call:
     # The values that writes will send, but that are read only after the first of them.
     late_values: list[str] = field(default_factory=list)
     draft_id: str | None = None
+    # False once the tool's `confirm.when` has turned out false.
+    wants_confirmation: bool = True
+    # The tools, this one or those that it calls, whose `review` applies to this call.
+    reviews: list[str] = field(default_factory=list)
+    # Set while a draft is carried out.
+    journal: "Journal | None" = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    # The conversation's memory as it was read, and the values that the call has set.
+    memory: dict[str, Any] = field(default_factory=dict)
+    remembered: dict[str, Any] = field(default_factory=dict)
     gate: Gate = field(default_factory=Gate)
     secrets: Redactor = field(default_factory=Redactor)
     notes: list[str] = field(default_factory=list)

@@ -35,8 +35,8 @@ def within_limit(
 
 
 def item_names(items: Sequence[Any]) -> list[str]:
-    # The model is not to see a context value.
-    private = repr(current_call().context)
+    # The model is not to see a value of the context or the memory.
+    private = repr([current_call().context, current_call().memory])
     shown = [
         "" if isinstance(item, dict | list) or str(item) in private else f" ({brief(item)})"
         for item in items
@@ -89,6 +89,8 @@ async def in_branches(
                 if isinstance(error, ToolError) and error is not gate.refusal:
                     error.args = (f"{names[at]}: {error}",)
                 failures.append(error)
+                if writes:
+                    gate.unfinished.add(parent)
                 # A write that is under way is not cut off, as its outcome would be lost.
                 if not writes:
                     raise

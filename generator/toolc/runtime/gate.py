@@ -2,10 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 WriteOutcome = Literal["unsent", "unknown", "done", "refused"]
+
+
+CURRENT_STEP = ContextVar("toolc_step", default="")
 
 
 class Intent(NamedTuple):
@@ -22,6 +26,9 @@ class Write:
 
     number: int
     outcome: WriteOutcome = "unsent"
+    step: str = ""
+    # True for a Python step whose own requests are the writes.
+    has_inner_writes: bool = False
 
 
 class Stop(BaseException):
@@ -40,7 +47,9 @@ class Gate:
         self.covered: dict[str, str] = {}
         # How many of the writes that are done counted no row. A trigger may have acted.
         self.idle_writes = 0
-        self._writes: list[Write] = []
+        self.writes: list[Write] = []
+        # Holds a marker for each running tool or loop that has writes still to make.
+        self.unfinished: set[object] = set()
         self._lock = asyncio.Lock()
 
     async def admit(self, intent: Callable[[], Intent]) -> None:
@@ -60,15 +69,11 @@ class Gate:
     def begin(self) -> Write:
         if not self.allows_writes or self.check is not None:
             raise RuntimeError("A write was begun that was not declared, or not admitted.")
-        self._writes.append(Write(len(self._writes) + 1))
-        return self._writes[-1]
-
-    @property
-    def has_writes(self) -> bool:
-        return bool(self._writes)
+        self.writes.append(Write(len(self.writes) + 1, step=CURRENT_STEP.get()))
+        return self.writes[-1]
 
     def count(self, outcome: WriteOutcome) -> int:
-        return sum(write.outcome == outcome for write in self._writes)
+        return sum(write.outcome == outcome for write in self.writes)
 
 
 READ_METHODS = frozenset(("GET", "HEAD", "OPTIONS", "TRACE", "QUERY"))

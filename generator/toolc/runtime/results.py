@@ -1,7 +1,7 @@
 """The result of a call."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .call import Call, add_truncation_hint, room_left
@@ -27,6 +27,14 @@ class Result:
     # Set by a tool that has `data`. Fractions in it are exact, as `Decimal`.
     data: Any = None
     files: Sequence[File] = ()
+    # True if the draft waits for a reviewer, so the user is not to be asked about it.
+    in_review: bool = False
+    # What an end user may be shown: the spec's own `result` or `else`, without notes for a model.
+    user_text: str | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def needs_confirmation(self) -> bool:
+        return self.draft_id is not None and not self.in_review
 
     def __str__(self) -> str:
         return self.text
@@ -64,6 +72,8 @@ def redacted_output(output: Output, call: Call) -> Output:
 def finished(result: Result, call: Call) -> Result:
     """Make a result fit to leave the call: true about its writes, free of secrets, and short."""
     text = result.text
+    if result.user_text is not None:
+        result = replace(result, user_text=_clean_text(result.user_text, call))
     if result.is_error and (done := call.gate.count("done") - call.gate.idle_writes):
         writes = "The write was" if done == 1 else f"{done} writes were"
         text = f"{writes} done and must not be repeated, but what followed failed: {text}"

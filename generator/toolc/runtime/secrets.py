@@ -42,4 +42,4 @@ class Secret:
         if value := self.find():
             current_call().secrets.add(value)
             return value
-        raise ToolError(f"A credential is missing: set {self}.")
+        raise ToolError(f"A credential is missing: set {self}.").logged_as(f"{self} is not set")

@@ -12,10 +12,12 @@ from functools import cached_property
 from typing import Any
 
 from .cache import WriteLog
-from .drafts.approval import Drafts
+from .drafts.manager import Drafts
 from .execution import Package
 from .handler import Handler
+from .readiness import MissingRequirement, missing_requirements
 from .results import Result
+from .threads import run_sync
 from .tool import Tool
 
 
@@ -47,7 +49,8 @@ class Toolset(Mapping[str, Tool]):
 
     def offered(self, *, scopes: Iterable[str] | None = None) -> "Toolset":
         """Leave out the tools in TOOLC_EXCLUDE, and any that needs other scopes (TOOLC_SCOPES)."""
-        held = set(os.environ.get("TOOLC_SCOPES", "").split() if scopes is None else scopes)
+        scopes = os.environ.get("TOOLC_SCOPES", "") if scopes is None else scopes
+        held = set(scopes.split() if isinstance(scopes, str) else scopes)
         # The variable serves every package in the process, so it may name another's tools.
         patterns = os.environ.get("TOOLC_EXCLUDE", "").replace(",", " ").split()
         excluded = [p for p in patterns if any(fnmatchcase(n, p) for n in self)]
@@ -85,6 +88,13 @@ class Toolset(Mapping[str, Tool]):
             self, self.drafts, provider, reply, strict, on_draft, on_file
         )
 
+    async def check(self) -> list[MissingRequirement]:
+        """Say what this environment lacks to run the tools. No request is sent to a service."""
+        return await missing_requirements(self.values())
+
+    def check_sync(self) -> list[MissingRequirement]:
+        return run_sync(self.check())
+
     @cached_property
     def _index(self) -> Any:
         from .search.keywords import SearchIndex
@@ -113,6 +123,8 @@ def load_toolset(catalog: str, load: Callable[[str], Handler]) -> Toolset:
         lambda name: every[name].runnable,
         WriteLog(),
         listed.get("read_context", ()),
+        listed.get("settings", {}),
+        listed.get("memory", {}),
     )
     hidden = {name: Tool(name, entry, package) for name, entry in listed.get("hidden", {}).items()}
     every: Mapping[str, Tool] = ChainMap(hidden, tools)  # type: ignore[arg-type]

@@ -5,6 +5,7 @@ import difflib
 import itertools
 import os
 import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,7 +14,7 @@ from urllib.parse import parse_qs
 
 import httpx
 
-from toolc.diagnostics import Diagnostic, counted
+from toolc.diagnostics import Diagnostic, counted, did_you_mean
 from toolc.ir import Project
 from toolc.loader import Node
 from toolc.pipeline.build import Checked
@@ -143,21 +144,22 @@ def run_tests(
             started, script = time.perf_counter(), _Script(test.node["replies"], observer)
             store = str(folder / f"{number}.db")
             variables = addresses | {"TOOLC_STORE": observer.store or store}
+            variables |= _setting_variables(checked.project, test.node)
             databases = ScratchDatabases(package, checked.specs, test.node, folder / str(number))
             faults = [*_calendar_faults(test.node), *unreadable_files(test.node)]
-            faults += databases.faults
+            faults += [*databases.faults, *_unknown_names(checked.project, test.node)]
             databases.more_replies, results = observer.more_replies, (None, None)
             if not faults:
                 environment = _TestEnvironment(test.node, script, variables, package.ToolError)
                 with using_environment(environment):
                     environment.stand_ins = with_files(environment.stand_ins, package.File)
                     environment.database = databases.connect
-                    results = asyncio.run(_call(package, test))
+                    results, memory = asyncio.run(_conversation(package, test))
                 close_store(package, store)
                 databases.close()
                 faults = [*_faults(test.node, results, script), *_unused(test.node, environment)]
                 faults = _stopped_write(test.node, environment) or databases.faults or faults
-                faults = faults or [*databases.differences()]
+                faults = faults or [*databases.differences(), *_memory_faults(test.node, memory)]
             failures = [
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
                 for place, message, help in faults
@@ -187,14 +189,56 @@ def with_stand_ins(checked: Checked, more: Iterable[str] = ()) -> Project:
     return replace(checked.project, stood_in=frozenset([*labels, *more]))
 
 
+def _setting_variables(project: Project, test: Node) -> dict[str, str]:
+    return {
+        project.settings[name]["env"]: value if isinstance(value, str) else dump_json(value)
+        for name, value in test.get("settings", {}).items()
+        if name in project.settings and value is not None
+    }
+
+
+def _unknown_names(project: Project, test: Node) -> Iterator["_Fault"]:
+    sections = {
+        "settings": project.settings,
+        "memory": project.memory,
+        "memory_after": project.memory,
+    }
+    for key, declared in sections.items():
+        for name, node in test[key].items():
+            if name not in declared:
+                yield node, f"`{name}` is not declared.{did_you_mean(name, declared)}", ""
+
+
+async def _conversation(package: Any, test: SpecTest) -> tuple[Any, dict[str, Any]]:
+    """Return the call's first and last result, and what the conversation then remembers."""
+    memory, name = runtime_module(package, "store.memory"), package.TOOLS.name
+    # A probe's tests share one store, and must not share their memory.
+    context = {"conversation_id": str(uuid.uuid4()), **test.node.get("context", {})}
+    with package.context(**with_files(context, package.File)):
+        key = memory.conversation_key()
+        if test.node.get("memory"):
+            await memory.save_memory(name, key, {}, test.node.get("memory"))
+        results = await _call(package, test)
+    return results, await memory.load_memory(name, key) if "memory_after" in test.node else {}
+
+
 async def _call(package: Any, test: SpecTest) -> Any:
-    with package.context(**with_files(test.node.get("context", {}), package.File)):
-        result = await (package.TOOLS.get(test.tool) or package.TOOLS.hidden[test.tool]).call(
-            with_files(test.node.get("args", {}), package.File)
-        )
-        if test.node.get("approve") and result.draft_id:
-            return result, await package.drafts.approve(result.draft_id)
-    return result, result
+    tool = package.TOOLS.get(test.tool) or package.TOOLS.hidden[test.tool]
+    first = result = await tool.call(with_files(test.node.get("args", {}), package.File))
+    if test.node.get("approve") and result.needs_confirmation:
+        result = await package.drafts.approve(result.draft_id)
+    if test.node.get("approve") and test.node.get("review") and result.in_review:
+        reviewed = await package.drafts.approve(result.draft_id, "a reviewer", tool.review_scopes)
+        return replace(first, in_review=True), reviewed
+    return replace(first, in_review=result.in_review), result
+
+
+def _memory_faults(test: Node, memory: dict[str, Any]) -> Iterator["_Fault"]:
+    for name, node in test["memory_after"].items():
+        if comparable(node.value) != comparable(memory.get(name)):
+            yield from _differences(
+                node, "the memory", dump_json(node.value), dump_json(memory.get(name))
+            )
 
 
 class _Script:
@@ -280,7 +324,17 @@ def _faults(test: Node, results: tuple[Any, Any], script: _Script) -> Iterator[_
     if result.is_error != bool(test.get("error")):
         yield test["error"], f"the call {'failed' if result.is_error else 'did not fail'}.", said
         return
-    if bool(first.draft_id) != bool(test.get("draft", test.get("approve"))):
+    if "review" in test and first.in_review != test.get("review"):
+        help = (
+            said if test.get("approve") else "A draft that the user confirms first needs `approve`."
+        )
+        yield (
+            test["review"],
+            f"the draft {'went' if first.in_review else 'did not go'} to review.",
+            help,
+        )
+        return
+    if bool(first.draft_id) != bool(test.get("draft", test.get("approve") or test.get("review"))):
         yield test["draft"], f"the call made {'a' if first.draft_id else 'no'} draft.", said
         return
     if test.text("draft"):
@@ -315,6 +369,13 @@ def _compared(key: str, node: Node, request: httpx.Request) -> tuple[str, str]:
     if key in ("file", "multipart"):
         return compared_upload(key, node, request)
     body = request.content.decode(errors="replace")
+    if key == "json_includes":
+        try:
+            sent = load_json(body)
+        except ValueError:
+            return dump_json(node.value), body
+        expected = dump_json(node.value)
+        return expected, expected if _includes(sent, node.value) else dump_json(sent)
     if key == "json":
         try:
             sent = load_json(body)
@@ -322,7 +383,7 @@ def _compared(key: str, node: Node, request: httpx.Request) -> tuple[str, str]:
             return dump_json(node.value), body
         expected = dump_json(node.value)
         return expected, expected if comparable(sent) == comparable(node.value) else dump_json(sent)
-    if key not in ("query", "form", "headers"):
+    if key not in ("query", "query_includes", "form", "headers"):
         path = request.url.raw_path.decode().partition("?")[0]
         texts = {"method": request.method, "path": path, "text": body}
         return node.value.upper() if key == "method" else node.value, texts[key]
@@ -335,7 +396,22 @@ def _compared(key: str, node: Node, request: httpx.Request) -> tuple[str, str]:
         found = parse_qs(
             body if key == "form" else request.url.query.decode(), keep_blank_values=True
         )
+    if key == "query_includes":
+        found = {name: values for name, values in found.items() if name in wanted}
     return _pairs(wanted), _pairs(found)
+
+
+def _includes(whole: Any, part: Any) -> bool:
+    """Objects may have more keys. Lists must have the same length, and each item is matched so."""
+    if isinstance(part, dict):
+        return isinstance(whole, dict) and all(
+            k in whole and _includes(whole[k], v) for k, v in part.items()
+        )
+    if isinstance(part, list):
+        return (
+            isinstance(whole, list) and len(whole) == len(part) and all(map(_includes, whole, part))
+        )
+    return bool(comparable(whole) == comparable(part))
 
 
 def _pairs(fields: dict[str, list[str]]) -> str:

@@ -2,9 +2,7 @@
 """Verify an issuer's JWTs, for the MCP SDK's bearer authentication."""
 
 import asyncio
-import ipaddress
 import os
-import re
 import time
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,24 +11,8 @@ import httpx
 
 from ...call import LOG
 from ..common import MCP_REQUIREMENT, framework
+from ..serving import checked_url
 from .users import Unidentified, Users
-
-
-def is_loopback_name(host_or_origin: str) -> bool:
-    name = re.sub(r"^https?://|:(\d+|\*)$", "", host_or_origin.lower()).strip("[]")
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
-
-
-def checked_url(url: str, name: str) -> str:
-    parts = urlsplit(url)
-    is_local = parts.scheme == "http" and is_loopback_name(parts.netloc)
-    if not (parts.hostname and (parts.scheme == "https" or is_local)):
-        raise ValueError(f"{name} must be an https URL, or http on loopback.")
-    return url
-
 
 _jwt = framework("jwt", "pyjwt[crypto]>=2.10")
 _provider = framework("mcp.server.auth.provider", MCP_REQUIREMENT)
@@ -57,7 +39,7 @@ def verifying_app(
     auth = _settings.AuthSettings(
         issuer_url=issuer,
         resource_server_url=url,
-        scopes_supported=sorted(users.scopes) or None,
+        scopes_supported=None if users.scopes_claim else sorted(users.scopes) or None,
         # The verifier checks the audience, which need not be a URL.
         validate_token_resource=False,
     )

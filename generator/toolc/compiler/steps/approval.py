@@ -1,4 +1,4 @@
-"""What an approval covers: the preview's arguments, and the values that later writes send."""
+"""Approvals: who must approve, the preview's arguments, and the values that later writes send."""
 
 import ast
 import re
@@ -11,7 +11,7 @@ from toolc.diagnostics import Diagnostic
 from toolc.expressions.dataflow import Flow, Part
 from toolc.ir import Block
 from toolc.loader import Node
-from toolc.printer import Code, call, dict_of, given
+from toolc.printer import Code, Text, call, dict_of, given
 
 # Such a value only points to what the first write made, which is no news to the person.
 _IDENTIFIER = re.compile(r"(?i)(id|number|key|url|href|token|sha|name|location|\])$")
@@ -33,6 +33,17 @@ def write_preview(out: Block, preview: Preview, flow: Flow) -> None:
     hidden = preview.hidden(flow)
     mentioned = sorted(flow.sent_arguments() - preview.shown - {*hidden})
     out.add(call("set_preview", preview.text, hidden=given(hidden), mentioned=given(mentioned)))
+
+
+def write_unconditional_reviews(out: Block, write: Part, flow: Flow, actions: Actions) -> None:
+    """Ask for the reviews whose `when` cannot be known before this write, if it is the first."""
+    names = []
+    for part in flow.writes[flow.writes.index(write) :]:
+        node, action = actions[part]
+        if "each" in node or not (part is write or _excludes(part, write)):
+            names += [review.tool for review in action.reviews]
+    for name in dict.fromkeys(names):
+        out.add(call("review_in_advance", Text(name)))
 
 
 def write_coverage(out: Block, write: Part, flow: Flow, repeats: bool) -> None:
@@ -91,10 +102,11 @@ def uncovered_reads(flow: Flow, actions: Actions) -> Iterator[Diagnostic]:
 
 def _is_alternative(step: Part, flow: Flow) -> bool:
     """Tell whether a step runs only if no write before it has, as in create-or-update."""
-    return all(
-        any(_exclude_each_other(own, other) for own in step.guards for other in write.guards)
-        for write in flow.writes_before(step)
-    )
+    return all(_excludes(step, write) for write in flow.writes_before(step))
+
+
+def _excludes(step: Part, other: Part) -> bool:
+    return any(_exclude_each_other(*pair) for pair in product(step.guards, other.guards))
 
 
 def _exclude_each_other(first: Part, second: Part) -> bool:

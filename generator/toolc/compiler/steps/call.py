@@ -1,6 +1,6 @@
 """`call`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,7 +13,7 @@ from toolc.diagnostics import did_you_mean, listed
 from toolc.expressions import Shape, Value, present_fields
 from toolc.expressions.dataflow import need_code
 from toolc.expressions.shapes import FILE, list_shape
-from toolc.ir import Block, Effect, Tool
+from toolc.ir import Block, Effect, Review, Tool
 from toolc.loader import Node
 from toolc.printer import Code, Symbol, Text, call
 from toolc.runtime.truncation import Need
@@ -43,9 +43,9 @@ class Call(Action):
             files = reader.bind(node.value["files"], list_shape(FILE), node["files"], set())
             reader.scope.used.add(("", files))
         tool, shape = reader.workspace.find_tool(node["call"])
-        _check_arguments(reader.workspace, tool, given, node)
+        check_arguments(reader.workspace, tool, given, node)
         # They are frozen with the caller's draft, and are a part of its cache's key.
-        reader.scope.used.update((CALLED_CONTEXT, name) for name in tool.context)
+        reader.scope.used.update(inputs_of(tool))
         return cls(tool, present_fields(given), shape, files)
 
     def effects(self) -> Iterable[Effect]:
@@ -63,6 +63,10 @@ class Call(Action):
     def reads_to_write(self) -> bool:
         return self.tool.reads_to_write
 
+    @property
+    def reviews(self) -> Sequence[Review]:
+        return self.tool.reviews
+
     def start(self, out: Block, need: Need) -> Code:
         # Data that is null must not be taken for the lack of any.
         data_only = "True" if self.shape.nullable and not self.tool.ends_early else None
@@ -76,7 +80,14 @@ class Call(Action):
         )
 
 
-def _check_arguments(workspace: Workspace, tool: Tool, given: dict[str, Value], node: Node) -> None:
+def inputs_of(tool: Tool) -> Iterator[tuple[str, str]]:
+    """Yield what a called tool reads that its caller has to load."""
+    yield from ((CALLED_CONTEXT, name) for name in tool.context)
+    yield from (("settings", name) for name in tool.settings)
+    yield from (("memory", name) for name in tool.memory)
+
+
+def check_arguments(workspace: Workspace, tool: Tool, given: dict[str, Value], node: Node) -> None:
     arguments = {argument.name: argument for argument in tool.arguments}
     schemas = SchemaReader(workspace)
     schemas.definitions = dict(tool.definitions)

@@ -1,9 +1,16 @@
 """The keys that steps share: `if`, `as`, `each` and `freeze`."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from toolc.compiler.steps.approval import Preview, write_coverage, write_preview
+from toolc.compiler.steps.approval import (
+    Actions,
+    Preview,
+    write_coverage,
+    write_preview,
+    write_unconditional_reviews,
+)
 from toolc.compiler.steps.registry import Action
 from toolc.expressions.dataflow import Flow, Part, need_code
 from toolc.ir import Block, Effect, Step
@@ -38,6 +45,9 @@ class Guarded(Step):
             out.assign(variable, "None", untyped=True)
         with out.block("if ", self.condition):
             self.step.write(out)
+        if isinstance(self.step, Acting) and self.step.is_last_write:
+            with out.block("else"):
+                out.add(call("no_more_writes"))
 
 
 @dataclass(frozen=True)
@@ -48,11 +58,16 @@ class Acting(Step):
     label: str
     context: tuple[str, ...]
     terms: tuple[str, ...]
+    sends: str
     items: Code | None
     bounds: Mapping[str, Code | None]
     # Names the step in a draft, if its value is stored there.
     frozen_as: str | None
     preview: Preview | None
+    # The calls that say whether the user and a reviewer must approve.
+    conditions: tuple[Code, ...]
+    actions: Actions
+    name: str
     flow: Flow
     part: Part
     # Its number in a build that is watched.
@@ -66,14 +81,40 @@ class Acting(Step):
         return ()
 
     def effects(self) -> Iterable[Effect]:
-        for effect in self.action.effects():
+        for number, effect in enumerate(self.action.effects()):
             context = tuple(sorted({*effect.context, *self.context}))
-            is_same = context == effect.context and not self.terms
-            terms = (*self.terms, *effect.terms)
-            yield effect if is_same else replace(effect, context=context, terms=terms)
+            # The first is the step's own. A called tool's effects follow it.
+            sends = effect.sends if number else self.sends
+            if context != effect.context or self.terms or sends != effect.sends:
+                terms = (*self.terms, *effect.terms)
+                effect = replace(effect, context=context, terms=terms, sends=sends)
+            yield effect
+
+    @property
+    def is_last_write(self) -> bool:
+        return self.writes and self.part is self.flow.writes[-1]
 
     def write(self, out: Block) -> None:
-        self._write_preview(out)
+        with self._as_step(out):
+            self._write_value(out)
+
+    def write_as_result(self, out: Block, fields: Code | None) -> None:
+        """Write the step, and return its outcome as the text of a tool that has no `result`."""
+        with self._as_step(out):
+            out.add("return ", self._result(out, fields))
+
+    def _as_step(self, out: Block) -> AbstractContextManager[None]:
+        if self.preview:
+            write_preview(out, self.preview, self.flow)
+        for condition in self.conditions:
+            out.add(condition)
+        if self.writes:
+            write_unconditional_reviews(out, self.part, self.flow, self.actions)
+            write_coverage(out, self.part, self.flow, repeats=self.items is not None)
+        is_last_write = "True" if self.is_last_write else None
+        return out.block("with ", call("step", Text(self.name), is_last_write=is_last_write))
+
+    def _write_value(self, out: Block) -> None:
         if not out.has_stand_in(self.label):
             self._write_action(out)
             return
@@ -85,34 +126,20 @@ class Acting(Step):
         with out.block("else"):
             self._write_action(out)
 
-    def as_result(self, out: Block, fields: Code | None) -> Code:
-        """Write the step, and return its outcome as the text of a tool that has no `result`."""
-        if not (self.frozen_as or out.has_stand_in(self.label)) and (
-            tallied := self.action.tallied(out)
-        ):
+    def _result(self, out: Block, fields: Code | None) -> Code:
+        is_live = not (self.frozen_as or out.has_stand_in(self.label))
+        if is_live and (tallied := self.action.tallied(out)):
             counting, summary = tallied
-            self._write_preview(out)
             out.add(replace(self, action=counting)._awaited(out))
             return self._watched(summary)
-        if not (
-            self.items or self.frozen_as or self.action.extras() or out.has_stand_in(self.label)
-        ):
-            self._write_preview(out)
-            if text := self.action.as_result(out, fields):
-                return self._watched(text)
-            self._write_action(out)
-        else:
-            self.write(out)
+        is_plain = is_live and not (self.items or self.action.extras())
+        if is_plain and (text := self.action.as_result(out, fields)):
+            return self._watched(text)
+        self._write_value(out)
         return ("await ", call("show_result", self.variable, fields=fields))
 
     def _watched(self, value: Code) -> Code:
         return value if self.site is None else call(call("watched_step", str(self.site)), value)
-
-    def _write_preview(self, out: Block) -> None:
-        if self.preview:
-            write_preview(out, self.preview, self.flow)
-        if self.writes:
-            write_coverage(out, self.part, self.flow, repeats=self.items is not None)
 
     def _write_action(self, out: Block) -> None:
         extras = list(self.action.extras())

@@ -2,12 +2,13 @@
 
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolc.compiler.arguments import Arguments
+from toolc.compiler.requests import METHODS
 from toolc.compiler.steps.approval import Preview
 from toolc.compiler.steps.modifiers import Acting, Guarded
 from toolc.compiler.steps.registry import Action, kind_of
@@ -19,16 +20,17 @@ from toolc.expressions.compiler import CONSTANTS
 from toolc.expressions.dataflow import Part, Role
 from toolc.expressions.instrumentation import Site
 from toolc.expressions.shapes import list_shape
-from toolc.expressions.usage import RULE
+from toolc.expressions.usage import RULE, Usage
 from toolc.ir import Step
 from toolc.loader import Node
 from toolc.openapi import Operation
 from toolc.printer import Code, given
-from toolc.runtime.scalars import dump_json
+from toolc.runtime.scalars import dump_json, shorten
 
 Reads = set[tuple[str, str]]
 # The space of a context value that only a called tool reads.
 CALLED_CONTEXT = "called context"
+_SENT_KEYS = ("query", "headers", "json", "form", "multipart", "text", "file", "variables", "with")
 
 
 @dataclass
@@ -37,6 +39,8 @@ class StepReader:
     arguments: Arguments
     # The tool's `confirm`, until a write that is sure to run has shown it.
     preview: Node | None = None
+    # Its `confirm.when` and `review.when`, by the call that each is given to, for as long.
+    conditions: list[tuple[Callable[[Code], Code], Node | None]] = field(default_factory=list)
     scope: Scope = field(default_factory=lambda: Scope({}))
     # What a kind has found in `declare` and needs again in `read`, by the step's path.
     declared: dict[object, Any] = field(default_factory=dict)
@@ -165,6 +169,9 @@ class StepReader:
                 part.role = "value"
         if self.preview and part.role == "write":
             preview = self._preview(self.preview, replace(self.scope, names=before))
+        conditions = (
+            self._conditions(replace(self.scope, names=before)) if part.role == "write" else ()
+        )
         shape = ANY if action is None else list_shape(action.shape) if items else action.shape
         name = node.text("as") or f"outcome {len(self.variables) + 1}"
         variable = self.bind(name, shape, node["as"] if "as" in node else None, reads)
@@ -183,10 +190,14 @@ class StepReader:
             label=label,
             context=tuple(self.context_of(own)),
             terms=(*self.terms, *([term(node, "each")] if items else [])),
+            sends=_sends(node),
             items=items,
             bounds=bounds,
             frozen_as=".".join(map(str, node.path[1:])) if node.get("freeze") else None,
             preview=preview,
+            conditions=conditions,
+            actions=self.actions,
+            name=_step_name(node, action),
             flow=self.scope.flow,
             part=part,
             site=watches.number(Site("step", node, label, 0, action.replies)) if watches else None,
@@ -228,6 +239,22 @@ class StepReader:
         self.previews.append(Preview(text, part, frozenset(shown)))
         return self.previews[-1]
 
+    def _conditions(self, scope: Scope) -> tuple[Code, ...]:
+        calls = []
+        for make_call, node in self.conditions:
+            test: Code = "True"
+            if node is not None:
+                # A missing value must count as true, so it fails here as it would in a rule.
+                usage = Usage(
+                    items=1, passes_if=False, in_rule=True, is_two_way=True, is_tested=True
+                )
+                seen = replace(scope, part=scope.flow.add("preview"))
+                test = self.templates.expression(node, seen, usage).code
+            calls.append(make_call(("lambda: ", test)))
+        if not self.terms:
+            self.conditions = []
+        return tuple(calls)
+
     def _check_name(self, name: str, place: Place) -> None:
         error, other = self.workspace.error, "Choose another name."
         if not name.isidentifier() or name.startswith("_") or keyword.iskeyword(name):
@@ -247,3 +274,26 @@ def _item_fields(step: Node) -> list[str]:
     texts = dump_json({key: value for key, value in step.value.items() if key != "each"})
     fields = re.findall(r"\bitem\b(?:\.(\w+))?", texts)
     return sorted(set(fields)) if all(fields) and ".sql" not in texts.lower() else []
+
+
+def _step_name(node: Node, action: Action) -> str:
+    """Name a step for logs and drafts: by its `as`, or else by what it does."""
+    if "as" in node and node.path[-2:-1] in (("steps",), ("parallel",)):
+        return node.text("as")
+    effect = next(iter(action.effects()))
+    return shorten(f"{effect.verb} {effect.target}".strip(), 60)
+
+
+def _sends(step: Node) -> str:
+    owner = step["request"] if "request" in step else step
+    values = {key: owner.value[key] for key in _SENT_KEYS if key in owner}
+    target = next((owner.text(key) for key in METHODS if key in owner), "")
+    if "?" in target:
+        values["path"] = target
+    return dump_json(_in_order(values)) if values else ""
+
+
+def _in_order(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _in_order(value[key]) for key in sorted(value)}
+    return [_in_order(item) for item in value] if isinstance(value, list) else value

@@ -1,7 +1,7 @@
 """The registry of step kinds, and their base classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -9,7 +9,7 @@ from toolc.compiler.syntax import mapping, of, ref
 from toolc.diagnostics import listed
 from toolc.expressions import Shape
 from toolc.expressions.instrumentation import Replies
-from toolc.ir import Block, Effect, Schema, Step
+from toolc.ir import Block, Effect, Review, Schema, Step
 from toolc.loader import Node
 from toolc.printer import Code
 from toolc.runtime.truncation import Need
@@ -55,6 +55,11 @@ class Action(_Readable):
     def reads_to_write(self) -> bool:
         """Whether it is a write that first reads some of the values that it sends."""
         return False
+
+    @property
+    def reviews(self) -> Sequence[Review]:
+        """The reviews that a tool which it calls may need."""
+        return ()
 
     def replies(self) -> Replies | None:
         """Return what is documented of the replies that it gets, for a probe to make some."""

@@ -98,7 +98,7 @@ class Return(Statement):
         text: Code = Text("")
         files = None
         if isinstance(self.shown, Acting):
-            out.add("return ", self.shown.as_result(out, given(self.fields)))
+            self.shown.write_as_result(out, given(self.fields))
             return
         if self.sections:
             text, files = write_sections(out, self.sections)

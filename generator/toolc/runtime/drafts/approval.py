@@ -1,167 +1,64 @@
-"""Approving and rejecting drafts. No tool leads here, so a model cannot approve."""
+"""Carry out an approved or resumed draft, and record what became of it."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from ..context import context_digest, host_context, supplied_context
+from ..context import supplied_context
 from ..environment import environment
-from ..errors import RuleError, StoreError, ToolError
-from ..execution import Execution, Package, Runnable, fingerprint, preview_of
+from ..errors import ChangedError, StoreError, ToolError
+from ..execution import (
+    DEFAULT_REVIEW_SECONDS,
+    Drafted,
+    Execution,
+    Runnable,
+    fingerprint,
+    in_review_result,
+    preview_of,
+)
 from ..files import digests_in, file_digest, map_files, takes_files
-from ..gate import Intent, WriteOutcome
+from ..gate import Intent
 from ..models import plain
 from ..results import Result
-from ..scalars import shorten
-from ..store.database import open_store
-from ..threads import computed, run_sync
-from ..tool import Tool
+from ..scalars import dump_json, shorten
+from ..threads import computed
+from .journal import Journal
 from .previews import LATER_VALUE, quoted
-from .records import Claim, Draft, DraftStore
+from .records import Claim, Draft, DraftStore, DraftWrite, Viewer, event_line
 
-_WHY_NOT_PENDING = {
+_WHY_NOT_OPEN = {
+    "pending": "has not been approved yet",
+    "in review": "waits for a reviewer",
     "expired": "has expired, so nothing was done",
     "rejected": "was rejected, so nothing was done",
     "refused": "was no longer valid when it was approved, so nothing was done",
     "done": "was already carried out, and is not run again",
+    "partly done": "was already approved and is partly done. It can be resumed",
     "failed": "was already tried and failed, and is not run again",
     "outcome unknown": "was already approved (outcome unknown: it is running or was cut off)"
     " and is not run again",
 }
+_WRITE_STATUSES = {"done": "done", "unknown": "outcome unknown"}
+_MAX_JOURNAL_CHARS = 20_000_000
 
 
-class Drafts:
-    """With `user`, or inside `context(...)`, only that user's drafts exist.
-
-    With neither, the caller is trusted.
-    """
-
-    def __init__(self, package: Package, tools: Mapping[str, Tool]) -> None:
-        self._store = DraftStore(package.name)
-        self._writes = package.writes
-        self._tools = tools
-
-    async def pending(self, user: object = None) -> list[Draft]:
-        return _visible(await self._store.find(owner=_user_text(user), pending=True), user)
-
-    async def history(self, user: object = None) -> list[Draft]:
-        """Return every draft that is still kept, whatever became of it."""
-        return _visible(await self._store.find(owner=_user_text(user)), user)
-
-    async def get(self, id: str, user: object = None) -> Draft | None:
-        found = await self._store.find(id=str(id), owner=_user_text(user))
-        return next(iter(_visible(found, user)), None)
-
-    async def matching(self, prefix: str, user: object = None, limit: int = 10) -> list[Draft]:
-        return _visible(await self._store.matching(prefix, _user_text(user), limit), user)
-
-    def close(self) -> None:
-        """Close the store's connections. A later use opens them again."""
-        open_store().close()
-
-    async def approve(self, id: str | None, user: object = None) -> Result:
-        """Run the draft's tool again from the top, and let its write through if it is unchanged."""
-        if environment().variable("TOOLC_DRAFT_WRITES") == "only":
-            return Result("No draft is carried out during an evaluation.", is_error=True)
-        try:
-            draft = await self._own_pending(id, user)
-            tool = self._tools.get(draft.tool)
-            if tool is None or draft.revision != tool.runnable.revision:
-                text = f"The tool {draft.tool} has changed since this draft, so nothing was done."
-                await self._store.decide(draft.id, "refused", _user_text(user), text)
-                return Result(text, is_error=True)
-        except ToolError as error:
-            return Result(str(error), is_error=True)
-        approval = Approval(tool.runnable, self._store, draft, _user_text(user))
-        result = await approval.carry_out()
-        if approval.call.gate.count("done"):
-            self._writes.decided(draft.id, draft.owner)
-        return result
-
-    async def reject(self, id: str | None, user: object = None) -> Result:
-        try:
-            draft = await self._own_pending(id, user)
-            await _decide(self._store, draft, "rejected", _user_text(user))
-            self._writes.decided(draft.id, draft.owner)
-        except ToolError as error:
-            return Result(str(error), is_error=True)
-        return Result("The draft was rejected, so nothing was done.")
-
-    async def _own_pending(self, id: str | None, user: object) -> Draft:
-        draft = await self.get(str(id), user)
-        if draft is None:
-            is_anyone = user is None and not host_context()
-            raise ToolError(f"There is no such draft{'' if is_anyone else ' for this user'}.")
-        return _pending(draft)
-
-    def pending_sync(self, user: object = None) -> list[Draft]:
-        return run_sync(self.pending(user))
-
-    def approve_sync(self, id: str | None, user: object = None) -> Result:
-        return run_sync(self.approve(id, user))
-
-    def reject_sync(self, id: str | None, user: object = None) -> Result:
-        return run_sync(self.reject(id, user))
-
-
-def _user_text(user: object) -> str | None:
-    user = host_context().get("user_id") if user is None else user
-    return None if user is None else str(user)
-
-
-def _visible(drafts: list[Draft], user: object) -> list[Draft]:
-    """Leave out the drafts that were made in another context than the caller's.
-
-    Any context value may name a user or a tenant. A caller who names `user` has said whose
-    drafts it means.
-    """
-    supplied = {name: context_digest(value) for name, value in host_context().items()}
-
-    def is_visible(draft: Draft) -> bool:
-        made_in = {name: context_digest(value) for name, value in draft.context.items()}
-        pairs = ((supplied.get(name), digest) for name, digest in (made_in | draft.session).items())
-        return all(now == then for now, then in pairs if now and then)
-
-    return [draft for draft in drafts if user is not None or is_visible(draft)]
-
-
-def _pending(draft: Draft) -> Draft:
-    if draft.status != "pending":
-        raise ToolError(f"This draft {_WHY_NOT_PENDING[draft.status]}.")
-    return draft
-
-
-async def still_pending(store: DraftStore, id: str | None, user: str | None) -> Draft:
-    found = await store.find(id=str(id), owner=user)
-    if not found:
-        raise ToolError(f"There is no such draft{'' if user is None else ' for this user'}.")
-    return _pending(found[0])
-
-
-async def _decide(store: DraftStore, draft: Draft, status: str, user: str | None) -> None:
-    while not await store.decide(draft.id, status, user):
-        await still_pending(store, draft.id, user)
-
-
-# The first outcome that any of its writes has met gives a draft its status.
-_STATUSES: tuple[tuple[WriteOutcome, str], ...] = (
-    ("unknown", "outcome unknown"),
-    ("done", "done"),
-    ("refused", "failed"),
-)
+def not_open(draft: Draft | None) -> ToolError:
+    reason = _WHY_NOT_OPEN[draft.status] if draft else "no longer exists"
+    return ToolError(f"This draft {reason}.").logged_as("the draft was already decided")
 
 
 class Approval(Execution):
-    def __init__(self, tool: Runnable, store: DraftStore, draft: Draft, user: str | None) -> None:
+    def __init__(self, tool: Runnable, store: DraftStore, draft: Draft, viewer: Viewer) -> None:
         super().__init__(tool)
         self.call.draft_id = draft.id
         self.call.kept = dict(draft.kept)
+        self.call.journal = Journal({}, draft.runs)
+        self.user = draft.owner
         self._store = store
         self._draft = draft
-        self._user = user
+        self._viewer = viewer
         self._claim: Claim | None = None
 
     def needs_approval(self) -> bool:
@@ -172,48 +69,137 @@ class Approval(Execution):
         has_files = takes_files(self.tool.package.context[name]) and any(digests_in(stored))
         return _supplied_again(name, stored) if has_files else stored
 
+    async def load_memory(self) -> None:
+        self.conversation, self.call.memory = self._draft.conversation, dict(self._draft.memory)
+
     async def at_first_write(self, write: Intent) -> None:
-        if changes := _changes(self._draft, await computed(preview_of, self), fingerprint(write)):
-            raise RuleError(
+        draft, user = self._draft, self._viewer.user
+        changes = _changes(draft, await computed(preview_of, self), fingerprint(write))
+        if changes := changes or self._changed_approvers():
+            raise ChangedError(
                 f"Things have changed since the preview, so nothing was done. {changes} Ask again."
             )
+        if draft.status == "pending" and self.review_scopes():
+            raise Drafted(await self._send_to_review())
         # The claim records the worst case, which stays true if the process dies from here on.
-        self._claim = Claim(self._draft.id, self._user)
+        action = {"pending": "confirmed", "in review": "approved"}.get(draft.status, "resumed")
+        self._claim = Claim(draft, user, action)
         while not await self._claim.take():
-            await still_pending(self._store, self._draft.id, self._user)
+            await self._check_still_open()
+        if draft.status == "partly done":
+            # The budgets counted it when it was approved.
+            self.is_counted = True
         await self.count()
 
+    def _changed_approvers(self) -> str:
+        draft = self._draft
+        if draft.status == "pending":
+            return ""
+        if not set(self.review_scopes()) <= set(draft.review_scopes):
+            return "It now needs another review."
+        was_confirmed = any(event.action == "confirmed" for event in draft.events)
+        if self.tool.confirm and self.call.wants_confirmation and not was_confirmed:
+            return "It now needs the user's confirmation."
+        return ""
+
+    async def _send_to_review(self) -> Result:
+        draft, user, scopes = self._draft, self._viewer.user, self.review_scopes()
+        events = event_line("confirmed", user) + event_line("sent to review")
+        columns: dict[str, Any] = {"review_scopes": scopes}
+        if self.tool.handler().expires is None:
+            columns["expires"] = environment().now() + DEFAULT_REVIEW_SECONDS
+            self.tool.package.writes.drafted(draft.id, draft.owner, DEFAULT_REVIEW_SECONDS)
+        while not await self._store.move(draft, "in review", user, events, **columns):
+            current = await self._store.get(draft.id)
+            if current and current.status == "in review":
+                break
+            await self._check_still_open()
+        else:
+            await self.notify(draft.id, draft.preview)
+        return in_review_result(draft.id, draft.preview, scopes)
+
+    async def _check_still_open(self) -> None:
+        draft = await self._store.get(self._draft.id)
+        if draft is None or (draft.status, draft.runs) != (self._draft.status, self._draft.runs):
+            raise not_open(draft)
+
     async def carry_out(self) -> Result:
-        text = None
+        draft, result = self._draft, None
+        if draft.status == "partly done":
+            await self._load_journal()
         try:
-            result = await self.run(self._draft.arguments)
-            text = result.text
+            result = await self.run(draft.arguments)
         finally:
             if self._claim is not None:
-                await self._claim.settle(self._status(), text)
-        if self._claim is None and self.outcome != "error":
-            if self.tool.handler().may_skip and not result.is_error:
-                # What it says may be what it would say after the write.
-                text = (
-                    "Things have changed since the preview, so nothing was done: no write is due."
-                )
-                result = Result(
-                    f"{text} The tool's own words now are: {result.text}", is_error=True
-                )
-            with suppress(StoreError):
-                await self._store.decide(self._draft.id, "refused", self._user, text)
-        elif self.call.gate.count("unsent") and self._status() == "pending":
-            return replace(result, text=f"{text} Nothing was sent, so the draft is still pending.")
+                await self._settle(self._claim, result)
+        if self._claim is not None:
+            if self._status() is None and self.call.gate.count("unsent"):
+                text = f"{result.text} Nothing was sent, so the draft is still {draft.status}."
+                return replace(result, text=text)
+            return result
+        if self.outcome in ("error", "draft") or draft.status == "partly done":
+            return result
+        return await self._refused(result)
+
+    async def _load_journal(self) -> None:
+        stored = await self._store.journal(self._draft.id)
+        if stored is None:
+            raise ToolError("This draft's replies were too large to keep, so it cannot be resumed.")
+        self.call.kept = stored["kept"]
+        self.call.journal = Journal(stored["entries"], self._draft.runs)
+
+    async def _refused(self, result: Result) -> Result:
+        """End a draft whose tool no longer reached its write."""
+        if self.tool.handler().may_skip and not result.is_error:
+            # What it says may be what it would say after the write.
+            text = "Things have changed since the preview, so nothing was done: no write is due."
+            result = Result(f"{text} The tool's own words now are: {result.text}", is_error=True)
+        user, report = self._viewer.user, {"user_text": result.user_text}
+        with suppress(StoreError):
+            event = event_line("refused", user)
+            await self._store.move(
+                self._draft, "refused", user, event, outcome=result.text, report=report
+            )
         return result
 
-    def _status(self) -> str:
-        gate = self.call.gate
-        changed_nothing = gate.count("done") == gate.idle_writes and not gate.count("unknown")
-        if gate.idle_writes and changed_nothing and self.broke_rules:
-            return "refused"
-        return next(
-            (name for outcome, name in _STATUSES if self.call.gate.count(outcome)), "pending"
+    async def _settle(self, claim: Claim, result: Result | None) -> None:
+        status = self._status()
+        if status is None:
+            await claim.release()
+            return
+        writes = [
+            DraftWrite(write.step, _WRITE_STATUSES.get(write.outcome, "failed"))
+            for write in self.call.gate.writes
+            if not write.has_inner_writes
+        ]
+        await claim.settle(
+            status,
+            outcome=result and result.text,
+            report={"writes": writes, "user_text": result and result.user_text},
+            journal=self._journal() if status == "partly done" else None,
         )
+
+    def _journal(self) -> dict[str, Any] | None:
+        assert self.call.journal is not None
+        stored = {"kept": self.call.kept, "entries": self.call.journal.stored()}
+        return stored if len(dump_json(stored)) <= _MAX_JOURNAL_CHARS else None
+
+    def _status(self) -> str | None:
+        """Return the draft's new status, or None if this run has sent nothing."""
+        gate = self.call.gate
+        done = gate.count("done")
+        if gate.count("unknown"):
+            return "outcome unknown"
+        if self._draft.status == "partly done" and gate.unfinished:
+            # A resume that got no further than the last run leaves that run's record in place.
+            entries = self.call.journal.entries if self.call.journal else ()
+            has_sent = any(entry.write and entry.earlier is None for entry in entries)
+            return "partly done" if has_sent else None
+        if done and done == gate.idle_writes and self.broke_rules:
+            return "refused"
+        if done:
+            return "partly done" if gate.unfinished else "done"
+        return "failed" if gate.count("refused") else None
 
 
 def _supplied_again(name: str, stored: Any) -> Any:
@@ -227,7 +213,7 @@ def _supplied_again(name: str, stored: Any) -> Any:
     if (supplied := map_files(value, file_digest)) != stored:
         same = list(digests_in(supplied))
         other = next((digest for digest in digests if digest not in same), digests[0])
-        raise RuleError(
+        raise ChangedError(
             f"context.{name} is no longer the file {other['name']} that this draft was made with,"
             " so nothing was done. Ask again."
         )
@@ -247,9 +233,10 @@ def _changes(draft: Draft, preview: str, write: str) -> str:
         return f"It said {was}, and would now say {now}."
     (whole, _, parts), (new_whole, _, new_parts) = draft.write.partition(" "), write.partition(" ")
     before, after = json.loads(parts or "{}"), json.loads(new_parts)
-    if not any(name.startswith("address of") for name in before) and after.keys() - before.keys():
-        return "The draft was made by an earlier toolc, which did not record all that it covers."
+
     names = [name for name in before | after if before.get(name) != after.get(name)]
+    if settings := [name for name in names if name.startswith("setting ")]:
+        return f"The {settings[0]} has changed."
     own = [name for name in names if not name.startswith(LATER_VALUE)]
     if own or whole != new_whole:
         return f"The write's {' and '.join(own) or 'content'} would be different."

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from ..call import current_call
-from ..errors import RuleError, ToolError
+from ..errors import ChangedError, ToolError
 from ..files import File, file_digest
 from ..redaction import REDACTED
 from ..scalars import dump_json
@@ -58,23 +58,23 @@ async def frozen(step: str, read: Callable[[], Awaitable[Any]], *inputs: Callabl
     # A value that was truncated must still say so at approval.
     call.notes += [note for note in call.kept.get(f"{key} notes", ()) if note not in call.notes]
     note_size(call.kept[key])
-    return await computed(_unpacked, call.kept[key], files)
+    return await computed(unpacked, call.kept[key], files)
 
 
 def _stored(value: Any, files: dict[str, File]) -> Any:
-    packed = _packed(value, files)
-    if len(dump_json(packed)) > _MAX_FROZEN_CHARS:
+    stored = packed(value, files)
+    if len(dump_json(stored)) > _MAX_FROZEN_CHARS:
         raise ToolError(f"A frozen value may have {_MAX_FROZEN_CHARS:,} characters; ask for less.")
-    return packed
+    return stored
 
 
-def _packed(value: Any, files: dict[str, File]) -> Any:
+def packed(value: Any, files: dict[str, File]) -> Any:
     """Write as JSON what JSON alone would not tell apart."""
     if isinstance(value, dict):
         kind = next(name for name, mapping in _MAPPINGS.items() if isinstance(value, mapping))
-        return {kind: {str(key): _packed(item, files) for key, item in value.items()}}
+        return {kind: {str(key): packed(item, files) for key, item in value.items()}}
     if isinstance(value, list | tuple):
-        return [_packed(item, files) for item in value]
+        return [packed(item, files) for item in value]
     if isinstance(value, File):
         digest = file_digest(value)
         files[digest["sha256"]] = value
@@ -82,22 +82,22 @@ def _packed(value: Any, files: dict[str, File]) -> Any:
     if isinstance(value, XmlText):
         return {"text": [str(value), dict(value.attributes), value.is_listed]}
     if isinstance(value, BodyText):
-        return {"body": [str(value), value.media_type, _packed(value.data, files)]}
+        return {"body": [str(value), value.media_type, packed(value.data, files)]}
     if isinstance(value, Untyped):
         return {"untyped": str(value)}
     return str(value) if isinstance(value, str) else value
 
 
-def _unpacked(value: Any, files: dict[str, File]) -> Any:
+def unpacked(value: Any, files: dict[str, File]) -> Any:
     if isinstance(value, list):
-        return [_unpacked(item, files) for item in value]
+        return [unpacked(item, files) for item in value]
     if not isinstance(value, dict):
         current_call().secrets.has_redacted |= isinstance(value, str) and REDACTED in value
         return value
     [(kind, content)] = value.items()
     if kind == "file":
         if content["sha256"] not in files:
-            raise RuleError(
+            raise ChangedError(
                 f"The file {content['name']} has changed since the preview, so nothing was done."
                 " Ask again."
             )
@@ -108,7 +108,7 @@ def _unpacked(value: Any, files: dict[str, File]) -> Any:
         text.is_listed = content[2]
         return text
     if kind == "untyped":
-        return Untyped(_unpacked(content, files))
+        return Untyped(unpacked(content, files))
     if kind == "body":
-        return BodyText.of(*(_unpacked(part, files) for part in content))
-    return _MAPPINGS[kind]((key, _unpacked(item, files)) for key, item in content.items())
+        return BodyText.of(*(unpacked(part, files) for part in content))
+    return _MAPPINGS[kind]((key, unpacked(item, files)) for key, item in content.items())

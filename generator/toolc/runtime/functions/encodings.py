@@ -5,7 +5,7 @@ import hashlib
 import hmac
 import html
 from typing import Annotated, Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ..call import charge, current_call
 from ..drafts.snapshots import kept
@@ -84,6 +84,14 @@ def hmac_sha256_digest(key: _Bytes, data: _Bytes) -> str:
 def url_encoded(data: _Bytes) -> str:
     charge(len(data) // 20)
     return UrlEncoded(quote(data, safe=""))
+
+
+@expression_function("url_decode", steps=2, chars=20)
+def url_decoded(text: str, name: Written) -> str:
+    try:
+        return str(current_call().secrets.redact(unquote(text, errors="strict")))
+    except UnicodeError:
+        raise wrong_value(text, name, "percent-encoded UTF-8") from None
 
 
 @expression_function("html_escape")

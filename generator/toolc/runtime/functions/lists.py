@@ -108,6 +108,10 @@ def entries_of(record: dict[str, Any]) -> Any:
     return [{"key": key, "value": value} for key, value in record.items()]
 
 
+def entry_pairs(entries: list[Any]) -> list[list[Any]]:
+    return [[get(entry, "key"), get(entry, "value")] for entry in entries]
+
+
 @expression_function("default", chars=None)
 def first_known(value: Any, fallback: Any) -> Any:
     return fallback if value is None else value

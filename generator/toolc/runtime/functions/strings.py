@@ -1,5 +1,6 @@
 """Functions on strings, with and without patterns."""
 
+import difflib
 import re
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -11,7 +12,8 @@ from ..scalars import shorten
 from ..string_types import Untyped
 from ..validation.patterns import backtracker, matcher, needs_regex
 from .display import whole_text
-from .registry import Takes, TextOrNull, expression_function
+from .registry import Takes, TextOrNull, Written, expression_function
+from .values import as_text
 
 
 def changed_text(value: Any, change: Callable[[str], str]) -> Any:
@@ -76,6 +78,15 @@ def text_starts_with(text: str, start: str) -> bool:
 @expression_function("ends_with")
 def text_ends_with(text: str, end: str) -> bool:
     return text.endswith(end)
+
+
+@expression_function("closest", steps=5)
+def closest_text(text: str, choices: list[Any], name: Written) -> str | None:
+    """Return the choice that is most like `text`, whatever its case, or None if none is close."""
+    spellings = {as_text(it, f"an item of {name}").casefold(): it for it in reversed(choices)}
+    charge(sum(len(text) * len(spelling) for spelling in spellings) // 50)
+    found = difflib.get_close_matches(text.casefold(), spellings, n=1)
+    return str(spellings[found[0]]) if found else None
 
 
 @expression_function("split")

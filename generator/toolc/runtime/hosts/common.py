@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..context import supplied_context
-from ..drafts.approval import Drafts
+from ..drafts.manager import Drafts
 from ..drafts.records import Draft
 from ..errors import StoreError, ToolError
-from ..execution import Execution
+from ..execution import Execution, in_review_result
 from ..files import File, file_digest, map_files
 from ..gate import Intent
 from ..providers.stop_reasons import member_of
@@ -33,7 +33,8 @@ def framework(module: str, requirement: str) -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise ImportError(f"This host needs `pip install '{requirement}'`.") from error
+        names = " ".join(f"'{name}'" for name in requirement.split())
+        raise ImportError(f"This host needs `pip install {names}`.") from error
 
 
 def context_from(tool: Tool, *sources: Any) -> dict[str, Any]:
@@ -43,10 +44,26 @@ def context_from(tool: Tool, *sources: Any) -> dict[str, Any]:
         # A secret need not be declared, so every field counts. A property is read only if it is.
         fields = source if isinstance(source, Mapping) else getattr(source, "__dict__", ())
         slots = getattr(source, "__dataclass_fields__", ())
-        for name in {"user_id", *tool.runnable.package.context, *fields, *slots}:
+        for name in {"user_id", "conversation_id", *tool.runnable.package.context, *fields, *slots}:
             if isinstance(name, str) and (value := member_of(source, name)) is not None:
                 found[name] = value
     return found
+
+
+def scopes_in(claims: Mapping[str, Any], claim: str) -> list[str]:
+    """Read scopes or roles from a token. `claim` may be a path, such as `realm_access.roles`."""
+    value = claims.get(claim, claims if "." in claim else None)
+    for key in claim.split(".") if value is claims else ():
+        value = value.get(key) if isinstance(value, Mapping) else None
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, str)]
+    return value.split() if isinstance(value, str) else []
+
+
+async def own_draft(drafts: Drafts, id: str) -> Draft | None:
+    """Return the current user's draft, even one from another context. See `context_refusal`."""
+    draft, user = await drafts.store.get(id), supplied_context("user_id")
+    return draft if draft and (user is None or draft.owner == str(user)) else None
 
 
 def stops_at_draft(tool: Tool) -> bool:
@@ -64,7 +81,7 @@ def context_refusal(tool: Tool | None, draft: Draft) -> Result | None:
 async def approve_once(tools: Mapping[str, Tool], drafts: Drafts, id: str) -> Result:
     """Approve a draft. A repeat of an approval gets the first one's result."""
     try:
-        draft = await drafts.get(id, supplied_context("user_id"))
+        draft = await own_draft(drafts, id)
     except StoreError as error:
         return Result(str(error), is_error=True)
     if draft is None:
@@ -77,6 +94,9 @@ async def approve_once(tools: Mapping[str, Tool], drafts: Drafts, id: str) -> Re
 
 
 def awaiting(draft: Draft) -> Result:
+    """Return what the call that made a draft returned."""
+    if draft.events and draft.events[0].action == "sent to review":
+        return in_review_result(draft.id, draft.preview, draft.review_scopes)
     return Result(draft.preview, draft_id=draft.id, preview=draft.preview)
 
 
@@ -99,7 +119,7 @@ class PausedCall:
     async def made(self) -> list[Draft]:
         """Return the drafts of every use of this call, oldest first. It raises `StoreError`."""
         found: list[Draft] = []
-        while draft := await self._drafts.get(self._id(len(found))):
+        while draft := await self._drafts.store.get(self._id(len(found))):
             found.append(draft)
         return found
 
@@ -126,7 +146,7 @@ class _Drafting(Execution):
         while True:
             self.call.draft_id = await self._paused.free_id()
             try:
-                await super().at_first_write(write)
+                return await super().at_first_write(write)
             except StoreError:
                 # Another run of the same call may have taken the id in the meantime.
                 if self.call.draft_id == await self._paused.free_id():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..call import LOG
+from ..context import context, supplied_context
 from ..environment import environment
 from ..files import File, file_label
 from ..tool import Tool
@@ -18,8 +19,8 @@ FaradayHandler = Callable[..., Awaitable[dict[str, Any]]]
 
 
 class FaradayTools:
-    def __init__(self, tools: Toolset) -> None:
-        self._tools = tools
+    def __init__(self, tools: Toolset, scopes: Iterable[str] | None = None) -> None:
+        self._tools, tools = tools, tools.offered(scopes=scopes)
         # Faraday keeps a replaced built-in's definition, and a second one would repeat its name.
         self.definitions = [
             tool.definition("openai-responses")
@@ -29,10 +30,13 @@ class FaradayTools:
         self.handlers = {name: _faraday_handler(tool) for name, tool in tools.items()}
 
     def agent_options(
-        self, only: Iterable[str] | None = None, exclude: Iterable[str] = ()
+        self,
+        only: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        scopes: Iterable[str] | None = None,
     ) -> dict[str, Any]:
         """Return some of the tools as keyword arguments: `FaradayAgent(**agent_options(...))`."""
-        chosen = FaradayTools(self._tools.select(only, exclude))
+        chosen = FaradayTools(self._tools.select(only, exclude), scopes)
         return {"extra_tools": chosen.definitions, "extra_tool_handlers": chosen.handlers}
 
     def register(self, only: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> None:
@@ -51,14 +55,21 @@ class FaradayTools:
 
 
 def _faraday_handler(tool: Tool) -> FaradayHandler:
-    # Faraday fills in parameters that are named `chat_id` or `mode`, so none is named.
     async def handle(**arguments: Any) -> dict[str, Any]:
         result = await tool.call(arguments)
         notes = [await asyncio.to_thread(_saved, file) for file in result.files]
         return {"markdown_output": "\n".join([result.text, *notes]), "has_error": result.is_error}
 
-    handle.__name__ = tool.name
-    return handle
+    async def handle_in_chat(chat_id: str | None = None, **arguments: Any) -> dict[str, Any]:
+        with context(conversation_id=supplied_context("conversation_id") or chat_id):
+            return await handle(**arguments)
+
+    # Faraday overwrites a parameter that is named `chat_id`, which would lose a tool's own.
+    handler: FaradayHandler = handle_in_chat
+    if "chat_id" in tool.parameters["properties"]:
+        handler = handle
+    handler.__name__ = tool.name
+    return handler
 
 
 def _saved(file: File) -> str:

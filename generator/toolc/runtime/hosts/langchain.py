@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..context import context
-from ..drafts.approval import Drafts
+from ..drafts.manager import Drafts
 from ..errors import StoreError
 from ..providers.files import PDF, file_base64, file_records, for_model, media_type
 from ..providers.stop_reasons import member_of, stop_reason, unfinished_error
@@ -53,7 +53,7 @@ class LangChainTool(_core_tools.BaseTool):  # type: ignore[misc, name-defined]
         if result.files:
             return _content(result), file_records(result)
         shown = {"draft_id": result.draft_id, "preview": result.preview}
-        return result.text, shown if result.draft_id else None
+        return result.text, shown if result.needs_confirmation else None
 
     async def _result(self, arguments: dict[str, Any]) -> Result:
         review = _REVIEW.get()
@@ -198,7 +198,9 @@ def _run_contexts() -> list[Any]:
     # The tools also work with langchain-core alone, where there is no graph.
     graph = sys.modules.get("langgraph.runtime")
     runtime = graph.get_runtime() if graph else None
+    configured = _runnables.ensure_config()["configurable"]
+    thread = {"conversation_id": configured.get("thread_id")}
     if server := getattr(runtime, "server_info", None):
         # Under LangGraph's server, the HTTP caller writes the run's configuration and its context.
-        return [{"user_id": server.user.identity}] if server.user else []
-    return [_runnables.ensure_config()["configurable"], getattr(runtime, "context", None)]
+        return [thread, {"user_id": server.user.identity if server.user else None}]
+    return [thread, configured, getattr(runtime, "context", None)]

@@ -9,12 +9,13 @@ import httpx
 
 from ..call import count_action, current_call
 from ..concurrency import in_branches, item_names, within_limit
+from ..drafts.journal import journal_entry
 from ..environment import environment
 from ..errors import ToolError
 from ..functions.display import MISSING, show_inline
 from ..functions.presence import typed
 from ..gate import Intent
-from ..monitoring import report_progress
+from ..monitoring import report_progress, trace_headers
 from ..scalars import shorten
 from ..string_types import Headers, Untyped, structured
 from ..threads import computed
@@ -78,10 +79,17 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
     """With `parsed`, the reply's data is read within the service's timeout."""
     service, call, options = request.service, current_call(), request.options
     delivery = _delivery(request, message)
-    observe = environment().watch("request", request)
+    observe, reply = environment().watch("request", request), None
+    write = delivery.write if request.writes else None
+    entry = journal_entry("request", write, lambda: _intent([request], [message]))
     try:
         async with asyncio.timeout_at(delivery.deadline):
-            reply = await _deliver_signed(request, message, delivery)
+            if entry.earlier is None:
+                reply = await _deliver_signed(request, message, delivery)
+            else:
+                reply = Reply.restored(entry.replay())
+            if entry.key:
+                entry.record(await computed(reply.stored), has_succeeded=False)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
             settings = options.get("reply_csv", {})
@@ -94,12 +102,19 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
                 options["meta"].update(status=reply.status, headers=headers)
             await computed(_judge, request, reply, delivery, parsed)
     except TimeoutError:
-        raise ToolError(f"`{service.name}` did not answer within {service.timeout:g} s.") from None
+        failure = ToolError(f"`{service.name}` did not answer within {service.timeout:g} s.")
+        raise failure.logged_as("timeout", service.name) from None
     except (httpx.TransportError, OSError) as error:
-        reason = shorten(call.secrets.redact_text(str(error)) or type(error).__name__, 200).rstrip(
-            "."
-        )
-        raise ToolError(f"The connection to `{service.name}` failed: {reason}.") from None
+        kind = type(error).__name__
+        reason = shorten(call.secrets.redact_text(str(error)) or kind, 200).rstrip(".")
+        failure = ToolError(f"The connection to `{service.name}` failed: {reason}.")
+        raise failure.logged_as(f"no connection: {kind}", service.name) from None
+    except ToolError as error:
+        if reply is None:
+            raise error.logged_as("the request or its sign-in failed", service.name) from None
+        cause = "the reply was not accepted" if reply.ok else reply.status_line
+        raise error.logged_as(cause, service.name, reply.status) from None
+    entry.has_succeeded = True
     return reply
 
 
@@ -110,12 +125,16 @@ def _delivery(request: Request, message: Message) -> Delivery:
     delivery = Delivery(service.attempts, service.max_bytes, deadline, not request.writes)
     if request.guard:
         delivery.guard, delivery.home = request.guard, origin_of(httpx.URL(service.url()))
+    if not request.link:
+        message.headers = {**trace_headers(), **message.headers}
     if request.writes:
         delivery.write = call.gate.begin()
         delivery.status_decides = not request.options.keys() & {"graphql", "success"}
         if service.idempotency_key:
             key, number = call.draft_id or environment().uuid(), delivery.write.number
             key += f"-{number}" if number > 1 else ""
+            # A server may answer a key that it has refused with the same refusal for ever.
+            key += f"-resume{call.journal.runs}" if call.journal and call.journal.runs else ""
             message.headers.setdefault(service.idempotency_key.lower(), key)
             delivery.repeatable = True
     return delivery

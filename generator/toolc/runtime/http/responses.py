@@ -19,6 +19,7 @@ from ..errors import ToolError
 from ..files import File
 from ..functions.outgoing import UNDECODED
 from ..layout import lay_out
+from ..redaction import REDACTED
 from ..scalars import load_json, shorten
 from ..string_types import BodyText, Untyped, structured
 from ..threads import LIGHT_DATA, computed
@@ -58,6 +59,24 @@ class Reply:
         self.charset: str | None = None
         self.lists: Collection[str] = ()
         self.csv_settings: Mapping[str, Any] = {}
+
+    def stored(self) -> list[Any]:
+        """Return it as data for a draft's journal, without cookies or secrets."""
+        redact = current_call().secrets.redact_text
+        headers = [
+            [name, redact(value)]
+            for name, value in self.headers.items()
+            if name not in ("set-cookie", "content-encoding")
+        ]
+        body = redact(self.body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        return [self.status, headers, File("", body), redact(str(self.url))]
+
+    @classmethod
+    def restored(cls, stored: list[Any]) -> "Reply":
+        status, headers, body, url = stored
+        current_call().secrets.has_redacted |= REDACTED.encode() in body.content
+        pairs = [(name.encode(), value.encode()) for name, value in headers]
+        return cls(httpx.Response(status, headers=pairs), body.content, httpx.URL(url))
 
     @cached_property
     def content_type(self) -> str:

@@ -13,6 +13,7 @@ from ..errors import ToolError
 from ..gate import READ_METHODS
 from ..redaction import REDACTED
 from ..secrets import Secret
+from ..settings import with_settings
 from ..store.budgets import Limits
 from ..string_types import unredacted
 from .auth_scheme import Scheme
@@ -92,9 +93,11 @@ class Service:
         return Request(self, method, path, options)
 
     def url(self) -> str:
-        url = (environment().variable(self.variable) or "").strip() or self.base_url
+        url = (environment().variable(self.variable) or "").strip()
+        url = url or with_settings(self.base_url or "")
         if not url:
-            raise ToolError(f"The service `{self.name}` has no address: set {self.variable}.")
+            error = ToolError(f"The service `{self.name}` has no address: set {self.variable}.")
+            raise error.logged_as(f"{self.variable} is not set", self.name)
         if not url.lower().startswith(("http://", "https://")) or "?" in url or "#" in url:
             raise ToolError(f"{self.variable} must be an http:// or https:// URL with no query.")
         return url.rstrip("/")
@@ -110,7 +113,8 @@ class Service:
             wanted.append(" and ".join(missing))
         if wanted:
             choices = ", or else ".join(dict.fromkeys(wanted))
-            raise ToolError(f"A credential for `{self.name}` is missing: set {choices}.")
+            error = ToolError(f"A credential for `{self.name}` is missing: set {choices}.")
+            raise error.logged_as(f"{choices} is not set", self.name)
         return []
 
     def identity(self) -> list[str]:
@@ -123,11 +127,9 @@ class Service:
     def header_secrets(self) -> list[Secret]:
         return [value for value in self.headers.values() if isinstance(value, Secret)]
 
-    def check_ready(self) -> None:
-        self.url()
-        self.credentials()
-        for secret in (*self.header_secrets(), *self.sends):
-            secret.read()
+    def readiness_checks(self) -> list[Callable[[], object]]:
+        secrets = (*self.header_secrets(), *self.sends)
+        return [self.url, self.credentials, *(secret.read for secret in secrets)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..drafts.approval import Drafts
+from ..drafts.manager import Drafts
 from ..results import Result
 from ..scalars import brief, shorten
 from ..tool import Tool
@@ -59,7 +59,7 @@ async def answer_tool_calls(
             return Result(no_such_tool(call.name, tools), is_error=True)
         # Gemini has no strict definitions, so a null from it is meant.
         result = await tools[call.name].call(call.arguments, strict=strict and provider != "gemini")
-        if not (result.draft_id and on_draft):
+        if not (result.needs_confirmation and on_draft):
             return result
         verdict = on_draft(result)
         verdict = await verdict if inspect.isawaitable(verdict) else verdict

@@ -12,8 +12,6 @@ from .connection import Connection
 from .database import open_store
 
 TOKEN_STORE_VARIABLE = "TOOLC_TOKEN_STORE"
-_COLUMNS = """id TEXT PRIMARY KEY, newest TEXT NOT NULL, holder TEXT NOT NULL,
-    held_until DOUBLE PRECISION NOT NULL"""
 _ACQUIRE = """INSERT INTO toolc_tokens VALUES (?, '', ?, ?) ON CONFLICT (id)
     DO UPDATE SET holder = excluded.holder, held_until = excluded.held_until
     WHERE toolc_tokens.held_until < ?"""
@@ -38,7 +36,6 @@ class TokenLease:
         """Wait for the lease, and return the token that now works. It raises `StoreError`."""
 
         def work(connection: Connection) -> str | None:
-            connection.create_table("toolc_tokens", _COLUMNS)
             now = time.time()
             if not connection.execute(
                 _ACQUIRE, self._id, self._holder, now + seconds, now

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...context import supplied_context
 from ...errors import ArgumentError, StoreError
+from ...execution import in_review_result
 from ...monitoring import progress_listener_set
 from ...providers.tool_calls import no_such_tool
 from ...results import Result
@@ -16,7 +17,7 @@ from ...search.embeddings import load_search_model, search_in_thread
 from ...tool import Tool
 from ...toolset import Toolset
 from ...validation.arguments import checked_arguments
-from ..common import MCP_REQUIREMENT, NOT_SHOWN, approve_once, for_markdown, framework
+from ..common import MCP_REQUIREMENT, NOT_SHOWN, approve_once, for_markdown, framework, own_draft
 from .results import ProgressListener, mcp_result, progress_listener
 from .users import RequestContext, Unidentified, Users, scopes_of, verified_token
 
@@ -172,7 +173,7 @@ class _Handlers:
         else:
             with progress_listener_set(listener):
                 result = await tool.call(arguments)
-        if result.draft_id and _can_ask(ctx):
+        if result.needs_confirmation and _can_ask(ctx):
             if ctx.protocol_version not in _versions.HANDSHAKE_PROTOCOL_VERSIONS:
                 return _question(result)
             result = await self._ask_now(ctx, result, listener)
@@ -184,7 +185,7 @@ class _Handlers:
     async def _unanswered(self, id: str) -> Result:
         """A retry that brings no answer decides nothing."""
         try:
-            draft = await self._tools.drafts.get(id, supplied_context("user_id"))
+            draft = await own_draft(self._tools.drafts, id)
         except StoreError as error:
             return Result(str(error), is_error=True)
         if draft is None:
@@ -192,6 +193,8 @@ class _Handlers:
         if draft.status == "pending":
             text = f"Nothing has been done yet. The user must confirm draft {id}."
             return Result(text, draft_id=id, preview=draft.preview)
+        if draft.status == "in review":
+            return in_review_result(id, draft.preview, draft.review_scopes)
         text = draft.outcome or f"This draft is no longer open. Its status is: {draft.status}."
         return Result(text, is_error=draft.status != "done")
 

@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import hmac
 import os
-import socket
+import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -12,7 +12,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..common import MCP_REQUIREMENT, framework
-from .tokens import checked_url, is_loopback_name
+from ..serving import (
+    HealthRoutes,
+    add_server_options,
+    bracketed,
+    checked_url,
+    finish_writes,
+    is_loopback_name,
+    listen,
+    serve_http,
+    start_server,
+)
 
 _TOKEN_VARIABLE = "TOOLC_MCP_TOKEN"
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
@@ -28,6 +38,7 @@ def http_app(
     url: str | None = None,
     audience: str | None = None,
     jwks_url: str | None = None,
+    scopes_claim: str | None = None,
 ) -> Any:
     """Return an ASGI app that serves `server` at /mcp.
 
@@ -36,7 +47,8 @@ def http_app(
 
     With `issuer`, each user sends a JWT of their own. `url` is where clients reach /mcp, and is
     the tokens' audience unless `audience` is given. The keys are at `jwks_url`, by default the
-    one in the issuer's metadata.
+    one in the issuer's metadata. `scopes_claim` names a claim, such as `roles`, that holds the
+    user's scopes.
     """
     token = token or os.environ.get(_TOKEN_VARIABLE, "").strip()
     hosts, origins = list(allowed_hosts), list(allowed_origins)
@@ -50,15 +62,16 @@ def http_app(
             raise ValueError("With an issuer, the server must come from `create_server`.")
         checked_url(issuer, "The issuer")
         keys = checked_url(jwks_url, "The keys' URL") if jwks_url else ""
-        hosts.append(_bracketed(str(urlsplit(checked_url(url, "The server's URL")).hostname)))
+        hosts.append(bracketed(str(urlsplit(checked_url(url, "The server's URL")).hostname)))
         from .tokens import verifying_app
 
         # Drafts belong to `user_id`, so it must differ between users even if no tool reads it.
         users.claims.setdefault("user_id", "sub")
+        users.scopes_claim = scopes_claim
         security = _transport_security(hosts, origins)
         return verifying_app(server, users, security, issuer, url, audience or url, keys)
-    if url or audience or jwks_url:
-        raise ValueError("--url, --audience and --jwks-url need --issuer.")
+    if url or audience or jwks_url or scopes_claim:
+        raise ValueError("--url, --audience, --jwks-url and --scopes-claim need --issuer.")
     if users and users.are_expected:
         raise ValueError("The specs have a `claim` or `scopes`, so over HTTP they need --issuer.")
     if not token and not all(map(is_loopback_name, [*hosts, *origins])):
@@ -87,16 +100,20 @@ def run_command(create_server: Callable[..., Any], argv: Sequence[str] | None, p
         app = _app_for(server, options)
     except ValueError as error:
         parser.error(str(error))
+    users = server.toolc_users
+    start_server(users.tools.offered() if app is None else users.tools, options.log_level)
     with suppress(KeyboardInterrupt):
         if app is None:
-            users = server.toolc_users
             if withheld := users.tools.keys() - users.tools.offered():
                 names = ", ".join(sorted(withheld))
                 print(f"Not offered without their scopes in TOOLC_SCOPES: {names}", file=sys.stderr)
             asyncio.run(_serve_stdio(server))
-        else:
-            port = 8000 if options.port is None else options.port
-            _serve_http(app, options.host or "127.0.0.1", port)
+            return
+        host = options.host or "127.0.0.1"
+        listener = listen(host, 8000 if options.port is None else options.port)
+        url = f"http://{bracketed(host)}:{listener.getsockname()[1]}/mcp"
+        print(f"Serving MCP at {url}", file=sys.stderr, flush=True)
+        serve_http(HealthRoutes(app, users.tools, options.metrics), listener)
 
 
 def _parser(prog: str) -> argparse.ArgumentParser:
@@ -110,14 +127,14 @@ def _parser(prog: str) -> argparse.ArgumentParser:
     repeatable("--exclude", metavar="PATTERN", help="leave these tools out")
     repeatable("-c", "--context", metavar="NAME=VALUE", help="a context value")
     parser.add_argument("--http", action="store_true", help="speak Streamable HTTP, not stdio")
-    parser.add_argument("--host", help="the address to listen on (127.0.0.1)")
-    parser.add_argument("--port", type=int, help="the port to listen on (8000)")
+    add_server_options(parser, 8000)
     repeatable("--allow-host", metavar="NAME", help="a name that clients reach the server by")
     repeatable("--allow-origin", metavar="URL", help="a web origin that may call the server")
     parser.add_argument("--issuer", metavar="URL", help="verify each user's JWT from this issuer")
     parser.add_argument("--url", help="where clients reach /mcp")
     parser.add_argument("--audience", metavar="TEXT", help="the tokens' audience (--url)")
     parser.add_argument("--jwks-url", metavar="URL", help="the issuer's keys (from its metadata)")
+    parser.add_argument("--scopes-claim", metavar="NAME", help="the claim with a user's scopes")
     return parser
 
 
@@ -135,10 +152,13 @@ def _server_for(create_server: Callable[..., Any], options: argparse.Namespace) 
 
 def _app_for(server: Any, options: argparse.Namespace) -> Any:
     host, names = options.host, options.allow_host
-    identity = {key: vars(options)[key] for key in ("issuer", "url", "audience", "jwks_url")}
+    keys = ("issuer", "url", "audience", "jwks_url", "scopes_claim")
+    identity = {key: vars(options)[key] for key in keys}
     if not options.http:
         if any(value is not None for value in identity.values()):
-            raise ValueError("--issuer, --url, --audience and --jwks-url need --http.")
+            raise ValueError("--issuer and the options that go with it need --http.")
+        if options.metrics:
+            raise ValueError("--metrics needs --http.")
         if host or options.port is not None or names or options.allow_origin:
             raise ValueError("--host, --port, --allow-host and --allow-origin need --http.")
         return None
@@ -146,7 +166,7 @@ def _app_for(server: Any, options: argparse.Namespace) -> Any:
         raise ValueError("--port must be from 0 to 65535.")
     if host in ("0.0.0.0", "::") and not (names or options.url):
         raise ValueError(f"With --host {host}, name this server with --allow-host.")
-    own = [_bracketed(host)] if host else []
+    own = [bracketed(host)] if host else []
     app = http_app(
         server, allowed_hosts=[*own, *names], allowed_origins=options.allow_origin, **identity
     )
@@ -154,10 +174,6 @@ def _app_for(server: Any, options: argparse.Namespace) -> Any:
         if name in server.toolc_users.claims:
             raise ValueError(f"`{name}` comes from each user's token, so -c cannot set it.")
     return app
-
-
-def _bracketed(address: str) -> str:
-    return f"[{address}]" if ":" in address else address
 
 
 def _behind_token(app: Any, token: str) -> Any:
@@ -174,24 +190,21 @@ def _behind_token(app: Any, token: str) -> Any:
 
 
 async def _serve_stdio(server: Any) -> None:
+    async def stop() -> None:
+        await finish_writes()
+        await asyncio.to_thread(server.toolc_users.tools.drafts.close)
+        # The thread that reads standard input cannot be stopped, and would keep the process alive.
+        os._exit(0)
+
+    stopping = []
+    with suppress(NotImplementedError):
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGTERM, lambda: stopping.append(loop.create_task(stop())))
     async with framework("mcp.server.stdio", MCP_REQUIREMENT).stdio_server() as streams:
         try:
             await server.run(*streams, server.create_initialization_options())
+            await finish_writes()
         finally:
             # What a step printed is still buffered, and would reach the client once the SDK has
             # given standard output back.
             sys.stdout.flush()
-
-
-def _serve_http(app: Any, host: str, port: int) -> None:
-    uvicorn = framework("uvicorn", MCP_REQUIREMENT)
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        # Binding here makes the port known, even when the system chooses it.
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        sys.exit(f"Cannot listen on {_bracketed(host)}:{port}: {error.strerror}")
-    url = f"http://{_bracketed(host)}:{listener.getsockname()[1]}/mcp"
-    print(f"Serving MCP at {url}", file=sys.stderr, flush=True)
-    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=30)
-    uvicorn.Server(config).run([listener])

@@ -1,12 +1,14 @@
 """Who is asking an MCP server, and what they may use."""
 
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from ...context import acting_as, context
+from ...context import acting_as, context, supplied_context
 from ...toolset import Toolset
+from ..common import scopes_in
 
 RequestContext = Callable[[Any], Mapping[str, Any]]
 
@@ -32,6 +34,9 @@ class Users:
         declared = next((tool.runnable.package.context for tool in tools.values()), {})
         # The claim behind each context value that names one.
         self.claims = {name: value["claim"] for name, value in declared.items() if "claim" in value}
+        # The claim that holds a user's scopes, if it is not the token's `scope`.
+        self.scopes_claim: str | None = None
+        self._process_conversation = str(uuid.uuid4())
         self._supplied = supplied or (lambda _: {})
         self._permitted = lru_cache(64)(lambda scopes: tools.offered(scopes=scopes))
 
@@ -41,7 +46,12 @@ class Users:
 
     def tools_for(self, ctx: Any) -> Toolset:
         token = self._token(ctx)
-        return self._permitted(token and self.scopes.intersection(token.scopes))
+        if token is None:
+            return self._permitted(None)
+        held = (
+            scopes_in(token.claims or {}, self.scopes_claim) if self.scopes_claim else token.scopes
+        )
+        return self._permitted(self.scopes.intersection(held))
 
     def claimed(self, claims: Mapping[str, Any]) -> dict[str, Any]:
         for claim in self.claims.values():
@@ -53,8 +63,18 @@ class Users:
     def asking(self, ctx: Any) -> Iterator[None]:
         token = self._token(ctx)
         claimed = self.claimed(token.claims or {}) if token else {}
-        with context(**{**self._supplied(ctx), **claimed}), acting_as(token and token.token):
+        values = {"conversation_id": self._conversation(ctx), **self._supplied(ctx), **claimed}
+        with context(**values), acting_as(token and token.token):
             yield
+
+    def _conversation(self, ctx: Any) -> str | None:
+        """Over HTTP it is the session. A client without one may name it in a header."""
+        if ctx.request is None:
+            return str(supplied_context("conversation_id") or self._process_conversation)
+        headers = ctx.request.headers
+        named = headers.get("x-conversation-id") or headers.get("mcp-session-id")
+        # The prefix keeps a client from naming a conversation of another host.
+        return f"mcp:{named}" if named else None
 
     def _token(self, ctx: Any) -> Any:
         token = verified_token(ctx)

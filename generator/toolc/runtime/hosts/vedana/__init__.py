@@ -1,5 +1,6 @@
 """The tools for Vedana."""
 
-from .tools import VedanaTools, Wording
+from .tools import VedanaTools
+from .wording import Wording
 
 __all__ = ["VedanaTools", "Wording"]

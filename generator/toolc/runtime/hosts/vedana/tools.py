@@ -1,31 +1,28 @@
-"""Tools in the form that Vedana takes, and their confirmation in its chat."""
+"""Tools in the form that Vedana takes, and the wrapper that adds them to its pipeline."""
 
 import copy
 import importlib
 import inspect
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 from ...context import context, context_variable, supplied_context
-from ...drafts.records import Draft
-from ...errors import StoreError
 from ...files import File
 from ...models import plain
-from ...providers.files import for_model, handed_over
 from ...providers.stop_reasons import stop_reason, unfinished_error
 from ...results import Result
 from ...scalars import dump_json
 from ...search.embeddings import Embed, load_search_model, search_in_thread
 from ...tool import Tool
 from ...toolset import Toolset
-from ..common import context_refusal
-from .messages import can_show, gather_for_backoffice, say, show
+from .confirmation import Confirmation, text_with_files
+from .messages import gather_for_backoffice
+from .wording import Wording
 
 try:
     _vedana_llm: Any = importlib.import_module("vedana_core.llm")
@@ -33,24 +30,8 @@ except ModuleNotFoundError as error:
     raise ImportError("This host needs Vedana: `pip install vedana-core`.") from error
 
 _TOOL_LOOP = "generate_cypher_query_with_tools"
-_DRAFTS_SHOWN = "toolc.drafts_shown"
-_RECENT_MESSAGES = 20
 # As LiteLLM names them, directly or behind a router.
 _OPENAI_MODEL = re.compile(r"(?i)azure/|(.*/)?(ft:)?((chat)?gpt-(?!oss)|o[0-9])")
-
-
-@dataclass(frozen=True)
-class Wording:
-    """What the chat says to ask for confirmation, and the replies that answer it."""
-
-    question: str = 'Reply "yes" to confirm or "no" to cancel.'
-    cancelled: str = "Cancelled. Nothing was done."
-    yes: Collection[str] = ("yes", "y", "yes please", "confirm", "approve", "да", "подтверждаю")
-    no: Collection[str] = ("no", "n", "no thanks", "cancel", "reject", "нет", "отмена")
-    too_long: str = (
-        "This is too long to show here, so it cannot be confirmed here and nothing was done."
-        " An operator can read all of it with: toolc drafts show {id}"
-    )
 
 
 @dataclass
@@ -104,18 +85,14 @@ class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
 
     async def _noted(self, args_json: str, result: Result) -> str:
         turn = _TURN.get()
-        text = await _text_of(result, turn.on_file if turn else None)
+        text = await text_with_files(result, turn.on_file if turn else None)
         if turn:
             if result.draft_id:
                 turn.draft_ids.append(result.draft_id)
+            if result.needs_confirmation:
                 text += "\nThe chat will ask them to confirm, right after your answer."
             turn.calls.append(_call_record(self.name, args_json, text))
         return text
-
-
-async def _text_of(result: Result, on_file: Callable[[File], Any] | None) -> str:
-    """Vedana's model and its chats take only text."""
-    return for_model(await handed_over(result, on_file), bool(on_file), types=())[0]
 
 
 def _call_record(name: str, args_json: str, result: str) -> dict[str, Any]:
@@ -132,7 +109,8 @@ def _call_record(name: str, args_json: str, result: str) -> dict[str, Any]:
 class VedanaTools:
     def __init__(self, tools: Toolset) -> None:
         self.toolset = tools
-        self.by_name = {name: VedanaTool(tool) for name, tool in tools.items()}
+        self._adapted = {name: VedanaTool(tool) for name, tool in tools.items()}
+        self.by_name = {name: self._adapted[name] for name in tools.offered()}
 
     def with_tools(
         self,
@@ -146,6 +124,7 @@ class VedanaTools:
         trusted_keys: Iterable[str] | None = None,
         on_file: Callable[[Any, File], Any] | None = None,
         embed: Embed | None = None,
+        scopes: Callable[[Any], Iterable[str]] | None = None,
     ) -> Any:
         """Return `pipeline` with the tools added: `app.pipeline = with_tools(app.pipeline)`.
 
@@ -155,9 +134,11 @@ class VedanaTools:
         `trusted_keys` are the keys of `thread_config` that become context. By default none
         does, because under jims-api the HTTP caller writes them.
         `on_file`, sync or async, gets `ctx` and each file of a result, and may return a link.
+        `scopes` gives the scopes of a thread's user from its `ctx`, in place of TOOLC_SCOPES.
         """
         _add_hook()
         chosen = self.toolset.select(only, exclude)
+        chosen = chosen if scopes else chosen.offered()
         if isinstance(trusted_keys, str):
             raise TypeError(f"trusted_keys takes a list, such as [{trusted_keys!r}].")
         trusted = frozenset(trusted_keys or ())
@@ -169,12 +150,14 @@ class VedanaTools:
         elif embed is not None:
             raise TypeError("`embed` goes with `search`, such as search=8.")
         wording = wording or Wording()
-        chat = _Chat(chosen, self.by_name, search, embed, context, wording, trusted, on_file)
+        chat = _Chat(
+            chosen, self._adapted, search, embed, context, wording, trusted, on_file, scopes
+        )
         return _Pipeline(pipeline, chat)
 
 
 def _check_context_is_supplied(tools: Toolset, trusted: frozenset[str]) -> None:
-    supplied = {"thread_id", *trusted}
+    supplied = {"thread_id", "conversation_id", *trusted}
     if "telegram_user_id" in trusted:
         supplied.add("user_id")
     for tool in tools.values():
@@ -199,6 +182,21 @@ class _Chat:
     wording: Wording
     trusted: frozenset[str]
     on_file: Callable[[Any, File], Any] | None
+    scopes: Callable[[Any], Iterable[str]] | None
+    _by_scopes: dict[frozenset[str], Toolset] = field(default_factory=dict)
+
+    def tools_for(self, ctx: Any) -> Toolset:
+        if self.scopes is None:
+            return self.tools
+        given = self.scopes(ctx)
+        held = frozenset(given.split() if isinstance(given, str) else given)
+        held = frozenset(it for tool in self.tools.values() for it in tool.scopes if it in held)
+        if held not in self._by_scopes:
+            self._by_scopes[held] = self.tools.offered(scopes=held)
+        return self._by_scopes[held]
+
+    def confirmation(self, ctx: Any) -> Confirmation:
+        return Confirmation(ctx, self.tools_for(ctx), self.wording, self.file_taker(ctx))
 
     def file_taker(self, ctx: Any) -> Callable[[File], Any] | None:
         return partial(self.on_file, ctx) if self.on_file else None
@@ -207,108 +205,27 @@ class _Chat:
         config = ctx.thread_config or {}
         values = {key: config[key] for key in config if key in self.trusted}
         values.setdefault("thread_id", str(ctx.thread_id))
+        values.setdefault("conversation_id", str(ctx.thread_id))
         if "telegram_user_id" in values:
             values.setdefault("user_id", f"telegram:{values['telegram_user_id']}")
         return values | dict(self.more_context(ctx) if self.more_context else {})
 
     async def offered(self, ctx: Any) -> list[Any]:
+        tools = self.tools_for(ctx)
         if self.search is None:
-            return [self.adapted[name] for name in self.tools]
+            return [self.adapted[name] for name in tools]
         # A follow-up such as "and in pounds?" says little, so the question before it counts too.
         asked = [message["content"] for message in ctx.history if message["role"] == "user"]
         found = [
             t.name
             for text in dict.fromkeys([" ".join(asked[-1:]), " ".join(asked[-2:])])
             for t in await search_in_thread(
-                partial(self.tools.search, text, self.search, embed=self.embed)
+                partial(tools.search, text, self.search, embed=self.embed)
             )
         ]
         found = [*dict.fromkeys(found)][: self.search]
-        found += [name for name, tool in self.tools.items() if tool.overrides == "vedana"]
+        found += [name for name, tool in tools.items() if tool.overrides == "vedana"]
         return [self.adapted[name] for name in dict.fromkeys(found)]
-
-    async def ask(self, ctx: Any, ids: list[str], user: object) -> None:
-        distinct: dict[str, Draft] = {}
-        for id in ids:
-            draft = await self.tools.drafts.get(id, user)
-            if draft is None or draft.status != "pending":
-                continue
-            # A model that repeats a call must not get it done twice for one "yes".
-            call = json.dumps([draft.tool, draft.arguments], sort_keys=True, default=repr)
-            if distinct.setdefault(call, draft) is not draft:
-                await self.tools.drafts.reject(id, user)
-        shown: list[Draft] = []
-        for draft in distinct.values():
-            if can_show(ctx, [*(other.preview for other in shown), draft.preview]):
-                shown.append(draft)
-            else:
-                say(ctx, self.wording.too_long.replace("{id}", draft.id))
-        if shown:
-            show(ctx, [draft.preview for draft in shown], self.wording.question)
-            self._record(ctx, [draft.id for draft in shown])
-
-    async def _approve(self, id: str, user: object) -> Result:
-        try:
-            draft = await self.tools.drafts.get(id, user)
-        except StoreError as error:
-            return Result(str(error), is_error=True)
-        refusal = context_refusal(self.tools.get(draft.tool), draft) if draft else None
-        return refusal or await self.tools.drafts.approve(id, user)
-
-    async def answer(self, ctx: Any) -> bool:
-        """Act on the user's reply to a preview, and tell whether it was an answer to one."""
-        ids, replies = self._waiting(ctx)
-        if not ids or not replies:
-            return False
-        drafts, user = self.tools.drafts, self.context_of(ctx).get("user_id")
-        if all(reply in self.wording.yes for reply in replies):
-            for id in ids:
-                say(ctx, await _text_of(await self._approve(id, user), self.file_taker(ctx)))
-            # A passing fault leaves a draft open, so "yes" can be said again.
-            with suppress(StoreError):
-                ids = [draft.id for draft in await drafts.pending(user) if draft.id in ids]
-            self._record(ctx, ids)
-            return True
-        # Any other message drops the draft, so that a later "yes" cannot be taken for its answer.
-        results = [await drafts.reject(id, user) for id in ids]
-        self._record(ctx, [])
-        if replies[-1] not in self.wording.no:
-            return False
-        say(ctx, next((r.text for r in results if r.is_error), self.wording.cancelled))
-        return True
-
-    def _record(self, ctx: Any, ids: list[str]) -> None:
-        # Vedana orders events by a clock that may tick once a second, so order is kept here.
-        earlier = [str(event.event_id) for event in _said_by_user(ctx)[-_RECENT_MESSAGES:]]
-        record = {"tools": self._identity, "number": len(self._records(ctx.events)), "ids": ids}
-        ctx.send_event(_DRAFTS_SHOWN, record | {"earlier": earlier})
-
-    def _records(self, events: list[Any]) -> list[Any]:
-        records = [event for event in events if event.event_type == _DRAFTS_SHOWN]
-        return [event for event in records if event.event_data.get("tools") == self._identity]
-
-    def _waiting(self, ctx: Any) -> tuple[list[str], list[str]]:
-        """Return the drafts that this thread was last asked about, and its user's replies since."""
-        records = self._records(ctx.events)
-        if not records or self._records(ctx.outgoing_events):
-            return [], []
-        shown = max(records, key=lambda event: event.event_data["number"])
-        replies = [
-            " ".join(re.sub(r"[.,!\"]", " ", str(event.event_data.get("content")).lower()).split())
-            for event in _said_by_user(ctx)
-            if event.created_at >= shown.created_at
-            and str(event.event_id) not in shown.event_data["earlier"]
-        ]
-        return shown.event_data["ids"], replies
-
-    @property
-    def _identity(self) -> list[str]:
-        return [self.tools.name, __name__]
-
-
-def _said_by_user(ctx: Any) -> list[Any]:
-    messages = [event for event in ctx.events if event.event_type.startswith("comm.")]
-    return [event for event in messages if event.event_data.get("role") == "user"]
 
 
 class _Pipeline:
@@ -329,7 +246,9 @@ class _Pipeline:
     async def answer_drafts(self, ctx: Any) -> bool:
         # Another package's tools may be wrapped inside, and one reply answers both.
         with context(**self._chat.context_of(ctx)):
-            answered: bool = await self._chat.answer(ctx)
+            confirmation = self._chat.confirmation(ctx)
+            await confirmation.report_reviews()
+            answered: bool = await confirmation.answer()
         inner = getattr(self._inner, "answer_drafts", None)
         return (await inner(ctx) if inner else False) or answered
 
@@ -350,7 +269,8 @@ class _Pipeline:
         for event in ctx.outgoing_events:
             if event.event_type == "rag.query_processed":
                 event.event_data["technical_info"].setdefault("tool_calls", []).extend(turn.calls)
-        await self._chat.ask(ctx, turn.draft_ids, values.get("user_id"))
+        with context(**values):
+            await self._chat.confirmation(ctx).ask(turn.draft_ids)
         return outcome
 
 

@@ -1,0 +1,85 @@
+"""What an approved draft's requests, statements and functions returned.
+
+If the draft ends partly done, the journal is stored with it. A resume runs the tool from the top,
+and takes from the journal every result up to the last write that was done.
+"""
+
+import base64
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..call import current_call
+from ..errors import ToolError
+from ..files import File
+from ..gate import Intent, Write
+from .snapshots import next_key, packed, unpacked
+
+
+@dataclass(eq=False, repr=False)
+class Entry:
+    """One request, statement or function. Outside a draft, nothing is kept of it."""
+
+    key: str = ""
+    digest: str = ""
+    write: Write | None = None
+    # What an earlier run stored.
+    earlier: Mapping[str, Any] | None = None
+    value: Any = None
+    has_value: bool = False
+    has_succeeded: bool = False
+
+    def replay(self) -> Any:
+        assert self.earlier is not None
+        if self.write:
+            self.write.outcome = self.earlier["outcome"]
+        if "value" not in self.earlier:
+            raise ToolError("A write was done, but its reply was lost, so the rest cannot follow.")
+        contents = self.earlier["files"].items()
+        files = {digest: File("", base64.b64decode(text)) for digest, text in contents}
+        return unpacked(self.earlier["value"], files)
+
+    def record(self, value: Any, has_succeeded: bool = True) -> None:
+        if self.key:
+            self.value, self.has_value, self.has_succeeded = value, True, has_succeeded
+
+    @property
+    def is_settled(self) -> bool:
+        return self.has_succeeded or (self.write is not None and self.write.outcome == "done")
+
+    def stored(self) -> dict[str, Any]:
+        files: dict[str, File] = {}
+        value = {"value": packed(self.value, files)} if self.has_value else {}
+        contents = {digest: base64.b64encode(it.content).decode() for digest, it in files.items()}
+        outcome = self.write.outcome if self.write else None
+        return {**value, "files": contents, "digest": self.digest, "outcome": outcome}
+
+
+class Journal:
+    def __init__(self, earlier: Mapping[str, Any], runs: int) -> None:
+        self.earlier = earlier
+        # How often the draft has been run before.
+        self.runs = runs
+        self.entries: list[Entry] = []
+
+    def stored(self) -> dict[str, Any]:
+        """Reads after the last write that was done are left out, so a resume makes them again."""
+        settled = [entry for entry in self.entries if entry.is_settled]
+        while settled and not (settled[-1].write and settled[-1].write.outcome == "done"):
+            settled.pop()
+        return {entry.key: entry.stored() for entry in settled} | dict(self.earlier)
+
+
+def journal_entry(kind: str, write: Write | None, intent: Callable[[], Intent]) -> Entry:
+    """Begin an entry. If its `earlier` is set, the caller must `replay` it and send nothing."""
+    journal = current_call().journal
+    if journal is None:
+        return Entry()
+    key = next_key(kind)
+    digest = hashlib.sha256(intent().whole.encode(errors="replace")).hexdigest() if write else ""
+    entry = Entry(key, digest, write, journal.earlier.get(key))
+    if entry.earlier is not None and entry.earlier["digest"] != digest:
+        raise ToolError("The tool no longer takes the steps that it took before, so it stopped.")
+    journal.entries.append(entry)
+    return entry
