@@ -5,8 +5,10 @@ import runpy
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
 from support import ROOT
+from toolc.cli import main
 
 FOLDER = ROOT / "benchmarks" / "wording"
 FIGURES = runpy.run_path(str(FOLDER / "figures.py"))
@@ -29,8 +31,10 @@ def test_no_wording_repeats_four_words_of_a_question(arm):
     assert [q["ask"] for q in questions if phrases(q["ask"]) & written] == []
 
 
-def test_the_clean_wording_is_clean(project):
-    assert project.toolc("lint", FOLDER / "clean.yaml").exit_code == 0
+def test_the_clean_wording_is_clean(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(main, ["lint", str(FOLDER / "clean.yaml")])
+    assert result.exit_code == 0, result.output
 
 
 def test_arms_are_compared_on_the_questions_that_both_answered():

@@ -29,7 +29,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class AuthChain:
+class Passage:
     """A text that the model is shown, and where it is written."""
 
     label: str
@@ -66,9 +66,7 @@ class Subject:
         self.position = position
         self.catalog = catalog
         origin = tool.origin
-        self.summary = AuthChain(
-            "description", tool.summary, origin.description, not origin.imported
-        )
+        self.summary = Passage("description", tool.summary, origin.description, not origin.imported)
         self.use_when = self._guidance("use_when", tool.use_when, origin.use_when)
         self.avoid_when = self._guidance("avoid_when", tool.avoid_when, origin.avoid_when)
         self.passages = [p for p in (self.summary, self.use_when, self.avoid_when) if p.text]
@@ -77,9 +75,9 @@ class Subject:
         self.is_described = not is_placeholder(self.prose)
         self.is_english = is_english(self.prose)
 
-    def _guidance(self, key: str, text: str, place: Place | None) -> AuthChain:
+    def _guidance(self, key: str, text: str, place: Place | None) -> Passage:
         editable = place is not None and not self.tool.origin.imported
-        return AuthChain(f"`{key}`", text, place or self.tool.origin.description, editable)
+        return Passage(f"`{key}`", text, place or self.tool.origin.description, editable)
 
     @cached_property
     def opening(self) -> Opening:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolc.lint.rule import Finding, rule
-from toolc.lint.subject import AuthChain, Subject
+from toolc.lint.subject import Passage, Subject
 
 # Joiners and direction marks are part of Persian, Indic scripts and emoji, but not of ASCII words.
 _HIDDEN = (
@@ -94,7 +94,7 @@ def injected_instructions(subject: Subject) -> Iterator[Finding]:
 
 def _passages(
     subject: Subject, is_suspect: Callable[[str], bool], but: str | None = None
-) -> Iterator[AuthChain]:
+) -> Iterator[Passage]:
     """Yield the texts worth a closer look. A schema is walked only if its JSON is suspect."""
     tool, as_json = subject.tool, subject.catalog.as_json
     yield from (passage for passage in subject.passages if is_suspect(passage.text))
@@ -104,7 +104,7 @@ def _passages(
     ]
     for label, name, schema, place in parts:
         if is_suspect(name) or is_suspect(as_json(schema)):
-            yield from (AuthChain(label, text, place) for text in (name, *_strings(schema, but)))
+            yield from (Passage(label, text, place) for text in (name, *_strings(schema, but)))
 
 
 def _strings(value: Any, but: str | None) -> Iterator[str]:

@@ -10,7 +10,7 @@ from toolc.lint.english.remarks import hints_when, hints_when_not, remarks_when,
 from toolc.lint.english.substance import is_same_case, only_negates, restates
 from toolc.lint.english.text import Sentence
 from toolc.lint.rule import Finding, rule
-from toolc.lint.subject import AuthChain, Subject
+from toolc.lint.subject import Passage, Subject
 
 _ADVICE = r"(do not |don't |never )?(?:use|call)(?: this tool| this| it)? (?:when|if|unless) (.+)"
 _SENDS_TO = r"[;,.] (?i:use|call) `?(\w+)`?(?: instead)?\W*$"
@@ -173,7 +173,7 @@ def _cases_in_prose(sentences: Sequence[Sentence]) -> list[str]:
     return [case[2] for case in found] if [bool(c[1]) for c in found] == [False, True] else []
 
 
-def _empty(guidance: AuthChain, help: str) -> Finding:
+def _empty(guidance: Passage, help: str) -> Finding:
     return Finding(f"{guidance.label} names no situation: it fits any tool.", help, guidance.place)
 
 
