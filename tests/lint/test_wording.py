@@ -77,11 +77,8 @@ SAYS_WHEN = lines("""
     Use when the parcel has not arrived.
     Use this if you don't know the order number.
     Only use when the customer has agreed.
-    Shoppers who wonder about a delivery need this.
+    Use this tool (not get_order) whenever the user asks about a parcel.
     Comes in handy after a failed checkout.
-    Lost the receipt? This is the tool.
-    Applies to parcels with the wrong label.
-    Run this ahead of a refund, so nothing is overpaid.
     \u2705 Late parcels \u274c Gift cards
 """)
 DOES_NOT_SAY_WHEN = lines("""
@@ -103,6 +100,9 @@ DOES_NOT_SAY_WHEN = lines("""
     If the slot is full, it is overwritten.
     Sends a copy for the archive.
     It stays open for a week.
+    If there are more lines, call this tool again.
+    Do not call this tool to poll a parcel that is already on its way when it is late.
+    The owner is asked before the search starts.
 """)
 SAYS_WHEN_NOT = lines("""
     Do not use for archived orders.
@@ -136,13 +136,6 @@ SAYS_WHEN_NOT = lines("""
     Note that to split an order, you should call splitOrder.
     To change one line, see [Update line](https://example.com/lines).
     Skip this if the address is already known.
-    Exchanges go through open_return.
-    It knows nothing about gift cards.
-    Out of scope: subscriptions.
-    Wholesale orders aren't covered.
-    Wholesale orders are unsupported.
-    Gift cards have their own tool.
-    A reseller needs onboard_partner.
     \u2705 Late parcels \u274c Gift cards
 """)
 DOES_NOT_SAY_WHEN_NOT = lines("""
@@ -167,6 +160,26 @@ DOES_NOT_SAY_WHEN_NOT = lines("""
     It flags notes that are inappropriate for children.
     After creating it, call send_order to dispatch it.
     Totals are not rounded.
+    Never call this for one order more than once a minute.
+    It may be closed. If so, use get_archive for the lines.
+    To name the buyer, use the GiftNote element.
+""")
+FREELY_SAYS_WHEN = lines("""
+    Shoppers who wonder about a delivery need this.
+    Lost the receipt? This is the tool.
+    Applies to parcels with the wrong label.
+    Run this ahead of a refund, so nothing is overpaid.
+    Shoppers chasing a parcel are the audience.
+""")
+FREELY_SAYS_WHEN_NOT = lines("""
+    Exchanges go through open_return.
+    It knows nothing about gift cards.
+    Out of scope: subscriptions.
+    Wholesale orders aren't covered.
+    Wholesale orders are unsupported.
+    Gift cards have their own tool.
+    A reseller needs onboard_partner.
+    Gift cards have to be checked at the till.
 """)
 
 
@@ -188,16 +201,27 @@ def test_when_not_to_use(findings, text):
 
 
 @pytest.mark.parametrize(
-    ("rule", "hint", "other"),
-    [
-        ("when-to-use", "Shoppers chasing a parcel are the audience.", "Not for gift cards."),
-        ("when-not-to-use", "Gift cards have to be checked at the till.", "Best for late parcels."),
+    ("rule", "text", "other", "key"),
+    [("when-to-use", text, "Not for hotels.", "avoid_when") for text in FREELY_SAYS_WHEN]
+    + [
+        ("when-not-to-use", text, "Best for late parcels.", "use_when")
+        for text in FREELY_SAYS_WHEN_NOT
     ],
 )
-def test_a_hint_counts_only_beside_the_other_guidance(findings, rule, hint, other):
-    assert findings(rule, find_order=f"Find an order. {hint}")
-    assert not findings(rule, find_order=f"Find an order. {other} {hint}")
+def test_free_wording_counts_only_beside_the_other_guidance(findings, rule, text, other, key):
+    alone = f"Find an order. {text}"
+    assert findings(rule, find_order=alone)
+    assert not findings(rule, find_order=f"Find an order. {other} {text}")
+    assert not findings(rule, find_order={"description": alone, key: "a parcel is late"})
     assert findings(rule, find_order=f"Find an order. {other} Totals are in euros.")
+
+
+@pytest.mark.parametrize("rule", ["when-to-use", "when-not-to-use"])
+def test_both_kinds_of_guidance_can_be_freely_worded(findings, rule):
+    text = f"Find an order. {FREELY_SAYS_WHEN[0]} {FREELY_SAYS_WHEN_NOT[0]}"
+    assert not findings(rule, find_order=text)
+    two_hints = f"Find an order. {FREELY_SAYS_WHEN[-1]} {FREELY_SAYS_WHEN_NOT[-1]}"
+    assert findings(rule, find_order=two_hints)
 
 
 def test_a_purpose_in_the_first_sentence_is_not_guidance(findings):

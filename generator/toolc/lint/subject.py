@@ -6,6 +6,7 @@ from functools import cached_property
 from toolc.diagnostics import Fix, Place, Span
 from toolc.ir import Argument, Schema, Tool
 from toolc.lint.catalog import Catalog
+from toolc.lint.english.guidance import Guidance, find_guidance
 from toolc.lint.english.language import is_english
 from toolc.lint.english.opening import Opening, read_opening
 from toolc.lint.english.text import Sentence, is_placeholder, plain, sentences
@@ -67,15 +68,15 @@ class Subject:
         self.catalog = catalog
         origin = tool.origin
         self.summary = Passage("description", tool.summary, origin.description, not origin.imported)
-        self.use_when = self._guidance("use_when", tool.use_when, origin.use_when)
-        self.avoid_when = self._guidance("avoid_when", tool.avoid_when, origin.avoid_when)
+        self.use_when = self._passage("use_when", tool.use_when, origin.use_when)
+        self.avoid_when = self._passage("avoid_when", tool.avoid_when, origin.avoid_when)
         self.passages = [p for p in (self.summary, self.use_when, self.avoid_when) if p.text]
         # The description without its markup.
         self.prose = plain(tool.summary)
         self.is_described = not is_placeholder(self.prose)
         self.is_english = is_english(self.prose)
 
-    def _guidance(self, key: str, text: str, place: Place | None) -> Passage:
+    def _passage(self, key: str, text: str, place: Place | None) -> Passage:
         editable = place is not None and not self.tool.origin.imported
         return Passage(f"`{key}`", text, place or self.tool.origin.description, editable)
 
@@ -86,6 +87,10 @@ class Subject:
     @cached_property
     def sentences(self) -> list[Sentence]:
         return sentences(self.prose, self.tool.name)
+
+    @cached_property
+    def guidance(self) -> Guidance:
+        return find_guidance(self.tool, self.sentences, self.catalog.positions)
 
     @cached_property
     def arguments(self) -> list[tuple[Argument, Schema, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from toolc.diagnostics import Place
 from toolc.ir import Shown
-from toolc.lint.english.guidance import NEGATION
+from toolc.lint.english.phrases import NEGATION
 from toolc.lint.english.text import Sentence, name_words, singular
 from toolc.lint.identifiers import required_ids
 from toolc.lint.rule import Finding, rule

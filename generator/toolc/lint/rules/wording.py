@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from toolc.lint.english.exclusion import says_when_not_to_use
-from toolc.lint.english.guidance import names_a_case, says_when_to_use
 from toolc.lint.english.imperative import imperative_rewrite
-from toolc.lint.english.remarks import hints_when, hints_when_not, remarks_when, remarks_when_not
+from toolc.lint.english.phrases import names_a_case, says_when_to_use
 from toolc.lint.english.substance import is_same_case, only_negates, restates
 from toolc.lint.english.text import Sentence
 from toolc.lint.rule import Finding, rule
@@ -83,28 +81,9 @@ def when_to_use(subject: Subject) -> Iterator[Finding]:
     guidance = subject.use_when
     if guidance.text and not names_a_case(guidance.text):
         yield _empty(guidance, "Name the request or need, as in `the user asks where an order is`.")
-    elif subject.is_described and not _says_when(subject):
-        if hints_when(subject.sentences, subject.tool.name) and _says_when_not(subject):
-            return
+    elif subject.is_described and not subject.guidance.says_when:
         help = 'Put it in `use_when`, or write "Use when the user asks where an order is."'
         yield Finding("No guidance on when to use this tool was recognised.", help)
-
-
-def _says_when(subject: Subject) -> bool:
-    sentences, name = subject.sentences, subject.tool.name
-    return (
-        bool(subject.use_when.text) or says_when_to_use(sentences) or remarks_when(sentences, name)
-    )
-
-
-def _says_when_not(subject: Subject) -> bool:
-    tool, sentences, tools = subject.tool, subject.sentences, subject.catalog.positions
-    arguments = {argument.name for argument in tool.arguments}
-    return (
-        bool(subject.avoid_when.text)
-        or says_when_not_to_use(sentences, tools, arguments)
-        or remarks_when_not(sentences, tool.name, tools, arguments)
-    )
 
 
 @rule("when-not-to-use", needs_english=True)
@@ -123,9 +102,7 @@ def when_not_to_use(subject: Subject) -> Iterator[Finding]:
     guidance = subject.avoid_when
     if guidance.text and not names_a_case(guidance.text):
         yield _empty(guidance, "Name the nearest case that this tool does not serve.")
-    elif subject.is_described and not _says_when_not(subject):
-        if hints_when_not(subject.sentences, subject.tool.name) and _says_when(subject):
-            return
+    elif subject.is_described and not subject.guidance.says_when_not:
         help = 'Put it in `avoid_when`, or write "For past orders, use list_orders."'
         yield Finding("No guidance on when not to use this tool was recognised.", help)
 
