@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toolc.lint.question_search import Router
+from toolc.lint.catalog import Router
 from toolc.runtime.search.keywords import SearchIndex
 
 TEXT = st.lists(st.sampled_from("red green blue order orders ordinal get list".split())).map(

@@ -1,4 +1,4 @@
-"""`[tool.toolc.lint]`, checked."""
+"""Read and validate `[tool.toolc.lint]`."""
 
 from dataclasses import asdict
 from fnmatch import fnmatchcase
@@ -31,7 +31,7 @@ _SCHEMA = with_keys(
 
 
 class Config:
-    """What is wrong in the table goes to `problems`, and the rest still applies."""
+    """The lint settings. Invalid entries are listed in `problems`, and the rest still apply."""
 
     def __init__(self, settings: Settings) -> None:
         table = settings.node(dict(settings.lint), "lint")
@@ -46,13 +46,15 @@ class Config:
         self.enabled -= self._rules(table["ignore"])
         self.severities: dict[str, Severity] = {
             name: level.value
-            for name, level in self._sound(table["severity"])
+            for name, level in self._valid_items(table["severity"])
             if self._is_rule(name, level)
         }
         self._patterns = {
             key: self._rules(names) for key, names in table["per-tool-ignores"].items()
         }
-        budgets = [(key, node) for key, node in self._sound(table["budgets"]) if key in _BUDGETS]
+        budgets = [
+            (key, node) for key, node in self._valid_items(table["budgets"]) if key in _BUDGETS
+        ]
         self.budgets = Budgets(**{key.replace("-", "_"): int(node.value) for key, node in budgets})
 
     def ignored_for(self, name: str, tool: Tool | None) -> set[str]:
@@ -62,7 +64,7 @@ class Config:
                 ignored |= rules
         return ignored
 
-    def _sound(self, table: Node) -> list[tuple[str, Node]]:
+    def _valid_items(self, table: Node) -> list[tuple[str, Node]]:
         return [(key, node) for key, node in table.items() if node.path not in self._wrong]
 
     def _rules(self, names: Node) -> set[str]:

@@ -1,4 +1,4 @@
-"""Running the rules, and applying the settings to what they and the compiler report."""
+"""Run the rules, and apply the settings to their findings and the compiler's warnings."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -60,7 +60,7 @@ def _diagnostic(rule: Rule, finding: Finding, tool: Tool) -> Diagnostic:
 def apply_settings(
     diagnostics: Iterable[Diagnostic], project: Project, settings: Settings
 ) -> list[Diagnostic]:
-    """Drop what is ignored, set severities, and add what is wrong with the settings themselves."""
+    """Drop ignored findings, set severities, and add any errors in the settings themselves."""
     config = Config(settings)
     tools = {tool.name: tool for tool in project.all_tools}
     kept = config.problems + [

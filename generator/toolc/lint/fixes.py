@@ -1,4 +1,4 @@
-"""Writing fixes back, leaving every other byte of a file as it was."""
+"""Apply fixes to spec files, leaving every other byte unchanged."""
 
 import re
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ def _fix_file(file: TextFile, offered: set[Fix]) -> int:
     fixes = _harmless(file, _shape(file.path, file.text), [], fixes) if fixes else []
     if fixes:
         try:
-            # The text as saved keeps line endings that are mixed, which `file.text` does not.
+            # Read the file again, because `file.text` has normalised line endings.
             saved = file.path.read_bytes().decode(file.encoding)
             edited = _edited(saved, fixes, _saved_offsets(saved))
             replace_file(file.path, edited.encode(file.encoding))
@@ -52,7 +52,7 @@ def _harmless(file: TextFile, shape: Any, accepted: list[Fix], fixes: list[Fix])
 
 
 def _shape(path: Path, text: str) -> Any:
-    """Give all but the tools' wording, which an alias may also use in a request or a result."""
+    """Return the spec without its wording, to detect edits that reach further through an alias."""
     try:
         root = parse(path, text)
     except Problem:
@@ -65,7 +65,7 @@ def _shape(path: Path, text: str) -> Any:
 
 
 def _saved_offsets(saved: str) -> list[int]:
-    """Find where each character of the text as read lies in the text as saved."""
+    """Map each offset in the normalised text to its offset in the saved text."""
     characters = re.finditer(r"\r\n|.", saved, re.S)
     return [*(character.start() for character in characters), len(saved)]
 

@@ -7,13 +7,18 @@ _INTRODUCTION = """\
 
 <!-- Generated from the rules. After changing one, run `python tests/lint/test_pages.py`. -->
 
-`toolc lint --explain RULE` prints one entry of this page. [Linting](linting.md) says how to select
-rules, change a severity and ignore a rule for one tool.
+To find out why a rule reported something and how to fix it, look it up here or in the terminal:
+
+```sh
+toolc lint --explain when-to-use
+```
+
+[Linting](linting.md) shows how to select rules, change a severity and ignore a rule for one tool.
 """
 
 
 def explain(rule_name: str) -> str:
-    """Raises `KeyError` if there is no such rule."""
+    """Return one rule's documentation. Raises `KeyError` if there is no such rule."""
     return _entry(rule_name, "#")
 
 
@@ -32,9 +37,9 @@ def rules_page() -> str:
 
 def _entry(name: str, heading: str) -> str:
     rule = RULES[name]
-    facts = [f"Default severity: {rule.severity}."]
+    facts = [f"The default severity is `{rule.severity}`."]
     if rule.fixable:
-        facts.append("`toolc lint --fix` fixes the mechanical cases.")
+        facts.append("`toolc lint --fix` fixes the simple cases.")
     if rule.needs_english:
-        facts.append("Skipped when the description is not in English.")
+        facts.append("The rule is skipped when the description is not in English.")
     return f"{heading} {name}\n\n{rule.documentation}\n\n{' '.join(facts)}\n"

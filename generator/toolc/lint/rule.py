@@ -1,4 +1,4 @@
-"""What a rule is: its name, its check and its documentation."""
+"""The `Rule` and `Finding` types, and the decorator that defines a rule."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -30,7 +30,7 @@ class Rule:
     check: Check | None = None
     fixable: bool = False
     needs_english: bool = False
-    # True when the fault lies with all the tools together, and one of them only marks the place.
+    # True if a finding is about the whole project, and the tool only gives it a location.
     whole_project: bool = False
 
     @property
@@ -43,5 +43,5 @@ class Rule:
 
 
 def rule(name: str, severity: Severity = "warning", **traits: bool) -> Callable[[Check], Rule]:
-    """Make a rule of a check, whose docstring is the rule's documentation."""
+    """Turn a check into a rule. Its docstring is the rule's documentation."""
     return lambda check: Rule(name, severity, check.__doc__ or "", check, **traits)

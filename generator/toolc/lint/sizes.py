@@ -1,4 +1,4 @@
-"""Estimate the size of a tool's definition, and the budgets that it is held to."""
+"""Token estimates for tool definitions, and their budgets."""
 
 from dataclasses import dataclass
 
@@ -49,7 +49,7 @@ def what_to_expose(tool: Tool, budget: int) -> str:
 
 
 def _tokens(schema: Schema, tool: Tool) -> int:
-    """Estimate a schema's cost together with the definitions that it leads to."""
+    """Estimate a schema's cost together with the definitions that it refers to."""
     reached, names = [schema], set[str]()
     for part in reached:
         new = {reference_name(inner) for inner in subschemas(part) if "$ref" in inner} - names

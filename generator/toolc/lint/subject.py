@@ -1,4 +1,4 @@
-"""A tool as the rules see it, with the work that several of them share done once."""
+"""The tool that is being linted, with cached analysis that several rules share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ from toolc.loader import Node
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Part of a text value, which is looked for in its file only if it gets reported."""
+    """Part of a string. Its location in the file is computed only if it is reported."""
 
     whole: Place
     start: int
@@ -56,7 +56,7 @@ class Passage:
         if not (self.editable and isinstance(place, Excerpt)):
             return None
         span = place.span
-        # Where escapes stand for the words, replacing them is no longer mechanical.
+        # Offer no fix if the source spells the words with escapes.
         same = span.text[span.start : span.end].split() == self.text[start:end].split()
         return Fix(span, replacement) if same else None
 
@@ -98,7 +98,7 @@ class Subject:
 
 
 def flat_arguments(tool: Tool) -> list[tuple[Argument, Schema, str]]:
-    """Each argument with its schema, references and nullability seen through, and its text."""
+    """Return each argument, its schema without references or nullability, and its description."""
     flat = [(argument, _flat(argument.schema, tool)) for argument in tool.arguments]
     return [(argument, schema, _description(schema)) for argument, schema in flat]
 
@@ -106,7 +106,7 @@ def flat_arguments(tool: Tool) -> list[tuple[Argument, Schema, str]]:
 def _flat(schema: Schema, tool: Tool) -> Schema:
     if schema.keys().isdisjoint(("$ref", "anyOf", "oneOf", "allOf")):
         return schema
-    # The bound ends a chain of references that loops.
+    # The limit stops circular references.
     for _ in range(8):
         if "$ref" in schema:
             keyword = "$ref"

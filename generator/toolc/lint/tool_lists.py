@@ -1,4 +1,4 @@
-"""Tool definitions written elsewhere: a JSON list in OpenAI's, Anthropic's or MCP's shape."""
+"""Read a JSON list of tool definitions in OpenAI's, Anthropic's or MCP's format."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _KINDS: dict[str, type | tuple[type, ...]] = {
 
 
 def is_tool_list(node: Node) -> bool:
-    """A spec's `tools` is a mapping, so a list there or at the top was written for a provider."""
+    """Return whether the tools are in a list. In a spec, they are in a mapping."""
     return isinstance(_entries(node).value, list)
 
 
@@ -83,7 +83,7 @@ class _Reader:
         return schema
 
     def _schema(self, node: Node) -> Schema | bool:
-        """Copy a schema without its keywords of the wrong shape, so that it can be walked."""
+        """Copy a schema, dropping keywords of the wrong type so that it can be walked."""
         if isinstance(node.value, bool):
             return node.value
         if not isinstance(node.value, dict):
@@ -118,7 +118,7 @@ class _Reader:
 
 
 def _is_built_in(entry: Node) -> bool:
-    """A provider's own tool, such as `{"type": "web_search"}`, has no wording to check."""
+    """Recognise a provider's own tool, such as `{"type": "web_search"}`, which has no wording."""
     has_wording = any(key in entry for key in ("description", *_SCHEMA_KEYS))
     return entry.text("type") not in ("", "function", "custom") and not has_wording
 

@@ -1,4 +1,4 @@
-"""Just enough English to judge a description, offline and the same on every run.
+"""Offline, deterministic checks of English wording.
 
 Patterns are kept as strings, so that `re` compiles each on first use and not at start-up.
 """

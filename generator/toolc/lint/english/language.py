@@ -1,4 +1,4 @@
-"""Telling English from other languages. A text is English unless there is evidence against it."""
+"""Detect other languages. A text counts as English unless there is evidence against it."""
 
 import re
 

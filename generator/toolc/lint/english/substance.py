@@ -1,4 +1,4 @@
-"""What a piece of guidance adds, once the words that would fit any tool are taken away."""
+"""Measure what guidance adds, apart from words that would fit any tool."""
 
 import re
 from functools import lru_cache
@@ -20,11 +20,13 @@ _ABOUT_ANY_TOOL = """
     anything everything nothing none stuff information info data detail
     see above below description documentation docs fill later todo tbd
 """
-# Search passes over these, yet "where an order is" and "an incident is over" are cases.
-_TELLING = r"\b(?:where|why|who|how|whether|what|which|over|up|out|some(?:one|body) else)\b"
-# Clauses that any words can fill without naming a case: whoever it is that asks, what the model
-# thinks, a setting that "calls for it", the tool's own scope, and a blank left to be filled in.
-_HOLLOW = (
+# Search skips these words, but "where an order is" and "an incident is over" are cases.
+_MEANINGFUL_STOP_WORDS = (
+    r"\b(?:where|why|who|how|whether|what|which|over|up|out|some(?:one|body) else)\b"
+)
+# Clauses that name no case, whatever their words: who is asking, what the model thinks, a
+# situation that "calls for it", the tool's own scope, and an unfilled placeholder.
+_FILLER_CLAUSES = (
     r"\bthe \w+(?= (?:would like|wants?|needs?|wishes|has no need|is trying)\b)"
     r"|\byou (?:think|believe|feel|judge|deem|decide)\b(?: that)? (?:it|this)\b.*"
     r"|\b(?:situation|circumstances|context|workflow|conversation|task)"
@@ -51,7 +53,7 @@ _ACTIONS = """
 
 @lru_cache(maxsize=4096)
 def stems(text: str) -> frozenset[str]:
-    asked = re.findall(_TELLING, text.lower())
+    asked = re.findall(_MEANINGFUL_STOP_WORDS, text.lower())
     return frozenset([*asked, *(term for term in search_terms(text) if not term.endswith("*"))])
 
 
@@ -63,17 +65,17 @@ def substance(text: str, known: str = "") -> frozenset[str]:
     """Return the stems in `text` that neither fit any tool nor repeat the `known` text."""
     repeated = stems(known)
     repeated = repeated.union(*(group for group in _SYNONYMS if group & repeated))
-    return stems(re.sub(_HOLLOW, "", text.lower())) - stems(_ABOUT_ANY_TOOL) - repeated
+    return stems(re.sub(_FILLER_CLAUSES, "", text.lower())) - stems(_ABOUT_ANY_TOOL) - repeated
 
 
 def restates(text: str, name: str, opening: str) -> bool:
-    """Say whether `text` only gives the tool's name again, or the action that it opens with."""
+    """Return whether `text` only repeats the tool's name or its opening action."""
     action = stems(opening.partition(" ")[0])
     return not substance(text, f"{name} {opening}" if action & stems(text) else name)
 
 
 def only_negates(avoid_when: str, use_when: str, name: str) -> bool:
-    """Say whether the case against a tool is nothing, or just the opposite of the case for it."""
+    """Return whether `avoid_when` is empty of content, or only the opposite of `use_when`."""
     if not substance(avoid_when):
         return True
     text = avoid_when.lower()
@@ -82,7 +84,7 @@ def only_negates(avoid_when: str, use_when: str, name: str) -> bool:
 
 
 def is_same_case(one: str, other: str) -> bool:
-    """Say whether two cases differ in no more than case, punctuation, articles and endings."""
+    """Return whether two cases differ in no more than case, punctuation, articles and endings."""
     first, second = (
         re.sub(r"\b(?:an?|the|is|are)\b|\B(?:s|ing)\b|\W", " ", text.lower()).split()
         for text in (one, other)

@@ -1,11 +1,11 @@
-"""From a description as written to plain sentences and words."""
+"""Split a description into plain sentences and words."""
 
 import re
 import string
 from functools import lru_cache
 from typing import NamedTuple
 
-# What was a link stays marked, because a link often names another operation.
+# Links stay marked, because a link often names another operation.
 LINK_START, LINK_END = "\u27e6", "\u27e7"
 
 # Some patterns take quadratic time, and anything longer than this is not a sentence.
@@ -38,7 +38,7 @@ def plain(text: str) -> str:
     if "\n" not in text:
         return " ".join(text.split())
     lines = "\n".join(" ".join(line.split()) for line in text.split("\n"))
-    # A line that was only wrapped goes on in lower case, or follows a word in lower case.
+    # Join wrapped lines: those that start in lower case, or follow a word in lower case.
     lines = re.sub(
         r"\n(?:(?<=[^\n:]\n)(?=[a-z`(\u27e6])|(?<=[a-z,]\n)(?=[A-Z]\w*[A-Z]))", " ", lines
     )
@@ -53,7 +53,7 @@ class Sentence(NamedTuple):
 
 
 def sentences(prose: str, own_name: str = "") -> list[Sentence]:
-    """Split plain text. A tool that speaks of itself by name is made to say "this tool"."""
+    """Split plain text. The tool's own name is replaced with "this tool"."""
     if "_" in own_name and own_name in prose:
         prose = re.sub(rf"(?:the )?`?\b{re.escape(own_name)}\b`?(?: tool)?", "this tool", prose)
     # A heading such as "Use when:" belongs with the line below it.

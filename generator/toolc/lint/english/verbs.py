@@ -89,7 +89,7 @@ _LOOK_LIKE_VERBS = word_set("""
 
 
 def is_verb(word: str) -> bool:
-    """Say whether a word in lower case is the plain form of a verb that is seldom anything else."""
+    """Return whether a lower-case word is a plain verb that is seldom anything else."""
     if word in VERBS:
         return True
     if word in NOUNS_TOO or word in _LOOK_LIKE_VERBS:

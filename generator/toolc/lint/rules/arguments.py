@@ -1,4 +1,4 @@
-"""Arguments whose schema and description leave the model guessing."""
+"""Rules about the descriptions and schemas of arguments."""
 
 import re
 from collections.abc import Iterator
@@ -33,18 +33,19 @@ _DEFAULT = (
 def undescribed_argument(subject: Subject) -> Iterator[Finding]:
     """An argument has no description.
 
-    The model has to guess what goes in it from the name. Say what the value is, where it comes from
-    and what form it takes. An object whose properties are all described passes, and so does an
-    argument that can have only one value.
+    Say what the value is, where it comes from and what form it takes.
 
     ```yaml
     order: {type: string}   # reported
     order: {type: string, description: "Order number from the receipt, such as A-1042."}
     ```
+
+    An object passes if all its properties are described. An argument with only one possible value
+    passes too.
     """
     for argument in undescribed_arguments(subject.tool):
         help = "Add a `description`: what the value is and what form it takes."
-        # A span is a key under `args`, and the other is the text of a type that is shared.
+        # A span points at a key under `args`, and a description at a shared type's text.
         is_written = isinstance(argument.place, Span) or _is_description(argument.place)
         if subject.tool.services and not is_written:
             help += " The tool's `args` can do that for an operation's input."
@@ -80,15 +81,17 @@ def _explains_itself(schema: Schema) -> bool:
 
 @rule("missing-enum")
 def missing_enum(subject: Subject) -> Iterator[Finding]:
-    """A description lists the allowed values, but the schema accepts any text.
+    """A description lists the allowed values, but the schema accepts any string.
 
-    With an `enum`, a strict model cannot send anything else, and any other is told the allowed
-    values before a request is made.
+    Put the values in an `enum`.
 
     ```yaml
     state: {type: string, description: "One of open, closed or all."}   # reported
     state: {enum: [open, closed, all], description: Which issues to list.}
     ```
+
+    A model in strict mode then cannot send another value. If any other model does, it is told the
+    allowed values and no request is made.
     """
     for argument, schema, text in subject.arguments:
         if schema.get("type") not in ("string", ["string", "null"]):
@@ -104,7 +107,8 @@ def missing_enum(subject: Subject) -> Iterator[Finding]:
 def contradicts_schema(subject: Subject) -> Iterator[Finding]:
     """An argument's description offers a value that its `enum` lacks, or names another default.
 
-    The model believes the prose, and the call follows the schema. One of the two is out of date.
+    Correct whichever is out of date. The model reads the description, but the call follows the
+    schema.
 
     ```yaml
     limit: {type: integer, default: 20, description: Rows to return. Defaults to 50.}   # reported
@@ -143,9 +147,15 @@ def _listed_values(text: str) -> list[str]:
 def secret_argument(subject: Subject) -> Iterator[Finding]:
     """An argument is named like a password or a key, so the model would have to know one.
 
-    Whatever the model writes goes to its provider, and into the preview of a draft. Read your own
-    credentials from `secrets`. If the user is meant to give this one, say so with
+    Read your own credentials from `secrets`. If the user is meant to supply this one, mark it with
     `format: password`.
+
+    ```yaml
+    password: {type: string, description: The user's password.}   # reported
+    password: {type: string, description: The user's password., format: password}
+    ```
+
+    Whatever the model writes goes to its provider, and into the preview of a draft.
     """
     for argument, schema, _ in subject.arguments:
         is_password = secret_kind(argument.name) == "password" and holds_secret(

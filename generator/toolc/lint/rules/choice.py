@@ -1,4 +1,4 @@
-"""Whether a model can find its way among the tools."""
+"""Rules about telling one tool from another."""
 
 import re
 from collections.abc import Iterator
@@ -21,14 +21,15 @@ _MOST_NAMES_TO_SUGGEST_FROM = 500
 def similar_tools(subject: Subject) -> Iterator[Finding]:
     """Two tools have descriptions that say the same thing.
 
-    The model has only the names to choose by. Descriptions count as the same when they differ in no
-    more than case, punctuation, small words and common synonyms such as "get" and "fetch". Say in
-    each what sets it apart, and name the other in `avoid_when`.
+    Say what sets each tool apart, and name the other in `avoid_when`.
 
     ```yaml
     get_customer: {description: Get a customer's details.}
     get_contact: {description: Retrieves the customer's details.}   # reported
     ```
+
+    Descriptions count as the same if they differ only in case, punctuation, small words and common
+    synonyms such as "get" and "fetch". The rule does not find paraphrases.
     """
     if twin := subject.catalog.twins.get(subject.position):
         yield Finding(
@@ -39,17 +40,19 @@ def similar_tools(subject: Subject) -> Iterator[Finding]:
 
 @rule("unknown-tool-mention")
 def unknown_tool_mention(subject: Subject) -> Iterator[Finding]:
-    """The text sends the model to a tool that does not exist.
+    """The description or guidance sends the model to a tool that does not exist.
 
-    This is what a rename leaves behind. A snake_case word counts as a tool's name when the text
-    says to use or call it, and it is followed by "tool" or "instead" or starts as a tool's name
-    would. If the host supplies that tool, ignore the rule for this one.
+    Correct or remove the name, which is often left over from a rename.
 
     ```yaml
     avoid_when: the user wants several orders; use list_order   # reported: it is list_orders
     ```
+
+    A snake_case word counts as a tool's name if the text says to use or call it. It must also be
+    followed by "tool" or "instead", or start as a tool's name would. If your host supplies the
+    named tool, ignore the rule for the tool that mentions it.
     """
-    # A document's own text speaks of its fields and values, and knows nothing of tool names.
+    # In an OpenAPI document's own text, snake_case words are fields and values, not tools.
     is_from_document = subject.tool.origin.imported and subject.tool.steps
     catalog = subject.catalog
     for passage in subject.passages:
@@ -90,11 +93,17 @@ def _is_tool(mention: re.Match[str], subject: Subject) -> bool:
 
 @rule("misrouted-question", "info")
 def misrouted_question(subject: Subject) -> Iterator[Finding]:
-    """Searching for one of a tool's own `questions` does not find it among the first three.
+    """A search for one of a tool's own `questions` does not rank the tool in the first three.
 
-    A host that offers only what `TOOLS.search` finds might not offer this tool for that question.
-    The search compares words, so use words in the question or the description that set the tool
-    apart from its neighbours.
+    Use words that set the tool apart from similar ones, in the question or in the description.
+
+    ```yaml
+    questions: [Where is it?]   # may be reported
+    questions: [Where is my parcel?]
+    ```
+
+    `TOOLS.search` compares words. A host that offers only what the search finds might not offer
+    this tool for that question.
     """
     tool = subject.tool
     for number, question in enumerate(tool.questions):

@@ -1,4 +1,4 @@
-"""Descriptions that say too little, or carry what a model has no use for."""
+"""Rules about descriptions that say too little, or contain markup or advertising."""
 
 import re
 from collections.abc import Iterator
@@ -28,8 +28,15 @@ _BOAST_HINTS = (
 def missing_description(subject: Subject) -> Iterator[Finding]:
     """The description is empty or a placeholder such as "TODO".
 
-    The model has only the name to go by, and some providers refuse an empty description. For an
-    OpenAPI operation, write a tool that names it under `request.operation` and describe it there.
+    Say what the tool does. Otherwise the model sees only its name, and some providers refuse an
+    empty description.
+
+    ```yaml
+    description: TODO   # reported
+    description: List the open orders.
+    ```
+
+    To describe an OpenAPI operation, write a tool that names it under `request.operation`.
     """
     if not subject.is_described:
         what = "only a placeholder for a" if subject.prose else "no"
@@ -39,14 +46,15 @@ def missing_description(subject: Subject) -> Iterator[Finding]:
 
 @rule("repeats-name")
 def repeats_name(subject: Subject) -> Iterator[Finding]:
-    """All that the model is told is the tool's name again.
+    """The description only repeats the tool's name.
+
+    Add what the name leaves out, such as how an item is found and what is returned.
 
     ```yaml
     get_order:
       description: Gets an order.   # reported
+      description: Get an order by its number, with its lines and total.
     ```
-
-    Say what the name cannot: which orders, found by what, and what comes back.
     """
     tool = subject.tool
     if not subject.is_described or tool.use_when or tool.avoid_when or len(subject.prose) > 100:
@@ -59,14 +67,19 @@ def repeats_name(subject: Subject) -> Iterator[Finding]:
 
 @rule("html-markup", "info")
 def html_markup(subject: Subject) -> Iterator[Finding]:
-    """The description holds HTML.
+    """The description contains HTML.
 
-    Tags that were written for a documentation site cost tokens on every request and tell the model
-    nothing. Write plain sentences.
+    Write plain sentences. Tags that were meant for a documentation site cost tokens on every
+    request.
+
+    ```yaml
+    description: <p>List the open orders.</p>   # reported
+    description: List the open orders.
+    ```
     """
     for passage in subject.passages:
         if "<" in passage.text and (tag := re.search(_TAG, passage.text)):
-            message = f"The {passage.label} holds HTML, such as `{tag[0].strip()}`."
+            message = f"The {passage.label} contains HTML, such as `{tag[0].strip()}`."
             yield Finding(message, "Write plain text.", passage.at(*tag.span()))
 
 
@@ -74,8 +87,7 @@ def html_markup(subject: Subject) -> Iterator[Finding]:
 def promotional_wording(subject: Subject) -> Iterator[Finding]:
     """The description praises the tool, or claims precedence over all others.
 
-    Models are swayed by such claims, and then pick the tool for requests that another serves
-    better. Name the cases in which it is the right one.
+    Name the cases that the tool serves. Praise does not say which requests those are.
 
     ```yaml
     description: Search the web with our best-in-class engine.   # reported
@@ -87,5 +99,5 @@ def promotional_wording(subject: Subject) -> Iterator[Finding]:
         if any(hint in lower for hint in _BOAST_HINTS) and (
             boast := re.search(_BOAST, passage.text, re.I)
         ):
-            message = f'"{boast[0]}" draws the model to this tool whatever the request.'
+            message = f'"{boast[0]}" promotes this tool whatever the request.'
             yield Finding(message, "Say when it is the right choice.", passage.at(*boast.span()))

@@ -1,4 +1,4 @@
-"""Statements that reach more rows than their author is likely to have meant."""
+"""Rules about SQL statements that reach more rows than their author is likely to mean."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ _UPSERT_FIXES = {
 def missing_where(subject: Subject) -> Iterator[Finding]:
     """An `update` or a `delete` has no `where`, so it changes every row of its table.
 
-    If that is meant, write `where true`.
+    Add a `where`. If you mean every row, write `where true`.
 
     ```yaml
     sql: update orders set status = 'cancelled'                      # reported
@@ -42,19 +42,21 @@ def missing_where(subject: Subject) -> Iterator[Finding]:
 def unscoped_table(subject: Subject) -> Iterator[Finding]:
     """Other tools filter this table by a `context` value, and this statement does not.
 
-    The model chooses the arguments, so without that filter one user can reach another's rows. It is
-    reported when at least half of the tools that use the table always filter it. A condition counts
-    if it must hold for the row, on the table itself or on one that is joined to it. Ignore the rule
-    for a tool that is meant to see every row.
-
-    An upsert is reported if the row that it overwrites may be another user's: the key on which it
-    conflicts does not hold the value, and no condition checks it. If only upserts use a table, the
-    values that count are those that they insert.
+    Add the same filter. The model chooses the arguments, so without the filter one user can reach
+    another user's rows.
 
     ```yaml
     sql: select total from orders where id = :number                 # reported
     sql: select total from orders where id = :number and customer = :context.user_id
     ```
+
+    The rule applies when at least half of the tools that use the table always filter it. A
+    condition counts if every row must meet it, whether it is on this table or on a joined one. If a
+    tool is meant to see every row, ignore the rule for that tool.
+
+    An upsert is reported if it could overwrite another user's row. That is the case when its
+    conflict key does not include the context value, and no condition checks the value. If only
+    upserts use a table, the rule checks the context values that they insert.
     """
     for effect in subject.tool.effects:
         for use in effect.tables:

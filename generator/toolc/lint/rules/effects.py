@@ -1,4 +1,4 @@
-"""Descriptions that disagree with what the tool does to the environment."""
+"""Rules about descriptions that disagree with whether the tool reads or writes."""
 
 import re
 from collections.abc import Iterator
@@ -23,17 +23,18 @@ _CHANGE = (
 
 @rule("unstated-write", needs_english=True)
 def unstated_write(subject: Subject) -> Iterator[Finding]:
-    """The tool writes, but its description speaks only of reading.
+    """The tool writes, but its description mentions only reading.
 
-    A model calls a tool that seems harmless without a second thought. Say what changes. If nothing
-    does, as with a search sent by POST, put `effect: read` on the request: otherwise every call
-    waits as a draft for someone's approval.
+    Say what the tool changes. If it changes nothing, as with a search that is sent by POST, put
+    `effect: read` on the request.
 
     ```yaml
     description: Find the products that match a query.
     request: {service: shop, post: /search}                 # reported
     request: {service: shop, post: /search, effect: read}
     ```
+
+    While the tool counts as a write, every call waits as a draft for someone's approval.
     """
     opening = subject.opening
     if opening.verb in _READS and subject.tool.writes and not re.search(_CHANGE, subject.prose):
@@ -48,18 +49,20 @@ def unstated_write(subject: Subject) -> Iterator[Finding]:
 def unmarked_write(subject: Subject) -> Iterator[Finding]:
     """The description says that the tool destroys something, but it counts as a read.
 
-    Some APIs delete or cancel on a GET, and the path does not always show it. A read runs at once
-    and is retried, with no draft for a person to approve. Say which it is, with `effect: write` or
-    `effect: read` on the request.
+    Put `effect: write` on the request, or `effect: read` if it really changes nothing.
 
     ```yaml
     description: Cancel a booking.
     request: {service: hotel, get: "/storno/{id}"}                  # reported
     request: {service: hotel, get: "/storno/{id}", effect: write}
     ```
+
+    Some APIs delete or cancel on a GET, and the path does not always show it. toolc runs a read at
+    once and retries it, with no draft for a person to approve. The rule skips imported
+    descriptions.
     """
     opening, tool = subject.opening, subject.tool
-    # A document's own description has already been weighed, together with its path and id.
+    # The importer has already judged a document's own description, with its path and id.
     is_settled = tool.writes or tool.origin.declares_read or tool.origin.imported
     if opening.verb not in _DESTROYS or not tool.services or is_settled:
         return
@@ -78,13 +81,15 @@ def unmarked_write(subject: Subject) -> Iterator[Finding]:
 def incomplete_preview(subject: Subject) -> Iterator[Finding]:
     """The preview of a write leaves out an argument that the write sends.
 
-    A person approves only what they see, so toolc lists such an argument below the preview, by its
-    name. A sentence of your own usually reads better.
+    Mention the argument in `confirm`.
 
     ```yaml
     confirm: Refund order {order}                # reported
     confirm: Refund {amount} EUR for order {order}
     ```
+
+    The approver has to see every value, so toolc lists a missing argument by name below the
+    preview. Your own sentence usually reads better.
     """
     if subject.tool.unpreviewed:
         yield Finding(

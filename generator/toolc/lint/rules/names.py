@@ -1,4 +1,4 @@
-"""Tool names."""
+"""Rules about tool names."""
 
 import re
 from collections.abc import Iterator
@@ -21,9 +21,16 @@ _NOUNS = word_set("""
 def unportable_name(subject: Subject) -> Iterator[Finding]:
     """Some model providers refuse the tool's name.
 
-    Every major provider accepts up to 64 ASCII letters, digits, underscores and hyphens that start
-    with a letter or an underscore. MCP also allows dots and 128 characters, but OpenAI refuses the
-    whole request if one tool has such a name.
+    Use at most 64 ASCII letters, digits, underscores and hyphens, and start with a letter or an
+    underscore. Every major provider accepts such a name.
+
+    ```yaml
+    name: orders.list   # reported
+    name: list_orders
+    ```
+
+    MCP also allows dots and 128 characters, but OpenAI refuses the whole request if one tool has
+    such a name.
     """
     name = subject.tool.name
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name):
@@ -33,10 +40,17 @@ def unportable_name(subject: Subject) -> Iterator[Finding]:
 
 @rule("repeated-name")
 def repeated_name(subject: Subject) -> Iterator[Finding]:
-    """Two tools in a JSON tool list have one name.
+    """Two tools in a JSON tool list have the same name.
 
-    A call names its tool, so only one of the two can ever run, and some providers refuse the
-    request. In specs, the compiler reports this as an error.
+    Rename or remove one of them. A call identifies its tool by name, so only one of the two can
+    ever run, and some providers refuse the request.
+
+    ```yaml
+    - {name: search, description: Search the orders.}
+    - {name: search, description: Search the handbook.}   # reported
+    ```
+
+    In specs, the compiler reports a repeated name as an error.
     """
     tool = subject.tool
     if subject.catalog.positions[tool.name] != subject.position:
@@ -48,8 +62,15 @@ def repeated_name(subject: Subject) -> Iterator[Finding]:
 def generic_name(subject: Subject) -> Iterator[Finding]:
     """The name does not say what the tool works on.
 
-    `run`, `get_data` and `tool1` could be anything, and collide with other people's tools once a
-    host loads several sets. Name the action and its object, as in `get_invoice`.
+    Name the action and its object.
+
+    ```yaml
+    get_data: {description: Get an invoice by its number.}   # reported
+    get_invoice: {description: Get an invoice by its number.}
+    ```
+
+    Names such as `run` and `tool1` can also collide with other people's tools when a host loads
+    several sets.
     """
     tool = subject.tool
     words = name_words(re.sub(r"\d", "", tool.name))

@@ -1,13 +1,13 @@
-"""What the model is led to expect, held against what the steps do."""
+"""Rules that compare a description with what the steps do."""
 
 import re
 from collections.abc import Iterator
 
 from toolc.diagnostics import Place
 from toolc.ir import Shown
+from toolc.lint.catalog import required_ids
 from toolc.lint.english.phrases import NEGATION
 from toolc.lint.english.text import Sentence, name_words, singular
-from toolc.lint.identifiers import required_ids
 from toolc.lint.rule import Finding, rule
 from toolc.lint.subject import Subject
 
@@ -16,11 +16,11 @@ _LISTED = (
     r"|returns?|shows?|showing|gives?|contains?|each(?: \w+)? has)\b:? ([^.;]+)"
     r"|^(?:get|fetch|retrieve|list)s? (?:[\w ]+'s |the )([^.;]+)|: ([^.;]+)|\(([^()]+,[^()]+)\)"
 )
-# Such a sentence lists what can be asked by, and not what comes back.
+# A sentence with one of these lists inputs, not results.
 _ABOUT_INPUT = r"\b(?:filter|sort|argument|parameter|option|accept)"
-# What holds only sometimes, or of another tool, is no promise of this one.
+# A sentence that is conditional, or about another tool, promises nothing.
 _HEDGED = r"(?i)\b(?:if|unless|when|again|twice|instead)\b|^with \w+_|\b(?:use|call) `?\w+_\w"
-# What follows these says how the thing is found, and no longer what comes back.
+# The words after these say how an item is found, not what is returned.
 _QUALIFIER = r"\b(?:of|for|by|from|in|on|to|that|which|when|if|given|matching|sorted|ordered)\b.*"
 _NUMBER = r"(\d+(?:,\d{3})*)"
 _COUNT = (
@@ -43,17 +43,22 @@ _HARMLESS = (
 
 @rule("broken-promise", "info", needs_english=True)
 def broken_promise(subject: Subject) -> Iterator[Finding]:
-    """The description promises what the steps do not do.
+    """The description promises something that the steps do not do.
 
-    The model plans by the description, and makes up or asks again for what does not come. Three
-    promises are checked: a field that `fields` or `result` leaves out, a number of items above
-    `max_items` or `limit`, and "read-only" on a tool that writes.
+    Correct the description, or change the steps to match it.
 
     ```yaml
     description: List up to 50 issues, with their title and assignee.   # reported twice
     request: {service: desk, get: /issues, paginate: {items: page, max_items: 20}}
     fields: [number, title]
     ```
+
+    The rule checks three promises: a field that `fields` or `result` leaves out, a number of items
+    above `max_items` or `limit`, and "read-only" on a tool that writes. A number must be written in
+    digits. The rule skips a sentence that has a condition or is about another tool.
+
+    Fields are matched by name. The rule sees what `fields` drops, and what `result` drops in a tool
+    with one request. It assumes that any other tool shows everything.
     """
     tool, summary = subject.tool, subject.summary
     if not (tool.writes or tool.most_items or tool.shown):
@@ -93,7 +98,7 @@ def _is_claim(sentence: Sentence, subject: Subject) -> bool:
 
 
 def _counts_above(most: int, text: str, subject: Subject) -> Iterator[str]:
-    """A count is a promise only if it counts what the tool lists."""
+    """Yield the numbers above `most` that count the items which the tool lists."""
     listed = _words(subject.tool.name) | _ITEMS
     for found in re.finditer(_COUNT, text):
         number, counted = found[1] or found[3] or found[4], re.sub(_QUALIFIER, "", found[2] or "")
@@ -121,7 +126,7 @@ def _left_out(subject: Subject, shown: Shown, claims: list[str]) -> Iterator[str
             items = [re.sub(r"^(?:the|an?|its|their|each) ", "", part.strip()) for part in parts]
             yield from (i for i in items if _words(i) in nested and not _words(i) <= visible)
             missing = [item for item in items if item and not _words(item) & visible]
-            # With no schema, only the company of fields that are shown tells that a word names one.
+            # With no schema, a word counts as a field only in a list of mostly shown fields.
             is_field_list = not dropped and len(list(filter(None, items))) >= 2 * len(missing) + 1
             for item in missing:
                 if not _words(item) <= own and (is_field_list or _words(item) in dropped):
@@ -136,9 +141,8 @@ def _words(text: str) -> frozenset[str]:
 def unobtainable_id(subject: Subject) -> Iterator[Finding]:
     """A tool requires an id that no tool's result shows.
 
-    The model can then only ask the user for it, or make one up. It is reported when another tool
-    could have shown the id, and its `fields` or `result` leaves it out. If users know the id, as
-    they do an order number, ignore the rule for this tool.
+    Add the id to the tool that drops it, which the finding names. Otherwise the model has to ask
+    the user for the id, or invent one.
 
     ```yaml
     list_tickets:
@@ -146,6 +150,10 @@ def unobtainable_id(subject: Subject) -> Iterator[Finding]:
     close_ticket:
       args: {ticket_id: {type: integer}}   # reported
     ```
+
+    The rule reports an id only if another tool could have shown it, but that tool's `fields` or
+    `result` leaves it out. It finds dropped fields as `broken-promise` does. If users know the id,
+    as they would an order number, ignore the rule for this tool.
     """
     ids = subject.catalog.identifiers
     for argument, noun in required_ids(subject.tool) if ids.dropped_by else ():

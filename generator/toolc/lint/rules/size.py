@@ -1,4 +1,4 @@
-"""Budgets for what the model is sent with every request."""
+"""Rules about the size and number of tool definitions."""
 
 from collections.abc import Iterator
 
@@ -13,8 +13,12 @@ _FEWER = "Select fewer tools, or offer only those that `TOOLS.search` finds for 
 def too_many_arguments(subject: Subject) -> Iterator[Finding]:
     """The tool has more arguments than `budgets.arguments` (20).
 
-    Models fill long argument lists less reliably. For an OpenAPI operation, `expose` the few that
-    matter and fix others under `with`.
+    Keep only the arguments that the model needs to choose. For an OpenAPI operation, list those
+    under `expose` and give others a fixed value under `with`.
+
+    ```yaml
+    request: {service: shop, operation: listOrders, expose: [customer], with: {state: open}}
+    ```
     """
     tool, most = subject.tool, subject.catalog.budgets.arguments
     if len(tool.arguments) > most:
@@ -26,8 +30,14 @@ def too_many_arguments(subject: Subject) -> Iterator[Finding]:
 def tool_token_budget(subject: Subject) -> Iterator[Finding]:
     """One tool's definition is larger than `budgets.tool-tokens` (2,000).
 
+    Shorten the tool's descriptions, or expose fewer arguments.
+
+    ```yaml
+    request: {service: github, operation: issues/create, expose: [title, body]}
+    ```
+
     The name, the description and the argument schemas are sent with every request, whether or not
-    the tool is used. Tokens are estimated as four bytes each.
+    the tool is used. toolc estimates four bytes for a token.
     """
     tokens, most = subject.catalog.tokens[subject.position], subject.catalog.budgets.tool_tokens
     if tokens > most:
@@ -42,8 +52,15 @@ def tool_token_budget(subject: Subject) -> Iterator[Finding]:
 def total_token_budget(subject: Subject) -> Iterator[Finding]:
     """All definitions together are larger than `budgets.total-tokens` (25,000).
 
-    A host that offers every tool pays this on each request. If yours offers only what
-    `TOOLS.search` finds, raise the budget or ignore the rule.
+    Select fewer tools. If your host offers only what `TOOLS.search` finds, raise the budget or
+    ignore the rule.
+
+    ```toml
+    [tool.toolc.lint.budgets]
+    total-tokens = 100_000
+    ```
+
+    A host that offers every tool pays for all of these tokens on each request.
     """
     catalog = subject.catalog
     if subject.position == 0 and (tokens := sum(catalog.tokens)) > catalog.budgets.total_tokens:
@@ -55,9 +72,13 @@ def total_token_budget(subject: Subject) -> Iterator[Finding]:
 def too_many_tools(subject: Subject) -> Iterator[Finding]:
     """The project has more tools than `budgets.tools` (128).
 
-    Models choose less well the more tools they are offered, and some providers refuse more than
-    128 in a request. If your host offers only what `TOOLS.search` finds, raise the budget or ignore
-    the rule.
+    Select fewer tools, because some providers refuse more than 128 in a request. If your host
+    offers only what `TOOLS.search` finds, raise the budget or ignore the rule.
+
+    ```toml
+    [tool.toolc.lint.budgets]
+    tools = 500
+    ```
     """
     count, most = len(subject.catalog.tools), subject.catalog.budgets.tools
     if subject.position == most:

@@ -1,4 +1,4 @@
-"""Quantities that do not say what they are counted in."""
+"""Rules about quantities that have no unit."""
 
 import re
 from collections.abc import Iterator
@@ -35,14 +35,16 @@ _UNITLESS = word_set("""
 def unitless_argument(subject: Subject) -> Iterator[Finding]:
     """A number that measures time, distance, weight or money does not name its unit.
 
-    A model that guesses seconds where milliseconds are meant makes a call that is valid and wrong.
-    The unit can be in the argument's name or description, or in another argument such as
-    `currency`.
+    Name the unit. If a model sends seconds where you expect milliseconds, the call is valid but
+    wrong.
 
     ```yaml
     timeout: {type: integer, description: How long to wait.}   # reported
     timeout: {type: integer, description: "How long to wait, in seconds."}
     ```
+
+    The unit can be in the argument's name, in its description, or in another argument such as
+    `currency`.
     """
     for argument, schema, text in subject.arguments:
         if schema.get("type") not in ("integer", "number") or not text or "enum" in schema:
@@ -61,14 +63,15 @@ def unitless_argument(subject: Subject) -> Iterator[Finding]:
 def unitless_result(subject: Subject) -> Iterator[Finding]:
     """The result gives a measured number with no unit.
 
-    The model passes the number on to the user with whatever unit seems likely. The rule looks at
-    a result that is one formatted number, and at fields named for a quantity such as a price,
-    a weight or a duration.
+    Write the unit beside the number, so that the model does not have to guess it.
 
     ```yaml
     result: "Shipping costs {price:.2f}"   # reported
     result: "Shipping costs {price:.2f} EUR"
     ```
+
+    The rule checks a result that is a single formatted number. It also checks fields that are named
+    for a quantity, such as a price, a weight or a duration.
     """
     tool = subject.tool
     for template in tool.result_templates:

@@ -1,9 +1,9 @@
-"""The three things that a description says: what the tool does, when to use it and when not."""
+"""Rules about saying what a tool does, when to use it and when not to."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from toolc.lint.english.imperative import imperative_rewrite
+from toolc.lint.english.opening import imperative_rewrite
 from toolc.lint.english.phrases import names_a_case, says_when_to_use
 from toolc.lint.english.substance import is_same_case, only_negates, restates
 from toolc.lint.english.text import Sentence
@@ -18,16 +18,16 @@ _SENDS_TO = r"[;,.] (?i:use|call) `?(\w+)`?(?: instead)?\W*$"
 def verb_first(subject: Subject) -> Iterator[Finding]:
     """The description does not open with a verb that says what the tool does.
 
-    A model compares many descriptions at once. Those that open with the action are the quickest to
-    tell apart, and "This tool" spends tokens on every request to say nothing.
-
-    Markup and one adverb may come first. A verb in the third person passes; `imperative-verb` asks
-    for the imperative. "List of users" and "Use this tool to list users" do not pass.
+    Start with the action. Words such as "This tool" cost tokens on every request and add nothing.
 
     ```yaml
     description: This tool lists the open orders.   # reported
     description: List the open orders.
     ```
+
+    Markup and one adverb may come before the verb. "List of users" and "Use this tool to list
+    users" are reported. A verb in the third person passes this rule, and `imperative-verb` reports
+    it.
     """
     opening = subject.opening
     if subject.is_described and opening.form == "none":
@@ -39,14 +39,15 @@ def verb_first(subject: Subject) -> Iterator[Finding]:
 def imperative_verb(subject: Subject) -> Iterator[Finding]:
     """The opening verb is in the third person.
 
-    This is a matter of style: one mood throughout makes a list of tools read as one. No fix is
-    offered when a later verb of the sentence would have to change too, or when the word may be a
-    plural noun, as in "Transfers between accounts".
+    Use the imperative, so that all your tools are written in one style.
 
     ```yaml
     description: Returns the balance of an account.   # reported
     description: Return the balance of an account.
     ```
+
+    No fix is offered if a later verb in the sentence would have to change too, or if the word may
+    be a plural noun, as in "Transfers between accounts".
     """
     opening = subject.opening
     if opening.form == "third-person":
@@ -68,15 +69,19 @@ def _reword(subject: Subject, message: str, help: str) -> Finding:
 def when_to_use(subject: Subject) -> Iterator[Finding]:
     """No guidance was recognised on when to choose the tool.
 
-    What a tool does is put in the API's words, and a request comes in the user's. Naming the
-    situation joins the two. Write `use_when`, or say it in the description: "Use when...", "Best
-    for...", "Useful if...", "Call this after...". Words that fit any tool, such as "when needed",
-    do not count, and nor does "Use this tool to" followed by what it does.
+    Add `use_when`, and name the situation as a user would put it.
 
     ```yaml
     description: Get the tracking events of a parcel.
     use_when: the user asks where an order is or when it will arrive
     ```
+
+    You can also say it in the description, with a phrase such as "Use when...", "Best for...",
+    "Useful if..." or "Call this after...". Freer wording counts only if the tool also says when not
+    to use it.
+
+    Words that fit any tool, such as "when needed", do not count. Neither does "Use this tool to",
+    followed by what the tool does.
     """
     guidance = subject.use_when
     if guidance.text and not names_a_case(guidance.text):
@@ -90,14 +95,18 @@ def when_to_use(subject: Subject) -> Iterator[Finding]:
 def when_not_to_use(subject: Subject) -> Iterator[Finding]:
     """No guidance was recognised on when the tool is the wrong choice.
 
-    A model reaches for the nearest tool even when it does not fit. Write `avoid_when`, or say it
-    in the description: "Do not use for...", "Not suitable when...", "To cancel an order, use
-    cancel_order". A prerequisite or a limit on an argument does not count.
+    Add `avoid_when`, and name the nearest case that the tool does not serve.
 
     ```yaml
     description: Get the tracking events of a parcel.
     avoid_when: the order has not been shipped yet; use get_order
     ```
+
+    You can also say it in the description, with a phrase such as "Do not use for...", "Not suitable
+    when..." or "To cancel an order, use cancel_order". Freer wording counts only if the tool also
+    says when to use it.
+
+    A prerequisite or a limit on an argument does not count.
     """
     guidance = subject.avoid_when
     if guidance.text and not names_a_case(guidance.text):
@@ -111,15 +120,18 @@ def when_not_to_use(subject: Subject) -> Iterator[Finding]:
 def circular_guidance(subject: Subject) -> Iterator[Finding]:
     """The guidance only repeats the tool's name, its first sentence or the other guidance.
 
-    The model knows already that `get_invoice` is for getting an invoice. Say what the user would
-    say or need, and name the nearest case that belongs to another tool. An `avoid_when` that is
-    only the opposite of `use_when`, or that says to use this same tool, is reported too.
+    Say what the user would ask or need. The name `get_invoice` already says that the tool gets an
+    invoice.
 
     ```yaml
     get_invoice:
       use_when: the user wants to get an invoice   # reported
       use_when: the user asks what they were charged, or needs a copy for their accounts
     ```
+
+    The rule also reports an `avoid_when` that repeats `use_when`, only negates it, or sends the
+    model back to the same tool. A negated state, such as "the order has not shipped", is a case of
+    its own and passes.
     """
     use, avoid = subject.use_when, subject.avoid_when
     name, others = subject.tool.name, subject.sentences[1:]
@@ -144,7 +156,7 @@ def circular_guidance(subject: Subject) -> Iterator[Finding]:
 
 
 def _cases_in_prose(sentences: Sequence[Sentence]) -> list[str]:
-    """Return the case for the tool and the case against it, if each is spelled out just once."""
+    """Return the case for the tool and the case against it, if each is stated exactly once."""
     found = [case for sentence in sentences if (case := re.match(_ADVICE, sentence.lower))]
     found.sort(key=lambda case: bool(case[1]))
     return [case[2] for case in found] if [bool(c[1]) for c in found] == [False, True] else []
@@ -158,8 +170,7 @@ def _empty(guidance: Passage, help: str) -> Finding:
 def repeated_lead_in(subject: Subject) -> Iterator[Finding]:
     """`use_when` or `avoid_when` repeats the words that toolc puts before it.
 
-    The model is shown "Use when" and then `use_when`, so it would read "Use when when the user
-    asks".
+    Write only the situation, because toolc adds "Use when" or "Do NOT use when" itself.
 
     ```yaml
     use_when: Use this when the user asks for a refund   # reported
@@ -184,9 +195,14 @@ def repeated_lead_in(subject: Subject) -> Iterator[Finding]:
 def not_english(subject: Subject) -> Iterator[Finding]:
     """The description is in another language, so its wording was not checked.
 
-    Models read many languages, but the wording rules read only English. They are skipped for this
-    tool rather than left to report what they cannot see. All other rules still run. If your
-    project is written in another language, ignore this rule in the settings.
+    If your project is written in another language, turn this note off:
+
+    ```toml
+    [tool.toolc.lint]
+    ignore = ["not-english"]
+    ```
+
+    The wording rules read only English, so they skip the tool. All other rules still run.
     """
     if subject.is_described and not subject.is_english:
         yield Finding(
