@@ -1,4 +1,4 @@
-"""A tool as the rules see it, with the work that several of them share done once."""
+"""The tool that is being linted, with cached analysis that several rules share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,6 +6,7 @@ from functools import cached_property
 from toolc.diagnostics import Fix, Place, Span
 from toolc.ir import Argument, Schema, Tool
 from toolc.lint.catalog import Catalog
+from toolc.lint.english.guidance import Guidance, find_guidance
 from toolc.lint.english.language import is_english
 from toolc.lint.english.opening import Opening, read_opening
 from toolc.lint.english.text import Sentence, is_placeholder, plain, sentences
@@ -14,7 +15,7 @@ from toolc.loader import Node
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Part of a text value, which is looked for in its file only if it gets reported."""
+    """Part of a string. Its location in the file is computed only if it is reported."""
 
     whole: Place
     start: int
@@ -29,7 +30,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class AuthChain:
+class Passage:
     """A text that the model is shown, and where it is written."""
 
     label: str
@@ -55,7 +56,7 @@ class AuthChain:
         if not (self.editable and isinstance(place, Excerpt)):
             return None
         span = place.span
-        # Where escapes stand for the words, replacing them is no longer mechanical.
+        # Offer no fix if the source spells the words with escapes.
         same = span.text[span.start : span.end].split() == self.text[start:end].split()
         return Fix(span, replacement) if same else None
 
@@ -66,20 +67,18 @@ class Subject:
         self.position = position
         self.catalog = catalog
         origin = tool.origin
-        self.summary = AuthChain(
-            "description", tool.summary, origin.description, not origin.imported
-        )
-        self.use_when = self._guidance("use_when", tool.use_when, origin.use_when)
-        self.avoid_when = self._guidance("avoid_when", tool.avoid_when, origin.avoid_when)
+        self.summary = Passage("description", tool.summary, origin.description, not origin.imported)
+        self.use_when = self._passage("use_when", tool.use_when, origin.use_when)
+        self.avoid_when = self._passage("avoid_when", tool.avoid_when, origin.avoid_when)
         self.passages = [p for p in (self.summary, self.use_when, self.avoid_when) if p.text]
         # The description without its markup.
         self.prose = plain(tool.summary)
         self.is_described = not is_placeholder(self.prose)
         self.is_english = is_english(self.prose)
 
-    def _guidance(self, key: str, text: str, place: Place | None) -> AuthChain:
+    def _passage(self, key: str, text: str, place: Place | None) -> Passage:
         editable = place is not None and not self.tool.origin.imported
-        return AuthChain(f"`{key}`", text, place or self.tool.origin.description, editable)
+        return Passage(f"`{key}`", text, place or self.tool.origin.description, editable)
 
     @cached_property
     def opening(self) -> Opening:
@@ -90,12 +89,16 @@ class Subject:
         return sentences(self.prose, self.tool.name)
 
     @cached_property
+    def guidance(self) -> Guidance:
+        return find_guidance(self.tool, self.sentences, self.catalog.positions)
+
+    @cached_property
     def arguments(self) -> list[tuple[Argument, Schema, str]]:
         return flat_arguments(self.tool)
 
 
 def flat_arguments(tool: Tool) -> list[tuple[Argument, Schema, str]]:
-    """Each argument with its schema, references and nullability seen through, and its text."""
+    """Return each argument, its schema without references or nullability, and its description."""
     flat = [(argument, _flat(argument.schema, tool)) for argument in tool.arguments]
     return [(argument, schema, _description(schema)) for argument, schema in flat]
 
@@ -103,7 +106,7 @@ def flat_arguments(tool: Tool) -> list[tuple[Argument, Schema, str]]:
 def _flat(schema: Schema, tool: Tool) -> Schema:
     if schema.keys().isdisjoint(("$ref", "anyOf", "oneOf", "allOf")):
         return schema
-    # The bound ends a chain of references that loops.
+    # The limit stops circular references.
     for _ in range(8):
         if "$ref" in schema:
             keyword = "$ref"
