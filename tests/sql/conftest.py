@@ -24,6 +24,8 @@ SERVERS = {
     "postgresql": "TOOLC_TEST_POSTGRES",
     "mysql": "TOOLC_TEST_MYSQL",
     "mariadb": "TOOLC_TEST_MARIADB",
+    # Only for a test that asks for it.
+    "pgvector": "TOOLC_TEST_PGVECTOR",
 }
 
 # The driver would load the system's certificates for each connection.
@@ -34,7 +36,7 @@ UNVERIFIED.check_hostname, UNVERIFIED.verify_mode = False, ssl.CERT_NONE
 class Database:
     def __init__(self, project, server, url):
         self.project, self.server, self.url, self.schema = project, server, url, ""
-        self.dialect = "mysql" if server == "mariadb" else server
+        self.dialect = {"mariadb": "mysql", "pgvector": "postgresql"}.get(server, server)
 
     def connect(self):
         if self.dialect == "sqlite":
@@ -105,7 +107,7 @@ class Database:
         return f"{head}tools:\n{textwrap.indent(textwrap.dedent(tools), '  ')}"
 
 
-@pytest.fixture(params=["sqlite", *SERVERS])
+@pytest.fixture(params=["sqlite", "postgresql", "mysql", "mariadb"])
 def db(request, project, monkeypatch):
     kind, name, url = request.param, f"test_{uuid.uuid4().hex}", str(project.folder / "shop.db")
     if kind in SERVERS:
@@ -120,7 +122,7 @@ def db(request, project, monkeypatch):
     yield database
     if kind in SERVERS:
         database.end_sessions()
-        admin.sql(f"drop database {name}{' with (force)' if kind == 'postgresql' else ''}")
+        admin.sql(f"drop database {name}{' with (force)' if admin.dialect == 'postgresql' else ''}")
 
 
 @pytest.fixture

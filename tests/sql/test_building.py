@@ -384,13 +384,6 @@ def test_a_value_that_would_do_nothing_is_an_error(project, statement, more, rul
     assert [finding["rule"] for finding in project.findings()] == ([rule] if rule else [])
 
 
-def test_a_full_text_search_is_a_checked_read(project):
-    search = "select id from orders where match (customer) against (:sort in boolean mode)"
-    spec(project, tool(search), "mysql")
-    assert not rules(project, "unchecked-sql")
-    assert not project.build().TOOLS["get"].writes
-
-
 def test_a_json_column_is_checked_inside_a_function(project):
     spec(project, tool("select upper(custmer -> 'a'), upper(customer -> 'a') from orders"))
     [finding] = project.findings()

@@ -23,7 +23,7 @@ def import_schema(
         raise click.UsageError("Say what the schema is written for, with --dialect.")
     catalog, warnings = read_schema(schema_files(schema, None), cast(Dialect, dialect))
     report(warnings)
-    tables = [] if names else catalog.tables
+    tables = [] if names else [table for table in catalog.tables if not table.may_be_gone]
     for wanted in names:
         owner, _, last = wanted.rpartition(".")
         if not (table := catalog.find(last, owner)):
@@ -35,7 +35,7 @@ def import_schema(
     if not writes:
         for table in tables:
             tools = ", ".join(tool for tool, _ in table_tools(catalog, table, name))
-            echo(f"{table.name}: {tools or 'no key or index'}")
+            echo(f"{table.name}: {tools or 'no key or index that a tool can use'}")
         command = f"toolc import {schema} --dialect {dialect} TABLE..."
         echo(f"\nTo start specs: {command} (or --all)", err=True)
         return

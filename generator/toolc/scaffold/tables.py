@@ -42,21 +42,29 @@ def service_of(specs: Specs, schema: Path) -> tuple[str, Node] | None:
 
 
 def table_tools(catalog: Catalog, table: Table, service: str) -> Iterator[tuple[str, Any]]:
-    shown = [c for c in table.all_columns if c.kind != "blob" and not _is_private(c)]
     key = [column for name in table.primary_key if (column := catalog.column(table, name))]
+    if len(key) < len(table.primary_key):
+        # A part of a key does not single out a row.
+        key = []
+    shown = [
+        column
+        for column in table.all_columns
+        if (column.kind != "blob" or column in key or _is_uuid(column)) and not _is_private(column)
+    ]
     if not shown:
         return
     is_usual = table.schema in ("", "public", "main")
     path = [table.name] if is_usual else [table.schema, table.name]
     stem, words = identifier(snake_case("_".join(path))), _words(table.name)
-    select = f"select {_names(catalog, shown)}\nfrom {'.'.join(_quoted(catalog, n) for n in path)}"
+    selected = ", ".join(_selected(catalog, column) for column in shown)
+    select = f"select {selected}\nfrom {'.'.join(_quoted(catalog, n) for n in path)}"
 
     def tool(description: str, by: Sequence[Column], tail: str, **more: Any) -> dict[str, Any]:
         names: list[str] = []
         for column in by:
             names.append(identifier(snake_case(column.name), [*names, *CONSTANTS, "rows"]))
         pairs = list(zip(by, names, strict=True))
-        where = " and ".join(f"{_quoted(catalog, c.name)} = :{name}" for c, name in pairs)
+        where = " and ".join(_condition(catalog, column, name) for column, name in pairs)
         step = {"sql": f"{select}\nwhere {where}{tail}\n", "service": service, **more, "as": "rows"}
         arguments = {name: _argument(column) for column, name in pairs}
         return {"description": description, "args": arguments, "steps": [step]}
@@ -100,7 +108,9 @@ def add_tables(
         for tool, entry in table_tools(catalog, table, name):
             offered[identifier(tool[:61], offered) if tool in offered else tool] = entry
     if not offered:
-        raise Problem("import", "None of these tables has a key or an index.", Span(schema))
+        message = "None of these tables has a key or an index that a tool can use."
+        help = "Columns that hold JSON, arrays or files, or are named like secrets, are left out."
+        raise Problem("import", message, Span(schema), help)
     entries = {
         tool: entry for tool, entry in offered.items() if tool not in specs.sections["tools"]
     }
@@ -108,14 +118,54 @@ def add_tables(
     return path, list(entries), len(offered) - len(entries)
 
 
-def _argument(column: Column) -> dict[str, str]:
-    schema = _ARGUMENTS.get(column.kind, {"type": "string"})
-    is_uuid = column.type.lower() == "uuid"
-    return (
-        schema
-        | ({"format": "uuid"} if is_uuid else {})
-        | {"description": f"The {_words(column.name)}."}
-    )
+def _argument(column: Column) -> dict[str, Any]:
+    description = f"The {_words(column.name)}."
+    schema: dict[str, Any] = _ARGUMENTS.get(column.kind, {"type": "string"})
+    if column.values:
+        schema = {"enum": list(column.values)}
+    elif _is_uuid(column):
+        schema = {"type": "string", "format": "uuid"}
+    elif column.kind == "blob":
+        schema = {"type": "string", "pattern": "^([0-9a-fA-F]{2})+$"}
+        description = f"The {_words(column.name)}, in hexadecimal."
+    return schema | {"description": description}
+
+
+def _is_uuid(column: Column) -> bool:
+    # MySQL has no type for a UUID, and keeps one in 16 bytes.
+    return column.type.lower().replace(" ", "") in ("uuid", "binary(16)", "varbinary(16)")
+
+
+def _selected(catalog: Catalog, column: Column) -> str:
+    """Select a binary key as the string that its argument takes."""
+    name = _quoted(catalog, column.name)
+    if column.kind != "blob":
+        return name
+    if column.is_swapped_uuid:
+        return f"bin_to_uuid({name}, 1) as {name}"
+    if catalog.dialect == "postgresql":
+        return f"encode({name}, 'hex') as {name}"
+    digits = f"hex({name})"
+    if catalog.dialect == "mysql" and _is_uuid(column):
+        # MariaDB has no `bin_to_uuid`.
+        for position in (9, 14, 19, 24):
+            digits = f"insert({digits}, {position}, 0, '-')"
+    return f"lower({digits}) as {name}"
+
+
+def _condition(catalog: Catalog, column: Column, argument: str) -> str:
+    name, value = _quoted(catalog, column.name), f":{argument}"
+    if column.kind != "blob":
+        return f"{name} = {value}"
+    if column.is_swapped_uuid:
+        return f"{name} = uuid_to_bin({value}, 1)"
+    digits = f"replace({value}, '-', '')" if _is_uuid(column) else value
+    if catalog.dialect == "sqlite":
+        # It has `unhex` only since 3.41.
+        return f"hex({name}) = upper({digits})"
+    if catalog.dialect == "postgresql":
+        return f"{name} = decode({digits}, 'hex')"
+    return f"{name} = unhex({digits})"
 
 
 def _is_private(column: Column) -> bool:

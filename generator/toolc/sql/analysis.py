@@ -1,7 +1,6 @@
 """Analyse one statement against a schema."""
 
 import logging
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +12,7 @@ from toolc.sql.comparisons import Typing, find_types
 from toolc.sql.filters import Filtering, filtering, find_upserts
 from toolc.sql.names import Names, Remark, bounds
 from toolc.sql.omissions import Omissions, Region
+from toolc.sql.parseable import parseable
 from toolc.sql.patterns import Pattern, find_patterns
 from toolc.sql.resolver import Resolver
 from toolc.sql.result_types import ANY_COUNT, RowCount, Total, row_count, totals
@@ -63,11 +63,6 @@ def _width(node: exp.Expr | None) -> int:
 
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _READS = (exp.Query, exp.Values, exp.Show, exp.Describe)
-# Words that sqlglot does not know, and that change nothing of what a statement names.
-_PASSED_OVER = re.compile(
-    r"(?i)(?<=^update)\s+(or\s+\w+|low_priority|ignore)\b|(?<=^delete)\s+(low_priority|quick|ignore)\b"
-    r"|\boverriding\s+(system|user)\s+value\b"
-)
 
 # It would print a line for each statement that it cannot parse.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -113,9 +108,10 @@ def check_statement(text: str, catalog: Catalog, literals: Literals = _NO_LITERA
     """`text` has a literal in the place of each placeholder."""
     tokens = [token for token in tokenize(text, catalog.dialect) if token.key != ";"]
     try:
-        tree = sqlglot.parse_one(_parseable(text, tokens), DIALECTS[catalog.dialect])
+        spans = Spans(text, tokens, catalog.dialect, parseable(text, tokens, catalog.dialect))
+        tree = sqlglot.parse_one(spans.parseable, DIALECTS[catalog.dialect])
         if isinstance(tree, (*_CHANGES, *_READS)):
-            return _resolved(tree, text, tokens, catalog, literals)
+            return _resolved(tree, spans, catalog, literals)
         if isinstance(tree, exp.Create | exp.Alter | exp.Drop | exp.TruncateTable):
             return Analysis(True)
         place, reason = tokens[0], ""
@@ -134,16 +130,8 @@ def check_statement(text: str, catalog: Catalog, literals: Literals = _NO_LITERA
     return Analysis(False, result=Table("", is_open=True), remarks=[remark])
 
 
-def _parseable(text: str, tokens: Sequence[Token]) -> str:
-    """Respell what sqlglot lacks, and keep everything in its place."""
-    body = re.sub(r"(?i)^replace\b", "insert ", text[tokens[0].start : tokens[-1].end])
-    body = _PASSED_OVER.sub(lambda found: re.sub(".", " ", found[0]), body)
-    return re.sub(".", " ", text[: tokens[0].start]) + body
-
-
-def _resolved(
-    tree: exp.Expr, text: str, tokens: Sequence[Token], catalog: Catalog, literals: Literals
-) -> Analysis:
+def _resolved(tree: exp.Expr, spans: Spans, catalog: Catalog, literals: Literals) -> Analysis:
+    text, tokens = spans.text, spans.tokens
     names = Names(catalog)
     resolver = Resolver(names)
     result = resolver.statement(tree)
@@ -153,7 +141,6 @@ def _resolved(
     tables = [filtering(reference, names) for reference in resolver.references]
     tables += find_upserts(tree, tokens, resolver, names)
     analysis = Analysis(True, writes, tables=tables)
-    spans = Spans(text, tokens, catalog.dialect)
     analysis.typing = find_types(tree, resolver.assignments, names, literals.all)
     analysis.patterns = list(find_patterns(tree, spans, literals.all))
     if literals.omittable:
@@ -191,7 +178,7 @@ def _named(
     written = written_columns(tokens)
     made_up = [text[part[0].start : part[-1].end] for part in written]
     if catalog.dialect == "postgresql":
-        made_up = [_postgres_name(*pair) for pair in zip(items, written, strict=False)]
+        made_up = [_postgres_name(*pair, catalog) for pair in zip(items, written, strict=False)]
     if is_ordered and len(made_up) == len(result.columns):
         pairs = zip(result.columns, made_up, strict=True)
         columns = [replace(column, name=column.name or name) for column, name in pairs]
@@ -204,10 +191,10 @@ def _named(
     return Table("", columns, is_open)
 
 
-def _postgres_name(item: exp.Expr, written: Sequence[Token]) -> str:
+def _postgres_name(item: exp.Expr, written: Sequence[Token], catalog: Catalog) -> str:
     while isinstance(item, exp.Cast | exp.Paren | exp.Window | exp.Filter | exp.WithinGroup):
         item = item.this
     if isinstance(item, exp.Column):
-        return item.name if item.this.args.get("quoted") else item.name.lower()
+        return catalog.spelt(item.name, bool(item.this.args.get("quoted")))
     is_call = isinstance(item, exp.Func) and not isinstance(item, exp.Binary)
     return written[0].key if is_call and written[0].kind == "word" else "?column?"

@@ -6,160 +6,39 @@ whole `create table` or `alter table` for one option that it does not know. It d
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from toolc.diagnostics import Diagnostic, Span
 from toolc.sql.analysis import check_statement
+from toolc.sql.columns import ColumnReader
+from toolc.sql.layouts import DUMP_HELP
 from toolc.sql.migrations import split_statements, without_versions
-from toolc.sql.tables import Catalog, Column, Table, kind_of_type
+from toolc.sql.tables import Catalog, Column, Table
 from toolc.sql.tokens import Cursor, Dialect, Token, outermost, split_at_commas, tokenize
-
-_CONSTRAINTS = ("constraint", "primary", "unique", "foreign", "check")
-_MYSQL_INDEXES = ("key", "index", "fulltext", "spatial")
-_KEY_WORDS = (*_CONSTRAINTS, *_MYSQL_INDEXES, "using", "btree", "hash", "nulls", "not", "distinct")
-_AFTER_TYPE = frozenset(
-    "not null default primary unique references check constraint collate generated as comment"
-    " auto_increment using first after".split()
-)
-# With one of these in its definition, a column is taken to hold a value.
-_FILLING = frozenset("not primary default check generated as auto_increment".split())
-
-
-@dataclass
-class ColumnReader:
-    catalog: Catalog
-    # What the tokens are positions in.
-    text: str = ""
-    # Inside a block a statement may not run, so nothing is taken away there.
-    only_adds: bool = False
-
-    def spelt(self, token: Token) -> str:
-        return self.catalog.spelt(token.name, token.kind != "word")
-
-    def names(self, items: Sequence[Sequence[Token]]) -> list[str]:
-        return [self.spelt(item[0]) for item in items]
-
-    def is_constraint(self, cursor: Cursor) -> bool:
-        word, after = cursor.peek(), cursor.peek(1)
-        is_index = self.catalog.dialect == "mysql" and word in (*_MYSQL_INDEXES, "partition")
-        is_other = (word, after) in (("exclude", "using"), ("exclude", "("), ("period", "for"))
-        return word in _CONSTRAINTS or is_index or is_other
-
-    def add(self, table: Table, cursor: Cursor) -> None:
-        words = " ".join(token.key for token in cursor.rest)
-        table.replaces_on_conflict |= "on conflict replace" in words and "not null on" not in words
-        if self.is_constraint(cursor):
-            keys = [token.key for _, token in outermost(cursor.rest)]
-            if "check" in keys:
-                self._fill(table, {self.catalog.key(self.spelt(token)) for token in cursor.rest})
-            if "(" in keys and not {"check", "exclude", "fulltext", "spatial"} & {*keys}:
-                name = ""
-                while cursor.peek() != "(":
-                    if (token := cursor.next()).key not in _KEY_WORDS:
-                        name = self.spelt(token)
-                self._index(table, keys, self.names(cursor.bracketed()), name)
-        else:
-            column = self._column(cursor)
-            if self.catalog.dialect == "mysql" and cursor.seek("invisible"):
-                # It can be named, but `*` leaves it out.
-                table.is_open = True
-                return
-            if not self.catalog.column(table, column.name):
-                table.columns.append(column)
-            keys = [token.key for _, token in outermost(cursor.rest)]
-            if "primary" in keys or "unique" in keys:
-                self._index(table, keys, [column.name])
-
-    def _fill(self, table: Table, keys: set[str]) -> None:
-        table.columns = [
-            replace(column, may_be_null=False) if self.catalog.key(column.name) in keys else column
-            for column in table.columns
-        ]
-
-    def _index(self, table: Table, keys: Sequence[str], columns: list[str], name: str = "") -> None:
-        if "unique" in keys:
-            # With no name of its own it has the one that the database would give it.
-            is_postgres = self.catalog.dialect == "postgresql"
-            made_up = "_".join([table.name, *columns, "key"]) if is_postgres else columns[0]
-            while not name and made_up in table.unique_keys:
-                made_up += "_2"
-            table.unique_keys[name or made_up] = columns
-        if "primary" in keys:
-            table.primary_key = columns
-            self._fill(table, {*map(self.catalog.key, columns)})
-        # Only MySQL makes an index for a foreign key.
-        elif "foreign" not in keys or self.catalog.dialect == "mysql":
-            table.indexes[f"({columns[0]})"] = columns[0]
-
-    def _column(self, cursor: Cursor) -> Column:
-        return self._typed(self.spelt(cursor.next()), cursor.rest)
-
-    def _typed(self, name: str, tokens: Sequence[Token]) -> Column:
-        words = {token.key for token in tokens}
-        is_filled = words & _FILLING or any(w in self.catalog.types or "serial" in w for w in words)
-        return Column(name, *self.kind(tokens), may_be_null=not is_filled)
-
-    def kind(self, tokens: Sequence[Token]) -> tuple[str, str]:
-        end = next((at for at, t in outermost(tokens) if t.key in _AFTER_TYPE), len(tokens))
-        if not end:
-            return "any", ""
-        written = " ".join(self.text[tokens[0].start : tokens[end - 1].end].split())
-        own = self.catalog.types.get(self.spelt(tokens[end - 1]))
-        return own or kind_of_type(written, self.catalog.dialect), written
-
-    def add_to(self, table: Table, cursor: Cursor) -> None:
-        cursor.take("column")
-        cursor.take("if not exists")
-        for item in cursor.bracketed() or [cursor.rest]:
-            self.add(table, Cursor(item))
-
-    def change(self, table: Table, verb: str, cursor: Cursor) -> None:
-        if not cursor.take("column") and self.is_constraint(cursor):
-            if verb == "drop" and not self.only_adds:
-                for token in cursor.rest[1:]:
-                    table.unique_keys.pop(self.spelt(token), None)
-            return
-        cursor.take("if exists")
-        if not (old := self.catalog.column(table, self.spelt(cursor.next()))):
-            return
-        if verb == "drop":
-            self.exchange(table, old, None)
-        elif verb == "change":
-            self.exchange(table, old, self._column(cursor))
-        elif verb == "modify":
-            self.exchange(table, old, self._typed(old.name, cursor.rest))
-        elif cursor.take("type", "set data type"):
-            self.exchange(table, old, Column(old.name, *self.kind(cursor.rest), old.may_be_null))
-        elif not self.only_adds and cursor.peek() in ("set", "add"):
-            self.exchange(table, old, replace(old, may_be_null=False))
-        elif not self.only_adds and cursor.take("drop not null"):
-            self.exchange(table, old, replace(old, may_be_null=True))
-
-    def exchange(self, table: Table, old: Column, new: Column | None) -> None:
-        if self.only_adds:
-            # It may be either now, so what is sure of it is its name alone.
-            if new and new.name == old.name:
-                table.columns = [Column(c.name) if c == old else c for c in table.columns]
-            elif new and not self.catalog.column(table, new.name):
-                table.columns.append(new)
-            table.is_open = True
-            return
-        table.columns = [kept for c in table.columns if (kept := new if c is old else c)]
-        name = new.name if new else old.name
-        table.primary_key = [name if n == old.name else n for n in table.primary_key]
-        for columns in table.unique_keys.values():
-            columns[:] = [name if n == old.name else n for n in columns]
-        table.indexes = {key: name if n == old.name else n for key, n in table.indexes.items()}
-
 
 _OBJECTS = "table view index type domain function procedure trigger event sequence schema".split()
 _OBJECTS += "database extension rule policy publication role user aggregate statistics".split()
 # A temporary table hides its namesake until it is dropped, and no tool ever sees it.
 _TEMPORARY = "pg_temp"
 _INNER_DDL = re.compile(
-    r"\b(?:alter\s+table|create\s+(?:\w+\s+){0,3}?(?:table|view))\b", re.IGNORECASE
+    r"(?i)\b(?:alter\s+(?:table|type)|(?:create|drop)\s+(?:\w+\s+){0,3}?(?:table|view|type)"
+    r"|create\s+unique\s+index)\b"
 )
+_CALL = re.compile(r"(?i)\b(?:call|perform|select)\s+(?:[^\s(]+\.)?([^\s(;']+)")
+# An `alter table` that changes columns or the key, and whose table is put in at run time.
+_BUILT_CHANGE = re.compile(
+    r"""(?i)\balter\s+table\s+(?:if\s+exists\s+)?[`"]?(?:%[Is]|['"]\s*(?:\|\||,))[^;]*?"""
+    r"\b(?:add|drop|rename|change)\s+(?!constraint|index|key|foreign|unique|not\b|default)(\w*)"
+)
+
+
+class _ComputedName(Exception):
+    pass
+
+
+class _BuiltChange(Exception):
+    pass
 
 
 def read_schema(files: Sequence[Span], dialect: Dialect) -> tuple[Catalog, list[Diagnostic]]:
@@ -188,12 +67,14 @@ class _Reader:
         self.warnings: list[Diagnostic] = []
         self.named_views: list[Table] = []
         self._columns = ColumnReader(catalog)
-        # Where a table with no schema in its name is made.
-        self._schema = ""
         self._until_commit: list[Table] = []
+        # The body of each function and procedure. It changes nothing until it is called.
+        self._routines: dict[str, str] = {}
+        # The tables that there were before the block that is being read.
+        self._before_block: list[Table] = []
 
     def read(self, file: Span) -> None:
-        dialect, self._schema = self.catalog.dialect, ""
+        dialect, self._columns.schema = self.catalog.dialect, ""
         self._columns.text = without_versions(file.text) if dialect == "mysql" else file.text
         for tokens in split_statements(self._columns.text, dialect):
             try:
@@ -203,6 +84,12 @@ class _Reader:
                     self._apply(Cursor(tokens))
             except IndexError:
                 self._warn(file, tokens[0], "This statement of the schema cannot be read.")
+            except _BuiltChange:
+                message = "This builds an `alter table` as it runs, which toolc cannot follow."
+                self._warn(file, tokens[0], message, DUMP_HELP)
+            except _ComputedName as name:
+                message = "A migration tool fills this in, so toolc cannot know what it names."
+                self._warn(file, name.args[0], message, DUMP_HELP)
         self._forget(table for table in self.catalog.tables if table.schema == _TEMPORARY)
 
     def _forget(self, tables: Iterable[Table]) -> None:
@@ -210,16 +97,18 @@ class _Reader:
             if table in self.catalog.namesakes(table.name):
                 self.catalog.remove(table)
 
-    def _warn(self, file: Span, token: Token, message: str) -> None:
+    def _warn(self, file: Span, token: Token, message: str, help: str = "") -> None:
         self.catalog.is_open = True
-        help = "Until it is fixed, a table that the schema does not have is only a warning."
+        help = help or "Until it is fixed, a table that the schema does not have is only a warning."
         place = file.within(token.start, token.end)
         self.warnings.append(Diagnostic("unchecked-sql", message, place, help, "warning"))
 
     def _apply(self, cursor: Cursor) -> None:
-        verb = cursor.next().key
+        tokens = cursor.rest
+        if (verb := cursor.next().key) in ("$", "{"):
+            raise _ComputedName(tokens[0])
         opening = set(takewhile(lambda word: word not in _OBJECTS, map(cursor.peek, range(4))))
-        is_temporary = bool(opening & {"temp", "temporary"}) and not self._columns.only_adds
+        is_temporary = bool(opening & {"temp", "temporary"})
         if verb in ("commit", "end", "rollback"):
             self._forget(self._until_commit)
         what = (
@@ -227,26 +116,39 @@ class _Reader:
             if verb in ("create", "alter", "drop", "rename")
             else ""
         )
-        may_hold_ddl = what == "procedure" or verb in ("set", "prepare")
-        if (verb, what) == ("create", "function"):
-            self.catalog.functions.add(self._new(Cursor(cursor.rest)).name)
-        if verb == "do" or (self.catalog.dialect == "mysql" and may_hold_ddl):
-            self._apply_inner(cursor.rest)
+        is_mysql = self.catalog.dialect == "mysql"
+        if verb == "create" and what in ("function", "procedure"):
+            cursor.take("if not exists")
+            name = self._columns.spelt(cursor.dotted()[-1])
+            self.catalog.functions.add(name)
+            self._routines[name.lower()] = self._text(cursor.rest)
+        elif verb in ("call", "do") or (is_mysql and verb in ("set", "prepare")):
+            self._run(tokens)
         elif verb == "insert" and cursor.take("into sqlite_schema", "into sqlite_master"):
             # This is how SQLite's `.dump` writes a virtual table.
-            self._apply_inner(cursor.rest)
-        elif verb == "set" and cursor.take("search_path to", "search_path ="):
-            self._schema = self._columns.spelt(cursor.next())
+            self._run(tokens)
+        elif verb in ("set", "reset"):
+            cursor.take("local", "session")
+            if cursor.take("search_path to", "search_path =", "search_path", "schema"):
+                self._search(cursor.rest)
+        elif verb == "select" and cursor.take("set_config (", "pg_catalog . set_config ("):
+            if cursor.next().name == "search_path" and cursor.take(","):
+                self._search(list(tokenize(cursor.next().name, "postgresql")))
         elif verb == "create" and what in ("table", "view"):
-            self._create(cursor, what, _TEMPORARY if is_temporary else self._schema)
+            self._create(cursor, what, _TEMPORARY if is_temporary else self._columns.schema)
         elif verb == "alter" and what in ("table", "view"):
             self._alter(cursor, what)
         elif verb == "create" and what == "index":
             self._create_index(cursor, "unique" in opening)
         elif verb == "create" and what in ("type", "domain"):
-            name = self._columns.spelt(cursor.dotted()[-1])
-            cursor.take("as")
-            self.catalog.types[name] = self._columns.kind(cursor.rest)[0]
+            self._columns.create_type(cursor)
+        elif verb == "alter" and what in ("type", "domain"):
+            self._columns.alter_type(cursor)
+        elif verb == "alter" and what == "index":
+            cursor.take("if exists")
+            old = self._new(cursor).name
+            for indexed in self.catalog.tables if cursor.take("rename to") else ():
+                self._columns.rename_key(indexed, old, self._columns.spelt(cursor.rest[0]))
         elif verb == "create" and what == "sequence":
             cursor.take("if not exists")
             self.catalog.sequences.add(self._new(cursor).name)
@@ -254,36 +156,80 @@ class _Reader:
             for pair in map(Cursor, split_at_commas(cursor.rest)):
                 if (table := self._find(pair)) and pair.take("to"):
                     self._rename(table, pair)
-        elif verb == "drop" and not self._columns.only_adds:
+        elif verb == "drop":
             self._drop(cursor, what.removesuffix("s"), is_temporary)
         elif verb == "select" and cursor.seek("into") and self.catalog.dialect == "postgresql":
+            is_temporary = cursor.take("temp", "temporary")
+            cursor.take("unlogged")
             cursor.take("table")
-            self.catalog.add(replace(self._new(cursor), is_open=True))
+            table = replace(self._new(cursor), is_open=True)
+            table.schema = _TEMPORARY if is_temporary else table.schema
+            self.catalog.add(table)
+        elif verb == "select":
+            self._run(tokens, is_code=False)
 
-    def _apply_inner(self, tokens: Sequence[Token]) -> None:
-        """Take what a block of code, or text that is run as SQL, may add."""
-        outer, dialect = self._columns.text, self.catalog.dialect
-        body = outer[tokens[0].start : tokens[-1].end] if tokens else ""
-        self._columns.text, self._columns.only_adds = body, True
+    def _text(self, tokens: Sequence[Token]) -> str:
+        return self._columns.text[tokens[0].start : tokens[-1].end] if tokens else ""
+
+    def _search(self, path: Sequence[Token]) -> None:
+        """Take the first schema of a search path. `$user` seldom exists, and is then skipped."""
+        firsts = [item[0] for item in split_at_commas(path) if item[0].name != "$user"]
+        is_known = (
+            firsts and firsts[0].key != "default" and not self._columns.is_computed(firsts[0])
+        )
+        self._columns.schema = self._columns.spelt(firsts[0]) if is_known else ""
+
+    def _called(self, text: str) -> list[str]:
+        """Return the body of each routine that some text calls, also through another."""
+        bodies = [text]
+        for caller in bodies:
+            for name in _CALL.findall(caller):
+                called = self._routines.get(name.strip('`"').lower())
+                if called and called not in bodies:
+                    bodies.append(called)
+        return bodies[1:]
+
+    def _run(self, tokens: Sequence[Token], is_code: bool = True) -> None:
+        """Follow a block of code or some text that is run as SQL, and the routines it calls."""
+        outer = self._columns.text
+        text = self._text(tokens)
+        bodies = [text, *self._called(text)] if is_code else self._called(text)
+        self._before_block, self._columns.is_in_block = self.catalog.tables, True
+        for body in bodies:
+            self._columns.text = body
+            self._apply_inner(body)
+        self._columns.text, self._columns.is_in_block = outer, False
+        if built := [found for body in bodies for found in _BUILT_CHANGE.findall(body)]:
+            # Which tables it changes is not sure. Most likely they are those that it names.
+            for table in (t for n in re.findall(r"\w+", text) for t in self.catalog.namesakes(n)):
+                table.is_open = True
+                if "primary" in map(str.lower, built):
+                    table.primary_key = []
+            raise _BuiltChange
+
+    def _apply_inner(self, body: str) -> None:
+        is_built = re.search(r"%[Is]|\|\||concat\(", body, re.IGNORECASE)
         for found in _INNER_DDL.finditer(body):
             inner: list[Token] = []
-            for token in tokenize(body, dialect, found.start()):
+            for token in tokenize(body, self.catalog.dialect, found.start()):
                 if token.key == ";" or token.kind == "unclosed":
                     break
                 inner.append(token)
-            is_built = re.search(r"%[Is]|\|\||concat\(", body, re.IGNORECASE)
-            self.catalog.is_open |= bool(is_built) and inner[0].key == "create"
+            makes_table = bool(re.fullmatch(r"(?is)create.*(table|view)", found[0]))
+            self.catalog.is_open |= bool(is_built) and makes_table
             try:
                 self._apply(Cursor(inner))
-            except IndexError:
-                self.catalog.is_open = True
+            except (IndexError, _ComputedName):
+                self.catalog.is_open |= makes_table or any(t.key == "rename" for t in inner)
             if is_built and any(token.key in ("add", "rename") for token in inner):
                 for table in self.catalog.tables:
                     table.is_open = True
-        self._columns.text, self._columns.only_adds = outer, False
 
     def _new(self, cursor: Cursor) -> Table:
-        *schema, name = map(self._columns.spelt, cursor.dotted())
+        parts = cursor.dotted()
+        if computed := next(filter(self._columns.is_computed, parts), None):
+            raise _ComputedName(computed)
+        *schema, name = map(self._columns.spelt, parts)
         is_temporary = self.catalog.dialect == "sqlite" and schema[-1:] == ["temp"]
         return Table(name, schema=_TEMPORARY if is_temporary else schema[-1] if schema else "")
 
@@ -292,15 +238,21 @@ class _Reader:
         for table in () if named.schema else self.catalog.namesakes(named.name):
             if table.schema == _TEMPORARY:
                 return table
-        on_path = self.catalog.find(named.name, named.schema or self._schema)
+        on_path = self.catalog.find(named.name, named.schema or self._columns.schema)
         return on_path or self.catalog.find(named.name, named.schema)
 
     def _create(self, cursor: Cursor, what: str, schema: str) -> None:
-        may_exist = cursor.take("if not exists") or self._columns.only_adds
+        may_exist = cursor.take("if not exists") or self._columns.is_in_block
         table = self._new(cursor)
         table.schema = table.schema or schema
         old = self.catalog.find(table.name, table.schema)
-        if may_exist and old and (old.schema or "public") == (table.schema or "public"):
+        is_there = old and not old.may_be_gone
+        if (
+            may_exist
+            and old
+            and is_there
+            and (old.schema or "public") == (table.schema or "public")
+        ):
             return
         if [token.key for token in cursor.rest[-3:]] == ["on", "commit", "drop"]:
             self._until_commit.append(table)
@@ -353,6 +305,10 @@ class _Reader:
         model = self._find(cursor)
         table.columns += model.all_columns if model else []
         table.is_open |= model is None or model.is_open
+        options = " ".join(token.key for token in cursor.rest)
+        has_keys = self.catalog.dialect == "mysql" or re.search("including (all|indexes)", options)
+        if model and has_keys and "excluding indexes" not in options:
+            self._columns.copy_keys(table, model)
 
     def _create_index(self, cursor: Cursor, is_unique: bool) -> None:
         cursor.take("concurrently")
@@ -376,11 +332,18 @@ class _Reader:
         cursor.take("concurrently")
         cursor.take("if exists")
         for item in map(Cursor, split_at_commas(cursor.rest)):
-            if what == "index":
+            if self._columns.is_in_block:
+                # Only a table that the block itself has made is sure to be gone.
+                if what in ("table", "view") and (table := self._find(item)):
+                    table.may_be_gone |= not only_temporary
+                    self._forget([table] if table not in self._before_block else [])
+            elif what == "index":
                 name = self._new(item).name
-                for indexed in self.catalog.tables:
-                    indexed.indexes.pop(name, None)
-                    indexed.unique_keys.pop(name, None)
+                owner = self._find(item) if item.take("on") else None
+                for indexed in [owner] if owner else self.catalog.tables:
+                    self._columns.drop_key(indexed, name)
+            elif what in ("type", "domain"):
+                self._columns.drop_type(item, cascades)
             elif what == "schema" and cascades:
                 name = self._columns.spelt(item.next())
                 self._forget(t for t in self.catalog.tables if (t.schema or "public") == name)
@@ -407,6 +370,8 @@ class _Reader:
             table.columns = [
                 Column(c.name) if self.catalog.key(c.name) in written else c for c in table.columns
             ]
+        # A key is dropped before its successor is added, in whichever order they are written.
+        changes.sort(key=lambda change: not Cursor(change).take("drop primary", "drop constraint"))
         for change in map(Cursor, changes):
             if change.take("attach partition") and (child := self._find(change)):
                 self._inherit(child, table)
@@ -431,13 +396,17 @@ class _Reader:
                 self._columns.exchange(
                     table, old, replace(old, name=self._columns.spelt(cursor.next()))
                 )
+        elif cursor.take("constraint", "index", "key"):
+            old_name, new_name = map(self._columns.spelt, (cursor.rest[0], cursor.rest[-1]))
+            self._columns.rename_key(table, old_name, new_name)
         elif cursor.take("to", "as") or not self._columns.is_constraint(cursor):
             self._rename(table, cursor)
 
     def _rename(self, table: Table, cursor: Cursor) -> None:
         named = self._new(cursor)
-        if self._columns.only_adds:
-            table = replace(table, columns=[*table.columns])
+        if self._columns.is_in_block:
+            table.may_be_gone = True
+            table = replace(table, columns=[*table.columns], may_be_gone=False)
         else:
             self.catalog.remove(table)
         table.name, table.schema = named.name, named.schema or table.schema

@@ -1,57 +1,72 @@
 """The files of a schema, and the statements in them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from toolc.diagnostics import Place, Problem, Span
+from toolc.diagnostics import Place, Span
 from toolc.loader import read_text
-from toolc.loader.text_files import BEFORE_READING
+from toolc.sql.layouts import migration_paths
 from toolc.sql.tokens import Dialect, Token, tokenize
 
-# How golang-migrate, Diesel, Flyway and others name a file that undoes a migration.
-_UNDOING_FILE = re.compile(r"(?i:(^|[._-])(down|rollback)\.sql$)|^U[\d._]+__")
-# How goose, sql-migrate, dbmate and tern mark the two parts of one file.
-_DIRECTION = re.compile(
-    r"^[ \t]*--+ *(?:(?:\+goose|\+migrate|migrate:) *(up|down)\b|create above / drop below)",
-    re.IGNORECASE | re.MULTILINE,
+# The lines that begin a file's forward part and its undo part, for each tool that has both.
+_SECTIONS = {
+    "goose, sql-migrate": (r"--+ *\+(goose|migrate) +up\b", r"--+ *\+(goose|migrate) +down\b"),
+    "dbmate": (r"--+ *migrate: *up\b", r"--+ *migrate: *down\b"),
+    "node-pg-migrate": (r"--[ \t-]*up +migration", r"--[ \t-]*down +migration"),
+    "Play": (r"(#|--).*!Ups", r"(#|--).*!Downs"),
+    "node-sqlite": (r"-- +up *$", r"-- +down *$"),
+    "MyBatis": (None, r"-- *// *@UNDO"),
+    "tern": (None, r"--+ *create above / drop below"),
+}
+# A value that Flyway, MyBatis, goose or a Go template fills in.
+PLACEHOLDER = r"\$\{[^{}\n]+\}|\{\{[^{}\n]+\}\}"
+# The second form is a variable of psql, as Sqitch's scripts use.
+_PLACEHOLDER_SCHEMA = re.compile(
+    rf"""(["`])(?:{PLACEHOLDER})\1\.|(?<![\w"`])(?:{PLACEHOLDER})\.|(?<=\s):(?:\w+|"\w+")\."""
 )
 _VERSIONED = re.compile(r"/\*M?!\d*(.*?)\*/", re.DOTALL)
 _END_OF_DATA = re.compile(r"^\\\.$|\Z", re.MULTILINE)
 _END_OF_LINE = re.compile("$", re.MULTILINE)
+_ROUTINES = ("procedure", "function", "trigger", "event")
 
 
 def schema_files(path: Path, named_at: Place | None) -> list[Span]:
-    """Read a file, or a folder's `.sql` files in name order, with numbers compared as numbers."""
-    paths = [path]
-    if "\0" not in str(path) and path.is_dir():
-        if observe := BEFORE_READING.get(None):
-            for folder in (path, *filter(Path.is_dir, path.rglob("*"))):
-                observe(folder)
-        found = [p for p in path.rglob("*.[sS][qQ][lL]") if not _UNDOING_FILE.search(p.name)]
-        shown = [p for p in found if not any(n[0] == "." for n in p.relative_to(path).parts)]
-        paths = sorted(filter(Path.is_file, shown), key=lambda p: _order(p.relative_to(path)))
-        if not paths:
-            raise Problem(
-                "unreadable-file", f"`{path}` holds no .sql file.", named_at or Span(path)
-            )
-    return [Span(path, _upwards(read_text(path, named_at).text)) for path in paths]
+    """Read a file, or a folder's migrations in order. All that is kept stays in its place."""
+    is_folder = "\0" not in str(path) and path.is_dir()
+    paths = migration_paths(path, named_at) if is_folder else [path]
+    return [Span(path, _as_sql(_forward(read_text(path, named_at).text))) for path in paths]
 
 
-def _order(path: Path) -> tuple[list[int], list[str]]:
-    # Flyway's V1__ comes before V1.1__ and V1_1__.
-    version = re.match(r"V([\d._]+?)__", path.name)
-    numbers = [*map(int, re.findall(r"\d+", version[1])), -1] if version else [10**30]
-    return numbers, [re.sub(r"\d+", lambda n: n[0].zfill(30), part) for part in path.parts]
+def _blank(text: str) -> str:
+    return re.sub(".", " ", text)
 
 
-def _upwards(text: str) -> str:
-    """Blank the parts that undo, so that all else keeps its place."""
-    marks = list(_DIRECTION.finditer(text))
-    for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(text)], strict=False):
-        if (mark[1] or "").lower() != "up":
-            text = text[: mark.end()] + re.sub(".", " ", text[mark.end() : end]) + text[end:]
+def _forward(text: str) -> str:
+    """Blank the parts that undo."""
+    for tool, (up, down) in _SECTIONS.items():
+        lines = rf"(?im)^[ \t]*(?:(?P<up>{up or '(?!)'})|{down}).*"
+        marks = list(re.finditer(lines, text))
+        # With no `-- Up` before it, `-- Down` may be any comment.
+        if not marks or (tool == "node-sqlite" and not marks[0]["up"]):
+            continue
+        if tool == "Play":
+            # It ignores all before the first mark, and writes a semicolon in a statement twice.
+            text = _blank(text[: marks[0].start()]) + text[marks[0].start() :].replace(";;", "; ")
+        for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(text)], strict=True):
+            end = mark.end() if mark["up"] else end
+            text = text[: mark.start()] + _blank(text[mark.start() : end]) + text[end:]
+        break
     return text
+
+
+def _as_sql(text: str) -> str:
+    """Respell what only a migration tool understands."""
+    # A table in a schema that is named at deployment is found through the search path.
+    text = _PLACEHOLDER_SCHEMA.sub(lambda found: _blank(found[0]), text)
+    # In Liquibase, the last statement of a changeset needs no semicolon.
+    text = re.sub(r"(?im)^-- ?changeset .*", lambda found: ";".ljust(len(found[0])), text)
+    return re.sub(r"(?im)^-- *(// *)?@(?=delimiter )", lambda found: _blank(found[0]), text)
 
 
 def without_versions(text: str) -> str:
@@ -60,11 +75,12 @@ def without_versions(text: str) -> str:
 
 
 def split_statements(text: str, dialect: Dialect) -> Iterator[list[Token]]:
-    """Pass over what is meant for a client: psql's commands and data, and `delimiter`."""
+    """Skip what is meant for a client: psql's commands and data, and `delimiter`."""
     statement: list[Token] = []
     delimiter, tokens = ";", tokenize(text, dialect)
     while token := next(tokens, None):
         resume = None
+        cut = text.find(delimiter, token.start, token.end + 8) if token.key else -1
         if not statement and token.key in ("\\", "delimiter"):
             resume = _END_OF_LINE.search(text, token.end).end()  # type: ignore[union-attr]
             if token.key == "delimiter":
@@ -72,10 +88,11 @@ def split_statements(text: str, dialect: Dialect) -> Iterator[list[Token]]:
         elif not statement and text.startswith("--", token.start):
             # MySQL wants a space after these, but Drizzle and Liquibase write their marks without.
             resume = _END_OF_LINE.search(text, token.end).end()  # type: ignore[union-attr]
-        elif token.key and (cut := text.find(delimiter, token.start, token.end + 8)) in range(
-            token.start, token.end
-        ):
+        elif token.start <= cut < token.end and not (delimiter == ";" and _is_in_body(statement)):
             resume = cut + len(delimiter)
+            # In `end$$`, a word runs into the delimiter.
+            if word := text[token.start : cut]:
+                statement.append(Token("word", word, token.start, cut, word.lower()))
             keys = [token.key for token in statement]
             if keys[:1] == ["copy"] and "stdin" in keys:
                 resume = _END_OF_DATA.search(text, resume).end()  # type: ignore[union-attr]
@@ -88,3 +105,21 @@ def split_statements(text: str, dialect: Dialect) -> Iterator[list[Token]]:
             tokens = tokenize(text, dialect, resume)
     if statement:
         yield statement
+
+
+def _is_in_body(statement: Sequence[Token]) -> bool:
+    """Tell whether a routine's `begin` is still open. Most tools need no `delimiter` for one."""
+    keys = [token.key for token in statement]
+    head = keys[: keys.index("(")] if "(" in keys else keys
+    kind = next((key for key in head if key in (*_ROUTINES, "table", "view", "index")), "")
+    if keys[:1] != ["create"] or kind not in _ROUTINES:
+        return False
+    depth = brackets = 0
+    for before, key, after in zip(keys, keys[1:], [*keys[2:], ";"], strict=False):
+        brackets += (key == "(") - (key == ")")
+        if key == "begin" and before != "." and not brackets:
+            depth += 1
+        # Only the `end` of a block follows a statement. That of a `case` expression does not.
+        elif key == "end" and before in (";", "begin", "atomic"):
+            depth -= after not in ("if", "loop", "while", "repeat", "case", "for")
+    return depth > 0

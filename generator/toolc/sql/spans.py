@@ -20,6 +20,8 @@ class Spans:
     text: str
     tokens: Sequence[Token]
     dialect: Dialect
+    # The same text as sqlglot was given it, with everything in the same place.
+    parseable: str
 
     def of(self, node: exp.Expr) -> tuple[int, int] | None:
         """Return the bounds of the shortest text there that parses to the same expression."""
@@ -43,7 +45,7 @@ class Spans:
             return False
         # Most of what is tried is no SQL, on which sqlglot fails in many ways.
         with suppress(Exception):
-            text = f"select {self.text[tokens[0].start : tokens[-1].end]}"
+            text = f"select {self.parseable[tokens[0].start : tokens[-1].end]}"
             return sqlglot.parse_one(text, DIALECTS[self.dialect]).expressions == [node]
         return False
 

@@ -1,6 +1,7 @@
 """What a schema holds."""
 
 import re
+import string
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from sqlglot import exp
 
 USUAL_SCHEMAS = ("", "public", "main")
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 # A kind is one of these keys, or `list`, or `any`.
 _KINDS = {
     "boolean": r"bool(ean)?",
@@ -41,6 +43,10 @@ class Column:
     type: str = ""
     # True only where nothing speaks against a null. A probe then tries one.
     may_be_null: bool = False
+    # An enum's values. Columns share the list with their type, and so follow `alter type`.
+    values: list[str] | None = field(default=None, compare=False)
+    # True if MySQL fills it by `uuid_to_bin(..., 1)`, which puts the bytes in another order.
+    is_swapped_uuid: bool = False
     # For a column of a subquery: the expressions that give its values.
     origins: tuple["exp.Expr", ...] = field(default=(), compare=False)
 
@@ -51,8 +57,11 @@ class Table:
     columns: list[Column] = field(default_factory=list)
     # True when it may have columns beyond these.
     is_open: bool = False
+    # True when a block of code drops or renames it, and may or may not have run.
+    may_be_gone: bool = False
     schema: str = ""
     primary_key: list[str] = field(default_factory=list)
+    primary_key_name: str = ""
     # The first column of each index, by the index's name.
     indexes: dict[str, str] = field(default_factory=dict)
     # The columns of each unique constraint or index, by its name.
@@ -77,8 +86,8 @@ class Catalog:
         # True when it may have tables beyond those that are known.
         self.is_open = is_open
         self._tables: dict[str, list[Table]] = {}
-        # The kinds of the schema's own types.
-        self.types: dict[str, str] = {}
+        # The schema's own types, by their schema and name, each as a column of that type.
+        self.types: dict[tuple[str, str], Column] = {}
         self.sequences: set[str] = set()
         self.functions: set[str] = set()
 
@@ -88,7 +97,11 @@ class Catalog:
 
     def spelt(self, name: str, is_quoted: bool) -> str:
         """Return a name as the database keeps it."""
-        return name.lower() if self.dialect == "postgresql" and not is_quoted else name
+        if self.dialect != "postgresql":
+            return name
+        # It folds only ASCII letters, and keeps 63 bytes.
+        kept = name if is_quoted else name.translate(_ASCII_LOWER)
+        return kept.encode(errors="replace")[:63].decode(errors="ignore")
 
     def key(self, name: str) -> str:
         """Return a form of a kept name that is equal for all that mean the same."""

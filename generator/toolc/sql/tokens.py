@@ -37,7 +37,9 @@ _FORMS: dict[Dialect, dict[str, str]] = {
         "unclosed": r"['\"`]|/\*",
     },
 }
-_COMMON = {"space": r"\s+", "word": r"\w[\w$]*", "mark": r"::|."}
+# Each database takes any character beyond ASCII for a letter, and so a combining mark too.
+_LETTER = r"\w\x80-\U0010ffff"
+_COMMON = {"space": r"\s+", "word": rf"[{_LETTER}][{_LETTER}$]*", "mark": r"::|."}
 _AFTER_COLUMNS = "from into where group having window order limit union intersect except".split()
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 

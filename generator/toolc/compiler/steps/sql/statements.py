@@ -106,7 +106,7 @@ class Variant:
         elif re.search(r"(?i)\binterval\s*$", self.text[-40:]):
             # sqlglot would make a string of a bare number here, and lose its place.
             before, after = "(", ")"
-        elif re.search(r"(?i)\b(against\s*\(|escape)\s*$", self.text[-40:]):
+        elif re.search(r"(?i)\bescape\s*$", self.text[-40:]):
             literal = "'00'"
         self.text += before
         self._origins.append((len(self.text), place, placeholder.start))
