@@ -1,10 +1,8 @@
-"""The databases of a spec's test: scripted rows, or a scratch SQLite file made from the schema."""
+"""The databases of a spec's test: scripted rows, or a scratch database made from the schema."""
 
 import base64
-import re
-import sqlite3
+import os
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +11,13 @@ from toolc.diagnostics import did_you_mean, listed
 from toolc.loader import Node
 from toolc.pipeline.importer import runtime_module
 from toolc.runtime.scalars import dump_json, load_json
-from toolc.runtime.sql.sqlite import sqlite_value
 from toolc.runtime.validation.constraints import comparable
-from toolc.sql.migrations import schema_files
+from toolc.testing.scratch import Row, Scratch, ScratchFault, SqliteScratch, given_value, has_table
+from toolc.testing.scratch_servers import VARIABLES, server_scratch
 
 Fault = tuple[Node, str, str]
 
 _SQL_KEYS = ("rows", "count", "more", "refused", "bound")
-# The shell's `.schema` prints these, though only SQLite itself may create them.
-_INTERNAL_TABLE = re.compile(r"(?im)^create table sqlite_\w+\(.*\);")
 
 
 def is_sql_reply(reply: Node) -> bool:
@@ -33,47 +29,67 @@ class ScratchDatabases:
 
     def __init__(self, package: Any, specs: Specs, test: Node, folder: Path) -> None:
         self._package, self._test, self._folder = package, test, folder
-        self._services = {
-            name: node
-            for name, node in specs.sections["services"].items()
-            if "schema" in node and node.get("dialect", "sqlite") == "sqlite"
-        }
+        self._all_services = specs.sections["services"]
+        self._services = {n: node for n, node in self._all_services.items() if "schema" in node}
         self._replies = [reply for reply in test["replies"] if is_sql_reply(reply)]
         self._asked = 0
         self.more_replies: Callable[[Any, bool], list[dict[str, Any]]] = lambda query, is_sql: []
-        self._files: dict[str, Path] = {}
-        self._connections: list[Any] = []
+        self._made: dict[str, Scratch] = {}
+        self._connection: Any = None
         # These are the test's own faults, and explain whatever else goes wrong.
         self.faults: list[Fault] = []
-        if "database" in test or "database_after" in test:
+        self._has_rows = "database" in test or "database_after" in test
+        try:
             self._prepare()
+        except ScratchFault as fault:
+            self.faults.append(fault.args)
+        except BaseException:
+            self.drop()
+            raise
 
     def connect(self, query: Any) -> Any:
         self._replies += map(self._test.holding, self.more_replies(query, True))
-        if not self._replies and query.service in self._services:
-            path = self._file(query.service)
-            self._connections.append(self._runtime("sqlite").SqliteConnection(path))
-            return self._connections[-1]
+        if not self._replies and self._can_run(query.service):
+            # A test runs one step at a time.
+            self.close()
+            try:
+                database = self._database(query.service, self._test)
+            except ScratchFault as fault:
+                self.faults.append(fault.args)
+                raise ConnectionError("its scratch database cannot be made") from None
+            self._connection = database.connect(self._runtime, query)
+            return self._connection
         if self._asked == len(self._replies):
-            help = "Add `{rows: [...]}` or `{count: 1}` to `replies`."
+            help = (
+                "Give the test a `database`, or add `{rows: [...]}` or `{count: 1}` to `replies`."
+            )
             self.faults.append((self._test, f"no rows are scripted for `{query.service}`.", help))
             raise ConnectionError("no rows are scripted")
         self._asked += 1
         return _Scripted(self._outcome(self._replies[self._asked - 1], query))
 
     def close(self) -> None:
-        for connection in self._connections:
-            connection.close()
+        if self._connection:
+            self._connection.discard().result()
+            self._connection = None
+
+    def drop(self) -> None:
+        self.close()
+        while self._made:
+            self._made.popitem()[1].drop()
 
     def differences(self) -> Iterator[Fault]:
         if self._asked < len(self._replies):
             yield self._replies[self._asked], "this reply was never asked for.", ""
         for table, wanted in self._test["database_after"].items():
-            with closing(sqlite3.connect(self._homes(table)[0])) as database:
-                cursor = database.execute(f"select * from {_quoted(table)}")
-                names = [column[0] for column in cursor.description]
-                found = [dict(zip(names, row, strict=True)) for row in cursor]
-            if len(found) != len(wanted.value) or not _can_be_paired(found, wanted.value):
+            database = self._made[self._homes(table, wanted)[0]]
+            try:
+                found = database.rows(table)
+            except database.refusals as error:
+                yield wanted, f"`{table}` cannot be read: {error}.", ""
+                continue
+            is_as_many = len(found) == len(wanted.value)
+            if not (is_as_many and _can_be_paired(found, wanted.value, database.holds)):
                 yield wanted, f"`{table}` holds other rows.", f"It holds: {found!r:.1000}"
 
     def _runtime(self, module: str) -> Any:
@@ -97,58 +113,50 @@ class ScratchDatabases:
                 if name not in found.names:
                     message = f"the statement selects no `{name}`.{did_you_mean(name, found.names)}"
                     self.faults.append((node, message, f"It selects {listed(found.names)}."))
-            found.add([_given(row.value.get(name)) for name in found.names])
+            found.add([given_value(row.value.get(name)) for name in found.names])
         found.changed = reply.get("count", len(reply.get("rows", ())))
         found.has_more |= reply.get("more", False)
         return found
 
     def _prepare(self) -> None:
+        given: dict[str, dict[str, Node]] = {}
         for key in ("database", "database_after"):
             for table, rows in self._test[key].items():
-                if self._replies or not (homes := self._homes(table)):
-                    message = (
-                        f"no SQLite service that this test runs has `{table}` in its `schema`."
-                    )
-                    help = "For another database, script the rows under `replies` alone."
-                    self.faults.append((rows, message, help))
-                    return
-                for path in homes if key == "database" else ():
-                    self._insert(path, table, rows)
+                if self._replies:
+                    message = f"`{key}` cannot stand beside scripted rows."
+                    raise ScratchFault(rows, message, "Remove it, or the rows under `replies`.")
+                for service in self._homes(table, rows):
+                    self._database(service, rows)
+                    if key == "database":
+                        given.setdefault(service, {})[table] = rows
+        for service, tables in given.items():
+            self._made[service].fill(tables)
 
-    def _insert(self, path: Path, table: str, rows: Node) -> None:
-        # Foreign keys are off here, so that a test gives only the rows that it is about.
-        with closing(sqlite3.connect(path)) as database, database:
-            for row in rows:
-                names, marks = ", ".join(map(_quoted, row.value)), ", ".join("?" * len(row.value))
-                values = [sqlite_value(_given(value)) for value in row.value.values()]
-                given = f"({names}) values ({marks})" if values else "default values"
-                try:
-                    database.execute(f"insert into {_quoted(table)} {given}", values)
-                except (sqlite3.Error, OverflowError) as error:
-                    self.faults.append((row, f"this row is refused: {error}.", ""))
+    def _homes(self, table: str, place: Node) -> list[str]:
+        """Return the services that have a table, but for those that this test cannot run."""
+        homes = [name for name, node in self._services.items() if has_table(node, table)]
+        if not homes:
+            raise ScratchFault(place, f"no service has `{table}` in its `schema`.", "")
+        return [name for name in homes if self._can_run(name)] or homes
 
-    def _homes(self, table: str) -> list[Path]:
-        def has_table(path: Path) -> bool:
-            with closing(sqlite3.connect(path)) as database:
-                return bool(database.execute(f"pragma table_info({_quoted(table)})").fetchall())
+    def _can_run(self, service: str) -> bool:
+        if service not in self._services:
+            return False
+        dialect = self._services[service].get("dialect", "sqlite")
+        # A test with no rows of its own gives the same answer whether a server is named or not.
+        return dialect == "sqlite" or (self._has_rows and bool(os.environ.get(VARIABLES[dialect])))
 
-        return list(filter(has_table, map(self._file, self._services)))
-
-    def _file(self, service: str) -> Path:
-        if service not in self._files:
-            self._folder.mkdir(exist_ok=True)
-            path = self._files[service] = self._folder / f"{len(self._files)}.db"
-            named = self._services[service]["schema"]
-            with closing(sqlite3.connect(path)) as database:
-                database.execute("pragma synchronous = off")
-                # A schema is not to reach any file but this one.
-                database.set_authorizer(lambda action, *_: int(action == sqlite3.SQLITE_ATTACH))
-                for file in schema_files(named.beside(named.value), named):
-                    try:
-                        database.executescript(_INTERNAL_TABLE.sub("", file.text))
-                    except (sqlite3.Error, ValueError) as error:
-                        self.faults.append((named, f"SQLite refuses {file.file}: {error}.", ""))
-        return self._files[service]
+    def _database(self, service: str, place: Node) -> Scratch:
+        if service not in self._made:
+            node, made = self._services[service], self._made
+            dialect = node.get("dialect", "sqlite")
+            if dialect == "sqlite":
+                self._folder.mkdir(exist_ok=True)
+                made[service] = SqliteScratch(self._folder / f"{len(made)}.db")
+            else:
+                made[service] = server_scratch(dialect, self._all_services, place)
+            made[service].create(node["schema"])
+        return self._made[service]
 
 
 class _Scripted:
@@ -181,21 +189,12 @@ def scripted_outcome(outcome: dict[str, Any], writes: bool) -> dict[str, Any]:
     return reply | {key: value for key, value in extras.items() if value is not None}
 
 
-def _given(value: Any) -> Any:
-    if isinstance(value, dict) and list(value) == ["base64"]:
-        try:
-            return base64.b64decode(value["base64"], validate=True)
-        except (ValueError, TypeError):
-            return value
-    return [*map(_given, value)] if isinstance(value, list) else value
-
-
-def _can_be_paired(found: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> bool:
+def _can_be_paired(found: list[Row], wanted: list[Row], holds: Callable[[Row, Row], bool]) -> bool:
     """Rows have no order, and one that gives few columns may fit several."""
     owners: dict[int, int] = {}
 
     def place(row: int, tried: set[int]) -> bool:
-        fitting = [at for at, has in enumerate(found) if _holds(has, wanted[row])]
+        fitting = [at for at, has in enumerate(found) if holds(has, wanted[row])]
         for at in sorted(fitting, key=lambda at: at in owners):
             if at not in tried:
                 tried.add(at)
@@ -205,11 +204,3 @@ def _can_be_paired(found: list[dict[str, Any]], wanted: list[dict[str, Any]]) ->
         return False
 
     return all(place(row, set()) for row in range(len(wanted)))
-
-
-def _holds(row: dict[str, Any], wanted: dict[str, Any]) -> bool:
-    return all(name in row and row[name] == sqlite_value(_given(v)) for name, v in wanted.items())
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

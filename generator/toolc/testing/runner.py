@@ -6,6 +6,7 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -138,12 +139,13 @@ def run_tests(
     observer = observer or Observer()
     using_environment = runtime_module(package, "environment").using_environment
     addresses = {service.variable: TEST_BASE_URL for service in checked.project.services}
-    with scratch_folder() as folder:
+    with scratch_folder() as folder, ExitStack() as cleanup:
         for number, test in enumerate(tests):
             started, script = time.perf_counter(), _Script(test.node["replies"], observer)
             store = str(folder / f"{number}.db")
             variables = addresses | {"TOOLC_STORE": observer.store or store}
             databases = ScratchDatabases(package, checked.specs, test.node, folder / str(number))
+            cleanup.callback(databases.drop)
             faults = [*_calendar_faults(test.node), *unreadable_files(test.node)]
             faults += databases.faults
             databases.more_replies, results = observer.more_replies, (None, None)
@@ -158,6 +160,7 @@ def run_tests(
                 faults = [*_faults(test.node, results, script), *_unused(test.node, environment)]
                 faults = _stopped_write(test.node, environment) or databases.faults or faults
                 faults = faults or [*databases.differences()]
+            cleanup.close()
             failures = [
                 Diagnostic("test-failed", f"{test.title}: {message}", place, help, tool=test.tool)
                 for place, message, help in faults
