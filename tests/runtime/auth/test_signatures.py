@@ -6,9 +6,12 @@ import logging
 import re
 import subprocess
 import sys
+from base64 import b64encode
 from urllib.parse import quote, unquote
 
+import httpx
 import pytest
+from botocore.loaders import Loader
 from werkzeug.datastructures import Authorization
 
 from support import ROOT, Server, call
@@ -109,6 +112,93 @@ def test_digest_answers_the_challenge_once(project, server, monkeypatch):
     assert len(server.seen) == 4
 
 
+def moving(answer, status, is_open=False):
+    """Send a request on to /moved. An open redirect does so before it checks anything."""
+
+    def reply(handler):
+        checked = {} if is_open and handler.seen.path != "/moved" else answer(handler)
+        if handler.seen.path == "/moved" or "status" in checked:
+            return checked
+        return {"status": status, "headers": {"Location": "/moved?to=here"}}
+
+    return reply
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_digest_names_the_address_that_a_redirect_gives(project, server, is_open):
+    server.script(moving(verifying_digest, 307, is_open))
+    digest = '{digest: {username: ada, password: "pass:word"}}'
+    assert write(project.build(spec(digest))) == "in with {'n': 1}"
+    assert len(server.seen) == 3
+
+
+def test_aws_signs_a_redirect_again_but_not_for_another_server(project, server):
+    package = project.build(spec(f"{{aws: {{{AWS}, region: eu-west-1, service: s3}}}}"))
+    server.script(moving(verifying_sigv4, 307))
+    assert write(package).startswith("eu-west-1/s3/aws4_request")
+    with Server() as other:
+        server.script({"status": 303, "headers": {"Location": other.url}})
+        write(package)
+        assert not {"authorization", "x-amz-security-token"} & other.seen[0].headers.keys()
+
+
+def signed_scope(package, monkeypatch, host):
+    monkeypatch.setenv("API_BASE_URL", f"https://{host}")
+    # The transport answers in the process, so nothing goes to that host.
+    scope = lambda asked: httpx.Response(200, text=asked.headers["authorization"])  # noqa: E731
+    package.configure(transport=httpx.MockTransport(scope))
+    return re.search(r"/\d{8}/(.*)/aws4_request", write(package))[1]
+
+
+def test_aws_finds_the_signing_name_and_the_region_of_a_host(project, monkeypatch):
+    package = project.build(spec(f"{{aws: {{{AWS}}}}}"))
+    for host, scope in {
+        "bedrock-runtime.us-east-1.amazonaws.com": "us-east-1/bedrock",
+        "bedrock-runtime-fips.us-gov-west-1.amazonaws.com": "us-gov-west-1/bedrock",
+        "vpce-1a.bedrock-runtime.eu-west-1.vpce.amazonaws.com": "eu-west-1/bedrock",
+        "email.eu-west-1.api.aws": "eu-west-1/ses",
+        "logs-us-east-2.s3.dualstack.cn-north-1.amazonaws.com.cn": "cn-north-1/s3",
+        "email.s3-us-west-2.amazonaws.com": "us-west-2/s3",
+        "search-books.eu-west-1.es.amazonaws.com": "eu-west-1/es",
+        "a1b2-ats.iot.eu-west-1.amazonaws.com": "eu-west-1/iotdata",
+        "a1b2.lambda-url.eu-west-1.on.aws": "eu-west-1/lambda",
+    }.items():
+        assert signed_scope(package, monkeypatch, host) == scope
+
+
+@pytest.mark.slow
+def test_aws_agrees_with_botocore_on_every_signing_name(project, monkeypatch):
+    package = project.build(spec(f"{{aws: {{{AWS}}}}}"))
+    for name in Loader().list_available_services("service-2"):
+        known = Loader().load_service_model(name, "service-2")["metadata"]
+        host = f"{known['endpointPrefix']}.eu-west-1.amazonaws.com"
+        wanted = known.get("signingName", known["endpointPrefix"])
+        assert signed_scope(package, monkeypatch, host) == f"eu-west-1/{wanted}"
+
+
+@pytest.mark.parametrize(
+    ("login", "sent"),
+    [
+        ("username: {env: ID}, password: {env: LOGIN}", "the-id-of-this-test:ada:pass:word"),
+        ('username: {env: KEY}, password: ""', "the-key-of-this-test:"),
+        ('username: ada/token, password: "v1.{secrets.key}"', "ada/token:v1.the-key-of-this-test"),
+    ],
+)
+def test_basic_takes_a_username_and_a_password(project, server, login, sent):
+    server.script({"json": f"Hello, {sent}"})
+    text = write(project.build(spec(f"{{basic: {{{login}}}}}")))
+    assert server.seen[0].headers["authorization"] == f"Basic {b64encode(sent.encode()).decode()}"
+    assert "[secret]" in text and "the-key" not in text and "pass:word" not in text
+
+
+def test_basic_refuses_half_a_login_and_a_colon_in_the_username(project, server):
+    [finding] = project.findings(spec("{basic: {username: ada, env: KEY}}"))
+    assert "takes `username` and `password`" in finding["message"]
+    package = project.build(spec("{basic: {username: {env: LOGIN}, password: {env: KEY}}}"))
+    assert "has a colon" in write(package)
+    assert server.seen == []
+
+
 DOCUMENT = """
 openapi: 3.1.0
 info: {title: Api, version: "1"}
@@ -132,8 +222,6 @@ def test_a_document_s_digest_scheme_is_used(project, server, monkeypatch):
 
 
 def test_a_document_s_sigv4_scheme_is_signed_for_its_host(project, monkeypatch):
-    import httpx
-
     monkeypatch.delenv("API_BASE_URL")
     (
         monkeypatch.setenv("API_IT_ACCESS_KEY_ID", "ID"),

@@ -1,11 +1,13 @@
 """Auth schemes with a fixed credential: `bearer`, `api_key`, `basic`, `digest` and `aws`."""
 
 from toolc.compiler.auth.registry import auth_scheme
-from toolc.compiler.syntax import HEADER_NAME, SECRET_KEYS, mapping, of, ref
+from toolc.compiler.auth.templates import SignInTemplates
+from toolc.compiler.syntax import HEADER_NAME, SECRET_KEYS, by_type, mapping, of, ref
 from toolc.compiler.workspace import ServiceEntry, Workspace, one_key, read_secret
-from toolc.ir import Scheme
+from toolc.diagnostics import Problem
+from toolc.ir import Scheme, Secret
 from toolc.loader import Node
-from toolc.printer import Text, call, given
+from toolc.printer import Code, Text, call, given
 
 
 @auth_scheme("bearer", ref("secret", "A token, sent as `Authorization: Bearer ...`."))
@@ -30,16 +32,41 @@ def read_api_key(node: Node, workspace: Workspace, entry: ServiceEntry) -> Schem
     return Scheme("api_key", code, (key,), ((place, name.lower()),))
 
 
-@auth_scheme("basic", ref("secret", "`user:password`, sent as HTTP Basic."))
+_LOGIN_KEYS = {
+    name: by_type(
+        f"The {name}: where it is kept, or a string.",
+        {"string": None, "object": ref("secret", f"Where the {name} is.")},
+    )
+    for name in ("username", "password")
+}
+_LOGIN = "`username` and `password`, or one secret that holds `user:password`."
+
+
+@auth_scheme("basic", mapping(f"HTTP Basic: {_LOGIN}", SECRET_KEYS | _LOGIN_KEYS))
 def read_basic(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
-    login = read_secret(workspace, node)
-    return Scheme("basic", call("Basic", login.code), (login,))
+    return _password_scheme("basic", "Basic", node, workspace)
 
 
-@auth_scheme("digest", ref("secret", "`user:password`, for HTTP Digest."))
+@auth_scheme("digest", mapping(f"HTTP Digest: {_LOGIN}", SECRET_KEYS | _LOGIN_KEYS))
 def read_digest(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
-    login = read_secret(workspace, node)
-    return Scheme("digest", call("Digest", login.code), (login,))
+    return _password_scheme("digest", "Digest", node, workspace)
+
+
+def _password_scheme(kind: str, made_by: str, node: Node, workspace: Workspace) -> Scheme:
+    if not node.value.keys() & _LOGIN_KEYS.keys():
+        login = read_secret(workspace, node)
+        return Scheme(kind, call(made_by, login.code), (login,))
+    if node.value.keys() != _LOGIN_KEYS.keys():
+        help = 'For a key that has no password, write `password: ""`.'
+        raise Problem("invalid-spec", f"`{kind}` takes {_LOGIN}", node.key, help)
+    templates, parts, secrets = SignInTemplates(workspace), list[Code](), list[Secret]()
+    for part in (node["username"], node["password"]):
+        if isinstance(part.value, str):
+            parts.append(("lambda: ", workspace.templates.data(part, templates.scope).code))
+        else:
+            secrets.append(read_secret(workspace, part))
+            parts.append(secrets[-1].code)
+    return templates.scheme(kind, made_by, *parts, secrets=tuple(secrets))
 
 
 _SECRETS = {

@@ -6,6 +6,7 @@ from dataclasses import replace
 from toolc.compiler.auth.keys import KEY_PLACES
 from toolc.compiler.auth.registry import auth_scheme
 from toolc.compiler.auth.templates import SignInTemplates
+from toolc.compiler.auth.tokens import TOKEN_KEYS, token_options, token_slots
 from toolc.compiler.requests import check_request_keys, with_fields, written_request
 from toolc.compiler.syntax import HEADER_NAME, by_type, free_mapping, mapping, of, ref
 from toolc.compiler.workspace import ServiceEntry, Workspace
@@ -42,16 +43,9 @@ _REQUEST_KEYS = {
 _SESSION_KEYS = {
     "token": ref("expression", "From `response` and `cookies`: the token to send."),
     "expires_in": ref("expression", "The session's life in seconds. Default: until it is refused."),
-    "header": KEY_PLACES["header"],
-    "cookie": KEY_PLACES["cookie"],
-    "prefix": of("string", "Text before the token. Default: `Bearer `, if no place is named."),
+    **{key: schema for key, schema in TOKEN_KEYS.items() if key != "query"},
     "cookies": of(
         "boolean", "Sends the cookies. Default: with no `token`, or one that reads them."
-    ),
-    "renew_on": of(
-        "array",
-        "The statuses that mean that the session is over. Default: [401].",
-        items={"type": "integer", "minimum": 400, "maximum": 499},
     ),
 }
 _QUERY = of(["object", "string"], "The request's query, or the parameter that carries the token.")
@@ -97,7 +91,8 @@ def read_login(
         requests.append(
             call("LoginRequest", made, **names, success=expression(step["success"], RULE))
         )
-    token, place = expression(last["token"]), _place(last)
+    _check_has_token(last)
+    token = expression(last["token"])
     reads_cookies = f'{_SEEN}["cookies"]' in flat(token or "")
     scheme = templates.scheme(
         kind,
@@ -107,13 +102,11 @@ def read_login(
         key=key,
         token=token,
         expires_in=expression(last["expires_in"]),
-        **{name: Text(value) for name, value in place.items()},
+        **token_options(last, templates),
         sends_cookies="True" if last.get("cookies", not token or reads_cookies) else None,
-        renew_on=given(last.get("renew_on")),
         bearer=bearer,
     )
-    fills = tuple((name, value.lower()) for name, value in place.items() if name != "prefix")
-    return replace(scheme, fills=fills)
+    return replace(scheme, fills=token_slots(last))
 
 
 def _seeing(scope: Scope, name: str) -> Scope:
@@ -131,18 +124,13 @@ def _session_keys(node: Node) -> list[str]:
     return [key for key in _SESSION_KEYS if key in node] + (["query"] if node.text("query") else [])
 
 
-def _place(node: Node) -> dict[str, str]:
-    """Read where the token goes."""
-    places = {key: node.text(key) for key in KEY_PLACES if node.text(key)}
-    for key in (*places, *(["prefix"] if "prefix" in node else [])):
-        if "token" not in node:
+def _check_has_token(node: Node) -> None:
+    for key in (*KEY_PLACES, "prefix"):
+        if node.text(key) and "token" not in node:
             raise Problem("invalid-spec", f"`{key}` goes with `token`.", node[key].key)
-    if len(places) > 1:
-        raise Problem("invalid-spec", "The token goes in one place.", node[[*places][1]].key)
     if "token" not in node and node.get("cookies") is False:
         message = "With no `token`, the cookies are the session."
         raise Problem("invalid-spec", message, node["cookies"].key)
-    return places | ({"prefix": node.text("prefix")} if places or "prefix" in node else {})
 
 
 def _request(workspace: Workspace, entry: ServiceEntry, node: Node, scope: Scope) -> Code:

@@ -1,10 +1,12 @@
 """Auth schemes that obtain a token: `oauth2`, `jwt` and `token_exchange`."""
 
 import re
+from dataclasses import replace
 
 from toolc.compiler.auth.login import LOGIN, read_login
 from toolc.compiler.auth.registry import auth_scheme
 from toolc.compiler.auth.templates import SignInTemplates
+from toolc.compiler.auth.tokens import TOKEN_KEYS, token_options, token_slots
 from toolc.compiler.syntax import choice, free_mapping, mapping, of, ref, texts
 from toolc.compiler.workspace import ServiceEntry, Workspace, optional_secret, read_secret
 from toolc.diagnostics import Problem
@@ -30,7 +32,8 @@ _TEMPLATE = re.compile(r"\{[^{}]*\b(secrets|context)[.\[]")
 
 
 @auth_scheme(
-    "oauth2", mapping("The client-credentials or refresh-token grant.", GRANT_KEYS | _REFRESH)
+    "oauth2",
+    mapping("The client-credentials or refresh-token grant.", GRANT_KEYS | _REFRESH | TOKEN_KEYS),
 )
 def read_oauth2(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
     refresh = optional_secret(workspace, node["refresh_token"])
@@ -69,7 +72,7 @@ def grant(
         )
         for name, value in node["params"].items()
     ]
-    return templates.scheme(
+    scheme = templates.scheme(
         kind,
         made_by,
         Text(node.value["token_url"]),
@@ -81,7 +84,9 @@ def grant(
         client_auth=given(node.get("client_auth")),
         params=("lambda: ", dict_of(params)) if params else None,
         **options,
+        **token_options(node, templates),
     )
+    return replace(scheme, fills=token_slots(node))
 
 
 _ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES", "HS") for bits in (256, 384, 512)]
@@ -97,7 +102,10 @@ _JWT_KEYS = {
 }
 
 
-@auth_scheme("jwt", mapping("A JWT that is signed here.", _JWT_KEYS | GRANT_KEYS, required=["key"]))
+@auth_scheme(
+    "jwt",
+    mapping("A JWT that is signed here.", _JWT_KEYS | GRANT_KEYS | TOKEN_KEYS, required=["key"]),
+)
 def read_jwt(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
     key, templates = read_secret(workspace, node["key"]), SignInTemplates(workspace)
     assertion = call(
@@ -118,8 +126,14 @@ def read_jwt(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
         if name in node:
             raise Problem("invalid-spec", f"`{name}` goes with `token_url`.", node[name].key)
     if "login" in node:
+        for name in TOKEN_KEYS:
+            if name in node:
+                message = f"`{name}` goes in the `login`, which gives the token."
+                raise Problem("invalid-spec", message, node[name].key)
         return read_login("jwt", node["login"], entry, templates, key, (assertion, ".signed"))
-    return templates.scheme("jwt", "JwtBearer", assertion, key=key)
+    options = token_options(node, templates)
+    scheme = templates.scheme("jwt", "JwtBearer", assertion, secrets=(), key=key, **options)
+    return replace(scheme, fills=token_slots(node))
 
 
 _EXCHANGE_KEYS = {
@@ -133,7 +147,8 @@ _EXCHANGE_KEYS = {
 
 
 @auth_scheme(
-    "token_exchange", mapping("Acts as the asking user (RFC 8693).", GRANT_KEYS | _EXCHANGE_KEYS)
+    "token_exchange",
+    mapping("Acts as the asking user (RFC 8693).", GRANT_KEYS | _EXCHANGE_KEYS | TOKEN_KEYS),
 )
 def read_token_exchange(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
     subject = optional_secret(workspace, node["subject_token"])

@@ -1,5 +1,6 @@
 """Cookies that a service sets, kept for one call or for one session."""
 
+import re
 from collections.abc import MutableMapping
 from weakref import WeakKeyDictionary
 
@@ -10,6 +11,8 @@ from ...gate import Gate
 from ..auth_scheme import AuthChain, Scheme
 from ..responses import Reply
 from ..retries import Message
+
+_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 
 
 class CookieStore:
@@ -23,7 +26,11 @@ class CookieStore:
         return {cookie.name: cookie.value or "" for cookie in self._cookies.jar}
 
     def add_to(self, request: httpx.Request) -> None:
-        self._cookies.set_cookie_header(ours := httpx.Request("GET", request.url))
+        url = request.url
+        if url.host in _LOOPBACK_HOSTS:
+            # Browsers send `Secure` cookies to these without TLS too.
+            url = url.copy_with(scheme="https")
+        self._cookies.set_cookie_header(ours := httpx.Request("GET", url))
         given = request.headers.pop("cookie", "").split("; ")
         others = [pair for pair in given if pair.partition("=")[0] not in self._names]
         if pairs := "; ".join(filter(None, [*others, ours.headers.get("cookie")])):
@@ -31,7 +38,7 @@ class CookieStore:
 
     def take_from(self, reply: Reply) -> None:
         lines = [
-            (name, line)
+            (name, _without_own_domain(line, reply.url))
             for name, line in reply.headers.raw
             if name.lower() == b"set-cookie"
             and (not self.is_closed or line.partition(b"=")[0].decode("latin-1") in self._names)
@@ -39,6 +46,13 @@ class CookieStore:
         asked = httpx.Request("GET", reply.url)
         self._cookies.extract_cookies(httpx.Response(200, headers=lines, request=asked))
         self._names.update(self.values())
+
+
+def _without_own_domain(line: bytes, url: httpx.URL) -> bytes:
+    """`http.cookiejar` never sends a cookie whose `Domain` is a host with no dot."""
+    if "." in url.host:
+        return line
+    return re.sub(rb"(?i);\s*domain\s*=\s*\.?%b\s*(?=;|$)" % re.escape(url.raw_host), b"", line)
 
 
 class CallCookies(Scheme):

@@ -1,6 +1,6 @@
 """Any `httpx.Auth`. Its flow yields requests, and they take the path that all others take."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
@@ -9,11 +9,11 @@ import httpx
 from ...call import current_call
 from ...environment import environment
 from ...errors import ToolError
-from ...secrets import Secret
 from ...threads import in_thread
-from ..auth_scheme import AuthChain, Scheme
+from ..auth_scheme import AuthChain
 from ..responses import Reply
-from ..retries import Message
+from ..retries import Message, Send
+from .keys import Password
 from .sessions import Renewable, SignedIn
 
 # A flow that goes on for longer is retrying in a loop.
@@ -24,22 +24,31 @@ _OF_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding")
 
 
 @dataclass(frozen=True)
-class Digest(Scheme):
-    secret: Secret
-    is_last = True
-
-    def secrets(self) -> Sequence[Secret]:
-        return [self.secret]
-
+class Digest(Password):
     async def send(self, message: Message, chain: AuthChain) -> Reply:
-        user, _, password = self.secret.read().partition(":")
-        current_call().secrets.add_login(user, password)
-        try:
-            # Calls that shared a nonce could reach the server out of the order of their counts.
-            return await _driven(httpx.DigestAuth(user, password), message, chain)
-        except (KeyError, ValueError, NotImplementedError):
-            name = chain.service.name
-            raise ToolError(f"`{name}` asks for a kind of Digest that is not supported.") from None
+        # Calls that shared a nonce could reach the server out of the order of their counts.
+        auth, name = httpx.DigestAuth(*self.login()), chain.service.name
+
+        async def signer(request: httpx.Request, send: Send) -> Reply:
+            flow = auth.sync_auth_flow(request)
+            request = next(flow)
+            while True:
+                current_call().secrets.add(
+                    request.headers.get("authorization", "").partition(" ")[2]
+                )
+                reply = await send(request)
+                try:
+                    request = flow.send(_as_response(reply, request))
+                except StopIteration:
+                    return reply
+                except (KeyError, ValueError, NotImplementedError):
+                    raise ToolError(
+                        f"`{name}` asks for a kind of Digest that is not supported."
+                    ) from None
+
+        if environment().signs_in:
+            message.signer = signer
+        return await chain.send_next(message)
 
 
 @dataclass(frozen=True)
@@ -70,9 +79,11 @@ async def _driven(auth: httpx.Auth, message: Message, chain: AuthChain) -> Reply
             request = await anext(flow)
             for _ in range(_MAX_REQUESTS):
                 _hide_additions(request, plain)
-                sent = await _as_message(request)
+                await request.aread()
+                sent = Message.of(request)
                 if request is original or _route(request) == _route(original):
-                    answer = reply = await chain.send_next(replace(sent, jars=message.jars))
+                    sent.jars, sent.signer = message.jars, message.signer
+                    answer = reply = await chain.send_next(sent)
                 else:
                     # Nothing says that it is safe to repeat.
                     aside = replace(chain.delivery.aside(), repeatable=False)
@@ -98,13 +109,6 @@ def _hide_additions(request: httpx.Request, plain: set[str]) -> None:
     for value in {*headers, *request.url.params.values()} - plain:
         if len(value) >= _CREDENTIAL_CHARS:
             secrets.add(value)
-
-
-async def _as_message(request: httpx.Request) -> Message:
-    url, _, query = str(request.url).partition("?")
-    headers = {name: it for name, it in request.headers.items() if name not in _OF_THE_TRANSFER[1:]}
-    body = await request.aread() or None
-    return Message(request.method, url, query.split("&") if query else [], headers, body=body)
 
 
 def _as_response(reply: Reply, request: httpx.Request) -> httpx.Response:

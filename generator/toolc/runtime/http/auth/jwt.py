@@ -1,8 +1,11 @@
 """A JWT that is signed here, and is sent as it is or traded for a token."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+import httpx
 
 from ...call import current_call
 from ...environment import environment
@@ -12,6 +15,9 @@ from ...scalars import dump_json, load_json
 from ...secrets import Secret
 from ...threads import in_thread
 from ..auth_scheme import AuthChain
+from ..body_stream import body_parts
+from ..responses import Reply
+from ..retries import Message, Send, Signer
 from .oauth2 import OAuth2
 from .sessions import Renewable, SignedIn, end_after
 
@@ -27,6 +33,10 @@ class Assertion:
     algorithm: str = "RS256"
     seconds: int = 540
 
+    @property
+    def backdating(self) -> int:
+        return min(_CLOCK_DRIFT_SECONDS, self.seconds // 4)
+
     async def signed(self, audience: str | None = None) -> str:
         # Loading the library and checking a key both take too long for the event loop.
         token = await in_thread("signing", 2, lambda: self._signed(audience))
@@ -38,8 +48,8 @@ class Assertion:
             import jwt
         except ImportError:
             raise ToolError("Signing in with `jwt` needs the package `pyjwt[crypto]`.") from None
-        key, now = self.key.read(), int(environment().now())
-        claims = {"aud": audience, "iat": now - _CLOCK_DRIFT_SECONDS, "exp": now + self.seconds}
+        key, issued = self.key.read(), int(environment().now()) - self.backdating
+        claims = {"aud": audience, "iat": issued, "exp": issued + self.seconds}
         own_claims, headers = plain(self.claims()), plain(self.headers())
         try:
             if key.startswith("{") and not self.algorithm.startswith("HS"):
@@ -55,12 +65,31 @@ class Assertion:
             raise ToolError(f"There is no key for {self.algorithm} in {self.key}.") from None
 
 
+def reissuing(assertion: str, issue: Callable[[], Awaitable[str]]) -> Signer:
+    """Put a new assertion in a request that is sent again, as a server takes each `jti` once."""
+    is_spent = False
+
+    async def signer(request: httpx.Request, send: Send) -> Reply:
+        nonlocal is_spent
+        if is_spent:
+            message, new = Message.of(request), await issue()
+            message.headers = {k: v.replace(assertion, new) for k, v in message.headers.items()}
+            body = b"".join(body_parts(message.body))
+            message.body = body.replace(assertion.encode(), new.encode()) or None
+            request = message.to_httpx()
+        is_spent = True
+        return await send(request)
+
+    return signer
+
+
 @dataclass(frozen=True)
 class JwtBearer(Renewable):
     assertion: Assertion
 
     async def sign_in(self, chain: AuthChain) -> SignedIn:
-        return SignedIn(await self.assertion.signed(), end_after(self.assertion.seconds))
+        seconds_left = self.assertion.seconds - self.assertion.backdating
+        return SignedIn(await self.assertion.signed(), end_after(seconds_left))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,8 +99,10 @@ class JwtGrant(OAuth2):
     assertion: Assertion
 
     async def sign_in(self, chain: AuthChain) -> SignedIn:
+        issue = partial(self.assertion.signed, self.url(chain))
+        assertion = await issue()
         grant = {
             "grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer",
-            "assertion": await self.assertion.signed(self.url(chain)),
+            "assertion": assertion,
         }
-        return self.session_of(await self.granted(grant, chain))
+        return self.session_of(await self.granted(grant, chain, reissuing(assertion, issue)))

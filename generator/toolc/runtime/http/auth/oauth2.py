@@ -21,7 +21,7 @@ from ...store.tokens import TokenLease
 from ..auth_scheme import AuthChain
 from ..bodies import encode_body
 from ..responses import Reply
-from ..retries import Message
+from ..retries import Message, Signer
 from .keys import basic_header
 from .sessions import Renewable, SignedIn, credential_digest, end_after
 
@@ -53,14 +53,17 @@ class OAuth2(Renewable):
         url = self.token_url
         return url if "://" in url else f"{chain.service.url()}/{url.lstrip('/')}"
 
-    async def granted(self, grant: Mapping[str, Any], chain: AuthChain) -> dict[str, Any]:
+    async def granted(
+        self, grant: Mapping[str, Any], chain: AuthChain, signer: Signer | None = None
+    ) -> dict[str, Any]:
         """Ask the token service, and return its answer."""
         form = {**grant, "scope": " ".join(self.scopes) or None}
         client, secret = (s and s.find() for s in (self.client_id, self.client_secret))
         if client and secret and self.client_auth == "basic":
-            reply = await self._asked_with_basic(form, client, secret, chain)
+            reply = await self._asked_with_basic(form, client, secret, chain, signer)
         else:
-            reply = await self._asked(form | {"client_id": client, "client_secret": secret}, chain)
+            form |= {"client_id": client, "client_secret": secret}
+            reply = await self._asked(form, chain, signer)
         # Some services refuse with 200.
         if not reply.ok or ("error" in (answer := _answer(reply)) and "access_token" not in answer):
             raise self.failure(chain, reply)
@@ -79,13 +82,18 @@ class OAuth2(Renewable):
         return SignedIn(str(token), end_after(seconds))
 
     async def _asked_with_basic(
-        self, form: Mapping[str, Any], client: str, secret: str, chain: AuthChain
+        self,
+        form: Mapping[str, Any],
+        client: str,
+        secret: str,
+        chain: AuthChain,
+        signer: Signer | None,
     ) -> Reply:
         """RFC 6749 has the two form-encoded, and some services want them as they are."""
         url, encoded = self.url(chain), (quote(client, safe=""), quote(secret, safe=""))
         raw = encoded if ":" in client else (client, secret)
         for login in dict.fromkeys((encoded, raw) if url in self._encoding else (raw, encoded)):
-            reply = await self._asked(form, chain, basic_header(*login))
+            reply = await self._asked(form, chain, signer, basic_header(*login))
             knows_client = _answer(reply).get("error") in ("invalid_grant", "invalid_scope")
             if knows_client or reply.status not in (400, 401, 403):
                 break
@@ -93,9 +101,14 @@ class OAuth2(Renewable):
             self._encoding.add(url)
         return reply
 
-    async def _asked(self, form: Mapping[str, Any], chain: AuthChain, basic: str = "") -> Reply:
+    async def _asked(
+        self, form: Mapping[str, Any], chain: AuthChain, signer: Signer | None, basic: str = ""
+    ) -> Reply:
         message = Message(
-            "POST", self.url(chain), headers={"authorization": basic} if basic else {}
+            "POST",
+            self.url(chain),
+            headers={"authorization": basic} if basic else {},
+            signer=signer,
         )
         message.body, message.headers["content-type"] = encode_body(
             "form", {**form, **self.params()}, None
