@@ -228,6 +228,8 @@ class Tool:
     use_when: str = ""
     avoid_when: str = ""
     questions: tuple[str, ...] = ()
+    # The arguments of the tests that are marked as examples.
+    examples: tuple[Mapping[str, Any], ...] = ()
     arguments: tuple[Argument, ...] = ()
     definitions: Mapping[str, Schema] = field(default_factory=dict)
     # Keywords that tie arguments together, such as `dependentRequired`.

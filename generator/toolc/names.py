@@ -9,6 +9,7 @@ from importlib import resources
 from pathlib import Path
 
 from toolc.printer import identifier, snake_case
+from toolc.runtime.files import WINDOWS_DEVICES
 
 RUNTIME_FOLDER = Path(str(resources.files("toolc.runtime")))
 # The runtime's public modules, apart from the adapters in `hosts`.
@@ -75,6 +76,10 @@ def local_name(text: str, taken: Collection[str] = ()) -> str:
         name += "_value"
     # Linters object to `l`, which reads as a digit.
     return identifier("el" if name == "l" else name, taken, _reserved())
+
+
+def module_name(text: str, taken: Collection[str] = ()) -> str:
+    return identifier(snake_case(text), taken, WINDOWS_DEVICES)
 
 
 def constant_name(text: str, taken: Collection[str] = ()) -> str:

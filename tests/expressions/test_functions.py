@@ -28,6 +28,10 @@ ARGS = {
 BERLIN = "in_zone('2031-10-26T00:30:00Z', 'Europe/Berlin')"
 TIMES = {
     "format_date(response.paris, '%d %H:%M')": "04 15:30",
+    "format_date('2031-03-04', '%s %-d %e %:z')": "1930348800 4  4 +00:00",
+    "[date('4.3.2031', '%-d.%-m.%Y'), date('2031-03-04', '%F'), date('4 Mar', '%d %b')]": "2031-03-04, 2031-03-04, 1900-03-04",
+    "time('20310304 09:30:02,1234567+0100', format='%Y%m%d %T,%f%z')": "2031-03-04T09:30:02.123456+01:00",
+    "time('20310304093002123456789', format='%Y%m%d%H%M%S%f')": "2031-03-04T09:30:02.123456Z",
     "format_date(86461, '%T')": "00:01:01",
     "format_date('2031-03-04', '%H:%M')": "00:00",
     "format_date('2031-03-04 at noon', '%d')": "04",
@@ -126,6 +130,8 @@ REFUSED = {
     "in_zone(log, 'Europe/Pariss')": ("'Europe", "Did you mean `Europe/Paris`?"),
     "time(log, zone='+02:00')": ("'+02", "no time zone"),
     "format_time(log, '%H:%Q')": ("'%H", "unknown part `%Q`"),
+    "format_date(log, '%x')": ("'%x", "unknown part `%x`"),
+    "date(log, '%c')": ("'%c", "unknown part `%c`"),
     "format_time(log, 'HH:mm')": ("'HH", "no `%` part"),
     "time(log, format='%H %H')": ("'%H", "only once"),
     "time(log, format='%H %Z')": ("'%H", "ambiguous"),

@@ -5,8 +5,8 @@ tools:
     description: Plot the data.
     result:
       - Plotted.
-      - {file: "data:image/png;base64,iVBORw0KGgo=", name: plot.png}
-      - {file: "%PDF", name: report.pdf}
+      - {file: "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==", name: plot.png}
+      - {file: "%PDF-1", name: report.pdf}
       - {file: "a,b", name: rows.csv}
   send:
     description: Send the attachment.

@@ -73,3 +73,27 @@ def test_each_reference_to_a_parameter_keeps_its_own_description(project):
         for tool in project.build().TOOLS.values()
     ]
     assert said == ["A user.", "An order.", "An id."]
+
+
+def test_a_null_inside_a_deep_object_is_left_out(project, server):
+    parameter = taking(**{"in": "query"}, style="deepObject", schema={"type": "object"})
+    call(one(project, parameter), "op", {"p": {"a": None, "b": {"c": None, "d": ""}}})
+    assert server.seen[0].query == [("p[b][d]", "")]
+
+
+def test_an_azure_resource_id_keeps_its_slashes_but_cannot_climb(project, server):
+    parameter = taking(**{"in": "path", "x-ms-skip-url-encoding": True}, schema=STRING)
+    package = one(project, parameter, "/{p}/locks")
+    for value in ("/plans/a b", "plans/a b", "/plans/../x", "//x"):
+        call(package, "op", {"p": value})
+    assert [seen.target for seen in server.seen] == ["/plans/a%20b/locks"] * 2
+
+
+def test_a_postgrest_filter_is_not_held_to_its_column_s_type(project, server):
+    column = {"name": "id", "in": "query", "type": "integer", "description": "The key."}
+    operation = {"parameters": [{"$ref": "#/parameters/rowFilter.vans.id"}]}
+    package = one(project, operation, version="2.0", parameters={"rowFilter.vans.id": column})
+    call(package, "op", {"id": "in.(1,2)"})
+    assert server.seen[0].query == [("id", "in.(1,2)")]
+    described = package.TOOLS["op"].parameters["properties"]["id"]["description"]
+    assert described.startswith("The key. An operator and a value")

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import call
+from toolc.runtime.validation.arguments import check_value
 
 SPEC = """
 types:
@@ -39,6 +40,8 @@ tools:
         ({"amount": 1e-7, "count": 3.0}, '{"amount":0.0000001,"count":3}'),
         ({"count": "4", "flag": "true", "tags": '["a"]'}, '{"count":4,"flag":true,"tags":["a"]}'),
         ({"count": None, "flag": None, "note": None}, '{"count":2,"note":null}'),
+        ({"flag": "True", "note": -7, "either": "True"}, '{"count":2,"flag":true,"either":"True","note":"-7"}'),
+        ({"tree": {"name": 1, "kids": [{"name": 2}]}}, '{"count":2,"tree":{"name":"1","kids":[{"name":"2"}]}}'),
         ({"either": 1}, '{"count":2,"either":1}'),
         ({"either": "1"}, '{"count":2,"either":"1"}'),
         ({"box": {"a_b": 1}}, '{"count":2,"box":{"size":1.5,"a_b":1}}'),
@@ -48,6 +51,20 @@ tools:
 def test_values_reach_the_wire_as_given(project, server, args, body):
     assert not call(project.build(SPEC), "save", args).is_error
     assert server.seen[0].body.decode() == body
+
+
+@pytest.mark.parametrize("value", [1.10, 7.0, True, 2**53])
+def test_a_number_that_may_have_lost_digits_is_no_string(value):
+    assert check_value(value, {"type": "string"})[1]
+
+
+def test_a_value_that_fits_one_branch_is_not_converted_for_another():
+    by_name, by_id = (
+        {"type": "object", "properties": {"k": {"type": t}}} for t in ("string", "integer")
+    )
+    schema = {"properties": {"a": {"anyOf": [by_name, by_id]}, "b": {"type": "string"}}}
+    assert check_value({"a": {"k": 5}, "b": 5}, schema) == ({"a": {"k": 5}, "b": "5"}, [])
+    assert check_value(3, {"type": ["integer", "string"], "minimum": 5})[1]
 
 
 def test_under_a_strict_definition_null_never_clears(project, server):

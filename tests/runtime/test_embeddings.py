@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import json
 import sys
 import threading
 from functools import partial
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import hf_hub_download
+
+from toolc.runtime.search.sentence_model import SentenceModel
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 SPEC = """
@@ -60,6 +63,36 @@ def test_a_model_finds_paraphrases(project, monkeypatch, source):
     assert first(package, "\ud800 " + "snow " * 5000) == "get_forecast"
     assert package.TOOLS.search(" ") == package.TOOLS.select([]).search("snow") == []
     assert len(package.TOOLS.select(["who_am_i"]).search("snow")) == 1
+
+
+def configured(folder, files):
+    """Load the real weights from a folder that has these files of sentence-transformers."""
+    (folder / "1_Pooling").mkdir(parents=True)
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        (folder / Path(name).name).symlink_to(hf_hub_download(MODEL, name))
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content))
+    return SentenceModel(str(folder))
+
+
+@pytest.mark.slow
+def test_a_model_s_own_pooling_prefixes_and_length_are_used(tmp_path):
+    rows = configured(tmp_path / "plain", {}).question_rows
+    files = {
+        "1_Pooling/config.json": {
+            "pooling_mode_cls_token": True,
+            "pooling_mode_mean_tokens": False,
+        },
+        "config_sentence_transformers.json": {"prompts": {"query": "ask: ", "document": "tool: "}},
+    }
+    model = configured(tmp_path / "own", files)
+    assert (model(["snow"])[0] == rows("tool: snow")[0]).all()
+    assert (model.question_rows("snow") == rows("ask: snow")[:1]).all()
+    e5 = configured(tmp_path / "e5-small", {"sentence_bert_config.json": {"max_seq_length": 256}})
+    assert (e5.question_rows("snow") == rows("query: snow")).all()
+    assert (len(rows("snow " * 300)), len(e5.question_rows("snow " * 300))) == (128, 256)
+    with pytest.raises(ValueError, match="pools by weightedmean"):
+        configured(tmp_path / "odd", {"1_Pooling/config.json": {"pooling_mode": "weightedmean"}})
 
 
 def test_eval_uses_the_model(project, monkeypatch):

@@ -39,6 +39,7 @@ def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str
     entry = {
         "output": tool.output,
         "questions": list(tool.questions),
+        "examples": list(tool.examples),
         "module": module if module != tool.name else None,
         "context": list(tool.context),
         "context_secrets": _context_secrets(tool, services),

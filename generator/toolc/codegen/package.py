@@ -11,7 +11,7 @@ from toolc.codegen.models import ModelSpec, write_models
 from toolc.codegen.templates import HEADER, Templates
 from toolc.diagnostics import Progress
 from toolc.ir import Project, Service, Tool
-from toolc.names import RUNTIME_FOLDER, runtime_names, step_module_alias
+from toolc.names import RUNTIME_FOLDER, module_name, runtime_names, step_module_alias
 from toolc.printer import (
     Source,
     Symbol,
@@ -20,9 +20,7 @@ from toolc.printer import (
     dict_of,
     docstring,
     given,
-    identifier,
     literal,
-    snake_case,
 )
 from toolc.runtime.schemas import subschemas
 from toolc.runtime.validation.patterns import needs_regex
@@ -82,7 +80,7 @@ def package_files(
     project, modules = with_handlers(project), dict[str, str]()
     taken: set[str] = set()
     for tool in project.all_tools:
-        modules[tool.name] = identifier(snake_case(tool.name), taken)
+        modules[tool.name] = module_name(tool.name, taken)
         taken.add(modules[tool.name])
     files = {name: templates.render(name, project=project) for name in ("__init__.py", "ruff.toml")}
     files["py.typed"] = ""

@@ -196,7 +196,9 @@ def _path(path: str, inputs: Mapping[str | None, tuple[Input, Value]]) -> Code:
         entry, value = inputs[text]
         style, code = entry.style, value.code
         if spans_segments(written) or (style and style.allow_reserved):
-            parts.append(call("segments", code, Text(entry.name)))
+            # Azure's resource ids begin with the slash that its paths have already.
+            is_id = entry.node.get("x-ms-skip-url-encoding") is True
+            parts.append(call("segments", code, Text(entry.name), rooted="True" if is_id else None))
             continue
         if style and style.within:
             code = call("joined_within", code, literal(list(style.within)))

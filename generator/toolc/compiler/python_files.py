@@ -14,7 +14,7 @@ from toolc.diagnostics import Problem, Span, did_you_mean, listed
 from toolc.ir import PythonFile
 from toolc.loader import Node, read_text
 from toolc.loader.text_files import BEFORE_READING
-from toolc.printer import identifier, snake_case
+from toolc.names import module_name
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _Import = ast.Import | ast.ImportFrom
@@ -100,7 +100,7 @@ class _Files:
         text = read_text(path, self._place).text
         if (key := Path(os.path.realpath(path))) not in self._found:
             if key not in self._modules:
-                self._modules[key] = identifier(snake_case(path.stem), [*self._modules.values()])
+                self._modules[key] = module_name(path.stem, [*self._modules.values()])
             span = Span(path, text)
             self._found[key] = _File(key, span, _parse(span), self._modules[key])
             self._waiting.append(self._found[key])

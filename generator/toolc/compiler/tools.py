@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from toolc.compiler.arguments import Arguments
+from toolc.compiler.examples import read_examples
 from toolc.compiler.operations import bind
 from toolc.compiler.overrides import check_override
 from toolc.compiler.revisions import revision
@@ -121,6 +122,8 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     if is_sound and not tool.overrides:
         _check_arguments_are_used(node, reader)
     tool = _completed(tool, reader, node)
+    if is_sound:
+        tool = replace(tool, examples=read_examples(workspace, node["tests"], tool))
     if is_sound and tool.confirm:
         workspace.diagnostics += uncovered_reads(reader.scope.flow, reader.actions)
     return tool, COMPOSED if not data else ANY if reader.ends_early else data

@@ -195,6 +195,19 @@ def with_files(
     return visited(schema) | ({"anyOf": [*map(visited, branches)]} if branches else {})
 
 
+_JSON_PATCH: Schema = {
+    "type": ["array"],
+    "items": {
+        "type": ["object"],
+        "properties": {
+            "op": {**_TEXT, "enum": ["add", "remove", "replace", "move", "copy", "test"]},
+            "path": _TEXT,
+            "from": _TEXT,
+            "value": {},
+        },
+        "required": ["op", "path"],
+    },
+}
 _EXTRA_FIELDS = "extra_fields"
 _EXTRA_ADVICE = "Further fields of the body, under names of your choice."
 
@@ -225,8 +238,15 @@ def _body_kind(content_type: str, schema: Schema) -> BodyKind:
     return "text" if name.startswith("text/") or name.endswith(("xml", FORM)) else "binary"
 
 
+def _is_any_object(schema: Schema) -> bool:
+    return schema.get("type") == ["object"] and schema.keys() - ANNOTATIONS == {"type"}
+
+
 def _body_inputs(body: Body, schemas: Schemas, warn: Warn) -> Inputs:
     reference = schemas.clean(body.schema)
+    if "json-patch" in body.content_type.lower() and _is_any_object(schemas.resolve(reference)):
+        # Kubernetes describes every kind of patch as an object, and this kind is a list.
+        reference = _JSON_PATCH
     schema = writable(schemas, schemas.resolve(reference))
     kind = _body_kind(body.content_type, schema)
     content_type = body.content_type

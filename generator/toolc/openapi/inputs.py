@@ -27,6 +27,7 @@ _OWN_HEADERS = (
     "host",
     "authorization",
 )
+_ROW_FILTER_ADVICE = "An operator and a value, such as `eq.5`, `gte.5` or `in.(1,2)`."
 _SIGN_WORDS = {
     "<=": "lte",
     ">=": "gte",
@@ -104,6 +105,10 @@ def _parameter_input(parameter: Parameter, schemas: Schemas) -> Input:
         if "anyOf" in schema:
             schema["anyOf"] = [schemas.resolve(b) | {"nullable": False} for b in schema["anyOf"]]
     schema = with_prose(schema, parameter.node) | {"readOnly": False}
+    if parameter.place == "query" and str(parameter.node.path[-1]).startswith("rowFilter."):
+        # PostgREST gives a filter the format of its column, which `eq.VALUE` never has.
+        description = f"{schema.get('description', '')} {_ROW_FILTER_ADVICE}".lstrip()
+        schema = {"type": ["string"], "description": description}
     if parameter.node.get("deprecated") is True:
         schema["deprecated"] = True
     name, node = parameter.name, parameter.node

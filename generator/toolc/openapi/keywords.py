@@ -57,7 +57,10 @@ def annotations(node: Node) -> Schema:
 
 def own_keywords(node: Node, warn: Warn) -> Schema:
     schema = _types(node, warn)
-    _format(node, schema)
+    if node.text("format") == "int-or-string" or node.get("x-kubernetes-int-or-string") is True:
+        schema["type"] = ["integer", "string"]
+    else:
+        _format(node, schema)
     schema |= annotations(node)
     _values(node, schema, warn)
     types = schema.get("type") or _TYPES

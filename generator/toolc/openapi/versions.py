@@ -138,13 +138,26 @@ class Versions:
         content_type = _chosen(list(content), chosen)
         if not content:
             return None
-        body = self._body_as(content_type or _preferred(list(content)), node)
+        schemas = {name: media["schema"] for name, media in content.items()}
+        body = self._body_as(content_type or self._preferred_body(schemas), node)
         others = [name for name in content if name.lower().startswith(MULTIPART)]
         if content_type or not others or body.content_type in others:
             return body
         with suppress(Problem):
             return replace(body, as_multipart=self._body_as(others[0], node))
         return body
+
+    def _preferred_body(self, schemas: Mapping[str, Node]) -> str:
+        """A JSON Patch is a list and a merge patch is not, though both may have one schema."""
+
+        def misfits(name: str) -> bool:
+            with suppress(Problem):
+                schema = self._follow(schemas[name])
+                is_list = schema.get("type") == "array" or "items" in schema
+                return ("merge-patch" if is_list else "json-patch") in name.lower()
+            return False
+
+        return _preferred(sorted(schemas, key=misfits))
 
     def _body_as(self, content_type: str, node: Node) -> Body:
         media = self._follow(node["content"][content_type])
@@ -215,6 +228,8 @@ class Versions:
                 name = _STYLES[place][0]
             explode = node.get("explode", name in ("form", "cookie")) is True
             style = Style(name, explode, node.get("allowReserved") is True)
+        if node.get("x-ms-skip-url-encoding") is True:
+            style = replace(style, allow_reserved=True)
         if schema.value is None:
             schema = node if "type" in node or "enum" in node else node.holding({"type": "string"})
         return Parameter(str(node.get("name")), place, node, schema, required, style)
@@ -227,7 +242,7 @@ class Versions:
         if whole:
             if whole["schema"].get("format") == "binary" and consumes == ["application/json"]:
                 consumes = ["application/octet-stream"]
-            label = _sendable_type(_preferred(consumes))
+            label = _sendable_type(self._preferred_body(dict.fromkeys(consumes, whole["schema"])))
             return Body(label, whole, whole["schema"], whole.get("required") is True)
         required = [name for name, node in fields.items() if node.get("required") is True]
         properties = {name: {**node.value, "required": []} for name, node in fields.items()}

@@ -18,6 +18,7 @@ from toolc.names import new_project_name
 from toolc.openapi import Document, Operation
 from toolc.openapi.operations import fitted_name
 from toolc.openapi.selection import select
+from toolc.runtime.files import WINDOWS_DEVICES
 from toolc.scaffold.auth import choose_auth, undeclared_keys
 from toolc.scaffold.candidates import Candidate, candidates, overlaid_document
 from toolc.scaffold.entries import PAGING_ARGUMENTS, Entry, stubs, tool_entry
@@ -183,7 +184,8 @@ def new_spec_path(specs_path: Path, name: str) -> Path:
     if specs_path.is_file():
         return specs_path
     path = specs_path / f"{name}.yaml"
-    return specs_path / f"{name}_tools.yaml" if path.exists() else path
+    is_taken = path.exists() or name.lower() in WINDOWS_DEVICES
+    return specs_path / f"{name}_tools.yaml" if is_taken else path
 
 
 def _base_url(document: Document, url: str | None) -> str | None:

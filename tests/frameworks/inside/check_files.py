@@ -18,8 +18,11 @@ from pydantic_ai.messages import ModelMessagesTypeAdapter
 
 from generated import TOOLS, File
 
-PNG, PDF = b"\x89PNG\r\n\x1a\n", b"%PDF"
-PNG_URL, PDF_URL = "data:image/png;base64,iVBORw0KGgo=", "data:application/pdf;base64,JVBERg=="
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+)
+PNG, PDF = base64.b64decode(PIXEL), b"%PDF-1"
+PNG_URL, PDF_URL = f"data:image/png;base64,{PIXEL}", "data:application/pdf;base64,JVBERi0x"
 ALL = [("plot.png", PNG), ("report.pdf", PDF), ("rows.csv", b"a,b")]
 KEPT = "Plotted.\n[Given to the application, and not shown here: rows.csv (text/csv, 3 bytes).]"
 LOST = "Plotted.\n[Could not be passed on: rows.csv (text/csv, 3 bytes).]"
@@ -50,7 +53,7 @@ def test_langchain_approves_an_attachment(shop):
     agent.invoke(check_langchain.ASK, check_langchain.THREAD, context=under)
     state = agent.invoke(Command(resume={"type": "approve"}), check_langchain.THREAD, context=under)
     assert kept(check_langchain.answers(state)[0].artifact) == [("a.png", PNG)]
-    assert shop.writes == [{"content": "iVBORw0KGgo="}]
+    assert shop.writes == [{"content": PIXEL}]
 
 
 async def test_pydantic_ai():
@@ -106,7 +109,7 @@ async def test_openai_chat_takes_no_file_but_the_application_does():
     taken = []
     [message] = await TOOLS.respond("openai-chat", [CALLS["openai-chat"]], on_file=taken.append)
     assert [(file.name, file.content) for file in taken] == ALL
-    assert "not shown here: plot.png (image/png, 8 bytes), report.pdf" in message["content"]
+    assert "not shown here: plot.png (image/png, 67 bytes), report.pdf" in message["content"]
 
 
 async def test_a_model_that_reads_only_text_is_shown_none(monkeypatch):

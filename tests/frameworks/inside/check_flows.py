@@ -164,7 +164,7 @@ async def test_data_that_breaks_its_schema_still_gives_the_text(monkeypatch, cap
 
 
 @pytest.mark.parametrize("mode", REVISIONS)
-async def test_files_are_images_audio_or_resources(mode, halls):
+async def test_a_file_that_is_no_real_image_is_audio_or_a_resource(mode, halls):
     halls.anything, sent = "\0é", base64.b64encode("\0é".encode()).decode()
     async with Client(over_stdio(MODULE), mode=mode) as client:
 
@@ -174,10 +174,9 @@ async def test_files_are_images_audio_or_resources(mode, halls):
             assert len(result.content) == 2 and sent not in text_of(result)
             return result.content[1]
 
-        image, audio = await attach("Image/PNG; a=b"), await attach("audio/wav")
-        assert (image.type, image.mime_type, image.data) == ("image", "image/png", sent)
+        audio = await attach("audio/wav")
         assert (audio.type, audio.mime_type, audio.data) == ("audio", "audio/wav", sent)
-        for kind in ("image/svg+xml", "text/csv; charset=utf-8", "application/pdf"):
+        for kind in ("image/png", "image/svg+xml", "text/csv; charset=utf-8", "application/pdf"):
             found = (await attach(kind)).resource
             assert (found.mime_type, found.blob) == (kind, sent)
             assert found.uri == "toolc://files/plan%20%231.bin"

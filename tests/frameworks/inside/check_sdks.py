@@ -53,6 +53,23 @@ def test_definitions_fit_the_sdks_types(provider, kind, strict):
         assert fits(kind, definition)
 
 
+@pytest.mark.parametrize(
+    ("provider", "searcher", "kind"),
+    [
+        ("anthropic", anthropic.types.ToolSearchToolBm25_20251119Param, anthropic.types.ToolParam),
+        (
+            "openai-responses",
+            openai.types.responses.ToolSearchToolParam,
+            openai.types.responses.FunctionToolParam,
+        ),
+    ],
+)
+def test_deferred_definitions_fit_the_sdks_types(provider, searcher, kind):
+    search, *tools = TOOLS.definitions(provider, search=True, loaded=["order_*"])
+    assert fits(searcher, search) and all(fits(kind, tool) for tool in tools)
+    assert [tool["name"] for tool in tools if not tool.get("defer_loading")] == ["order_status"]
+
+
 def test_openai_converters_find_nothing_to_change():
     for definition in TOOLS.definitions("openai-responses", strict=True):
         schema = definition["parameters"]

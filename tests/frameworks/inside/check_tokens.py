@@ -14,6 +14,7 @@ import jwt
 import pytest
 from check_mcp import text_of
 from issuer import CALLBACK, TEAM, running_issuer
+from joserfc.jwk import RSAKey
 from mcp import Client
 from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
@@ -99,6 +100,16 @@ def test_only_a_whole_and_current_token_of_this_issuer_for_this_server(issuer, u
         assert "/.well-known/oauth-protected-resource/mcp" in reply.headers["www-authenticate"]
     assert send(url, good).status_code == 200
     assert f"no `{TEAM}` claim" in caplog.text and header not in caplog.text
+
+
+@pytest.mark.parametrize(("stated", "status"), [(None, 200), ("PS384", 200), ("RS256", 401)])
+def test_a_key_is_held_to_an_algorithm_only_if_it_states_one(issuer, url, stated, status):
+    claims = jwt.decode(issuer.token(), options={"verify_signature": False})
+    issuer.published[0] = RSAKey.import_key(
+        issuer.key.as_dict() | ({"alg": stated} if stated else {})
+    )
+    token = jwt.encode(claims, issuer.key.as_pem(private=True), "PS384", {"kid": issuer.key.kid})
+    assert send(url, token).status_code == status
 
 
 def test_an_audience_and_keys_can_be_named(issuer):

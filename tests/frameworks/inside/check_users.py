@@ -69,7 +69,7 @@ async def test_a_draft_is_approved_only_by_its_user_while_they_hold_its_scopes(i
             with pytest.raises(MCPError, match="requestState"):
                 await refund(user, given)
     async with client("ann", "shop:write") as demoted:
-        with pytest.raises(MCPError, match="Unknown tool"):
+        with pytest.raises(MCPError):
             await refund(demoted, state)
     assert (await statuses(), shop.writes) == (["pending"] * 2, [])
     async with client("ann", BOTH) as renewed, client("bob", BOTH) as bob:
@@ -108,26 +108,39 @@ async def test_an_answer_in_a_session_needs_the_calls_token_to_be_valid(
     )
 
 
+def assert_challenged(url, token, params):
+    session = send(url, token).headers["mcp-session-id"]
+    reply = send(url, token, WHOAMI | {"params": params}, session)
+    metadata = url.replace("/mcp", "/.well-known/oauth-protected-resource/mcp")
+    assert (reply.status_code, reply.headers["www-authenticate"]) == (
+        403,
+        f'Bearer error="insufficient_scope", scope="shop:pay shop:write", resource_metadata="{metadata}"',
+    )
+    assert "Unknown tool" in send(url, token, WHOAMI | {"params": {"name": "pay"}}, session).text
+    assert send(url, token, [params], session).status_code == 400
+
+
 async def test_a_tool_needs_its_own_scopes_and_those_of_the_tools_that_it_calls(issuer, url):
     for scope in ("", "shop:write", "shop:pay", "shop"):
         async with signed_in(url, issuer.token(scope=scope)) as client:
             assert await names(client) == OPEN_TO_ALL
-            with pytest.raises(MCPError, match="Unknown tool"):
-                await client.call_tool("refund", FIVE)
+        assert_challenged(url, issuer.token(scope=scope), {"name": "refund", "arguments": FIVE})
     for token in (issuer.token(scope=BOTH), issuer.token(scp=BOTH.split())):
         async with signed_in(url, token) as client:
             assert await names(client) == [*OPEN_TO_ALL, "refund"]
 
 
 async def test_search_knows_only_the_users_tools(issuer):
+    wanted = {"name": "refund", "arguments": FIVE}
     with serving(issuer, create_server(search=True)) as url:
         for scope in (BOTH, ""):
             async with signed_in(url, issuer.token(scope=scope)) as client:
                 found = await client.call_tool("search_tools", {"query": "refund an order"})
                 hint = await client.call_tool("call_tool", {"name": "refnd"})
-                called = await client.call_tool("call_tool", {"name": "refund", "arguments": FIVE})
-            seen = ["refund" in text_of(found), "refund" in text_of(hint), not called.is_error]
-            assert seen == [bool(scope)] * 3
+                if scope:
+                    assert not (await client.call_tool("call_tool", wanted)).is_error
+            assert ["refund" in text_of(found), "refund" in text_of(hint)] == [bool(scope)] * 2
+        assert_challenged(url, issuer.token(), {"name": "call_tool", "arguments": wanted})
 
 
 async def test_the_token_is_held_for_an_exchange_and_goes_nowhere(issuer, url, shop, tmp_path):

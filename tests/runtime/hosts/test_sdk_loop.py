@@ -1,7 +1,9 @@
 """What docs/hosts.md promises of `respond`, and its table of what each provider is sent."""
 
 import asyncio
+import json
 import threading
+from base64 import b64decode
 
 import botocore.session
 import botocore.validate
@@ -15,6 +17,9 @@ tools:
   read: {description: Read it., args: {n: {type: integer}}, request: {service: api, get: "/{n}"}, result: Read}
   write: {description: Write it., confirm: false, request: {service: api, post: /w}, result: Written}
 """
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+)
 TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
 LIST = {"type": "array", "items": TEXT}
 
@@ -41,7 +46,9 @@ def test_reads_run_at_once(project, server):
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_a_round_with_bedrock_fits_its_own_model_of_converse(project, strict):
-    drawing = '  draw: {description: Draw it., result: {file: "data:image/png;base64,UE5H"}}\n'
+    drawing = (
+        f'  draw: {{description: Draw it., result: {{file: "data:image/png;base64,{PIXEL}"}}}}\n'
+    )
     tools = project.build(SPEC + drawing).TOOLS
     calls = [("read", {"n": 1}), ("read", {"n": "x"}), ("draw", {})]
     uses = [
@@ -66,7 +73,59 @@ def test_a_round_with_bedrock_fits_its_own_model_of_converse(project, strict):
         {"toolUseId": "u0", "content": [{"text": "Read"}]},
         "error",
     )
-    assert drawn["content"][1] == {"image": {"format": "png", "source": {"bytes": b"PNG"}}}
+    assert drawn["content"][1] == {
+        "image": {"format": "png", "source": {"bytes": b64decode(PIXEL)}}
+    }
+
+
+def test_a_provider_s_own_search_is_not_answered(project):
+    tools = project.build(SPEC).TOOLS
+    search = {"type": "server_tool_use", "id": "s", "name": "tool_search_tool_bm25", "input": {}}
+    use = {"type": "tool_use", "id": "u", "name": "read", "input": {"n": 1}}
+    [message] = asyncio.run(tools.respond("anthropic", {"content": [search, use]}))
+    assert [block["tool_use_id"] for block in message["content"]] == ["u"]
+    search = {"type": "tool_search_call", "call_id": None, "arguments": {"paths": ["read"]}}
+    use = {"type": "function_call", "call_id": "u", "name": "read", "arguments": '{"n": 1}'}
+    [answer] = asyncio.run(tools.respond("openai-responses", {"output": [search, use]}))
+    assert answer["output"] == "Read"
+    assert tools.definitions("anthropic", search=True, loaded="*") == tools.definitions("anthropic")
+    with pytest.raises(ValueError, match="Only anthropic and openai-responses"):
+        tools.definitions("gemini", search=True)
+
+
+EXAMPLES = """
+tools:
+  tag:
+    description: Tag it.
+    args: {n: {type: number}, tags: {type: object, additionalProperties: {type: string}, optional: true}}
+    result: "{n} {tags}"
+    tests:
+      - {args: {n: 1.5}, example: true}
+      - {args: {n: 2, tags: {a: b}}, example: true}
+      - {args: {n: 3}}
+"""
+
+
+def test_a_test_may_be_an_example_where_the_provider_takes_them(project):
+    tool = project.build(EXAMPLES).TOOLS["tag"]
+    examples = json.loads(json.dumps(tool.definition("anthropic")))["input_examples"]
+    assert examples == [{"n": 1.5}, {"n": 2, "tags": {"a": "b"}}]
+    assert tool.definition("anthropic", strict=True)["input_examples"] == [{"n": 1.5}]
+    assert "input_examples" not in tool.definition("openai-responses")
+    assert project.toolc("test").exit_code == 0
+    [error] = project.findings(EXAMPLES.replace("n: 1.5", "n: many"))
+    assert "An example must have valid arguments (n: must be a number" in error["message"]
+
+
+@pytest.mark.parametrize("literal", ['13"', "\n", "\\", "\t"])
+def test_openai_s_strict_schema_has_no_literal_that_needs_escaping(literal):
+    box = {"type": "object", "properties": {literal: TEXT}}
+    parts = {"size": {"enum": [literal, "a"]}, "one": {"const": literal}, "box": box}
+    entry = {"description": "", "parameters": {"type": "object", "properties": parts}}
+    shown = tool_definition("t", entry, "openai-responses", True)["parameters"]["properties"]
+    for schema in shown.values():
+        assert schema.keys() == {"type", "description"}
+        assert json.dumps(literal) in schema["description"]
 
 
 def test_only_a_reply_that_has_no_calls_ends_the_loop(project, server):

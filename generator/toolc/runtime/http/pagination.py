@@ -14,7 +14,7 @@ from ..scalars import shorten
 from ..string_types import structured, unredacted
 from ..threads import computed
 from ..truncation import SHOWN, ListLimit, Need, incomplete
-from .connections import origin_of
+from .connections import origin_of, resolve_link
 from .requests import reply_to
 from .responses import Reply
 from .services import Request
@@ -146,7 +146,7 @@ def _at_position(request: Request, param: str | None, place: str, position: Any)
 
 def _same_origin(request: Request, reply: Reply, link: Any) -> str:
     try:
-        url = reply.url.join(str(link))
+        url = resolve_link(reply.url, str(link))
     except (httpx.InvalidURL, ValueError):
         raise ToolError("The link to the next page is not a valid URL.") from None
     if origin_of(url) != origin_of(httpx.URL(request.link or request.service.url())):

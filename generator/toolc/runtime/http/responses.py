@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from email.message import Message
+from email.utils import collapse_rfc2231_value
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -22,7 +23,7 @@ from ..layout import lay_out
 from ..scalars import load_json, shorten
 from ..string_types import BodyText, Untyped, structured
 from ..threads import LIGHT_DATA, computed
-from .xml_data import read_xml
+from .xml_data import declared_encoding, read_xml
 
 _EXPLANATION_CHARS = 500
 _GZIP_MARK = b"\x1f\x8b"
@@ -51,7 +52,7 @@ class Reply:
         self.headers = response.headers
         self.body = body
         self.url = url
-        response.default_encoding = json.detect_encoding(body)
+        response.default_encoding = declared_encoding(body) or json.detect_encoding(body)
         self._own_charset = response.encoding
         # How the spec says to read it.
         self.format: str | None = None
@@ -135,7 +136,9 @@ class Reply:
     def _parsed(self, text: str, kind: str) -> Any:
         if kind == "xml":
             # XML names its own encoding, which holds unless the server's label names one too.
-            is_labelled = self.charset or "charset=" in self.content_type
+            is_labelled = (
+                self.charset or "charset=" in self.content_type or declared_encoding(self.body)
+            )
             return read_xml(text if is_labelled else self.body, self.lists)
         if kind == "csv":
             return read_csv_reply(text, self.csv_settings)
@@ -144,7 +147,11 @@ class Reply:
     def _file_name(self) -> str:
         header = Message()
         header["content-disposition"] = self.headers.get("content-disposition", "")[:2000]
-        path = header.get_filename() or unquote(self.url.raw_path.decode().partition("?")[0])
+        # With both `filename` and `filename*`, the latter is the real name, and is listed last.
+        name = dict(header.get_params([], "content-disposition")).get("filename", "")
+        path = collapse_rfc2231_value(name).strip() or unquote(
+            self.url.raw_path.decode().partition("?")[0]
+        )
         return re.split(r"[/\\]", path)[-1]
 
     @cached_property

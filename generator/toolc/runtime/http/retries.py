@@ -17,7 +17,7 @@ from ..errors import ToolError
 from ..gate import Write, WriteOutcome
 from ..scalars import shorten
 from .body_stream import Body, body_of, body_parts, request_with
-from .connections import Origin, origin_of, shared_client
+from .connections import Origin, origin_of, resolve_link, shared_client
 from .responses import Reply
 
 _RETRIED_STATUSES = (429, 502, 503, 504)
@@ -225,7 +225,7 @@ def _redirected(
     request: httpx.Request, reply: Reply, shared_headers: Collection[str] | None
 ) -> httpx.Request:
     try:
-        url = request.url.join(reply.headers["location"])
+        url = resolve_link(request.url, reply.headers["location"])
     except (httpx.InvalidURL, ValueError):
         raise ToolError("The service redirected to an invalid URL.") from None
     method, body, headers = request.method, body_of(request), dict(request.headers)

@@ -16,7 +16,7 @@ from ..models import plain
 from ..scalars import dump_json, scalar_text
 from ..secrets import Secret
 from ..string_types import unredacted
-from .connections import origin_of
+from .connections import origin_of, resolve_link
 from .services import Request, Service
 
 _MASKING = ContextVar("toolc_masking", default=False)
@@ -61,7 +61,7 @@ def same_origin_only(service: Service, link: Any) -> Any:
     """Refuse a URL that would take a request's secrets elsewhere. It may itself be one."""
     home = httpx.URL(f"{service.url()}/")
     with suppress(httpx.InvalidURL, ValueError):
-        if origin_of(home.join(str(unredacted(link)).strip())) == origin_of(home):
+        if origin_of(resolve_link(home, str(unredacted(link)).strip())) == origin_of(home):
             return link
     raise ToolError(
         f"The request holds a secret, and its URL is not on `{service.name}`, so it was not sent."

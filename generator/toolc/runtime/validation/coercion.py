@@ -1,7 +1,7 @@
 """Convert arguments to JSON data, and coerce what models get harmlessly wrong.
 
-That is JSON sent as text, null for an optional argument, and 2.0 for an integer. Nothing is
-refused here for its schema: the check follows.
+That is JSON sent as text, null for an optional argument, 2.0 for an integer, 7 for "7" and "True"
+for true. Nothing is refused here for its schema: the check follows.
 """
 
 from decimal import Decimal
@@ -16,6 +16,8 @@ from .validator import Checker
 
 MAX_ARGUMENT_CHARS = 2_000_000
 MAX_ARGUMENT_DEPTH = 40
+# A host that parses JSON into floats may have rounded a larger integer.
+_EXACT_BELOW = 2**53
 TOO_LARGE = f"The arguments are too large (at most {MAX_ARGUMENT_CHARS:,} characters)."
 
 
@@ -185,3 +187,20 @@ class Coercion:
     def _names(self, schema: Schema | bool) -> set[str]:
         forms = self._checker.forms(schema)
         return {name for form in forms for name in form.get("properties", ())}
+
+
+class ScalarCoercion(Coercion):
+    """A second pass, over only what does not fit, so that no union's valid value is changed."""
+
+    def coerced(self, value: Any, schema: Schema | bool, expects_text: bool, depth: int = 0) -> Any:
+        checker = self._checker
+        if checker.fits(value, schema):
+            return value
+        other: str | bool
+        if isinstance(value, str) and value.lower() in ("true", "false"):
+            other = value.lower() == "true"
+        elif type(value) is int and abs(value) < _EXACT_BELOW and not checker.admits(schema, value):
+            other = str(value)
+        else:
+            return self._inside(value, schema, expects_text, depth)
+        return other if checker.fits(other, schema) else value

@@ -228,7 +228,10 @@ class Fetch(Action):
         shape = shape.or_null() if "allow" in written else shape
         headers = telling_headers(found.binding.document, found.binding.operation) if found else ()
         has_304 = found is not None and "304" in found.binding.operation.node["responses"]
-        statuses = _shown_statuses(request, written, has_304 and not request.writes)
+        statuses = _shown_statuses(request, written, has_304)
+        if found and has_304 and request.writes and not found.binding.replies().schemas:
+            # "Already so" has no body, and neither has this write's success.
+            request = replace(request, options={**request.options, "allow": given(list(statuses))})
         return cls(request, shape, repeating, meta, documented, headers, statuses)
 
     def replies(self) -> Replies | None:

@@ -10,6 +10,8 @@ from urllib.parse import quote
 
 from ...call import LOG
 from ...files import File
+from ...providers.files import MAX_IMAGE_SIDE
+from ...providers.media import read_media
 from ...results import Result
 from ...scalars import dump_json, in_range
 from ...schemas import Schema, schema_types
@@ -20,8 +22,6 @@ _types = framework("mcp.types", MCP_REQUIREMENT)
 
 # The SDK can neither write nor read JSON that is nested much deeper.
 _MAX_DEPTH = 64
-# Clients hand an image to the model, whose provider refuses the whole request for another type.
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
 ProgressListener = Callable[[str], Awaitable[None]]
@@ -48,8 +48,10 @@ def mcp_result(result: Result, tool: Tool | None = None) -> Any:
 def _attached(file: File) -> Any:
     data = base64.b64encode(file.content).decode()
     kind = file.content_type.partition(";")[0].strip().lower()
-    if kind in _IMAGE_TYPES:
-        return _types.ImageContent(data=data, mime_type=kind)
+    # Clients hand an image to the model, whose provider refuses the whole request for a bad one.
+    media = read_media(file.content)
+    if media and media.sides and max(media.sides) <= MAX_IMAGE_SIDE:
+        return _types.ImageContent(data=data, mime_type=media.type)
     if kind.startswith("audio/"):
         return _types.AudioContent(data=data, mime_type=kind)
     resource = _types.BlobResourceContents(

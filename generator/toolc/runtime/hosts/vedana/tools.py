@@ -17,7 +17,7 @@ from ...drafts.records import Draft
 from ...errors import StoreError
 from ...files import File
 from ...models import plain
-from ...providers.files import for_model, handed_over
+from ...providers.files import Room, for_model, handed_over
 from ...providers.stop_reasons import stop_reason, unfinished_error
 from ...results import Result
 from ...scalars import dump_json
@@ -115,7 +115,7 @@ class VedanaTool(_vedana_llm.Tool):  # type: ignore[misc]
 
 async def _text_of(result: Result, on_file: Callable[[File], Any] | None) -> str:
     """Vedana's model and its chats take only text."""
-    return for_model(await handed_over(result, on_file), bool(on_file), types=())[0]
+    return for_model(await handed_over(result, on_file), bool(on_file), Room(types=()))[0]
 
 
 def _call_record(name: str, args_json: str, result: str) -> dict[str, Any]:

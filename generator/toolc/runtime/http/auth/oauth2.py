@@ -181,7 +181,10 @@ class Refreshing(OAuth2):
         """Open the file beside the token's that is its lock, and says which token it came from."""
         with suppress(sqlite3.Error):
             if file := self._file():
-                address = f"{file.with_name(f'.{file.name}.toolc').as_uri()}?mode={mode}"
+                # `as_uri` would put a Windows share's server where SQLite refuses one.
+                address = (
+                    f"file:{quote(os.fsencode(file.with_name(f'.{file.name}.toolc')))}?mode={mode}"
+                )
                 return sqlite3.connect(address, uri=True, timeout=0.1, isolation_level=None)
         return None
 
