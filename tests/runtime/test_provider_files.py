@@ -24,7 +24,7 @@ def jpeg(width, height):
 
 
 def gif(width, height, frames=1):
-    return b"GIF89a" + struct.pack("<HH", width, height) + b"!\xf9\x04\0\0\0\0\0," * frames
+    return b"GIF89a" + struct.pack("<HH", width, height) + b"!\xf9\x04\0\0\0\0\0," * frames + b";"
 
 
 def webp(chunk):
@@ -78,12 +78,13 @@ def test_an_image_goes_by_its_real_type_and_size(make, kind):
         ("anthropic", b"<html>Sign in</html>", "not valid"),
         ("anthropic", png(1, 1)[:-4], "not valid"),
         ("anthropic", png(1, 1) + bytes(3_750_000), "over 3,750,000 bytes"),
+        ("anthropic", gif(1, 1)[:-1], "not valid"),
         ("anthropic", pdf(101), "101 pages"),
         ("anthropic", pdf(1) + b"/Encrypt 9 0 R", "encrypted"),
         ("bedrock", pdf(1) + bytes(4_500_000), "over 4,500,000 bytes"),
         ("openai-responses", gif(1, 1, frames=2), "animated"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_model_is_told_why_a_file_is_not_shown(provider, content, outcome):
     assert outcome in shown(provider, content, "application/pdf")

@@ -36,7 +36,7 @@ def read_media(data: bytes) -> Media | None:
 def _image(data: bytes) -> Media | None:
     if data.startswith(b"\x89PNG\r\n\x1a\n") and data[12:16] == b"IHDR" and b"IEND" in data:
         return Media("image/png", struct.unpack_from(">II", data, 16))
-    if data.startswith((b"GIF87a", b"GIF89a")):
+    if data.startswith((b"GIF87a", b"GIF89a")) and data.rstrip(b"\0").endswith(b";"):
         # Each frame of an animation has a graphic control block.
         frames = len(re.findall(rb"(?s)\x21\xf9\x04.{4}\x00[\x21\x2c]", data))
         return Media("image/gif", struct.unpack_from("<HH", data, 6), is_animated=frames > 1)
