@@ -235,6 +235,24 @@ class Review:
 
 
 @dataclass(frozen=True)
+class Queryable:
+    # The name in this tool of each argument that was added.
+    names: Mapping[str, str]
+    # None allows every field.
+    fields: tuple[str, ...] | None
+
+    @property
+    def code(self) -> Code:
+        renamed = {key: name for key, name in self.names.items() if key != name}
+        return call(
+            "Queryable",
+            literal(list(self.names)),
+            fields=given(self.fields),
+            renamed=given(renamed),
+        )
+
+
+@dataclass(frozen=True)
 class Tool:
     name: str
     # As the author wrote them. The model is shown `description`.
@@ -289,6 +307,7 @@ class Tool:
     overrides: Literal["faraday", "vedana"] | None = None
     ignored_rules: tuple[str, ...] = ()
     cache: int | Decimal | None = None
+    queryable: Queryable | None = None
     revision: str = ""
     # The spec that defines or selects it, relative to the project.
     file: str = ""

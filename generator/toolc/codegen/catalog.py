@@ -58,6 +58,7 @@ def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str
         "memory": list(tool.memory),
         "tables": list(tool.tables),
         "let": dict(tool.named_values),
+        "queryable": (tool.queryable and list(tool.queryable.fields or ())) or bool(tool.queryable),
         "revision": tool.writes and tool.revision,
         "overrides": tool.overrides,
         "limits": _limits(tool.limits),

@@ -50,6 +50,8 @@ def write_handler(
     }
     body = _Body(source, tool, all_services, stood_in)
     services = [body.service(effect) for effect in tool.effects if effect.service]
+    for secrets in (it.secrets for it in tool.effects if it.secrets and not it.service):
+        services.append(call("StepSecrets", list_of(Symbol(it.constant) for it in secrets)))
     if tool.summary:
         body.add(docstring(tool.summary, body.indent))
     for step in tool.steps:
@@ -71,6 +73,7 @@ def write_handler(
         max_chars=given(tool.max_chars),
         advice=given(tool.advice or None),
         may_skip="True" if any(map(_may_be_skipped, tool.effects)) else None,
+        queryable=tool.queryable.code if tool.queryable else None,
         cache=call("ResultCache", seconds(tool.cache) or "") if tool.cache else None,
     )
     returned: Code = ("str | ", Symbol("Output")) if "Output" in body.symbols else "str"

@@ -9,7 +9,7 @@ from toolc.compiler.input_styles import body_options, styled
 from toolc.compiler.requests import Request, mapping_code, request_effect
 from toolc.compiler.side_effects import operation_writes
 from toolc.compiler.workspace import ServiceEntry
-from toolc.diagnostics import Place, Problem
+from toolc.diagnostics import Place, Problem, listed
 from toolc.expressions import ANY, Shape, Value, shape_of_schema
 from toolc.expressions.instrumentation import Replies
 from toolc.expressions.shapes import either
@@ -19,6 +19,18 @@ from toolc.openapi import Document, Input, Inputs, Operation
 from toolc.openapi.all_of import both_rules
 from toolc.openapi.operations import PLACEHOLDER, placeholder_name, spans_segments
 from toolc.printer import Code, FString, Text, call, list_of, literal
+from toolc.runtime.scalars import scalar_text
+
+_MAX_DEPTH = 4
+
+
+def _unknown_values(given: Shape, wanted: Shape, depth: int) -> list[str]:
+    if given.trusted and given.values and wanted.values:
+        known = {scalar_text(value) for value in (*wanted.values, None)}
+        return [text for text in map(scalar_text, given.values) if text not in known]
+    pairs = [(given.item, wanted.item)] if given.kind == wanted.kind == "list" else []
+    pairs += [(get(), wanted.fields[n]()) for n, get in given.fields.items() if n in wanted.fields]
+    return [text for pair in pairs if depth for text in _unknown_values(*pair, depth - 1)]
 
 
 @dataclass
@@ -67,6 +79,13 @@ class Binding:
         ):
             message = f"The operation takes {wanted.words} for `{entry.name}`, not {given.words}."
             raise Problem("operation-mismatch", message, place, "`number()` and `text()` convert.")
+
+    def check_values(self, entry: Input, given: Shape, place: Place) -> None:
+        """Refuse an enum that has a value which the operation does not take."""
+        wanted = shape_of_schema(entry.schema, self.document.schemas.resolve, trusted=True)
+        if extra := _unknown_values(given, wanted, _MAX_DEPTH):
+            message = f"The operation does not take {listed(extra)} for `{entry.name}`."
+            raise Problem("operation-mismatch", message, place, "Remove that from the `enum`.")
 
     def constraints(self, fixed: set[str]) -> Schema:
         """Say how the body's arguments depend on each other."""

@@ -8,6 +8,7 @@ from toolc.compiler.arguments import Arguments
 from toolc.compiler.examples import read_examples
 from toolc.compiler.operations import bind
 from toolc.compiler.overrides import check_override
+from toolc.compiler.queryable import read_queryable
 from toolc.compiler.review import condition_text, prepare_approval, read_reviews
 from toolc.compiler.revisions import revision
 from toolc.compiler.schemas import SchemaReader
@@ -126,6 +127,9 @@ def written_tool(workspace: Workspace, name: str, node: Node) -> tuple[Tool, Sha
     _check_writing(workspace, tool, node, is_sound)
     if is_sound and not tool.overrides:
         _check_arguments_are_used(node, reader)
+    if is_sound:
+        with workspace.reporting():
+            tool = replace(tool, queryable=read_queryable(reader, node, tool))
     tool = _completed(tool, reader, node)
     if is_sound:
         tool = replace(tool, examples=read_examples(workspace, node["tests"], tool))

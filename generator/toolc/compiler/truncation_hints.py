@@ -1,4 +1,4 @@
-"""The hint that tells a model which arguments reach the rest of a truncated result."""
+"""The hint that tells a model which arguments reach the rest of a truncated list."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -15,12 +15,14 @@ _POSITION = re.compile(
     r"page(_?(number|num|no|index))?|offset|(item_)*skip|start(_?(at|index))?|(\w+_)?(cursor|marker)"
     r"|(next|page|pagination|continuation|next_page|skip)_?token|start(ing)?_after"
 )
+_ITEM_POSITION = re.compile(r"offset|(item_)*skip|start(_?(at|index))?|starting_after")
 _FIELDS = re.compile(r"fields|select|columns|projection|(field|read)_mask")
 _SEARCH = re.compile(r"q|query|search(_\w+)?|filter|keywords?|jql")
 # These change how a result looks, and not how much it holds.
 _NO_FILTER = re.compile(
     r"(sort|order|include|expand|embed|with|show|pretty|if|x|accept)(_?by|_\w+)?|direction|format"
     r"|lang(uage)?|locale|time_?zone|tz|(api_)?version|callback|alt|units?|verbose"
+    r"|ref|mode|view|style|encoding|currency"
 )
 _MOST_NAMED = 4
 
@@ -30,7 +32,8 @@ def truncation_hint(tool: Tool, continuing: Collection[str]) -> str:
     # To call a tool that writes again would repeat the write.
     if tool.writes or not tool.effects:
         return ""
-    rest = [argument for argument in tool.arguments if argument.name not in continuing]
+    added = tool.queryable.names if tool.queryable else {}
+    rest = [it for it in tool.arguments if it.name not in (*continuing, *added.values())]
 
     def take(pattern: re.Pattern[str]) -> list[Argument]:
         found = [argument for argument in rest if pattern.fullmatch(snake_case(argument.name))]
@@ -41,9 +44,14 @@ def truncation_hint(tool: Tool, continuing: Collection[str]) -> str:
         take, (_SIZE, _POSITION, _FIELDS, _SEARCH, _NO_FILTER)
     )
     filters = [*searches, *(argument for argument in rest if not argument.required)]
-    smaller = f"ask for fewer with {_named(sizes[:1])} and " if sizes else ""
+    # A queryable result is never truncated for its length, so a smaller page gains nothing.
+    smaller = f"ask for fewer with {_named(sizes[:1])} and " if sizes and not added else ""
+    if not sizes:
+        # The next page would begin after the items that were left out.
+        positions = [it for it in positions if _ITEM_POSITION.fullmatch(snake_case(it.name))]
     ways = [
         *([f"{smaller}go on with {_named(positions[:1])}"] if positions else []),
+        *([f"filter all of them with `{added['where']}`"] if "where" in added else []),
         *([f"narrow the call with {_named(filters)}"] if filters else []),
         *([f"choose less with {_named(fields[:1])}"] if fields else []),
     ]

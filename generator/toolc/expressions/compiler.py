@@ -342,7 +342,9 @@ class _Compiler:
             raise self._source.problem(at, "not-allowed", message, help)
         if space == "secrets" and not self._scope.sends:
             message = f"`secrets.{name}` cannot be read here, where the secret could get out."
-            help = "A secret may stand only in what a request or `auth` sends."
+            help = (
+                "A secret may stand only in what a request or `auth` sends, or a Python step takes."
+            )
             raise self._source.problem(at, "not-allowed", message, help)
         if name not in entries:
             message = f"There is no {_SPACE_NOUNS[space]} `{name}`.{did_you_mean(name, entries)}"

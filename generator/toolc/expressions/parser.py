@@ -69,10 +69,12 @@ class Source:
             raise self.problem_at(0, 20, "too-large", message, "Name its parts with `let`.")
         if not self.text.strip():
             raise self.problem_at(-1, size + 1, "syntax", "The expression is empty.")
-        tree: ast.expr | None
+
         try:
             with warnings.catch_warnings(action="ignore"):
-                tree = _FStrings(self).visit(ast.parse(self._respelt, mode="eval").body)
+                parsed = ast.parse(self._respelt, mode="eval")
+                _FStrings(self).visit(parsed)
+                tree = parsed.body
         except (SyntaxError, ValueError) as error:
             at = min(max((getattr(error, "offset", 0) or 0) - 2, 0), size - 1)
             message = f"Cannot read the expression `{self.text.strip()}`."

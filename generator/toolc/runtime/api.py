@@ -164,9 +164,10 @@ from .models import (
 )
 from .monitoring import CallEvent, enable_prometheus, enable_tracing, on_call
 from .python_steps import run_python
+from .query.queryable import Queryable
 from .results import Output, Result
 from .scalars import scalar_text
-from .secrets import Secret
+from .secrets import Secret, StepSecrets, concealed, masked
 from .settings import setting, with_settings
 from .steps import no_more_writes, step
 from .store.budgets import Limits
@@ -192,12 +193,14 @@ __all__ = [
     "Need",
     "Null",
     "Output",
+    "Queryable",
     "Record",
     "Result",
     "ResultCache",
     "Review",
     "RuleError",
     "Secret",
+    "StepSecrets",
     "Tool",
     "ToolError",
     "Toolset",
@@ -226,6 +229,7 @@ __all__ = [
     "compare",
     "compare_texts",
     "compose",
+    "concealed",
     "configure",
     "confirm_if",
     "context",
@@ -280,6 +284,7 @@ __all__ = [
     "load_toolset",
     "logarithm_of",
     "lower_text",
+    "masked",
     "max_of",
     "mean_of",
     "median_of",

@@ -3,7 +3,13 @@
 from toolc.compiler.auth.registry import auth_scheme
 from toolc.compiler.auth.templates import SignInTemplates
 from toolc.compiler.syntax import HEADER_NAME, SECRET_KEYS, by_type, mapping, of, ref
-from toolc.compiler.workspace import ServiceEntry, Workspace, one_key, read_secret
+from toolc.compiler.workspace import (
+    ServiceEntry,
+    Workspace,
+    check_settings_in,
+    one_key,
+    read_secret,
+)
 from toolc.diagnostics import Problem
 from toolc.ir import Scheme, Secret
 from toolc.loader import Node
@@ -74,9 +80,14 @@ _SECRETS = {
     "secret_access_key": ref("secret", "Where the secret access key is."),
     "session_token": ref("secret", "Where the token of temporary credentials is."),
 }
+_SETTING = r"^\{ *settings\.\w+ *\}$"
 _SCOPE = {
-    "region": of("string", "Such as `eu-west-1`. Default: the host's.", pattern="^[a-z0-9-]+$"),
-    "service": of("string", "Such as `s3`. Default: the host's.", pattern="^[A-Za-z0-9.-]+$"),
+    "region": of(
+        "string", "Such as `eu-west-1`. Default: the host's.", pattern=f"^[a-z0-9-]+$|{_SETTING}"
+    ),
+    "service": of(
+        "string", "Such as `s3`. Default: the host's.", pattern=f"^[A-Za-z0-9.-]+$|{_SETTING}"
+    ),
 }
 _SIGNED = "algorithm content-sha256 credential date security-token signature signedheaders".split()
 
@@ -86,6 +97,8 @@ _SIGNED = "algorithm content-sha256 credential date security-token signature sig
 )
 def read_aws(node: Node, workspace: Workspace, entry: ServiceEntry) -> Scheme:
     secrets = tuple(read_secret(workspace, node[key]) for key in _SECRETS if key in node)
+    for key in _SCOPE.keys() & node.value.keys():
+        check_settings_in(workspace, node[key])
     scope = {key: given(node.get(key)) for key in _SCOPE}
     code = call("AwsSignature", *(secret.code for secret in secrets), **scope)
     return Scheme("aws", code, secrets, tuple(("header", f"x-amz-{name}") for name in _SIGNED))

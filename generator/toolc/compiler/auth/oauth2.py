@@ -8,11 +8,18 @@ from toolc.compiler.auth.registry import auth_scheme
 from toolc.compiler.auth.templates import SignInTemplates
 from toolc.compiler.auth.tokens import TOKEN_KEYS, token_options, token_slots
 from toolc.compiler.syntax import choice, free_mapping, mapping, of, ref, texts
-from toolc.compiler.workspace import ServiceEntry, Workspace, optional_secret, read_secret
+from toolc.compiler.workspace import (
+    ServiceEntry,
+    Workspace,
+    check_settings_in,
+    optional_secret,
+    read_secret,
+)
 from toolc.diagnostics import Problem
 from toolc.ir import Scheme, Secret
 from toolc.loader import Node
 from toolc.printer import Code, Text, call, dict_of, given
+from toolc.runtime.settings import SETTING_PLACEHOLDER
 
 GRANT_KEYS = {
     "token_url": of("string", "A URL, or a path that is appended to `base_url`."),
@@ -28,7 +35,7 @@ GRANT_KEYS = {
 }
 _REFRESH = {"refresh_token": ref("secret", "Where a refresh token is. A file is kept up to date.")}
 # A value with any other braces is text, such as the JSON of a `claims` field.
-_TEMPLATE = re.compile(r"\{[^{}]*\b(secrets|context)[.\[]")
+_TEMPLATE = re.compile(r"\{[^{}]*\b(secrets|context|settings)[.\[]")
 
 
 @auth_scheme(
@@ -59,9 +66,12 @@ def grant(
     workspace = templates.workspace
     if not node.text("token_url"):
         raise Problem("missing-key", f"`{kind}` needs `token_url`.", node.key)
-    if _TEMPLATE.search(node.text("token_url")):
+    if _TEMPLATE.search(SETTING_PLACEHOLDER.sub("", node.text("token_url"))):
+        message = "`token_url` can hold no placeholder but `{settings.name}`."
         help = "Put what varies in `params`, or write a `login`."
-        raise Problem("invalid-spec", "`token_url` is no template.", node["token_url"], help)
+        raise Problem("invalid-spec", message, node["token_url"], help)
+    for text in (node["token_url"], *node["scopes"]):
+        check_settings_in(workspace, text)
     client, password = (optional_secret(workspace, node[k]) for k in ("client_id", "client_secret"))
     params = [
         (

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from toolc.compiler.python_files import (
@@ -18,7 +18,7 @@ from toolc.compiler.syntax import EFFECT, free_mapping, of, texts
 from toolc.diagnostics import Problem
 from toolc.expressions import ANY, Shape
 from toolc.expressions.omission import as_entry
-from toolc.ir import Block, Effect
+from toolc.ir import Block, Effect, Secret
 from toolc.loader import Node
 from toolc.names import step_module_alias
 from toolc.printer import Code, Symbol, call, dict_of, identifier
@@ -42,11 +42,13 @@ class PythonCall(Action):
     writes: bool
     # By parameter: what every request through its client has in common.
     clients: Mapping[str, Request]
+    secrets: tuple[Secret, ...]
     shape: Shape = ANY
 
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
-        given = reader.templates.fields(node["with"], reader.scope)
+        with reader.reading() as reads:
+            given = reader.templates.fields(node["with"], replace(reader.scope, sends=True))
         function = find_function(reader.workspace, node["python"])
         # An omitted argument leaves the function's own default in force.
         optional = {
@@ -68,11 +70,18 @@ class PythonCall(Action):
             places |= {_parameter(named): named.span for named in node["services"]}
             help = "Give each a value under `with`, or name it in `services`."
             check_parameters(function.definition, places, node["python"], help)
-        return cls(function, arguments, writes, clients)
+        return cls(function, arguments, writes, clients, reader.workspace.secrets_in(reads))
 
     def effects(self) -> Iterable[Effect]:
         sources = self.function.sources
-        yield Effect("python", "python", _target(self.function), self.writes, sources=sources)
+        yield Effect(
+            "python",
+            "python",
+            _target(self.function),
+            self.writes,
+            sources=sources,
+            secrets=self.secrets,
+        )
         yield from (client.effect for client in self.clients.values())
 
     @property
@@ -97,6 +106,7 @@ class PythonCall(Action):
             self.arguments,
             clients=dict_of(clients) if clients else None,
             writes="True" if self.writes else None,
+            without_secrets=call("masked", ("lambda: ", self.arguments)) if self.secrets else None,
         )
 
 

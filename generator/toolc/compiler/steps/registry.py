@@ -65,6 +65,10 @@ class Action(_Readable):
         """Return what is documented of the replies that it gets, for a probe to make some."""
         return None
 
+    def queried(self) -> "Action":
+        """Return a form of it that applies the model's `where` before it limits its list."""
+        return self
+
     def extras(self) -> Mapping[str, Code]:
         """Return the variables that it fills in beside its value, each with its first value."""
         return {}

@@ -1,7 +1,7 @@
 """What a tool tells the model: at its end, or early in a step with `if` and `result`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from toolc.compiler.steps.modifiers import Acting, Guarded
@@ -65,7 +65,7 @@ class Return(Statement):
             message = f"`{node.path[-1]}` needs a `result`, as it has no one reply to show."
             help = 'For example `result: "Total: {total} EUR"`.'
             raise Problem("missing-key", message, node.key, help)
-        _check_fields(reader.workspace, node["fields"], reader.latest.shape)
+        check_fields(reader.workspace, node["fields"], reader.latest.shape)
         reader.scope.used.add(("", str(reader.latest.code)))
         if isinstance(part := reader.latest.source, Part):
             part.need = Need(required=ALL) if reader.latest.shape.has_files else SHOWN
@@ -74,11 +74,16 @@ class Return(Statement):
         last = steps[-1] if steps else None
         shown: Acting | Code = reader.latest.code
         fields = tuple(node.get("fields", ()))
+
+        def final(step: Acting) -> Acting:
+            is_queried = node.get("queryable") and step.items is None
+            return replace(step, action=step.action.queried()) if is_queried else step
+
         if isinstance(last, Guarded) and isinstance(last.step, Acting):
-            steps[-1] = Guarded(last.condition, cls(shown=last.step, fields=fields), ())
+            steps[-1] = Guarded(last.condition, cls(shown=final(last.step), fields=fields), ())
             return cls((Line(Text(_SKIPPED), None),))
         if isinstance(last, Acting):
-            shown = last
+            shown = final(last)
             steps.pop()
         return cls(shown=shown, fields=fields)
 
@@ -133,7 +138,7 @@ def result_templates(node: Node) -> Iterator[str]:
         yield from result_templates(child)
 
 
-def _check_fields(workspace: Workspace, fields: Node, reply: Shape) -> None:
+def check_fields(workspace: Workspace, fields: Node, reply: Shape) -> None:
     for node in fields:
         shape, owner = reply, "the reply"
         try:

@@ -22,7 +22,7 @@ _CONTINUING = {
     "type": "integer",
     "minimum": 0,
     "optional": True,
-    "description": "How many entries to skip, to continue a list that was cut.",
+    "description": "How many entries to skip, to continue a truncated list.",
 }
 _SECTION = {"$ref": "#/$defs/section"}
 _LINE = mapping(
@@ -165,7 +165,11 @@ def _section(reader: StepReader, node: Node, scope: Scope, depth: int) -> Sectio
         return Attachment(_file(reader, node, scope), condition)
     if "each" not in node:
         template = node["line"] if isinstance(node.value, dict) else node
-        return Line(templates.text(template, scope, "show_inline" if depth else "show"), condition)
+        # In a list of one-line entries, a value's line breaks would pass for further entries.
+        is_inline = depth and "\n" not in str(template.value).rstrip("\n")
+        return Line(
+            templates.text(template, scope, "show_inline" if is_inline else "show"), condition
+        )
     if depth == _MAX_DEPTH:
         raise Problem("too-large", f"Lists may be nested {_MAX_DEPTH} deep.", node["each"].key)
     items, name = templates.items(node["each"], scope), node.get("as", "item")

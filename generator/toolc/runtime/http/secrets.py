@@ -1,48 +1,18 @@
 """Secrets inside a request. They go to its service, and into no error, result or draft."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
 import httpx
 
 from ..call import current_call
-from ..environment import environment
 from ..errors import ToolError
-from ..models import plain
-from ..scalars import dump_json, scalar_text
-from ..secrets import Secret
+from ..secrets import masked
 from ..string_types import unredacted
 from .connections import origin_of, resolve_link
 from .services import Request, Service
-
-_MASKING = ContextVar("toolc_masking", default=False)
-
-
-def concealed(compute: Callable[[], Any], name: str, *inputs: Any) -> Any:
-    """Compute a value from secrets. `inputs` are what else it is made of."""
-    try:
-        value = compute()
-    except Exception:
-        if not environment().signs_in:
-            # A test's dummy secret need not have the form that the real one has.
-            return Secret().read()
-        # Nothing would recognise a part of the secret in the error.
-        message = f"`{name}` cannot be worked out. The reason may quote a secret, and is not given."
-        raise ToolError(message) from None
-    if _MASKING.get():
-        mask = hashlib.sha256(dump_json(plain(inputs)).encode(errors="replace")).hexdigest()
-        return {mask: mask} if isinstance(value, dict) else mask
-    waiting = [value]
-    for part in waiting:
-        if isinstance(part, dict | list):
-            waiting += part.values() if isinstance(part, dict) else part
-        elif part is not None and not isinstance(part, bool):
-            current_call().secrets.add(scalar_text(part))
-    return value
 
 
 def with_secrets(make: Callable[[], Request]) -> Request:
@@ -50,11 +20,7 @@ def with_secrets(make: Callable[[], Request]) -> Request:
     request = make()
     if not request.writes or current_call().gate.check is None:
         return request
-    token = _MASKING.set(True)
-    try:
-        return replace(request, masked=make())
-    finally:
-        _MASKING.reset(token)
+    return replace(request, masked=masked(make))
 
 
 def same_origin_only(service: Service, link: Any) -> Any:

@@ -82,6 +82,7 @@ _POLL = {
     ),
     "timeout": of("number", "Seconds in all. Default: 30.", exclusiveMinimum=0, maximum=3600),
     "else": ref("template", "The error at the timeout. It can read `response`."),
+    "result": ref("template", "A normal result at the timeout, which says how to ask again."),
 }
 _STATUS = of(
     ["integer", "string"],
@@ -191,6 +192,7 @@ class Fetch(Action):
     # For a tool with no `result`: the reply's headers that it shows, and what is no failure there.
     shown_headers: tuple[str, ...] = ()
     shown_statuses: tuple[str, ...] = ()
+    is_queried: bool = False
 
     @classmethod
     def declare(cls, node: Node, reader: StepReader) -> None:
@@ -248,13 +250,16 @@ class Fetch(Action):
     def effects(self) -> Iterable[Effect]:
         return [self.request.effect]
 
+    def queried(self) -> Action:
+        return replace(self, is_queried=True)
+
     def extras(self) -> Mapping[str, Code]:
         return {self.meta: ("dict[str, ", Symbol("Any"), "]()")} if self.meta else {}
 
     def start(self, out: Block, need: Need) -> Code:
         out.add("request = ", self._request(out, need))
         if self.repeating:
-            return self.repeating("request", need)
+            return self.repeating("request", need, self.is_queried)
         # A reply that nothing reads need not parse.
         return call("fetch" if any(need) else "send", "request")
 

@@ -62,7 +62,12 @@ def curated_request(
         values[name] = workspace.templates.data(value, seen, sinks[name])
     for entry in binding.found.inputs:
         if entry.name in found.fixed and "{" in str(found.fixed[entry.name].value):
-            binding.check_type(entry, values[entry.name].shape, found.fixed[entry.name])
+            sent, place = values[entry.name], found.fixed[entry.name]
+            binding.check_type(entry, sent.shape, place)
+            # A rule or a condition may keep some of an argument's values from this request.
+            rules = (part for part in scope.flow.parts if part.role == "rule")
+            if not any(sent.source in rule.sources() for rule in rules):
+                binding.check_values(entry, sent.shape, place)
     # A derived tool reads no field of its reply, whose schema may be very large.
     is_data = node.path[:1] == ("tools",) and node["reply"].get("format", "json") == "json"
     return operation_request(binding, values), binding.reply_shape if is_data else ANY

@@ -16,8 +16,9 @@ from toolc.loader import Node
 from toolc.printer import Code, Text, call, given, seconds
 from toolc.runtime.truncation import Need
 
-# Given the request's variable and what is needed of the value, it returns the call to await.
-Repeating = Callable[[str, Need], Code]
+# Given the request's variable, what is needed of the value and whether the model may filter it,
+# it returns the call to await.
+Repeating = Callable[[str, Need, bool], Code]
 _DEFAULT_ITEMS = 100
 
 
@@ -72,8 +73,9 @@ def _paginated(reader: StepReader, node: Node, page: Shape) -> tuple[Repeating, 
         "computes_items": None if re.fullmatch(r"[\w.]*", node.text("items")) else "True",
     }
 
-    def fetch(request: str, need: Need) -> Code:
-        return call("fetch_pages", request, **options, need=need_code(need))
+    def fetch(request: str, need: Need, is_queried: bool) -> Code:
+        queried = "True" if is_queried else None
+        return call("fetch_pages", request, **options, need=need_code(need), queried=queried)
 
     return fetch, list_shape(items.shape.item)
 
@@ -127,6 +129,10 @@ def _polled(reader: StepReader, node: Node, reply: Shape) -> Repeating:
     taking = f"lambda {scope.variable('response')}: "
     # The model is not to see a context value, and a path may hold one.
     is_private = bool(reader.context_of(reader.scope.used))
+    if "else" in node and "result" in node:
+        message = "At its timeout a `poll` ends with `else` or with `result`, not both."
+        raise Problem("invalid-spec", message, node["result"].key)
+    reader.ends_early |= "result" in node
     options = {
         "until": (taking, reader.templates.expression(node["until"], scope, RULE).code),
         "every": seconds(node.get("every")),
@@ -134,6 +140,11 @@ def _polled(reader: StepReader, node: Node, reply: Shape) -> Repeating:
         "otherwise": (taking, reader.templates.text(node["else"], scope))
         if "else" in node
         else None,
-        "shows_path": "False" if is_private and "else" not in node else None,
+        "result": (taking, reader.templates.text(node["result"], scope))
+        if "result" in node
+        else None,
+        "shows_path": "False"
+        if is_private and not node.value.keys() & {"else", "result"}
+        else None,
     }
-    return lambda request, need: call("poll_until", request, **options)
+    return lambda request, need, is_queried: call("poll_until", request, **options)

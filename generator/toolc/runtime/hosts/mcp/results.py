@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from ...call import LOG
 from ...files import File
+from ...layout import lay_out
 from ...providers.files import MAX_IMAGE_SIDE
 from ...providers.media import read_media
 from ...results import Result
@@ -66,7 +67,10 @@ def _structured(result: Result, tool: Tool) -> dict[str, Any]:
     if result.data is not None:
         data = _for_json(result.data)
         if _fits(data, tool.output_schema or {}):
-            return data if isinstance(data, dict) else {"result": data}
+            fields = data if isinstance(data, dict) else {"result": data}
+            # Some clients show the model only this, so it must hold all that the text adds.
+            is_said = result.text == lay_out(result.data, len(result.text))
+            return fields if is_said else {**fields, "_text": result.text}
         # A client would raise, and hide from the model that a write has been done.
         LOG.error("The data of %s does not fit its schema, so only its text is sent", tool.name)
     # Clients demand an object even now, and some show the model nothing else.

@@ -14,6 +14,7 @@ import httpx
 from ...environment import environment
 from ...errors import ToolError
 from ...secrets import Secret
+from ...settings import with_settings
 from ...threads import in_thread
 from ..auth_scheme import AuthChain, Scheme
 from ..body_stream import body_parts
@@ -65,7 +66,7 @@ class AwsSignature(Scheme):
             from botocore import auth, awsrequest, credentials  # type: ignore
         except ImportError:
             raise ToolError("Signing in with `aws` needs the package `botocore`.") from None
-        service, region = self.service, self.region
+        service, region = with_settings(self.service or ""), with_settings(self.region or "")
         if host := _HOST.fullmatch(message.to_httpx().url.host):
             service, region = service or _signing_name(host), region or host["region"]
         if not (service and region):

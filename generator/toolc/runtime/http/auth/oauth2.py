@@ -17,6 +17,7 @@ from ...context import subject_token
 from ...errors import StoreError, ToolError
 from ...scalars import load_json
 from ...secrets import Secret
+from ...settings import with_settings
 from ...store.tokens import TokenLease
 from ..auth_scheme import AuthChain
 from ..bodies import encode_body
@@ -50,14 +51,14 @@ class OAuth2(Renewable):
         return self.session_of(await self.granted({"grant_type": "client_credentials"}, chain))
 
     def url(self, chain: AuthChain) -> str:
-        url = self.token_url
+        url = with_settings(self.token_url)
         return url if "://" in url else f"{chain.service.url()}/{url.lstrip('/')}"
 
     async def granted(
         self, grant: Mapping[str, Any], chain: AuthChain, signer: Signer | None = None
     ) -> dict[str, Any]:
         """Ask the token service, and return its answer."""
-        form = {**grant, "scope": " ".join(self.scopes) or None}
+        form = {**grant, "scope": with_settings(" ".join(self.scopes)) or None}
         client, secret = (s and s.find() for s in (self.client_id, self.client_secret))
         if client and secret and self.client_auth == "basic":
             reply = await self._asked_with_basic(form, client, secret, chain, signer)

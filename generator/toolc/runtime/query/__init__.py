@@ -1,0 +1,1 @@
+"""The arguments that `queryable` adds. They act on what a tool has fetched."""
