@@ -21,7 +21,7 @@ from .escaping import Verbatim, escaped, escaped_parameter, joined, url_start
 from .execution import call_tool, remember
 from .files import File
 from .functions.arithmetic import add, divide, floor_divide, multiply, remainder
-from .functions.attachments import attached_file, file_or_text, show_files
+from .functions.attachments import attached_file, file_or_text, show_content, show_files
 from .functions.comparisons import as_ordered, compare, compare_texts, equals, is_in, same_text
 from .functions.dates import (
     as_time,
@@ -165,9 +165,10 @@ from .models import (
 )
 from .monitoring import CallEvent, enable_prometheus, enable_tracing, on_call
 from .python_steps import run_python
+from .query.queryable import Queryable
 from .results import Output, Result
 from .scalars import scalar_text
-from .secrets import Secret
+from .secrets import Secret, StepSecrets, concealed, masked
 from .settings import setting, with_settings
 from .steps import no_more_writes, step
 from .store.budgets import Limits
@@ -193,12 +194,14 @@ __all__ = [
     "Need",
     "Null",
     "Output",
+    "Queryable",
     "Record",
     "Result",
     "ResultCache",
     "Review",
     "RuleError",
     "Secret",
+    "StepSecrets",
     "Tool",
     "ToolError",
     "Toolset",
@@ -227,6 +230,7 @@ __all__ = [
     "compare",
     "compare_texts",
     "compose",
+    "concealed",
     "configure",
     "confirm_if",
     "context",
@@ -281,6 +285,7 @@ __all__ = [
     "load_toolset",
     "logarithm_of",
     "lower_text",
+    "masked",
     "max_of",
     "mean_of",
     "median_of",
@@ -324,6 +329,7 @@ __all__ = [
     "sha256_digest",
     "show",
     "show_as",
+    "show_content",
     "show_files",
     "show_inline",
     "show_result",

@@ -13,7 +13,7 @@ from typing import cast
 from .call import current_call
 from .context import subject_token, supplied_context
 from .environment import Environment, environment
-from .errors import LimitError, RuleError, ToolError
+from .errors import LimitError, RuleError, StillRunning, ToolError
 from .files import file_digest, map_files
 from .handler import Dependency
 from .models import Args, plain
@@ -78,7 +78,7 @@ def _size(output: Output) -> int:
 
 def _like(error: ToolError) -> ToolError:
     """Copy an error, since each call may add to its words."""
-    kind = next(k for k in (RuleError, LimitError, ToolError) if isinstance(error, k))
+    kind = next(k for k in (RuleError, LimitError, StillRunning, ToolError) if isinstance(error, k))
     copied = kind(str(error))
     vars(copied).update(
         step=error.step, service=error.service, status=error.status, cause=error.cause

@@ -2,10 +2,11 @@
 """The state of one call."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 from .errors import ToolError
 from .gate import Gate
@@ -13,6 +14,7 @@ from .redaction import Redactor
 
 if TYPE_CHECKING:
     from .drafts.journal import Journal
+    from .query.records import RecordQuery
 
 LOG = logging.getLogger("toolc")
 DEFAULT_MAX_CHARS = 8000
@@ -74,6 +76,8 @@ class Call:
     has_ended: bool = False
     # How the tool's own arguments get what a truncated result leaves out.
     advice: str = ""
+    # What the model asked of a `queryable` tool's records.
+    query: "RecordQuery | None" = None
 
 
 CURRENT_CALL: ContextVar[Call] = ContextVar("toolc_call")
@@ -84,6 +88,27 @@ def current_call() -> Call:
     if call is None:
         raise RuntimeError("A handler runs only through `TOOLS[name].call(...)`.")
     return call
+
+
+class _Overridden:
+    def __init__(self, call: Call, own: dict[str, Any]) -> None:
+        vars(self).update(own, _call=call)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._call, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._call, name, value)
+
+
+@contextmanager
+def overriding(**own: Any) -> Iterator[Call]:
+    """Give the code in the block other values for some of the call's fields. It shares the rest."""
+    token = CURRENT_CALL.set(cast(Call, _Overridden(current_call(), own)))
+    try:
+        yield current_call()
+    finally:
+        CURRENT_CALL.reset(token)
 
 
 def room_left() -> int:

@@ -37,6 +37,10 @@ class ChangedError(RuleError):
     cause = "changed since the preview"
 
 
+class StillRunning(ToolError):
+    """A job has outlasted its `poll`. The whole call ends, with this as a normal result."""
+
+
 class LimitError(ToolError):
     """A budget is spent."""
 

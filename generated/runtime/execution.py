@@ -12,7 +12,7 @@ import traceback
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from .cache import WriteLog
 from .call import (
@@ -21,9 +21,9 @@ from .call import (
     LOG,
     UNLIMITED_CHARS,
     Call,
-    Purpose,
     count_action,
     current_call,
+    overriding,
 )
 from .context import context_digest, context_variable, supplied_context
 from .drafts.previews import preview_text
@@ -31,7 +31,7 @@ from .drafts.records import DraftStore
 from .drafts.review import draft_url
 from .drafts.snapshots import BRANCH, next_key
 from .environment import environment
-from .errors import ArgumentError, ChangedError, LimitError, RuleError, ToolError
+from .errors import ArgumentError, ChangedError, LimitError, RuleError, StillRunning, ToolError
 from .files import file_digest, map_files
 from .gate import CURRENT_STEP, Intent, Stop
 from .handler import Handler
@@ -285,10 +285,9 @@ class Execution:
             if tool.writes:
                 unfinished.add(marker)
             try:
-                returned = await handler.run(args)
+                output = await handler.output(args)
             finally:
                 TOOL_RUN.reset(token)
-            output = Output(returned) if isinstance(returned, str) else returned
             if not isinstance(output.text, BrokenRules):
                 unfinished.discard(marker)
             return output
@@ -314,6 +313,8 @@ class Execution:
         except Drafted as drafted:
             self.outcome = "draft"
             return drafted.result
+        except StillRunning as waiting:
+            return Result(str(waiting))
         except ToolError as error:
             self.outcome = next((n for kind, n in _OUTCOMES if isinstance(error, kind)), "error")
             self.broke_rules = isinstance(error, RuleError)
@@ -428,25 +429,6 @@ def preview_of(execution: Execution) -> str:
     return preview_text(execution.tool.name, plain(execution.args))
 
 
-class _Called:
-    """The call as a called tool sees it, with that tool's own room for text and its own notes."""
-
-    def __init__(self, call: Call, max_chars: int, purpose: Purpose) -> None:
-        own: dict[str, Any] = {
-            "max_chars": max_chars,
-            "purpose": purpose,
-            "notes": [],
-            "depth": call.depth + 1,
-        }
-        vars(self).update(own, _call=call)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._call, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        setattr(self._call, name, value)
-
-
 async def call_tool(
     name: str,
     arguments: Mapping[str, Any],
@@ -464,13 +446,14 @@ async def call_tool(
         raise ToolError(f"The step that calls `{name}` failed. {error}") from None
     purpose = need.in_call().purpose()
     needs_whole_text = purpose != "shown" and not tool.has_data
-    part = _Called(call, UNLIMITED_CHARS if needs_whole_text else tool.handler().max_chars, purpose)
-    tokens = BRANCH.set(next_key(name)), CURRENT_CALL.set(cast(Call, part))
+    own: dict[str, Any] = {"purpose": purpose, "notes": [], "depth": call.depth + 1, "query": None}
+    own["max_chars"] = UNLIMITED_CHARS if needs_whole_text else tool.handler().max_chars
+    token = BRANCH.set(next_key(name))
     try:
-        output = await execution.output_of(tool, args)
+        with overriding(**own) as part:
+            output = await execution.output_of(tool, args)
     finally:
-        BRANCH.reset(tokens[0])
-        CURRENT_CALL.reset(tokens[1])
+        BRANCH.reset(token)
     if isinstance(output.text, BrokenRules) and (tool.writes or not any(need)):
         # The caller would go on as if the rules had held.
         raise RuleError(output.text)

@@ -13,6 +13,11 @@ from urllib.parse import unquote_to_bytes
 from .errors import ToolError
 from .schemas import Schema, schema_types, subschemas
 
+# Windows cannot create a file with one of these names, whatever its extension.
+WINDOWS_DEVICES = frozenset(
+    ["aux", "con", "nul", "prn", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))]
+)
+
 
 @dataclass(frozen=True)
 class File:

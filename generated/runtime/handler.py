@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from .call import DEFAULT_MAX_CHARS
 from .drafts.review import Review
 from .models import Args
+from .query.queryable import Queryable
 from .results import Output
 from .store.budgets import Limits
 
@@ -61,7 +62,15 @@ class Handler:
     # Whether it can run to its end and skip its writes.
     may_skip: bool = False
     cache: Cache | None = None
+    queryable: Queryable | None = None
 
     def __call__(self, function: Callable[[Any], Coroutine[Any, Any, str | Output]]) -> "Handler":
-        self.run = function
+        self._function = function
         return self
+
+    async def output(self, args: Args) -> Output:
+        async def run() -> Output:
+            returned = await self._function(args)
+            return Output(returned) if isinstance(returned, str) else returned
+
+        return await (self.queryable.output(args, run) if self.queryable else run())

@@ -37,13 +37,14 @@ async def run_python(
     arguments: Mapping[str, Any],
     clients: Mapping[str, ServiceClient] = {},
     writes: bool = False,
+    without_secrets: Mapping[str, Any] | None = None,
 ) -> Any:
     count_action()
     # The function gets copies, so that it cannot change a table for later calls.
     call, values = current_call(), await computed(lambda: _ordinary(unredacted(plain(arguments))))
 
     def intent() -> Intent:
-        return _intent(function.__name__, map_files(values, file_digest))
+        return _intent(function.__name__, map_files(plain(without_secrets) or values, file_digest))
 
     write = Write(0)
     if writes:

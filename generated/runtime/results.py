@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from .call import Call, add_truncation_hint, room_left
+from .call import Call
 from .files import File
 from .functions.outgoing import UNDECODED
 from .models import plain
@@ -80,11 +80,12 @@ def finished(result: Result, call: Call) -> Result:
         text = f"{writes} done and must not be repeated, but what followed failed: {text}"
     if call.gate.count("unknown"):
         text = f"Outcome unknown: the write may have been made, so check before a retry. {text}"
-    if len(text) > room_left() and not result.is_error:
-        add_truncation_hint()
+
     text = _clean_text(text, call)
     notes = _clean_text("".join(f"\n{note}" for note in call.notes), call)
     if result.draft_id and len(text) + len(notes) > call.max_chars:
-        notes += f"\n[The preview is cut. Read it all with `toolc drafts show {result.draft_id}`.]"
+        notes += (
+            f"\n[The preview is truncated. Read it all with `toolc drafts show {result.draft_id}`.]"
+        )
     text = truncated(text, max(call.max_chars - len(notes), 1)) + notes
     return replace(result, text=text[: call.max_chars])

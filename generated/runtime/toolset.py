@@ -64,10 +64,19 @@ class Toolset(Mapping[str, Tool]):
         scores = blended_scores(self._index, question, embed)
         return [self[name] for name in self._index.rank(question, limit, scores)]
 
-    def definitions(self, provider: str, strict: bool = False) -> list[dict[str, Any]]:
-        from .providers.definitions import for_one_request
+    def definitions(
+        self,
+        provider: str,
+        strict: bool = False,
+        *,
+        search: bool = False,
+        loaded: Iterable[str] = (),
+    ) -> list[dict[str, Any]]:
+        """With `search`, the provider defers each tool but the `loaded` until it is found."""
+        from .providers.definitions import for_one_request, with_tool_search
 
-        return for_one_request([tool.definition(provider, strict) for tool in self.values()])
+        listed = for_one_request([tool.definition(provider, strict) for tool in self.values()])
+        return with_tool_search(listed, provider, self._matching(loaded)) if search else listed
 
     async def respond(
         self,

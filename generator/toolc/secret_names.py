@@ -14,7 +14,7 @@ SecretKind = Literal["password", "code", "token", "handle"]
 # These say in which form a secret is kept, as in `pass_crypt` or `password_confirmation`.
 _FORM = (
     "again|b64|base64|bcrypt|check|cipher(_?text)?|clear|confirm(ation)?|crypt(ed)?|current|data"
-    "|digest|enc|encoded|encrypted|hash(ed)?|hex|hint|iv|json|md5|new|old|pem|plain(_?text)?|raw"
+    "|digest|enc|encoded|encrypted|hash(ed)?|header|hex|hint|iv|json|md5|new|old|pem|plain(_?text)?|raw"
     r"|repeat|salt|sha_?\d*|str(ing)?|te?xt|val(ue)?|\d"
 )
 _PASS_OWNER = (

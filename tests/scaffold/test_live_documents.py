@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -58,6 +59,67 @@ def test_gitea_lists_uploads_and_downloads(project, gitea, gitea_repo):
 
     [file] = call(package, "repo_get_raw_file", {"filepath": "art/lamp.png"}).files
     assert file.content == PICTURE
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("servers")
+def test_five_jobs_on_gitea_take_one_short_call_each(project, gitea, gitea_repo):
+    owner, repo = gitea_repo.split("/")
+
+    def post(path, **fields):
+        return gitea.post(f"repos/{gitea_repo}/{path}", json=fields).raise_for_status().json()
+
+    bug = post("labels", name="bug", color="#ff0000")["id"]
+    for number in range(1, 61):
+        post(
+            "issues",
+            title=f"Alert on host-{number:03}",
+            body=f"Case VC-{number * 37}.",
+            labels=[bug] if number % 2 else [],
+            assignees=[owner] if number % 7 else [],
+            closed=number > 55,
+        )
+    for number in range(12):
+        cause = "The cause was a full disk. " if number == 9 else ""
+        post("issues/1/comments", body="We read the logs.\nNothing new. " * 50 + cause + "Done.")
+    lines = [f"Step {number}: look at the dashboard." for number in range(320)]
+    content = "\n".join([*lines, "Call extension 4471."])
+    assert len(content) > 10_000
+    package, _ = imported(
+        project,
+        gitea.base_url.join("/swagger.v1.json"),
+        *("issueListIssues", "issueGetComments", "repoGetContents", "repoCreateFile"),
+        *(
+            "repoGetRawFile",
+            "--name",
+            "gitea",
+            "--with",
+            f"owner={owner}",
+            "--with",
+            f"repo={repo}",
+        ),
+    )
+    approved(package, "repo_create_file", {"filepath": "run.md", "content": content})
+    assert gitea.get(f"repos/{gitea_repo}/raw/run.md").text == content
+
+    def answer(tool, **args):
+        result = call(package, tool, args)
+        assert not result.is_error and len(result.text) < 1500, result.text
+        return result.text
+
+    def where(*conditions):
+        return [dict(zip(("field", "op", "value"), it, strict=True)) for it in conditions]
+
+    counts = answer("issue_list_issues", count_by="assignee")
+    assert counts == "55 records. By assignee.login:\nops: 48\n(none): 7"
+    unassigned = where(("labels", "=", "bug"), ("assignee", "=", None))
+    found = re.findall(r"host-(\d+)", answer("issue_list_issues", where=unassigned))
+    assert found == ["049", "035", "021", "007"]
+    assert "The cause was a full disk." in answer("issue_get_comments", index=1, find="cause")
+    for tool in ("repo_get_contents", "repo_get_raw_file"):
+        assert answer(tool, filepath="run.md", offset=-100).endswith("Call extension 4471.")
+    by_title = where(("title", "contains", "host-002"))
+    assert "Case VC-74." in answer("issue_list_issues", where=by_title, select=["body"])
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 """Files that a spec names: for a request's body, and for the host."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..escaping import file_from_text
 from ..files import File, file_label, file_type, media_type_of
 from ..scalars import brief
 from ..string_types import Redacted, unredacted
+from .display import show
 from .outgoing import text_to_send
 from .values import as_text, wrong_value
 
@@ -64,3 +66,11 @@ def without_secrets(file: File) -> File:
 def show_files(files: Iterable[File]) -> str:
     """Word a result that has nothing but files."""
     return "\n".join(f"File: {file_label(file)}" for file in files) or "No files."
+
+
+def show_content(file: File | None) -> str:
+    """Print a file that is text, for a model to read and search. Any other is only described."""
+    with suppress(UnicodeError):
+        if file and b"\0" not in file.content:
+            return file.content.decode()
+    return show(file)

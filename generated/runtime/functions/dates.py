@@ -6,6 +6,7 @@ import functools
 import re
 import zoneinfo
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from datetime import date as Date
 from decimal import Decimal
@@ -81,8 +82,25 @@ def reading_format(pattern: str) -> str:
     return pattern
 
 
+def _read_time(text: str, format: str) -> datetime:
+    pattern, text = reading_format(format), text[:200]
+    directives = _DIRECTIVE.findall(pattern)
+    if not {"%Y", "%y", "%G"}.intersection(directives):
+        # Python 3.15 refuses a day without a year, and earlier versions take this one.
+        pattern, text = f"{pattern}|%Y", f"{text}|1900"
+    readings = [text]
+    if "%f" in directives:
+        # `strptime` stops at microseconds, so up to three more digits are dropped.
+        ends = [digits.end() for digits in re.finditer(r"\d{7,}", text)]
+        readings += [text[: end - extra] + text[end:] for end in ends for extra in (1, 2, 3)]
+    for reading in readings:
+        with suppress(ValueError):
+            return datetime.strptime(reading, pattern)
+    raise ValueError(text)
+
+
 def shows_clock(pattern: str) -> bool:
-    return any(found[-1] in "HIklMSfpPrRTXcszZ" for found in _DIRECTIVE.findall(pattern))
+    return any(found[-1] in "HIMSfpTszZ" for found in _DIRECTIVE.findall(pattern))
 
 
 def written_time(moment: datetime, pattern: str) -> str:
@@ -184,6 +202,7 @@ def check_time(literal: Any) -> None:
 
 _Time = Annotated[_ZonedTime, Takes("a time", as_time, check_time)]
 _Zone = Annotated[str, Takes("a time zone", check=zone_named)]
+_ReadingFormat = Annotated[str, Takes("a time format", check=reading_format)]
 
 
 @expression_function("now")
@@ -198,7 +217,7 @@ def time_now() -> _Time:
 def to_time(
     value: Any,
     name: Written,
-    format: Annotated[str, Takes("a time format", check=reading_format)] = "",
+    format: _ReadingFormat = "",
     zone: _Zone = "",
 ) -> _Time:
     place = zone_named(zone) if zone else None
@@ -207,7 +226,7 @@ def to_time(
     charge(20 + len(format))
     try:
         text = scalar_text(value) if is_number(value) else value
-        moment = datetime.strptime(text[:200], reading_format(format))
+        moment = _read_time(text, format)
     except (ValueError, TypeError, KeyError):
         raise wrong_value(value, name, f"a time ({format})") from None
     return _time_text(moment.replace(tzinfo=moment.tzinfo or place or UTC), place)
@@ -254,16 +273,16 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 
 
 @expression_function("date", steps=2)
-def to_date(value: Any, name: Written, pattern: str = "") -> str:
+def to_date(value: Any, name: Written, pattern: _ReadingFormat = "") -> str:
     try:
         if pattern and not isinstance(value, dict | list):
             charge(10 + len(pattern))
-            return datetime.strptime(str(value)[:200], pattern).date().isoformat()
+            return _read_time(str(value), pattern).date().isoformat()
         if is_number(value):
             seconds = int(unix_time(value, name))
             return datetime.fromtimestamp(seconds, UTC).date().isoformat()
         return Date.fromisoformat(re.split("[Tt ]", value[:30])[0]).isoformat()
-    except (ValueError, TypeError, KeyError, OverflowError, OSError, re.error):
+    except (ValueError, TypeError, KeyError, OverflowError, OSError):
         raise wrong_value(value, name, f"a date ({pattern or 'YYYY-MM-DD'})") from None
 
 
@@ -297,9 +316,11 @@ def date_weekday(date: _Date) -> str:
 
 @expression_function("format_date", steps=3, chars=2)
 def date_formatted(
-    date: Any, name: Written, pattern: Annotated[str, Takes("a pattern", only_literal=True)]
+    date: Any,
+    name: Written,
+    pattern: Annotated[str, Takes("a pattern", check=check_time_format, only_literal=True)],
 ) -> str:
-    day = Date.fromisoformat(to_date(date, name))
+    day = datetime.fromisoformat(to_date(date, name)).replace(tzinfo=UTC)
     if shows_clock(pattern) and (is_number(date) or len(date) > len("YYYY-MM-DD")):
         return written_time(as_time(date, name).moment, pattern)
-    return day.strftime(pattern)
+    return written_time(day, pattern)

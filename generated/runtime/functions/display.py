@@ -3,7 +3,7 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..call import UNLIMITED_CHARS, add_truncation_hint, charge, current_call, r
 from ..errors import ToolError
 from ..escaping import JsonText, Verbatim, composed, joined
 from ..files import File
-from ..layout import TRUNCATION_NOTICE, lay_out, pick_fields
+from ..layout import TRUNCATION_NOTICE, displayed_number, lacks_items, lay_out, pick_fields
 from ..scalars import dump_json, is_number, read_number, shorten, truncated
 from ..string_types import BrokenRules, structured, unredacted
 from ..threads import computed
@@ -27,6 +27,8 @@ def show(value: Any) -> str:
     if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
         charge(len(value))
         return ", ".join(map(show, value))
+    if isinstance(value, Decimal):
+        return displayed_number(value) or printed(value)
     is_data = isinstance(value, (dict, list))
     text = show_data(value) if is_data else printed(value)
     charge(len(text) // 100)
@@ -53,30 +55,28 @@ def show_inline(value: Any) -> str:
     return " ".join(filter(None, map(str.strip, show(value).splitlines())))
 
 
-async def show_result(value: Any, fields: Iterable[str] = ()) -> str:
+async def show_result(value: Any, fields: Sequence[str] = ()) -> str:
     """Lay out a value as a tool's whole result."""
     return await computed(show_data, value, fields)
 
 
-def show_data(value: Any, fields: Iterable[str] = (), reserved: int = 0) -> str:
+def show_data(value: Any, fields: Sequence[str] = (), reserved: int = 0) -> str:
     if value is None:
         return MISSING
-    if fields:
-        whole = structured(value)
-        value = pick_fields(whole, fields)
-        records, picked = (it if isinstance(it, list) else [it] for it in (whole, value))
-        if records and records[0] and all(record == {} for record in picked):
-            keys = shorten(", ".join(records[0]), 200)
-            return f"The reply has none of this tool's `fields`. Its own are: {keys}"
-    text = lay_out(value, max(room_left() - reserved, 1))
-    is_truncated = (
-        len(text) < len(value) if isinstance(value, str) else text.endswith(TRUNCATION_NOTICE)
-    )
-    return (
-        lay_out(value, max(room_left() - reserved, 1))
-        if is_truncated and add_truncation_hint()
-        else text
-    )
+    query = current_call().query
+    whole = structured(value) if fields or (query and query.picks) else value
+    picked = pick_fields(whole, fields) if fields else whole
+    records, kept = (it if isinstance(it, list) else [it] for it in (whole, picked))
+    shows_nothing = fields and records and records[0] and all(record == {} for record in kept)
+    if shows_nothing and not (query and query.chooses):
+        keys = shorten(", ".join(records[0]), 200)
+        return f"The reply has none of this tool's `fields`. Its own are: {keys}"
+    if query:
+        return query.text(whole, fields)
+    text = lay_out(picked, max(room_left() - reserved, 1), fields)
+    if lacks_items(text) and add_truncation_hint():
+        return lay_out(picked, max(room_left() - reserved, 1), fields)
+    return text
 
 
 _NOT_FINITE = re.compile(r"(?i)[-+]?(nan|inf|infinity)")
@@ -198,6 +198,8 @@ class Listing:
 
     def text(self) -> str:
         """Return the list, or nothing if it has no entries."""
+        if self._skip >= len(self.items) > 0 and current_call().notes:
+            return f"`{self._argument}` reaches only the first {len(self.items):,}."
         if self._skip >= len(self.items) > 0:
             return f"There are only {len(self.items):,}, so none is left after {self._skip:,}."
         passed = self._skip + len(self._entries)

@@ -15,7 +15,7 @@ from ..drafts.manager import Drafts
 from ..drafts.records import Draft
 from ..errors import StoreError, ToolError
 from ..execution import Execution, in_review_result
-from ..files import File, file_digest, map_files
+from ..files import WINDOWS_DEVICES, File, file_digest, map_files
 from ..gate import Intent
 from ..providers.stop_reasons import member_of
 from ..results import Result
@@ -172,6 +172,8 @@ def save_file(file: File, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     # A file system counts a name's bytes.
     name = Path(file.name.encode()[-240:].decode(errors="ignore"))
+    if name.name.partition(".")[0].rstrip().lower() in WINDOWS_DEVICES:
+        name = Path(f"_{name}")
     path, numbers = folder / name, itertools.count(2)
     while True:
         try:

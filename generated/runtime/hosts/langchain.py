@@ -11,7 +11,8 @@ from typing import Any
 from ..context import context
 from ..drafts.manager import Drafts
 from ..errors import StoreError
-from ..providers.files import PDF, file_base64, file_records, for_model, media_type
+from ..providers.files import file_base64, file_records, for_model, media_type
+from ..providers.media import PDF
 from ..providers.stop_reasons import member_of, stop_reason, unfinished_error
 from ..results import Result
 from ..threads import run_sync

@@ -9,7 +9,8 @@ from typing import Any
 from ..context import context
 from ..drafts.records import Draft
 from ..errors import StoreError
-from ..providers.files import PDF, file_records, file_url, for_model, media_type
+from ..providers.files import file_records, file_url, for_model, media_type
+from ..providers.media import PDF
 from ..providers.stop_reasons import stop_reason, unfinished_error
 from ..results import Result
 from ..tool import Tool

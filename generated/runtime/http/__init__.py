@@ -17,7 +17,7 @@ from .links import linked
 from .pagination import fetch_pages
 from .parameters import Styled, json_text, segment, segments
 from .requests import fetch, fetch_each, poll_until, send
-from .secrets import concealed, same_origin_only, with_secrets
+from .secrets import same_origin_only, with_secrets
 from .services import Request, Service
 from .xml_data import write_xml
 
@@ -28,7 +28,6 @@ __all__ = [
     "Service",
     "Styled",
     "SyncServiceClient",
-    "concealed",
     "fetch",
     "fetch_each",
     "fetch_pages",

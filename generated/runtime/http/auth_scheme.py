@@ -2,8 +2,11 @@
 """Base class for auth schemes."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..call import from_context
+from ..scalars import dump_json
 from ..secrets import Secret
 from .responses import Reply
 from .retries import Delivery, Message
@@ -35,3 +38,16 @@ class Scheme:
     async def send(self, message: Message, chain: AuthChain) -> Reply:
         """Sign the message, which is this scheme's own copy, and pass it on."""
         raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class TemplatedScheme(Scheme):
+    # The secrets and context values that its templates read.
+    reads: Sequence[Secret] = ()
+    context: Sequence[str] = ()
+
+    def secrets(self) -> Sequence[Secret]:
+        return self.reads
+
+    def identity(self) -> list[str]:
+        return [*super().identity(), dump_json([from_context(name) for name in self.context])]

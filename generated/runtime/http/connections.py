@@ -72,6 +72,15 @@ def origin_of(url: httpx.URL) -> Origin:
     return url.scheme, url.host, url.port
 
 
+def resolve_link(base: httpx.URL, link: str) -> httpx.URL:
+    """Behind a proxy that ends TLS, a server writes its own address with `http`."""
+    url = base.join(link)
+    is_own_host = url.host == base.host and url.port in (None, base.port or 443)
+    if is_own_host and (base.scheme, url.scheme) == ("https", "http"):
+        return url.copy_with(scheme="https", port=base.port)
+    return url
+
+
 @functools.lru_cache(maxsize=8)
 def _tls_context(network: Network, secure: bool, identified: bool) -> ssl.SSLContext:
     if not secure:

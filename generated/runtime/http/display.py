@@ -2,41 +2,55 @@
 """A reply as the result of a tool that has no `result`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..call import UNLIMITED_CHARS, current_call, room_left
 from ..files import File
 from ..functions.display import show_data
 from ..functions.values import printed
+from ..query.records import active_filter
 from ..scalars import shorten
 from ..string_types import BodyText, structured
 from ..threads import computed
-from .pagination import next_link
+from .pagination import TOTAL_HEADERS, next_link, stated_total, unread_part
 from .responses import MalformedReply, Reply, page_text
 
 # Where a server says that what it has made, or has begun, is to be found.
 _PLACE_HEADERS = ("Location", "Content-Location", "Operation-Location", "Azure-AsyncOperation")
 
 
-async def show_reply(reply: Reply, fields: Iterable[str] = (), headers: Iterable[str] = ()) -> str:
+async def show_reply(reply: Reply, fields: Sequence[str] = (), headers: Iterable[str] = ()) -> str:
     """`headers` are shown below the body, with any other that the model needs to go on."""
     return await computed(_reply_text, reply, fields, headers)
 
 
-def _reply_text(reply: Reply, fields: Iterable[str], headers: Iterable[str]) -> str:
-    if current_call().max_chars == UNLIMITED_CHARS and not fields:
+def _reply_text(reply: Reply, fields: Sequence[str], headers: Iterable[str]) -> str:
+    call = current_call()
+    if call.max_chars == UNLIMITED_CHARS and call.purpose != "shown" and not (fields or call.query):
         # Another tool goes on to use the text, so it gets the text as it came.
         if reply.ok and (reply.data is None or isinstance(reply.data, str)):
             return reply.data or reply.text or ""
         if reply.ok and reply.kind == "csv":
             return BodyText.of(reply.text or "", reply.content_type)
+    if active_filter() and reply.ok and _has_more(reply):
+        call.notes.append("[The server has more records than it gave in this reply.]")
     below = "".join(f"\n{line}" for line in _header_lines(reply, headers))
     return _body_text(reply, fields, len(below)) + below
 
 
+def _has_more(reply: Reply) -> bool:
+    data = structured(reply.data)
+    lists = [
+        it for it in (data.values() if isinstance(data, dict) else [data]) if isinstance(it, list)
+    ]
+    items = max(lists, key=len, default=[])
+    is_short = (stated_total(reply, items) or 0) > len(items)
+    return bool(is_short or next_link(reply) or unread_part(data, items, is_filtered=True))
+
+
 def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
     places = _PLACE_HEADERS if reply.status in (201, 202, 204) else ["Location"]
-    names = [*places, *(["Link"] if next_link(reply) else [])]
+    names = [*places, *(["Link"] if next_link(reply) else []), *TOTAL_HEADERS]
     call, lines = current_call(), []
     for key, name in {name.lower(): name for name in (*names, *documented)}.items():
         if value := call.secrets.redact_text(reply.headers.get(key, "")):
@@ -44,15 +58,16 @@ def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
     return lines
 
 
-def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
+def _body_text(reply: Reply, fields: Sequence[str], reserved: int) -> str:
     # CSV that is shown as it came need not be read, and so cannot be ambiguous.
-    if reply.ok and not fields and reply.kind == "csv" and (reply.text or "").strip():
-        return show_data(reply.text, fields, reserved)
     call = current_call()
+    needs_records = bool(fields or (call.query and call.query.picks))
+    if reply.ok and not needs_records and reply.kind == "csv" and (reply.text or "").strip():
+        return show_data(reply.text, fields, reserved)
     try:
         data = structured(reply.data)
     except MalformedReply:
-        if fields or reply.format:
+        if needs_records or reply.format:
             raise
         data = reply.text
         call.notes.append(f"[This reply is labelled as {reply.kind.upper()}, but is not valid.]")
@@ -66,7 +81,7 @@ def _body_text(reply: Reply, fields: Iterable[str], reserved: int) -> str:
     is_kept = (
         is_file and not call.secrets.has_redacted and len(reply.body) <= room_left() - reserved
     )
-    if not fields and is_kept:
+    if is_kept and not (needs_records or reply.base64_fields):
         data = reply.text
     elif isinstance(data, str) and "html" in reply.content_type and not reply.format:
         data = page_text(data)

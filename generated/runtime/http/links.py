@@ -16,7 +16,7 @@ from ..errors import ToolError
 from ..functions.outgoing import text_to_send
 from ..scalars import brief
 from ..string_types import unredacted
-from .connections import origin_of
+from .connections import origin_of, resolve_link
 from .retries import holds_secret
 from .services import Request, RequestOptions, Service
 
@@ -27,7 +27,7 @@ def linked(service: Service, method: str, link: Any, **options: Unpack[RequestOp
     if not isinstance(link, str) or not link.strip():
         raise ToolError(f"The URL to call is {'missing' if link is None else brief(link)}.")
     try:
-        url = home.join(text_to_send(unredacted(link)).strip())
+        url = resolve_link(home, text_to_send(unredacted(link)).strip())
     except (httpx.InvalidURL, ValueError):
         raise ToolError(f"{brief(link)} is not a valid URL.") from None
     guard = _Guard(service)

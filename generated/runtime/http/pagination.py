@@ -4,18 +4,19 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 
 from ..call import current_call
 from ..errors import ToolError
 from ..functions.values import as_integer
+from ..query.records import active_filter
 from ..scalars import shorten
 from ..string_types import structured, unredacted
 from ..threads import computed
 from ..truncation import SHOWN, ListLimit, Need, incomplete
-from .connections import origin_of
+from .connections import origin_of, resolve_link
 from .requests import reply_to
 from .responses import Reply
 from .services import Request
@@ -25,6 +26,13 @@ _NO_SUCH_PAGE = (404, 416)
 _BAD_PAGE = (400, 422)
 _DEFAULT_ITEMS, _MOST_ITEMS = 100, 10_000
 _DEFAULT_PAGES, _MOST_PAGES = 10, 200
+
+
+class _Page(NamedTuple):
+    """Enough of a page to know it again."""
+
+    size: int
+    digest: int
 
 
 async def fetch_pages(
@@ -41,6 +49,7 @@ async def fetch_pages(
     max_pages: int | None = None,
     computes_items: bool = False,
     need: Need = SHOWN,
+    queried: bool = False,
 ) -> Any:
     """Return the items of all pages. `by` is "cursor", "page", "offset" or "link"."""
     if max_items is not None and max_items < 1:
@@ -50,7 +59,11 @@ async def fetch_pages(
     if max_pages is not None and not need.in_call().required:
         max_items = max_items or _DEFAULT_ITEMS
     limit = ListLimit("max_items", max_items, _DEFAULT_ITEMS, _MOST_ITEMS, need)
-    max_pages = max_pages or (_MOST_PAGES if limit.needed > 1 else _DEFAULT_PAGES)
+    query = active_filter() if queried else None
+    max_pages = max_pages or (_MOST_PAGES if limit.needed > 1 or query else _DEFAULT_PAGES)
+    if query:
+        query.keep_only(skip, limit.value)
+        skip = 0
     # One item more tells whether a list that has to be whole ends exactly at the limit.
     enough = skip + limit.value + (1 if limit.needed > limit.value else 0)
 
@@ -69,43 +82,44 @@ async def fetch_pages(
         position, skip = position + skip, 0
     found: list[Any] = []
     positions: list[Any] = []
-    pages: list[list[Any]] = []
+    pages: list[_Page] = []
     following = _at_position(request, param, place, position) if counted else request
     for _ in range(max_pages):
         reply = await reply_to(following, parsed=True)
         if not reply.ok:
             # The status is an allowed one, and only some say that there is no such page.
-            was_last = bool(pages) and reply.status in _BAD_PAGE and len(pages[-1]) < len(pages[0])
+            was_last = bool(pages) and reply.status in _BAD_PAGE and pages[-1].size < pages[0].size
             if pages and reply.status not in _NO_SUCH_PAGE and not was_last:
                 ended_in_doubt(f"the next page gave {reply.status_line}")
             return found[skip:] if pages else None
         page = await computed(items, reply.data)
+        seen = _Page(len(page), await computed(hash, await computed(repr, page)))
         positions.append(position)
         if counted:
             says_more = bool(next and await computed(next, reply.data))
             more = bool(page) and (next is None or says_more)
             position += 1 if by == "page" else len(page)
             # Plain values may well come twice.
-            is_repeated = bool(page) and isinstance(page[0], dict) and page in pages
+            is_repeated = bool(page) and isinstance(page[0], dict) and seen in pages
         else:
             position = unredacted(await computed(next, reply.data)) if next else next_link(reply)
             if position is True:
                 raise ToolError("`next` gave true, which is no cursor. The spec needs `by: page`.")
             says_more, more = False, position is not False and position not in (None, "")
             # A scroll keeps its cursor for as long as its pages move on.
-            is_repeated = more and position in positions and (not page or page in pages)
+            is_repeated = more and position in positions and (not page or seen in pages)
         if not (pages or more) and (
             doubt := await computed(unread_part, structured(reply.data), page, computes_items)
         ):
             ended_in_doubt(doubt)
         if is_repeated or (says_more and not page):
             # Past its end, a server may repeat its last page. Its first, it may never have left.
-            if says_more or (page and page == pages[0]):
+            if says_more or (page and seen == pages[0]):
                 ended_in_doubt("the next page held nothing new")
             return found[skip:]
-        found += page
-        pages.append(page)
-        if not more or len(found) >= enough:
+        found += await computed(query.matching, page) if query else page
+        pages.append(seen)
+        if not more or (len(found) >= enough and not query):
             break
         if by == "link":
             link = _same_origin(request, reply, position)
@@ -117,9 +131,15 @@ async def fetch_pages(
             allowed = [*request.options.get("allow", ()), *map(str, _NO_SUCH_PAGE + _BAD_PAGE)]
             following = replace(following, options={**following.options, "allow": allowed})
     kept, has_spare = found[skip : skip + limit.value], len(found) > skip + limit.value
-    if more or has_spare:
+    if more and query:
+        current_call().notes.append(f"[Only the first {max_pages:,} pages were read.]")
+    elif more or has_spare:
         verb = "may be" if counted and next is None and not has_spare else "are"
         note = f"[There {verb} more than the {len(kept):,} that were fetched.]"
+        total = stated_total(reply, page)
+        # A `count` may be that of one page, so a figure that small is no total.
+        if total is not None and total > max(skip + len(kept), len(page)):
+            note = f"[There are more than the {len(kept):,} that were fetched: {total:,} in all.]"
         is_out_of_pages = len(kept) < limit.value
         if skip and is_out_of_pages:
             note += f"\n[This tool's pages reach no further than the first {len(found):,}.]"
@@ -147,7 +167,7 @@ def _at_position(request: Request, param: str | None, place: str, position: Any)
 
 def _same_origin(request: Request, reply: Reply, link: Any) -> str:
     try:
-        url = reply.url.join(str(link))
+        url = resolve_link(reply.url, str(link))
     except (httpx.InvalidURL, ValueError):
         raise ToolError("The link to the next page is not a valid URL.") from None
     if origin_of(url) != origin_of(httpx.URL(request.link or request.service.url())):
@@ -181,6 +201,33 @@ def unread_part(reply: Any, items: list[Any], is_filtered: bool) -> str:
     if signs and all(signs.values()):
         return f"the reply's `{shorten(min(signs), 80)}` was not followed"
     return ""
+
+
+TOTAL_HEADERS = (
+    "X-Total-Count",
+    "X-Total",
+    "Total-Count",
+    "X-WP-Total",
+    "X-Pagination-Total-Count",
+)
+_TOTAL = re.compile(
+    r"(?i)total_?(count|results|items|records|entries|elements|size|hits)?|(@odata\.)?count|numFound"
+)
+_BESIDE_ITEMS = re.compile(r"(?i)(meta(data)?|pag(e|ing|ination)(_?info)?|response)\.")
+
+
+def stated_total(reply: Reply, items: list[Any]) -> int | None:
+    """Return the length of the whole list, if a header or a field beside its items gives it."""
+    texts = [reply.headers.get(name.lower(), "") for name in TOTAL_HEADERS]
+    if re.fullmatch(
+        r"(items |records )?\d+-\d+/\d+", span := reply.headers.get("content-range", "")
+    ):
+        texts.append(span.rpartition("/")[2])
+    for name, value in _fields(structured(reply.data), "", 3):
+        if _TOTAL.fullmatch(_BESIDE_ITEMS.sub("", name)) and isinstance(value, int | str):
+            texts.append(str(value))
+    totals = [int(text) for text in texts if re.fullmatch("[0-9]{1,15}", text)]
+    return max((total for total in totals if total >= len(items)), default=None)
 
 
 def _fields(value: Any, prefix: str, levels: int) -> Iterator[tuple[str, Any]]:

@@ -67,12 +67,12 @@ def segment(
     return text
 
 
-def segments(value: Any, name: str) -> str:
+def segments(value: Any, name: str, rooted: bool = False) -> str:
     """Encode a value that has slashes of its own, and stays below its place in the path."""
     if value is None or isinstance(value, dict | list):
         raise ToolError(f"`{name}` must be text, as it is part of the URL's path.")
     text = unquote(value) if isinstance(value, UrlEncoded) else wire_text(unredacted(value))
-    parts = text.split("/")
+    parts = (text.removeprefix("/") if rooted else text).split("/")
     # Some servers take a backslash for a slash.
     if {"", ".", ".."} & {piece for part in parts for piece in part.split("\\")}:
         raise ToolError(f"`{name}` is a path, so no part of it can be empty, `.` or `..`.")
@@ -148,5 +148,5 @@ def _brackets(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     if not isinstance(value, dict | list):
         yield name, value
         return
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+    for key, item in present(value).items() if isinstance(value, dict) else enumerate(value):
         yield from _brackets(f"{name}[{key}]", item)

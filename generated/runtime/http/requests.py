@@ -12,7 +12,7 @@ from ..call import count_action, current_call
 from ..concurrency import in_branches, item_names, within_limit
 from ..drafts.journal import journal_entry
 from ..environment import environment
-from ..errors import ToolError
+from ..errors import StillRunning, ToolError
 from ..functions.display import MISSING, show_inline
 from ..functions.presence import typed
 from ..gate import Intent
@@ -93,6 +93,7 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
                 entry.record(await computed(reply.stored), has_succeeded=False)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
+            reply.base64_fields = options.get("reply_base64", ())
             settings = options.get("reply_csv", {})
             columns = [*settings.get("text_columns", ()), *options.get("text_columns", ())]
             reply.csv_settings = {**settings, "text_columns": columns}
@@ -258,6 +259,7 @@ async def poll_until(
     every: float = 1,
     timeout: float = 30,
     otherwise: Callable[[Any], str] | None = None,
+    result: Callable[[Any], str] | None = None,
     shows_path: bool = True,
 ) -> Any:
     started, name = environment().now(), request.service.name
@@ -271,6 +273,8 @@ async def poll_until(
             break
         await report_progress(f"Waiting for `{name}` ({waited:.0f} s of at most {timeout:g} s).")
         await environment().sleep(max(min(every, timeout - waited), asked))
+    if result:
+        raise StillRunning(await computed(result, reply.data))
     if otherwise:
         raise ToolError(await computed(otherwise, reply.data))
     where = f" at {reply.url.path}" if shows_path else ""

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from email.message import Message
+from email.utils import collapse_rfc2231_value
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -24,7 +25,8 @@ from ..redaction import REDACTED
 from ..scalars import load_json, shorten
 from ..string_types import BodyText, Untyped, structured
 from ..threads import LIGHT_DATA, computed
-from .xml_data import read_xml
+from .base64_fields import decoded_field
+from .xml_data import declared_encoding, read_xml
 
 _EXPLANATION_CHARS = 500
 _GZIP_MARK = b"\x1f\x8b"
@@ -53,12 +55,13 @@ class Reply:
         self.headers = response.headers
         self.body = body
         self.url = url
-        response.default_encoding = json.detect_encoding(body)
+        response.default_encoding = declared_encoding(body) or json.detect_encoding(body)
         self._own_charset = response.encoding
         # How the spec says to read it.
         self.format: str | None = None
         self.charset: str | None = None
         self.lists: Collection[str] = ()
+        self.base64_fields: Collection[str] = ()
         self.csv_settings: Mapping[str, Any] = {}
 
     def stored(self) -> list[Any]:
@@ -111,6 +114,8 @@ class Reply:
                 ) from None
         else:
             data = secrets.redact(data) if secrets.may_be_in(text) else data
+            for path in self.base64_fields if self.ok else ():
+                data = decoded_field(data, path)
             has_label = self.content_type and "octet-stream" not in self.content_type
             if self.kind != "text" or not (data is None or has_label):
                 return data
@@ -158,7 +163,9 @@ class Reply:
     def _parsed(self, text: str, kind: str) -> Any:
         if kind == "xml":
             # XML names its own encoding, which holds unless the server's label names one too.
-            is_labelled = self.charset or "charset=" in self.content_type
+            is_labelled = (
+                self.charset or "charset=" in self.content_type or declared_encoding(self.body)
+            )
             return read_xml(text if is_labelled else self.body, self.lists)
         if kind == "ndjson":
             return [load_json(line) for line in text.split("\n") if line.strip()]
@@ -169,7 +176,11 @@ class Reply:
     def _file_name(self) -> str:
         header = Message()
         header["content-disposition"] = self.headers.get("content-disposition", "")[:2000]
-        path = header.get_filename() or unquote(self.url.raw_path.decode().partition("?")[0])
+        # With both `filename` and `filename*`, the latter is the real name, and is listed last.
+        name = dict(header.get_params([], "content-disposition")).get("filename", "")
+        path = collapse_rfc2231_value(name).strip() or unquote(
+            self.url.raw_path.decode().partition("?")[0]
+        )
         return re.split(r"[/\\]", path)[-1]
 
     @cached_property

@@ -3,6 +3,7 @@
 
 import asyncio
 import datetime
+import functools
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
@@ -17,13 +18,14 @@ from ..errors import ToolError
 from ..gate import Write, WriteOutcome
 from ..scalars import shorten
 from .body_stream import Body, body_of, body_parts, request_with
-from .connections import Origin, origin_of, shared_client
+from .connections import Origin, origin_of, resolve_link, shared_client
 from .responses import Reply
 
 _RETRIED_STATUSES = (429, 502, 503, 504)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _FIRST_BACKOFF_SECONDS = 0.25
 _MAX_REDIRECTS = 5
+_FRAMING_HEADERS = ("content-length", "transfer-encoding")
 _DEFAULT_HEADERS = {
     "accept": "application/json, */*;q=0.8",
     "accept-encoding": "gzip, deflate",
@@ -34,6 +36,10 @@ _DEFAULT_HEADERS = {
 class Jar(Protocol):
     def add_to(self, request: httpx.Request) -> None: ...
     def take_from(self, reply: Reply) -> None: ...
+
+
+Send = Callable[[httpx.Request], Awaitable[Reply]]
+Signer = Callable[[httpx.Request, Send], Awaitable[Reply]]
 
 
 @dataclass(eq=False, repr=False)
@@ -48,6 +54,19 @@ class Message:
     body: Body | None = None
     # Where cookies are kept. They go only to the service itself.
     jars: tuple[Jar, ...] = ()
+    # For a signature that holds only once. It sends each retry, and each redirect in the service.
+    signer: Signer | None = None
+
+    @classmethod
+    def of(cls, request: httpx.Request) -> "Message":
+        url, _, query = str(request.url).partition("?")
+        headers = {
+            name: value
+            for name, value in request.headers.items()
+            if name not in _FRAMING_HEADERS and value != _DEFAULT_HEADERS.get(name)
+        }
+        pairs = query.split("&") if query else []
+        return cls(request.method, url, pairs, headers, body=body_of(request) or None)
 
     def copy(self) -> "Message":
         return replace(self, query=[*self.query], headers={**self.headers}, cookies=[*self.cookies])
@@ -106,12 +125,7 @@ class Delivery:
         while True:
             if self.guard:
                 await self.guard(request)
-            is_home = origin_of(request.url) == home
-            for jar in message.jars if is_home else ():
-                jar.add_to(request)
-            reply = await self._retried(request, is_home)
-            for jar in message.jars if is_home else ():
-                jar.take_from(reply)
+            reply = await self._retried(request, message, origin_of(request.url) == home)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return reply
             self.hops.append(reply.status)
@@ -119,15 +133,18 @@ class Delivery:
                 raise ToolError(f"The service redirected more than {_MAX_REDIRECTS} times.")
             request = _redirected(request, reply, self.shared_headers)
 
-    async def _retried(self, request: httpx.Request, is_home: bool) -> Reply:
+    async def _retried(self, request: httpx.Request, message: Message, is_home: bool) -> Reply:
         attempt = 0
         while True:
             attempt += 1
             pause = _FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * (1 + environment().random()) / 2
             progress = _Attempt(self)
+            send = functools.partial(self._exchange, message.jars, progress, is_home)
             try:
-                client = await shared_client()
-                reply = await client.exchange(request, self.max_bytes, progress, is_home)
+                if message.signer and is_home:
+                    reply = await message.signer(request, send)
+                else:
+                    reply = await send(request)
             except httpx.TransportError as error:
                 if not self._may_retry(attempt, pause, progress.was_sent):
                     raise
@@ -140,6 +157,18 @@ class Delivery:
             self.doubted |= self.write.outcome == "unknown"
             LOG.info("Retrying %s in %.1f s after %s", request.url.host, pause, reason)
             await environment().sleep(pause)
+
+    async def _exchange(
+        self, jars: tuple[Jar, ...], progress: "_Attempt", is_home: bool, request: httpx.Request
+    ) -> Reply:
+        jars = jars if is_home else ()
+        for jar in jars:
+            jar.add_to(request)
+        client = await shared_client()
+        reply = await client.exchange(request, self.max_bytes, progress, is_home)
+        for jar in jars:
+            jar.take_from(reply)
+        return reply
 
     def _may_retry(self, attempt: int, pause: float, was_sent: bool = True) -> bool:
         in_time = asyncio.get_running_loop().time() + pause < self.deadline
@@ -197,7 +226,7 @@ def _redirected(
     request: httpx.Request, reply: Reply, shared_headers: Collection[str] | None
 ) -> httpx.Request:
     try:
-        url = request.url.join(reply.headers["location"])
+        url = resolve_link(request.url, reply.headers["location"])
     except (httpx.InvalidURL, ValueError):
         raise ToolError("The service redirected to an invalid URL.") from None
     method, body, headers = request.method, body_of(request), dict(request.headers)

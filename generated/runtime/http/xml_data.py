@@ -5,6 +5,7 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..call import charge
@@ -18,6 +19,16 @@ _CHUNK = 50_000
 # An element that holds only these is a text, even with nothing around them.
 _INLINE_TAGS = frozenset(("b", "i", "u", "em", "strong", "sub", "sup", "italic", "bold"))
 _LIST_ENDINGS = ("s", "es", "list", "set", "_list")
+_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.-]+)""")
+
+
+def declared_encoding(document: bytes) -> str | None:
+    """Return the encoding that a document names, if its declaration is itself written in that."""
+    if declared := _DECLARATION.match(document[:200]):
+        with suppress(LookupError, UnicodeError):
+            if declared[0].decode(name := declared[1].decode()) == declared[0].decode():
+                return name
+    return None
 
 
 def read_xml(document: str | bytes, lists: Collection[str] = ()) -> Any:

@@ -2,15 +2,20 @@
 """A tool's definition in each provider's shape."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..schemas import schema_types, subschemas
+from ..validation.arguments import check_value
 from .dialects import gemini_schema, portable_schema, strict_schema
 
 PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp")
 # What Anthropic takes in one request: strict tools, their optional parameters and their unions.
 _ANTHROPIC_ROOM = (20, 24, 16)
+_SEARCH_TOOLS = {
+    "anthropic": {"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"},
+    "openai-responses": {"type": "tool_search"},
+}
 
 
 def tool_definition(
@@ -29,7 +34,12 @@ def tool_definition(
         schema = strict_schema(schema, for_openai=provider.startswith("openai"))
     mark = {"strict": True} if strict else {}
     if provider == "anthropic":
-        return for_one_request([{**named, "input_schema": schema, **mark}])[0]
+        # Anthropic refuses an example that does not fit, as one may not under a strict schema.
+        examples = [
+            e for e in entry.get("examples", ()) if not check_value(e, schema, coerce=False)[1]
+        ]
+        shown = {"input_examples": copy.deepcopy(examples)} if examples else {}
+        return for_one_request([{**named, "input_schema": schema, **shown, **mark}])[0]
     if provider == "bedrock":
         spec = {**named, "inputSchema": {"json": schema}, **mark}
         return for_one_request([{"toolSpec": spec}])[0]
@@ -60,6 +70,22 @@ def for_one_request(definitions: list[dict[str, Any]]) -> list[dict[str, Any]]:
         else:
             room = left
     return definitions
+
+
+def with_tool_search(
+    definitions: list[dict[str, Any]], provider: str, loaded: Collection[str]
+) -> list[dict[str, Any]]:
+    """Defer all but the `loaded` tools, and add the provider's own tool that searches for them."""
+    if provider not in _SEARCH_TOOLS:
+        raise ValueError(
+            f"Only {' and '.join(_SEARCH_TOOLS)} search for tools themselves."
+            f" For {provider}, narrow the set with `select` or `search`."
+        )
+    deferred = [definition for definition in definitions if definition["name"] not in loaded]
+    for definition in deferred:
+        definition["defer_loading"] = True
+    # OpenAI refuses a search tool that has nothing to find.
+    return [dict(_SEARCH_TOOLS[provider]), *definitions] if deferred else definitions
 
 
 def _mcp_output(data: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ What a provider cannot take is said in words, and is still enforced when the too
 """
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from ..scalars import dump_json, shorten
@@ -185,7 +186,11 @@ class _StrictDialect:
             }
         else:
             converted = {"type": _one_or_many(types)}
-        if "enum" in schema and self._has_room_for(schema["enum"]):
+        if (
+            "enum" in schema
+            and self._can_spell(schema["enum"])
+            and self._has_room_for(schema["enum"])
+        ):
             converted["enum"] = schema["enum"]
         left_out = [k for k in ("enum", "anyOf", "oneOf") if k in schema and k not in converted]
         sentences = [_sentence(key, schema[key]) for key in left_out]
@@ -204,6 +209,7 @@ class _StrictDialect:
         return (
             (others is False or (others is None and bool(names)))
             and "patternProperties" not in schema
+            and self._can_spell(names)
             and names.keys() >= self._keys_named(schema, set())
             and self._properties + len(names) <= _STRICT_PROPERTIES
             and self._chars + sum(map(len, names)) <= _STRICT_CHARS * 0.9
@@ -291,6 +297,11 @@ class _StrictDialect:
                     found[name] = self._root["$defs"][name]
                     waiting.append(found[name])
         return {"$defs": found} if found else {}
+
+    def _can_spell(self, literals: Iterable[Any]) -> bool:
+        """OpenAI refuses the whole request for a key or an enum value that JSON has to escape."""
+        strings = [literal for literal in literals if isinstance(literal, str)]
+        return not (self._for_openai and re.search(r'["\\\x00-\x1f]', "".join(strings)))
 
     def _has_room_for(self, values: list[Any]) -> bool:
         chars = sum(len(str(value)) for value in values)

@@ -4,18 +4,66 @@
 import base64
 import inspect
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..call import LOG
 from ..environment import environment
 from ..files import File, file_label
 from ..results import Result
+from .media import PDF, Media, read_media
 
-PDF = "application/pdf"
 _VIEWED = ("image/png", "image/jpeg", "image/webp", "image/gif", PDF)
-# A provider refuses the whole conversation over one file. In base64 these are 5 and 20 MB.
-_MAX_IMAGE_BYTES, _MAX_BYTES, _MAX_FILES = 3_750_000, 15_000_000, 20
+_MAX_NAMED = 20
+MAX_IMAGE_SIDE = 8000
+
+
+@dataclass
+class Room:
+    """What one message can still hold. A provider refuses the conversation over a single file."""
+
+    types: Collection[str] = _VIEWED
+    takes_animations: bool = True
+    # The largest file of each kind. In base64, such an image is 5 MB, and all the files 20 MB.
+    image_bytes: int = 3_750_000
+    pdf_bytes: int = 15_000_000
+    bytes_left: int = 15_000_000
+    files_left: int = 20
+    pdfs_left: int = 20
+    pages_left: int = 100
+
+    def refusal(self, file: File, media: Media) -> str | None:
+        """Say why the file cannot be shown."""
+        most_bytes = self.pdf_bytes if media.type == PDF else self.image_bytes
+        if max(media.sides, default=0) > MAX_IMAGE_SIDE:
+            return f"a side is over {MAX_IMAGE_SIDE:,} pixels"
+        if file.size > most_bytes:
+            return f"it is over {most_bytes:,} bytes"
+        if media.is_encrypted:
+            return "it is encrypted"
+        if media.is_animated and not self.takes_animations:
+            return "it is animated"
+        if media.pages > self.pages_left:
+            return f"it has {media.pages:,} pages, and there is room for {self.pages_left:,}"
+        is_full = not self.files_left or (media.type == PDF and not self.pdfs_left)
+        return "the message is full" if is_full or file.size > self.bytes_left else None
+
+    def take(self, file: File, media: Media) -> None:
+        self.bytes_left -= file.size
+        self.files_left -= 1
+        self.pages_left -= media.pages
+        if media.type == PDF:
+            self.pdfs_left -= 1
+
+
+def room_for(provider: str) -> Room:
+    rooms = {
+        "openai-chat": Room(types=()),
+        "openai-responses": Room(takes_animations=False),
+        "gemini": Room(types={*_VIEWED} - {"image/gif"}, pages_left=1000),
+        "bedrock": Room(pdf_bytes=4_500_000, pdfs_left=5),
+    }
+    return rooms.get(provider, Room())
 
 
 def media_type(file: File) -> str:
@@ -35,27 +83,33 @@ def file_records(result: Result) -> dict[str, Any]:
     return {"files": [{**file.fields(), "base64": file_base64(file)} for file in result.files]}
 
 
-def for_model(
-    result: Result, are_kept: bool, types: Collection[str] = _VIEWED
-) -> tuple[str, list[File]]:
+def for_model(result: Result, are_kept: bool, room: Room | None = None) -> tuple[str, list[File]]:
     """Return the text, and the files to show. `are_kept` says that the application has them."""
-    shown, others, room = list[File](), list[File](), _MAX_BYTES
-    count = 0 if environment().variable("TOOLC_MODEL_FILES") == "0" else _MAX_FILES
+    room, shown, others = room or Room(), list[File](), list[str]()
+    types = () if environment().variable("TOOLC_MODEL_FILES") == "0" else room.types
     for file in result.files:
-        most = room if media_type(file) == PDF else min(room, _MAX_IMAGE_BYTES)
-        fits = media_type(file) in types and 0 < file.size <= most and len(shown) < count
-        (shown if fits else others).append(file)
-        room -= file.size * fits
+        media = read_media(file.content) if types else None
+        if not (media and media.type in types):
+            is_broken = not media and media_type(file) in types
+            others.append(file_label(file) + (" as it is not valid" if is_broken else ""))
+        elif refusal := room.refusal(file, media):
+            others.append(f"{file_label(file)} as {refusal}")
+        else:
+            room.take(file, media)
+            shown.append(replace(file, content_type=media.type))
     outcome = (
         "Given to the application, and not shown here" if are_kept else "Could not be passed on"
     )
-    return result.text + files_note(outcome, others), shown
+    return result.text + _note(outcome, others), shown
 
 
 def files_note(outcome: str, files: Sequence[File]) -> str:
-    more = [f"{len(files) - _MAX_FILES:,} more"] if len(files) > _MAX_FILES else []
-    labels = ", ".join([*map(file_label, files[:_MAX_FILES]), *more])
-    return f"\n[{outcome}: {labels}.]" if files else ""
+    return _note(outcome, [file_label(file) for file in files])
+
+
+def _note(outcome: str, labels: list[str]) -> str:
+    more = [f"{len(labels) - _MAX_NAMED:,} more"] if len(labels) > _MAX_NAMED else []
+    return f"\n[{outcome}: {', '.join([*labels[:_MAX_NAMED], *more])}.]" if labels else ""
 
 
 async def handed_over(result: Result, on_file: Callable[[File], Any] | None) -> Result:
@@ -77,11 +131,10 @@ async def handed_over(result: Result, on_file: Callable[[File], Any] | None) -> 
 
 
 async def provider_files(
-    provider: str, result: Result, on_file: Callable[[File], Any] | None
+    provider: str, result: Result, on_file: Callable[[File], Any] | None, room: Room
 ) -> tuple[str, list[Any]]:
     """Return the text, and the files in the form that the provider takes in a tool's result."""
-    types = {"openai-chat": (), "gemini": {*_VIEWED} - {"image/gif"}}.get(provider, _VIEWED)
-    text, shown = for_model(await handed_over(result, on_file), bool(on_file), types)
+    text, shown = for_model(await handed_over(result, on_file), bool(on_file), room)
     return text, [_provider_part(provider, file) for file in shown]
 
 

@@ -12,7 +12,7 @@ from ..drafts.manager import Drafts
 from ..results import Result
 from ..scalars import brief, shorten
 from ..tool import Tool
-from .files import provider_files
+from .files import Room, provider_files, room_for
 from .stop_reasons import member_of, stop_reason, unfinished_error
 
 # The fields that lead from each provider's whole reply down to its calls.
@@ -77,8 +77,11 @@ async def answer_tool_calls(
         results = [await answer(call) for call in calls]
     else:
         results = await asyncio.gather(*map(answer, calls))
+    # The results of parallel calls share one message, and so its limits.
+    room = room_for(provider)
     items = [
-        await _answer_item(provider, *pair, on_file) for pair in zip(calls, results, strict=True)
+        await _answer_item(provider, *pair, on_file, room)
+        for pair in zip(calls, results, strict=True)
     ]
     if not items or provider.startswith("openai"):
         return items
@@ -154,10 +157,12 @@ def _as_model_call(part: Any, provider: str) -> _ModelCall | None:
     return None
 
 
-async def _answer_item(provider: str, call: _ModelCall, result: Result, on_file: Any) -> Any:
+async def _answer_item(
+    provider: str, call: _ModelCall, result: Result, on_file: Any, room: Room
+) -> Any:
     text, parts = result.text, list[Any]()
     if result.files:
-        text, parts = await provider_files(provider, result, on_file)
+        text, parts = await provider_files(provider, result, on_file, room)
     if provider == "openai-chat":
         return {"role": "tool", "tool_call_id": call.id, "content": text}
     if provider == "openai-responses":

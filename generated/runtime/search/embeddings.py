@@ -100,7 +100,7 @@ class _Embedder:
     def scores(self, index: SearchIndex, question: str) -> list[float]:
         tools, numpy = self._tool_vectors(index), self._numpy
         if isinstance(self._embed, SentenceModel):
-            tokens = self._embed.tokens(question[:_LONGEST_TEXT])
+            tokens = self._embed.question_rows(question[:_LONGEST_TEXT])
         else:
             tokens = self.vectors([question])
         if tokens.shape[1] != tools.shape[1]:

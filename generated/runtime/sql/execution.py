@@ -12,6 +12,7 @@ from ..drafts.journal import journal_entry
 from ..environment import environment
 from ..errors import ToolError
 from ..gate import Intent, Write
+from ..query.records import active_filter
 from ..scalars import dump_json, shorten
 from ..threads import LIGHT_DATA, computed, in_thread
 from ..truncation import SHOWN, ListLimit, Need
@@ -40,6 +41,7 @@ async def run_sql(
     alters_session: bool = False,
     compares: Sequence[tuple[SqlType, SqlType]] = (),
     meta: dict[str, Any] | None = None,
+    queried: bool = False,
 ) -> list[dict[str, Any]]:
     """Run statements as one transaction, and return the rows of the last that gives any."""
     count_action()
@@ -47,6 +49,9 @@ async def run_sql(
     flat = await computed(flat_statements, statements, database.in_nothing)
     timeout = timeout or database.timeout
     limit = ListLimit("max_rows", max_rows, _DEFAULT_ROWS, _MOST_ROWS, need)
+    if wanted := active_filter() if queried else None:
+        wanted.keep_only(0, limit.value)
+        limit.value = _MOST_ROWS
     query = SqlQuery(
         database.name,
         flat,
@@ -78,13 +83,15 @@ async def run_sql(
         kept = "row is" if len(records) == 1 else f"{len(records):,} rows are"
         cause = f"`max_reply_bytes` is {database.max_bytes:,}" if len(records) < limit.value else ""
         limit.reached(len(records), f"[Only the first {kept} included; there are more.]", cause)
+        if queried and not wanted:
+            limit.advise(len(records))
     if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
         call.gate.idle_writes += 1
     if meta is not None:
         # With `each`, these are totals over the items.
         meta.update(count=meta["count"] + count, more=meta["more"] or has_more)
     observe({"rows": records, "count": count, "more": has_more})
-    return records
+    return await computed(wanted.matching, records) if wanted else records
 
 
 async def _rows(

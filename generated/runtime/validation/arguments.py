@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import ArgumentError
 from ..scalars import load_json
 from ..schemas import Schema
-from .coercion import MAX_ARGUMENT_CHARS, TOO_LARGE, Coercion
+from .coercion import MAX_ARGUMENT_CHARS, TOO_LARGE, Coercion, ScalarCoercion
 from .messages import FAULTS_LISTED, Fault, FaultWriter
 from .validator import Checker
 
@@ -39,13 +39,18 @@ def checked_arguments(
 def check_value(
     value: Any, schema: Schema, *, strict: bool = False, coerce: bool = True, quick: bool = False
 ) -> tuple[Any, list[Fault]]:
-    """Return the value, coerced if `fix` is set, with the path and the reason of each fault."""
+    """Return the value, coerced if `coerce` is set, with the path and the reason of each fault."""
     checker = Checker(schema, _QUICK_STEPS if quick else _MAX_STEPS)
     coercion = Coercion(checker, strict)
     value = coercion.as_json(value)
     try:
         if coerce:
             value = coercion.coerced(value, schema, expects_text=strict)
-        return value, FaultWriter(checker).faults(checker.errors(value, schema))
+        faults = FaultWriter(checker).faults(checker.errors(value, schema))
+        if faults and coerce:
+            fixed = ScalarCoercion(checker, strict).coerced(value, schema, expects_text=strict)
+            if fixed is not value:
+                return fixed, FaultWriter(checker).faults(checker.errors(fixed, schema))
+        return value, faults
     except RecursionError:
         raise ArgumentError("The arguments are nested too deeply to check.") from None

@@ -15,6 +15,7 @@ from toolc.codegen.catalog import catalog_json
 from toolc.compiler.project import analyze
 from toolc.compiler.spec_files import load_specs
 from toolc.diagnostics import Diagnostic, Problem, Span
+from toolc.ir import Project
 from toolc.loader import read_text
 from toolc.pipeline.importer import scratch_folder
 from toolc.runtime.scalars import load_json
@@ -124,6 +125,10 @@ def from_specs(path: Path, settings: Settings) -> Catalog:
     project, found = analyze(specs, settings.output, lambda *_: None)
     if errors := [d for d in (*specs.diagnostics, *found) if d.severity == "error"]:
         raise BrokenSpecs(errors)
+    return catalog_of(project)
+
+
+def catalog_of(project: Project) -> Catalog:
     modules = {tool.name: tool.name for tool in project.all_tools}
     return Catalog.model_validate(load_json(catalog_json(project, modules)))
 

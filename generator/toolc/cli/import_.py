@@ -17,7 +17,7 @@ _LISTED_ONE_BY_ONE = 100
 
 
 @click.command("import")
-@click.argument("document")
+@click.argument("document", required=False)
 @click.argument("operations", nargs=-1)
 @click.option("--tag", "tags", multiple=True, help="Operations with this tag. Repeatable.")
 @click.option("--method", "methods", multiple=True, help="Operations with this method. Repeatable.")
@@ -29,6 +29,11 @@ _LISTED_ONE_BY_ONE = 100
 )
 @click.option("--all", "every", is_flag=True, help="Every operation.")
 @click.option("--list", "only_list", is_flag=True, help="List what matches, and write no spec.")
+@click.option(
+    "--update",
+    is_flag=True,
+    help="Fetch the services' documents again, and report the changes that touch the specs.",
+)
 @click.option(
     "--dialect",
     type=click.Choice(["sqlite", "postgresql", "mysql"]),
@@ -60,13 +65,14 @@ _LISTED_ONE_BY_ONE = 100
     "-s", "--specs", type=click.Path(path_type=Path), help="Where the specs are. [default: specs]"
 )
 def command(
-    document: str,
+    document: str | None,
     operations: tuple[str, ...],
     tags: tuple[str, ...],
     methods: tuple[str, ...],
     paths: tuple[str, ...],
     every: bool,
     only_list: bool,
+    update: bool,
     dialect: str | None,
     name: str | None,
     values: tuple[str, ...],
@@ -87,6 +93,7 @@ def command(
     toolc import github.json --tag issues --list
     toolc import github.json issues/get issues/create
     toolc import migrations --dialect postgresql orders customers
+    toolc import --update
     """
     from toolc.cli.reports import echo, report
     from toolc.compiler.spec_files import document_name
@@ -100,6 +107,25 @@ def command(
     if not all("=" in value for value in values):
         raise click.UsageError("--with takes INPUT=VALUE, such as owner=acme.")
     specs = specs or load_settings().specs
+    if update:
+        from toolc.cli.import_update import update_documents
+
+        if (
+            operations
+            or tags
+            or methods
+            or paths
+            or every
+            or only_list
+            or values
+            or exposed
+            or overlays
+        ):
+            raise click.UsageError("--update takes only a DOCUMENT, --name and --specs.")
+        update_documents(specs, document, name)
+        return
+    if document is None:
+        raise click.UsageError("Missing argument 'DOCUMENT'.")
     is_url = re.match("https?://", document) is not None
     if not is_url and (dialect or document.lower().endswith(".sql") or Path(document).is_dir()):
         from toolc.cli.import_schema import import_schema
@@ -194,7 +220,7 @@ def _download(url: str, specs: Path, name: str | None) -> Path:
     ]
     if changed:
         raise click.ClickException(
-            f"{changed[0]} exists and differs. Delete it to take the new version."
+            f"{changed[0]} exists and differs. To take the new version, add --update."
         )
     folder.mkdir(parents=True, exist_ok=True)
     for key, data in files.items():

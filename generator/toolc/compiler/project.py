@@ -13,7 +13,14 @@ from toolc.compiler.services import check_sign_in_context, read_service
 from toolc.compiler.spec_files import requests_of
 from toolc.compiler.tool_cache import ToolCache
 from toolc.compiler.tools import derived_tool, written_tool
-from toolc.compiler.workspace import AlreadyReported, ServiceEntry, Specs, Workspace, read_secret
+from toolc.compiler.workspace import (
+    AlreadyReported,
+    OperationObserver,
+    ServiceEntry,
+    Specs,
+    Workspace,
+    read_secret,
+)
 from toolc.diagnostics import Diagnostic, Place, Problem, Progress, did_you_mean, has_errors
 from toolc.expressions import ANY, Shape, Value, shape_of_value
 from toolc.expressions.instrumentation import Watches
@@ -36,8 +43,9 @@ def analyze(
     progress: Progress,
     watches: Watches | None = None,
     cache: ToolCache | None = None,
+    on_operation: OperationObserver | None = None,
 ) -> tuple[Project, list[Diagnostic]]:
-    workspace = Workspace(specs, output, watches)
+    workspace = Workspace(specs, output, watches, on_operation)
     for node in specs.sound("types").values():
         with workspace.reporting():
             SchemaReader(workspace).read(node)

@@ -11,9 +11,9 @@ from toolc.ir import Argument, Queryable, Schema, Tool
 from toolc.loader import Node
 
 _CONDITION = {
-    "type": ["object"],
+    "type": "object",
     "properties": {
-        "field": {"type": ["string"]},
+        "field": {"type": "string"},
         "op": {"enum": ["=", "!=", "<", ">", "contains"]},
         "value": {"type": ["string", "number", "boolean", "null"]},
     },
@@ -22,14 +22,14 @@ _CONDITION = {
 }
 # Every tool that has these pays for their words in each request to the model.
 ARGUMENTS: dict[str, Schema] = {
-    "select": {"type": ["array"], "items": {"type": ["string"]}, "description": "Fields to show"},
-    "where": {"type": ["array"], "items": _CONDITION, "description": "Filter all pages."},
-    "count_by": {"type": ["string"], "description": "Count by this field."},
-    "find": {"type": ["string"], "description": "Search the result."},
-    "offset": {"type": ["integer"], "description": "First character; negative: from the end."},
+    "select": {"type": "array", "items": {"type": "string"}, "description": "Fields to show"},
+    "where": {"type": "array", "items": _CONDITION, "description": "Filter all pages."},
+    "count_by": {"type": "string", "description": "Count by this field."},
+    "find": {"type": "string", "description": "Search the result."},
+    "offset": {"type": "integer", "description": "First character; negative: from the end."},
 }
 _TEXT_ARGUMENTS = ("find", "offset")
-_NAMED_CHARS = 80
+_NAMED_CHARS, _FEW_FIELDS = 80, 6
 _RECORD_NAMES = {"id", "name", "title"}
 
 
@@ -49,8 +49,8 @@ def read_queryable(reader: StepReader, node: Node, tool: Tool) -> Queryable | No
         message = "Fields can be queried only in a tool with no `result` and no `data`."
         help = "Use `fields` in place of `result`, or write `queryable: true` to search the text."
         raise Problem("invalid-spec", message, listed, help)
-    if shape.has_files:
-        raise Problem("invalid-spec", "A file cannot be queried.", written.key)
+    if shape.has_files and is_listed:
+        raise Problem("invalid-spec", "A file has no fields to query.", listed, "Write `true`.")
     check_fields(reader.workspace, listed, shape)
     shown = tuple(node.get("fields", ()))
     fields = tuple(dict.fromkeys((*shown, *listed.value))) if is_listed else None
@@ -65,6 +65,9 @@ def read_queryable(reader: StepReader, node: Node, tool: Tool) -> Queryable | No
         schema = ARGUMENTS[key]
         if key == "select":
             known = fields or _field_names(shape, holder) or shown
+            # The model cannot learn from a result what it might have asked for in the first call.
+            hidden = [path for path in known if path not in shown]
+            known = [*hidden[:2], *known] if len(shown) > _FEW_FIELDS else known
             schema = schema | {"description": f"{schema['description']}{_named(known, holder)}."}
         reader.arguments.by_name[name] = Argument(name, schema, False, written.key)
     return Queryable(names, fields)

@@ -221,6 +221,7 @@ def with_common_keys(
         **_reply_format(node["reply"]),
         "reply_charset": _charset(node["reply"]["charset"]),
         "reply_lists": given(node["reply"].get("lists")),
+        "reply_base64": given(node["reply"].get("base64")),
     }
     for scheme in entry.service.schemes.values():
         scope.used.update(("context", name) for name in scheme.context)

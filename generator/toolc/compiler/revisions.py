@@ -24,7 +24,7 @@ _TOOL_ASIDES = (
 _RESULT_KEYS = ("result", "fields", "data")
 _STEP_ASIDES = ("else", "header", "timeout", "concurrency")
 _SERVICE_ASIDES = (
-    *("openapi", "overlays", "operations", "errors", "limits", "schema"),
+    *("openapi", "openapi_url", "overlays", "operations", "errors", "limits", "schema"),
     *("timeout", "retry", "max_reply_bytes", "connections"),
 )
 _PROSE_KEYS = ("description", "summary", "title", "example", "examples", "externalDocs", "tags")

@@ -52,7 +52,7 @@ def truncation_hint(tool: Tool, continuing: Collection[str]) -> str:
     ways = [
         *([f"{smaller}go on with {_named(positions[:1])}"] if positions else []),
         *([f"filter all of them with `{added['where']}`"] if "where" in added else []),
-        *([f"narrow the call with {_named(filters)}"] if filters else []),
+        *([f"narrow the call with {_named(filters)}"] if filters and "where" not in added else []),
         *([f"choose less with {_named(fields[:1])}"] if fields else []),
     ]
     # In a short result it would crowd out what it is about.

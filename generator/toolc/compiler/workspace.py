@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from toolc.compiler.syntax import SECRET_KEYS
 from toolc.diagnostics import Diagnostic, Place, Problem, did_you_mean, listed
@@ -22,6 +22,9 @@ from toolc.printer import Symbol
 from toolc.runtime.scalars import dump_json
 from toolc.runtime.settings import SETTING_PLACEHOLDER
 from toolc.sql.tables import Catalog
+
+if TYPE_CHECKING:
+    from toolc.compiler.operations import Binding
 
 SECTIONS = ("services", "tools", "types", "tables", "context", "secrets", "settings", "memory")
 
@@ -72,12 +75,17 @@ class ServiceEntry:
     catalog: Catalog | None = None
 
 
+OperationObserver = Callable[[Node, "Binding", Collection[str]], Shape]
+
+
 @dataclass
 class Workspace:
     specs: Specs
     # Where the package will be, which a secret's relative path is counted from.
     output: Path
     watches: Watches | None = None
+    # If given, it is told of each use of an operation, and returns the shape of its reply.
+    on_operation: "OperationObserver | None" = None
     diagnostics: list[Diagnostic] = field(default_factory=list)
     services: dict[str, ServiceEntry] = field(default_factory=dict)
     context: dict[str, Schema] = field(default_factory=dict)

@@ -20,7 +20,7 @@ from .escaping import Verbatim, escaped, escaped_parameter, joined, url_start
 from .execution import call_tool, remember
 from .files import File
 from .functions.arithmetic import add, divide, floor_divide, multiply, remainder
-from .functions.attachments import attached_file, file_or_text, show_files
+from .functions.attachments import attached_file, file_or_text, show_content, show_files
 from .functions.comparisons import as_ordered, compare, compare_texts, equals, is_in, same_text
 from .functions.dates import (
     as_time,
@@ -328,6 +328,7 @@ __all__ = [
     "sha256_digest",
     "show",
     "show_as",
+    "show_content",
     "show_files",
     "show_inline",
     "show_result",

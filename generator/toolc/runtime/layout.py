@@ -162,10 +162,11 @@ class _Writer:
             entries, more = self._entries(value)
             for key, item in entries:
                 first, *rest = self._block(item, depth + 1)
-                if self._is_inline(item, depth + 1):
+                if self._is_inline(item, depth + 1) and not rest:
                     yield f"{self._inline(key, 0)}: {first}"
                 else:
-                    yield f"{self._inline(key, 0)}:"
+                    # As in YAML, a bar marks a text whose lines follow, all indented alike.
+                    yield f"{self._inline(key, 0)}:{' |' if isinstance(item, str) else ''}"
                     rest.insert(0, first)
                 yield from (f"  {line}" for line in rest)
             yield from more
@@ -201,9 +202,15 @@ class _Writer:
         columns.sort(key=lambda it: (_rank(it, self._columns), tops[it.partition(".")[0]]))
         if len(rows) * len(columns) > self._room:
             raise _NoRoom
-        lines = [[self._inline(column, 0) for column in columns]]
+        lines = [[self._inline(self._heading(column, rows), 0) for column in columns]]
         lines += [[row.get(column, "") for column in columns] for row in rows]
         return [" | ".join(cell.replace("|", "\\|") for cell in line).rstrip() for line in lines]
+
+    def _heading(self, column: str, rows: list[dict[str, str]]) -> str:
+        """A column keeps its name when its record happens to be missing in every row."""
+        inside = [path for path in self._columns if path.startswith(f"{column}.")]
+        is_empty = all(row.get(column, "") in ("", "[]") for row in rows)
+        return inside[0] if len(inside) == 1 and is_empty else column
 
     def _cells(self, record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
         entries, more = self._entries(record)

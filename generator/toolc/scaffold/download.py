@@ -16,7 +16,7 @@ MAX_FILES = 2000
 _MAX_TOTAL_BYTES = 4 * MAX_FILE_BYTES
 
 
-def download(url: str) -> tuple[Node, dict[str, bytes]]:
+def download(url: str, own_name: str | None = None) -> tuple[Node, dict[str, bytes]]:
     """Return the document, and the files to save unchanged, by name. Its own is the first."""
     names: dict[str, str] = {}
     files: dict[str, bytes] = {}
@@ -30,7 +30,7 @@ def download(url: str) -> tuple[Node, dict[str, bytes]]:
                     url, f"it refers to over {MAX_FILES:,} files or {_MAX_TOTAL_BYTES >> 20} MB"
                 )
             final, data = _fetch(client, address)
-            name = _file_name(final, data, files)
+            name = own_name if own_name and not files else _file_name(final, data, files)
             # The final URL comes first, because references are relative to it.
             names |= {final: name, address: name}
             files[name] = data

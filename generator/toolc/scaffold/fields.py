@@ -3,6 +3,7 @@
 import re
 
 from toolc.openapi.responses import Field, Reply
+from toolc.printer import snake_case
 from toolc.secret_names import holds_secret, is_marked_secret, name_within
 
 # For a list's records and for a lone one: the most values to leave alone, and the most to keep.
@@ -27,20 +28,74 @@ _NOISE = re.compile(r"(.*_)?(urls?|uri|href|links?|self|etag|node_id|gravatar_id
 _LABELS = ("login", "username", "name", "title", "display_name", "full_name", "email", "id")
 # These hold a record's own values, and not another record.
 _INLINE = ("attributes", "fields", "properties", "data", "result")
+# A Kubernetes object has its values in these, and what its list shows is in this order.
+_KUBERNETES_PARTS = ("metadata", "status", "spec")
+_KUBERNETES_METADATA = ("name", "namespace", "creation_timestamp")
+_MOST_QUERYABLE = 80
+_LONG = re.compile(
+    rf"(.*_)?({_PROSE.pattern}|text|message|log|output|diff|patch|readme|markdown)s?"
+)
 
 
 def proposed_fields(reply: Reply, paged: Field | None) -> list[str]:
     """`paged` is the list that paging takes out of the reply. A small reply needs no fields."""
     listing = paged or reply.records()
     beside = [f for f in reply.children(reply.root) if listing and f.path != listing.path[:1]]
-    is_record = any(field.words in ("id", "name", "title") for field in beside) or len(beside) > 8
-    if listing is None or (not paged and (is_record or len(listing.path) > 1)):
+    if listing is None or not (paged or is_about_list(reply)):
         return _dotted(_chosen(reply, reply.root, is_listed=False))
     chosen = _chosen(reply, reply.item(listing), is_listed=True)
     if paged:
         return _dotted([path[len(paged.path) :] for path in chosen])
     # What stands beside the list may be its count, or the way to the next page.
     return _dotted([*chosen, *(field.path for field in beside)]) if chosen else []
+
+
+def queryable_fields(reply: Reply, paged: Field | None) -> list[str]:
+    """Name the fields that a model may ask for, with each inner record by what identifies it."""
+    listing = paged or reply.records()
+    is_list = listing is not None and (paged is not None or is_about_list(reply))
+    record = reply.item(listing) if listing and is_list else reply.root
+    paths: list[tuple[str, ...]] = []
+    for field in sorted(filter(is_useful, _own_fields(reply, record)), key=_usefulness):
+        paths += _reachable(reply, field, levels=2)
+    return _dotted([path[len(paged.path) :] if paged else path for path in paths[:_MOST_QUERYABLE]])
+
+
+def is_useful(field: Field) -> bool:
+    return _rank(field, is_listed=False) is not None and field.words != "url"
+
+
+def _usefulness(field: Field) -> int:
+    return _rank(field, is_listed=False) or 0
+
+
+def _reachable(reply: Reply, field: Field, levels: int) -> list[tuple[str, ...]]:
+    inside = sorted(filter(is_useful, _inside(reply, field)), key=_usefulness)
+    if not inside:
+        value = reply.item(field) if field.kind == "array" else field
+        # What an object without named fields holds is unknown, so it may be a secret.
+        is_known = value.kind not in ("object", "") or field.words in ("labels", "tags")
+        return [field.path] if is_known else []
+    values = {it.words: it for it in inside if it.kind not in ("object", "array")}
+    if label := next((values[name] for name in _LABELS if name in values), None):
+        return [label.path]
+    return [path for it in inside[:6] if levels for path in _reachable(reply, it, levels - 1)]
+
+
+def may_be_long(reply: Reply) -> bool:
+    return any(
+        field.kind == "array" or (field.kind == "string" and _LONG.fullmatch(field.words))
+        for field in reply.fields(2)
+    )
+
+
+def is_about_list(reply: Reply) -> bool:
+    listing = reply.records()
+    if listing is None:
+        return False
+    beside = [f for f in reply.children(reply.root) if f.path != listing.path[:1]]
+    is_record = any(field.words in ("id", "name", "title") for field in beside) or len(beside) > 8
+    return not is_record and len(listing.path) <= 1
 
 
 def without_secrets(reply: Reply, roots: list[Field], chosen: list[str]) -> list[str] | None:
@@ -91,16 +146,13 @@ def _chosen(reply: Reply, record: Field, is_listed: bool) -> list[tuple[str, ...
     if _count(reply, record, _LEVELS, small) <= small:
         return []
     children = reply.children(record)
+    if parts := _kubernetes_parts(children):
+        return _kubernetes_summary(reply, parts, most) if is_listed else []
     wrapped = _wrapped(reply, children)
     if wrapped[1:] and not is_listed:
         # It is about several records, and the name of each would say too little.
         return []
-    own = [
-        inner
-        for field in children
-        for inner in ((field.words in _INLINE or [field] == wrapped) and reply.children(field))
-        or [field]
-    ]
+    own = _own_fields(reply, record)
     # A record with no name, such as a comment, is its text.
     is_named = any(_TELLING[1].fullmatch(field.words) for field in own)
     ranked = [
@@ -109,6 +161,11 @@ def _chosen(reply: Reply, record: Field, is_listed: bool) -> list[tuple[str, ...
         if (rank := _rank(field, is_listed and is_named)) is not None
         for path in _paths(reply, field, is_listed)
     ]
+    if is_listed:
+        # One time tells how old a record is. The others, and links, only fill the list.
+        times = [entry for entry in ranked if entry[0] == len(_TELLING) - 1]
+        noise = [*times[1:], *(entry for entry in ranked if _is_filler(entry[2][-1]))]
+        ranked = [entry for entry in ranked if entry not in noise]
     kept = [path for *_, path in sorted(ranked)[:most]]
     if wrapped and not is_listed:
         # What stands beside the record may say how the request went.
@@ -116,6 +173,42 @@ def _chosen(reply: Reply, record: Field, is_listed: bool) -> list[tuple[str, ...
             f.path for f in children if f.kind not in ("object", "array") and f.path not in kept
         ]
     return kept if len(kept) > 1 else []
+
+
+def _is_filler(name: str) -> bool:
+    words = snake_case(name)
+    is_time = re.search("_(at|date|time)$", words) and not _TELLING[-1].fullmatch(words)
+    return bool(is_time or _PAGE_ADDRESS.fullmatch(words) or words == "url")
+
+
+def _own_fields(reply: Reply, record: Field) -> list[Field]:
+    children = reply.children(record)
+    holders = _kubernetes_parts(children) or _wrapped(reply, children)
+    holders = holders if len(holders) == 1 or _kubernetes_parts(children) else []
+    return [
+        inner
+        for field in children
+        for inner in ((field.words in _INLINE or field in holders) and reply.children(field))
+        or [field]
+    ]
+
+
+def _kubernetes_parts(fields: list[Field]) -> list[Field]:
+    named = {field.words: field for field in fields if field.kind == "object"}
+    parts = [named[name] for name in _KUBERNETES_PARTS if name in named]
+    return parts if "metadata" in named and len(parts) > 1 else []
+
+
+def _kubernetes_summary(reply: Reply, parts: list[Field], most: int) -> list[tuple[str, ...]]:
+    metadata, *others = parts
+    kept = [it.path for it in reply.children(metadata) if it.words in _KUBERNETES_METADATA]
+    share = (most - len(kept)) // len(others) + 1
+    for part in others:
+        values = [it for it in reply.children(part) if it.kind not in ("object", "array")]
+        # Counts and states say how it is doing, where most other values are tuning.
+        values.sort(key=lambda it: not re.search("replicas|phase|state|ready|type|name", it.words))
+        kept += [it.path for it in values[:share]]
+    return kept
 
 
 def _wrapped(reply: Reply, fields: list[Field]) -> list[Field]:
@@ -173,4 +266,7 @@ def _paths(reply: Reply, field: Field, is_listed: bool) -> list[tuple[str, ...]]
         for child in inside.values()
         if child.kind not in ("object", "array") and (_rank(child, is_listed) or 9) < len(_TELLING)
     ]
-    return telling[:2] if is_listed else [field.path]
+    if is_listed:
+        return telling[:2]
+    is_large = _count(reply, field, _LEVELS, _IN_A_LIST[0]) > _IN_A_LIST[0]
+    return telling[:4] if is_large and telling and not is_rows else [field.path]

@@ -1,6 +1,7 @@
 """Add the chosen operations to a project's specs."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ from toolc.names import new_project_name
 from toolc.openapi import Document, Operation
 from toolc.openapi.operations import fitted_name
 from toolc.openapi.selection import select
+from toolc.printer import snake_case
 from toolc.runtime.files import WINDOWS_DEVICES
 from toolc.scaffold.auth import choose_auth, undeclared_keys
 from toolc.scaffold.candidates import Candidate, candidates, overlaid_document
@@ -139,6 +141,7 @@ def add_to_specs(
         added.fixed, additions["context"] = _fixed(document, chosen, wishes, specs)
         keys = {
             "openapi": _relative(root.source.file, added.path),
+            "openapi_url": _public(wishes.url),
             "overlays": [_relative(path, added.path) for path in overlays],
             "base_url": _base_url(document, wishes.url),
             **settings,
@@ -191,6 +194,11 @@ def new_spec_path(specs_path: Path, name: str) -> Path:
 def _base_url(document: Document, url: str | None) -> str | None:
     server = document.versions.server(None, {}) or "/"
     return urljoin(url, server).rstrip("/") if url and "://" not in server else None
+
+
+def _public(url: str | None) -> str | None:
+    """A URL with a login or a query may hold a secret, and so does not go into a spec."""
+    return None if url is None or re.match(r"[^/]*//[^/]*@|.*\?", url) else url
 
 
 def _relative(file: Path, spec: Path) -> str:
@@ -263,6 +271,20 @@ def _paging_type(argument: str, known: Mapping[str, Node]) -> str:
     return name
 
 
+def _tool_name(operation: Operation, document: Document) -> str:
+    """FastAPI ends an id with its path and its method. Drop those if the rest is unique."""
+
+    def own(operation: Operation) -> str:
+        ending = re.sub(r"\W", "_", operation.path) + f"_{operation.method.lower()}"
+        return snake_case(operation.id.removesuffix(ending))
+
+    name = own(operation)
+    if name == snake_case(operation.id) or not name[:1].isalpha():
+        return operation.name
+    is_unique = sum(own(other) == name for other in document.operations) == 1
+    return fitted_name(name) if is_unique else operation.name
+
+
 def _tools_and_types(
     document: Document, chosen: list[Candidate], specs: Specs, added: Added
 ) -> dict[str, dict[str, Any]]:
@@ -270,7 +292,7 @@ def _tools_and_types(
     paging_types = {name: _paging_type(name, known) for name in PAGING_ARGUMENTS}
     entries: dict[str, tuple[Operation, Entry]] = {}
     for found in chosen:
-        name = found.operation.name
+        name = _tool_name(found.operation, document)
         while name in specs.sections["tools"] or name in entries:
             name = fitted_name(f"{added.service}_{name}")
         entry = tool_entry(document, added.service, found, added.fixed, paging_types)

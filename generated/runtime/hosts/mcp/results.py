@@ -11,6 +11,9 @@ from urllib.parse import quote
 
 from ...call import LOG
 from ...files import File
+from ...layout import lay_out
+from ...providers.files import MAX_IMAGE_SIDE
+from ...providers.media import read_media
 from ...results import Result
 from ...scalars import dump_json, in_range
 from ...schemas import Schema, schema_types
@@ -21,8 +24,6 @@ _types = framework("mcp.types", MCP_REQUIREMENT)
 
 # The SDK can neither write nor read JSON that is nested much deeper.
 _MAX_DEPTH = 64
-# Clients hand an image to the model, whose provider refuses the whole request for another type.
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
 ProgressListener = Callable[[str], Awaitable[None]]
@@ -49,8 +50,10 @@ def mcp_result(result: Result, tool: Tool | None = None) -> Any:
 def _attached(file: File) -> Any:
     data = base64.b64encode(file.content).decode()
     kind = file.content_type.partition(";")[0].strip().lower()
-    if kind in _IMAGE_TYPES:
-        return _types.ImageContent(data=data, mime_type=kind)
+    # Clients hand an image to the model, whose provider refuses the whole request for a bad one.
+    media = read_media(file.content)
+    if media and media.sides and max(media.sides) <= MAX_IMAGE_SIDE:
+        return _types.ImageContent(data=data, mime_type=media.type)
     if kind.startswith("audio/"):
         return _types.AudioContent(data=data, mime_type=kind)
     resource = _types.BlobResourceContents(
@@ -65,7 +68,10 @@ def _structured(result: Result, tool: Tool) -> dict[str, Any]:
     if result.data is not None:
         data = _for_json(result.data)
         if _fits(data, tool.output_schema or {}):
-            return data if isinstance(data, dict) else {"result": data}
+            fields = data if isinstance(data, dict) else {"result": data}
+            # Some clients show the model only this, so it must hold all that the text adds.
+            is_said = result.text == lay_out(result.data, len(result.text))
+            return fields if is_said else {**fields, "_text": result.text}
         # A client would raise, and hide from the model that a write has been done.
         LOG.error("The data of %s does not fit its schema, so only its text is sent", tool.name)
     # Clients demand an object even now, and some show the model nothing else.

@@ -4,7 +4,7 @@
 import asyncio
 import os
 import time
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
@@ -12,10 +12,13 @@ import httpx
 from ...call import LOG
 from ..common import MCP_REQUIREMENT, framework
 from ..serving import checked_url
+from .scope_challenge import ScopeChallenge
 from .users import Unidentified, Users
 
 _jwt = framework("jwt", "pyjwt[crypto]>=2.10")
 _provider = framework("mcp.server.auth.provider", MCP_REQUIREMENT)
+_routes = framework("mcp.server.auth.routes", MCP_REQUIREMENT)
+_middleware = framework("starlette.middleware", MCP_REQUIREMENT)
 _settings = framework("mcp.server.auth.settings", MCP_REQUIREMENT)
 _responses = framework("starlette.responses", MCP_REQUIREMENT)
 
@@ -27,6 +30,7 @@ _KEEP_SECONDS = 3600
 _PAUSE_SECONDS = 2
 # For an issuer whose clock is ahead. The SDK checks the expiry again, with no such allowance.
 _SKEW_SECONDS = 60
+_RSA_ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"]
 
 
 class _NoKeys(Exception):
@@ -47,6 +51,9 @@ def verifying_app(
     app = server.streamable_http_app(
         transport_security=security, auth=auth, token_verifier=verifier
     )
+    # The last in the list runs after the SDK has verified the token.
+    metadata = str(_routes.build_resource_metadata_url(auth.resource_server_url))
+    app.user_middleware.append(_middleware.Middleware(ScopeChallenge, users, metadata))
     app.add_middleware(_unavailable_without_keys)
     return app
 
@@ -91,9 +98,9 @@ class _Verifier:
         key = await self._keys.find(_jwt.get_unverified_header(token).get("kid"))
         claims: dict[str, Any] = _jwt.decode(
             token,
-            key,
-            # The issuer's key says how tokens are signed, never the token.
-            algorithms=[key.algorithm_name],
+            key.public,
+            # The issuer's key says how tokens may be signed, never the token.
+            algorithms=key.algorithms,
             issuer=self._issuer,
             audience=self._audience,
             leeway=_SKEW_SECONDS,
@@ -102,6 +109,25 @@ class _Verifier:
         if not claims["sub"]:
             raise Unidentified("The token has no `sub` claim.")
         return claims
+
+
+class _Key(NamedTuple):
+    id: str | None
+    public: Any
+    algorithms: list[str]
+
+
+def _signing_key(jwk: dict[str, Any]) -> _Key | None:
+    try:
+        key = _jwt.PyJWK(jwk)
+    except _jwt.PyJWTError:
+        return None
+    # A symmetric key that is published would let anybody sign.
+    if key.key_type == "oct" or key.public_key_use not in (None, "sig"):
+        return None
+    # `alg` is optional. A curve implies one algorithm, but an RSA key serves several.
+    is_open = key.key_type == "RSA" and not jwk.get("alg")
+    return _Key(key.key_id, key.key, _RSA_ALGORITHMS if is_open else [key.algorithm_name])
 
 
 class _Keys:
@@ -142,13 +168,10 @@ class _Keys:
             tls.load_verify_locations(ca_file)
         with httpx.Client(verify=tls, timeout=10) as client:
             published = client.get(self._url or self._discover(client)).raise_for_status().json()
-        # A symmetric key that is published would let anybody sign.
-        keys = [
-            key
-            for key in _jwt.PyJWKSet.from_dict(published).keys
-            if key.key_type != "oct" and key.public_key_use in (None, "sig")
-        ]
-        return {key.key_id: key for key in keys} | ({None: keys[0]} if len(keys) == 1 else {})
+        keys = [key for jwk in published["keys"] if (key := _signing_key(jwk))]
+        if not keys:
+            raise ValueError("It publishes no public key for signatures.")
+        return {key.id: key for key in keys} | ({None: keys[0]} if len(keys) == 1 else {})
 
     def _discover(self, client: httpx.Client) -> str:
         issuer = self._issuer.removesuffix("/")

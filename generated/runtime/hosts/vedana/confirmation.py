@@ -11,7 +11,7 @@ from typing import Any
 from ...drafts.records import OPEN_STATUSES, Draft
 from ...errors import StoreError
 from ...files import File
-from ...providers.files import for_model, handed_over
+from ...providers.files import Room, for_model, handed_over
 from ...results import Result
 from ...toolset import Toolset
 from ..common import context_refusal, own_draft
@@ -25,7 +25,7 @@ _RECENT_MESSAGES = 20
 
 async def text_with_files(result: Result, on_file: Callable[[File], Any] | None) -> str:
     """Vedana's model and its chats take only text."""
-    return for_model(await handed_over(result, on_file), bool(on_file), types=())[0]
+    return for_model(await handed_over(result, on_file), bool(on_file), Room(types=()))[0]
 
 
 @dataclass

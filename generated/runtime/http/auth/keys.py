@@ -2,14 +2,16 @@
 """Credentials that are sent as they are: API keys, bearer tokens and Basic."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import quote
 
 from ...call import current_call
 from ...errors import ToolError
+from ...scalars import scalar_text
 from ...secrets import Secret
-from ..auth_scheme import AuthChain, Scheme
+from ..auth_scheme import AuthChain, Scheme, TemplatedScheme
 from ..parameters import COOKIE_CHARACTERS, header_value
 from ..responses import Reply
 from ..retries import Message
@@ -58,15 +60,39 @@ class Bearer(ApiKey):
 
 
 @dataclass(frozen=True)
-class Basic(Scheme):
-    secret: Secret
+class Password(TemplatedScheme):
+    """A username and a password. Without `password`, the first value is `user:password`."""
+
+    username: Secret | Callable[[], Any]
+    password: Secret | Callable[[], Any] | None = None
 
     def secrets(self) -> Sequence[Secret]:
-        return [self.secret]
+        parts = (self.username, self.password)
+        return [*(part for part in parts if isinstance(part, Secret)), *self.reads]
 
-    async def send(self, message: Message, chain: AuthChain) -> Reply:
-        user, _, password = self.secret.read().partition(":")
+    def login(self) -> tuple[str, str]:
+        if self.password is None:
+            user, _, password = _value(self.username).partition(":")
+        elif isinstance(self.username, Secret) and isinstance(self.password, Secret):
+            # Beside a secret password, the name is usually a word that results need.
+            user, password = self.username.find(), self.password.read()
+        else:
+            user, password = _value(self.username), _value(self.password)
         current_call().secrets.add_login(user, password)
+        return user, password
+
+
+def _value(part: Secret | Callable[[], Any]) -> str:
+    return part.read() if isinstance(part, Secret) else scalar_text(part())
+
+
+@dataclass(frozen=True)
+class Basic(Password):
+    async def send(self, message: Message, chain: AuthChain) -> Reply:
+        user, password = self.login()
+        if ":" in user:
+            name = chain.service.name
+            raise ToolError(f"The username for `{name}` has a colon, which HTTP Basic cannot send.")
         message.headers["authorization"] = basic_header(user, password)
         return await chain.send_next(message)
 

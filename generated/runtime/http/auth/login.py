@@ -3,7 +3,7 @@
 
 import math
 import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +22,7 @@ from ..responses import Reply
 from ..retries import Message
 from ..services import Request, Service
 from .cookies import CookieStore
+from .jwt import reissuing
 from .sessions import Renewable, SignedIn, end_after
 
 # `response`, `cookies`, and what earlier requests have named.
@@ -51,7 +52,6 @@ class Login(Renewable):
     token: Callable[[_Seen], Any] | None = None
     expires_in: Callable[[_Seen], Any] | None = None
     sends_cookies: bool = False
-    renew_on: Collection[int] = (401,)
     # Gives the bearer token that the requests themselves are sent with.
     bearer: Callable[[], Awaitable[str]] | None = None
 
@@ -65,7 +65,9 @@ class Login(Renewable):
                 delivery.guard = request.guard
                 delivery.home = origin_of(httpx.URL(chain.service.url()))
             if self.bearer:
-                message.headers["authorization"] = f"Bearer {await self.bearer()}"
+                assertion = await self.bearer()
+                message.headers["authorization"] = f"Bearer {assertion}"
+                message.signer = reissuing(assertion, self.bearer)
             reply = await delivery.deliver(message)
             is_read = message.method == "GET"
             if is_at_form:
@@ -132,13 +134,13 @@ class Login(Renewable):
                 if chain.delivery.write.outcome == "done":
                     chain.delivery.write.outcome = "unknown"
                 return True
-        return reply.status in self.renew_on
+        return super().is_refused(session, reply, chain)
 
     def last_word(self, reply: Reply, chain: AuthChain) -> Reply:
-        if reply.ok:
+        if reply.ok and self.sends_cookies and chain.delivery.hops:
             name = chain.service.name
             raise ToolError(f"`{name}` answered with its form to sign in with.{self.advice()}")
-        return reply
+        return super().last_word(reply, chain)
 
 
 def _service_headers(request: Request) -> set[str]:

@@ -18,11 +18,12 @@ from ...context import subject_token
 from ...errors import StoreError, ToolError
 from ...scalars import load_json
 from ...secrets import Secret
+from ...settings import with_settings
 from ...store.tokens import TokenLease
 from ..auth_scheme import AuthChain
 from ..bodies import encode_body
 from ..responses import Reply
-from ..retries import Message
+from ..retries import Message, Signer
 from .keys import basic_header
 from .sessions import Renewable, SignedIn, credential_digest, end_after
 
@@ -51,17 +52,20 @@ class OAuth2(Renewable):
         return self.session_of(await self.granted({"grant_type": "client_credentials"}, chain))
 
     def url(self, chain: AuthChain) -> str:
-        url = self.token_url
+        url = with_settings(self.token_url)
         return url if "://" in url else f"{chain.service.url()}/{url.lstrip('/')}"
 
-    async def granted(self, grant: Mapping[str, Any], chain: AuthChain) -> dict[str, Any]:
+    async def granted(
+        self, grant: Mapping[str, Any], chain: AuthChain, signer: Signer | None = None
+    ) -> dict[str, Any]:
         """Ask the token service, and return its answer."""
-        form = {**grant, "scope": " ".join(self.scopes) or None}
+        form = {**grant, "scope": with_settings(" ".join(self.scopes)) or None}
         client, secret = (s and s.find() for s in (self.client_id, self.client_secret))
         if client and secret and self.client_auth == "basic":
-            reply = await self._asked_with_basic(form, client, secret, chain)
+            reply = await self._asked_with_basic(form, client, secret, chain, signer)
         else:
-            reply = await self._asked(form | {"client_id": client, "client_secret": secret}, chain)
+            form |= {"client_id": client, "client_secret": secret}
+            reply = await self._asked(form, chain, signer)
         # Some services refuse with 200.
         if not reply.ok or ("error" in (answer := _answer(reply)) and "access_token" not in answer):
             raise self.failure(chain, reply)
@@ -80,13 +84,18 @@ class OAuth2(Renewable):
         return SignedIn(str(token), end_after(seconds))
 
     async def _asked_with_basic(
-        self, form: Mapping[str, Any], client: str, secret: str, chain: AuthChain
+        self,
+        form: Mapping[str, Any],
+        client: str,
+        secret: str,
+        chain: AuthChain,
+        signer: Signer | None,
     ) -> Reply:
         """RFC 6749 has the two form-encoded, and some services want them as they are."""
         url, encoded = self.url(chain), (quote(client, safe=""), quote(secret, safe=""))
         raw = encoded if ":" in client else (client, secret)
         for login in dict.fromkeys((encoded, raw) if url in self._encoding else (raw, encoded)):
-            reply = await self._asked(form, chain, basic_header(*login))
+            reply = await self._asked(form, chain, signer, basic_header(*login))
             knows_client = _answer(reply).get("error") in ("invalid_grant", "invalid_scope")
             if knows_client or reply.status not in (400, 401, 403):
                 break
@@ -94,9 +103,14 @@ class OAuth2(Renewable):
             self._encoding.add(url)
         return reply
 
-    async def _asked(self, form: Mapping[str, Any], chain: AuthChain, basic: str = "") -> Reply:
+    async def _asked(
+        self, form: Mapping[str, Any], chain: AuthChain, signer: Signer | None, basic: str = ""
+    ) -> Reply:
         message = Message(
-            "POST", self.url(chain), headers={"authorization": basic} if basic else {}
+            "POST",
+            self.url(chain),
+            headers={"authorization": basic} if basic else {},
+            signer=signer,
         )
         message.body, message.headers["content-type"] = encode_body(
             "form", {**form, **self.params()}, None
@@ -169,7 +183,10 @@ class Refreshing(OAuth2):
         """Open the file beside the token's that is its lock, and says which token it came from."""
         with suppress(sqlite3.Error):
             if file := self._file():
-                address = f"{file.with_name(f'.{file.name}.toolc').as_uri()}?mode={mode}"
+                # `as_uri` would put a Windows share's server where SQLite refuses one.
+                address = (
+                    f"file:{quote(os.fsencode(file.with_name(f'.{file.name}.toolc')))}?mode={mode}"
+                )
                 return sqlite3.connect(address, uri=True, timeout=0.1, isolation_level=None)
         return None
 

@@ -2,22 +2,24 @@
 """Sign-ins that last. One serves all callers with its credential, and no caller with another."""
 
 import asyncio
+import copy
 import hashlib
 import math
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from ...call import CURRENT_CALL, Call, current_call, from_context
+from ...call import CURRENT_CALL, Call, current_call
 from ...environment import environment
 from ...errors import ToolError
 from ...redaction import Redactor
 from ...scalars import dump_json, shorten
 from ...secrets import Secret
-from ..auth_scheme import AuthChain, Scheme
+from ...threads import computed
+from ..auth_scheme import AuthChain, TemplatedScheme
 from ..responses import Reply
 from ..retries import Message
 from .keys import KeyPlace
@@ -129,22 +131,15 @@ def _end_stranded() -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Renewable(KeyPlace, Scheme):
+class Renewable(KeyPlace, TemplatedScheme):
     """Signs in when it first has to, when the session has run out, and once if it is refused."""
 
     prefix: str = "Bearer "
-    # The secrets and context values that its templates read.
-    reads: Sequence[Secret] = ()
-    context: Sequence[str] = ()
+    # What says that the session is over: statuses, or a rule over the status and the body.
+    renew_on: Collection[int] | Callable[[int, Any], object] = (401,)
     _sessions: _Sessions = field(default_factory=_Sessions, repr=False)
     # Seconds for which a sign-in goes on after the request that began it has run out of time.
     grace: ClassVar[float] = 0
-
-    def secrets(self) -> Sequence[Secret]:
-        return self.reads
-
-    def identity(self) -> list[str]:
-        return [*super().identity(), dump_json([from_context(name) for name in self.context])]
 
     async def sign_in(self, chain: AuthChain) -> SignedIn:
         raise NotImplementedError
@@ -153,10 +148,23 @@ class Renewable(KeyPlace, Scheme):
         self.put(session.token, message)
 
     def is_refused(self, session: SignedIn, reply: Reply, chain: AuthChain) -> bool:
-        return reply.status == 401
+        if not callable(self.renew_on):
+            return reply.status in self.renew_on
+        try:
+            # A reply keeps what it has parsed, and the step has yet to say how to read this one.
+            is_over = bool(self.renew_on(reply.status, copy.copy(reply).data))
+        except ToolError:
+            # The rule is written for a refusal, and other replies need not have its fields.
+            return False
+        # After a 303 the write has been made, and only the reading of its result was refused.
+        if is_over and reply.ok and 303 not in chain.delivery.hops:
+            chain.delivery.refuse()
+        return is_over
 
     def last_word(self, reply: Reply, chain: AuthChain) -> Reply:
-        """Hear a refusal that is not followed by another sign-in."""
+        """Handle a refusal that is not followed by another sign-in."""
+        if reply.ok:
+            raise self.failure(chain, reply)
         return reply
 
     async def send(self, message: Message, chain: AuthChain) -> Reply:
@@ -164,7 +172,7 @@ class Renewable(KeyPlace, Scheme):
             session, signed = await self.session(chain), message.copy()
             self.present(session, signed)
             reply = await chain.send_next(signed)
-            if not self.is_refused(session, reply, chain):
+            if not await computed(self.is_refused, session, reply, chain):
                 return reply
             # A new session that is refused too is kept, or each call would sign in twice.
             if is_first:

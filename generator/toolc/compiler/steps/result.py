@@ -70,7 +70,7 @@ class Return(Statement):
         if isinstance(part := reader.latest.source, Part):
             part.need = Need(required=ALL) if reader.latest.shape.has_files else SHOWN
         if reader.latest.shape.has_files:
-            return cls(_handed_on(reader, reader.latest))
+            return cls(_handed_on(reader, reader.latest, bool(node.get("queryable"))))
         last = steps[-1] if steps else None
         shown: Acting | Code = reader.latest.code
         fields = tuple(node.get("fields", ()))
@@ -115,9 +115,10 @@ class Return(Statement):
         out.add("return ", call("Output", text, data=data, files=files) if data or files else text)
 
 
-def _handed_on(reader: StepReader, reply: Value) -> tuple[Section, ...]:
+def _handed_on(reader: StepReader, reply: Value, is_queryable: bool) -> tuple[Section, ...]:
     """Make the result of a tool that has none, and whose last step gives files."""
-    line, name = Line(call("show", reply.code), None), Text("the reply")
+    shown = "show_content" if is_queryable and reply.shape.kind == "file" else "show"
+    line, name = Line(call(shown, reply.code), None), Text("the reply")
     if reply.shape.kind == "file":
         condition = reply.code if reply.shape.nullable else None
         return line, Attachment(call("attached_file", reply.code, name), condition)

@@ -80,7 +80,7 @@ def _body_text(reply: Reply, fields: Sequence[str], reserved: int) -> str:
     is_kept = (
         is_file and not call.secrets.has_redacted and len(reply.body) <= room_left() - reserved
     )
-    if not needs_records and is_kept:
+    if is_kept and not (needs_records or reply.base64_fields):
         data = reply.text
     elif isinstance(data, str) and "html" in reply.content_type and not reply.format:
         data = page_text(data)

@@ -92,6 +92,7 @@ async def deliver(request: Request, message: Message, parsed: bool) -> Reply:
                 entry.record(await computed(reply.stored), has_succeeded=False)
             reply.format, reply.charset = options.get("reply_format"), options.get("reply_charset")
             reply.lists = options.get("reply_lists", ())
+            reply.base64_fields = options.get("reply_base64", ())
             settings = options.get("reply_csv", {})
             columns = [*settings.get("text_columns", ()), *options.get("text_columns", ())]
             reply.csv_settings = {**settings, "text_columns": columns}

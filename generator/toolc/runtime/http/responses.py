@@ -24,6 +24,7 @@ from ..redaction import REDACTED
 from ..scalars import load_json, shorten
 from ..string_types import BodyText, Untyped, structured
 from ..threads import LIGHT_DATA, computed
+from .base64_fields import decoded_field
 from .xml_data import declared_encoding, read_xml
 
 _EXPLANATION_CHARS = 500
@@ -59,6 +60,7 @@ class Reply:
         self.format: str | None = None
         self.charset: str | None = None
         self.lists: Collection[str] = ()
+        self.base64_fields: Collection[str] = ()
         self.csv_settings: Mapping[str, Any] = {}
 
     def stored(self) -> list[Any]:
@@ -111,6 +113,8 @@ class Reply:
                 ) from None
         else:
             data = secrets.redact(data) if secrets.may_be_in(text) else data
+            for path in self.base64_fields if self.ok else ():
+                data = decoded_field(data, path)
             has_label = self.content_type and "octet-stream" not in self.content_type
             if self.kind != "text" or not (data is None or has_label):
                 return data

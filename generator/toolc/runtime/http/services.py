@@ -53,6 +53,7 @@ class RequestOptions(TypedDict, total=False):
     reply_format: str
     reply_charset: str
     reply_lists: Collection[str]
+    reply_base64: Collection[str]
     # The fields of `CsvSettings`.
     reply_csv: Mapping[str, Any]
     # The columns of a CSV reply that its schema says are strings.

@@ -12,7 +12,7 @@ from ..layout import lay_out, pick_fields
 from ..scalars import brief, is_number, read_number, scalar_text, shorten
 
 _SAMPLE = 20
-_MOST_VALUES = 8
+_MOST_VALUES, _MOST_NAMED = 8, 10
 # A model miscounts the rows of a list that is longer than this.
 _COUNTABLE = 5
 
@@ -131,7 +131,8 @@ class RecordQuery:
         records = value if isinstance(value, list) else [value]
         for record in () if self._has_filtered else records:
             self._note_fields(record)
-        self._unseen -= {path for path in self._unseen if list(_values_at(value, path))}
+        if isinstance(value, dict):
+            self._unseen -= {path for path in self._select if list(_values_at(value, path))}
         if self._unseen and self._sample:
             known = self._allowed or _paths_in(self._sample)
             raise _unknown(min(self._unseen), known)
@@ -145,7 +146,8 @@ class RecordQuery:
             notes.append(f"[{len(value):,} records.]")
         shown = self._select or fields or self._allowed or ()
         if not self._select and (hidden := self._left_out(records[:_SAMPLE], shown)):
-            names = shorten(", ".join(hidden), 200)
+            names = ", ".join(hidden[:_MOST_NAMED])
+            names += f" and {len(hidden) - _MOST_NAMED} more" if hidden[_MOST_NAMED:] else ""
             notes.append(f"[Not shown: {names}. Ask for them with `{self._names['select']}`.]")
         text = lay_out(pick_fields(value, shown) if shown else value, UNLIMITED_CHARS, shown)
         first = text[: text.find("\n")]
@@ -198,7 +200,7 @@ class RecordQuery:
             path
             for path in allowed
             if not any(_is_within(path, other) for other in shown)
-            and any(value is not None for value in _values_at(records, path))
+            and any(value not in (None, "") for value in _values_at(records, path))
         ]
         partly_shown = {path.partition(".")[0] for path in shown}
         tops = [(path.partition(".")[0], path) for path in hidden]

@@ -49,6 +49,7 @@ _REPLY = {
     "format": choice("Default: told from the reply itself.", "json", "xml", "csv", "text", "file"),
     "charset": of("string", "Such as cp1252, for a server that labels its text wrongly or not."),
     "lists": texts("XML elements that are lists even when there is only one."),
+    "base64": texts("Fields that hold base64. Each is read as its text, or else as a file."),
     **CSV_KEYS,
     "schema": ref("schema", "The reply's schema, against which fields are checked at build time."),
 }

@@ -54,6 +54,8 @@ def curated_request(
     workspace: Workspace, found: Curated, node: Node, scope: Scope
 ) -> tuple[Request, Shape]:
     binding, scope = found.binding, replace(scope, sends=True)
+    observe = workspace.on_operation
+    observed = observe(node, binding, found.fixed) if observe else None
     values = {entry.name: scope.read_whole("args", entry.name) for entry in binding.exposed}
     sinks = {entry.name: _sink(entry, binding) for entry in binding.found.inputs}
     for name, value in found.fixed.items():
@@ -70,7 +72,7 @@ def curated_request(
                 binding.check_values(entry, sent.shape, place)
     # A derived tool reads no field of its reply, whose schema may be very large.
     is_data = node.path[:1] == ("tools",) and node["reply"].get("format", "json") == "json"
-    return operation_request(binding, values), binding.reply_shape if is_data else ANY
+    return operation_request(binding, values), (observed or binding.reply_shape) if is_data else ANY
 
 
 def _sink(entry: Input, binding: Binding) -> Sink:
