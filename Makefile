@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check
+.PHONY: demo inbox test check
 
 demo: .venv/installed
 	$(BIN)/toolc build
 	$(BIN)/python -m examples.demo
+
+inbox: .venv/approvals-installed
+	$(BIN)/python -m examples.inbox
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(if $(SLOW),,-m "not slow")
@@ -25,6 +28,10 @@ $(BIN)/python:
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
+
+.venv/approvals-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[approvals]'
+	touch $@ .venv/installed
 
 .venv/dev-installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'

@@ -51,6 +51,7 @@ def main() -> None:
         show("the customer confirms", drafts.approve_sync(draft))
         show("the customer confirms again", drafts.approve_sync(draft))
         call("list_my_tickets")
+    print("\nTo open the approval inbox on some sample refunds, run: make inbox")
 
 
 if __name__ == "__main__":

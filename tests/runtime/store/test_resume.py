@@ -1,0 +1,121 @@
+import asyncio
+import random
+from collections import Counter
+
+import pytest
+
+from stores import status
+from support import call
+
+SPEC = """
+name: shop
+services: {api: {retry: {attempts: 1}}}
+tools:
+  refund:
+    description: Refund an order.
+    args: {n: {type: integer}}
+    steps:
+      - {request: {service: api, get: "/{n}/order"}, as: order}
+      - {require: not order.is_refunded, else: It is refunded already.}
+      - {request: {service: api, post: "/{n}/credit"}, as: credit}
+      - {each: "[1, 2, 3]", request: {service: api, post: "/{n}/pay{item}", json: "{credit.id}"}, as: paid}
+      - {request: {service: api, post: "/{n}/mail"}, as: mail}
+    review: {by: finance, when: n >= 1000}
+    result: Refunded {credit.id}.
+"""
+WRITES = ("credit", "pay1", "pay2", "pay3", "mail")
+
+
+class Shop:
+    """`fault` is given each write's order and step, and may return a reply in place of success."""
+
+    def __init__(self, server, fault):
+        self.fault, self.acted = fault, Counter()
+        server.script(self.answer)
+
+    def answer(self, handler):
+        _, n, step = handler.seen.path.split("/")
+        if step == "order":
+            return {"json": {"is_refunded": self.acted[n, "credit"] > 0}}
+        assert not step.startswith("pay") or handler.seen.json == f"C{n}"
+        reply = self.fault(n, step) or {"json": {"id": f"C{n}"}}
+        self.acted[n, step] += reply.get("status") != 422
+        return reply
+
+
+def test_a_resume_sends_only_the_writes_that_are_left(project, server, store):
+    package, failing = project.build(SPEC), {"pay2", "mail"}
+    shop = Shop(server, lambda n, step: {"status": 422} if step in failing else None)
+    id = call(package, "refund", {"n": 1}).draft_id
+    assert package.drafts.approve_sync(id).is_error
+    draft = asyncio.run(package.drafts.get(id))
+    assert draft.status == "partly done"
+    assert draft.writes[0] == ("credit", "done") and ("paid", "failed") in draft.writes
+    assert "can be resumed" in package.drafts.approve_sync(id).text
+
+    failing.remove("pay2")
+    package.drafts.resume_sync(id)
+    assert asyncio.run(package.drafts.get(id)).writes[-1] == ("mail", "failed")
+    failing.clear()
+    assert package.drafts.resume_sync(id).text == "Refunded C1."
+    assert status(package, id) == "done"
+    assert [shop.acted["1", step] for step in WRITES] == [1] * 5
+
+
+def test_an_unknown_outcome_cannot_be_resumed(project, server, store):
+    package = project.build(SPEC)
+    shop = Shop(server, lambda n, step: {"status": 502} if step == "mail" else None)
+    id = call(package, "refund", {"n": 1}).draft_id
+    package.drafts.approve_sync(id)
+    assert package.drafts.resume_sync(id).is_error
+    assert (status(package, id), shop.acted["1", "mail"]) == ("outcome unknown", 1)
+
+
+@pytest.mark.slow
+def test_reviews_and_resumes_under_random_faults(project, server, store):
+    """Racing callers, cancellations, refusals and lost replies, checked against the server."""
+    package, chance, numbers = project.build(SPEC), random.Random(1), range(940, 1060)
+    tries = Counter()
+
+    def fault(n, step):
+        tries[n, step] += 1
+        luck = random.Random(f"{n} {step} {tries[n, step]}").random()
+        return {"status": 422} if luck < 0.25 else {"status": 504} if luck < 0.28 else None
+
+    shop, drafts = Shop(server, fault), package.drafts
+
+    async def perhaps_cancelled(action, delay):
+        task = asyncio.create_task(action)
+        await asyncio.wait([task], timeout=delay)
+        task.cancel()
+        await asyncio.wait([task])
+
+    async def drive(n):
+        with package.context(user_id="ana"):
+            id = (await package.TOOLS["refund"].call({"n": n})).draft_id
+        people = [("ana", []), ("bo", [])] + [("fay", ["finance"])] * (n % 10 > 0)
+        for _ in range(8):
+            actions = [act(id, *who) for who in people for act in (drafts.approve, drafts.resume)]
+            delays = [chance.random() / 20 if chance.random() < 0.1 else None for _ in actions]
+            await asyncio.gather(*map(perhaps_cancelled, actions, delays))
+        return id
+
+    async def drive_all():
+        ids = []
+        for first in numbers[::4]:
+            ids += await asyncio.gather(*map(drive, range(first, first + 4)))
+        return ids
+
+    statuses = [status(package, id) for id in asyncio.run(drive_all())]
+    for n, found in zip(numbers, statuses, strict=True):
+        acted = [shop.acted[str(n), step] for step in WRITES]
+        assert max(acted) <= 1, (n, acted)
+        if n >= 1000 and n % 10 == 0:
+            assert found == "in review"
+        assert {
+            "done": all(acted),
+            "partly done": any(acted) and not all(acted),
+            "outcome unknown": True,
+        }.get(found, not any(acted)), (n, found, acted)
+    assert {"done", "failed", "outcome unknown", "in review"} <= {*statuses}
+    assert sum(draft.runs > 1 for draft in asyncio.run(drafts.history())) > 20
