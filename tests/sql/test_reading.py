@@ -388,3 +388,18 @@ def test_bits_are_numbers_and_an_invisible_column_is_not_missed(db):
 @pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 def test_a_column_beside_a_star_is_spelt_as_declared(db):
     assert rows(db.build(reading("select STATUS, o.* from orders o")))[0]["status_2"] == "open"
+
+
+def test_json_that_a_query_builds_arrives_as_objects_and_lists(db):
+    one, many, keyed = db.pick(
+        sqlite=("json_object", "json_group_array", "json_group_object"),
+        postgresql=("json_build_object", "json_agg", "json_object_agg"),
+        mysql=("json_object", "json_arrayagg", "json_objectagg"),
+    )
+    built = f"{one}('n', count(*)) as one, {many}(id) as many, {keyed}(status, total) as keyed"
+    query = f"select {built} from orders where customer = 'bob'"
+    db.define(f"create view summary as {query}")
+    package = db.build(reading(query) + reading("select * from summary", name="viewed"))
+    expected = [{"one": {"n": 1}, "many": [3], "keyed": {"open": Decimal("9.75")}}]
+    assert rows(package) == expected
+    assert rows(package, tool="viewed") == expected

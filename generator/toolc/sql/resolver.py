@@ -11,7 +11,7 @@ from itertools import takewhile
 from sqlglot import exp
 
 from toolc.sql.names import Assignment, Names, Scope, Source
-from toolc.sql.result_types import as_seen_by, is_null_without_rows
+from toolc.sql.result_types import as_seen_by, builds_json, is_null_without_rows
 from toolc.sql.tables import Column, Table, kind_of_type
 
 _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
@@ -184,6 +184,8 @@ class Resolver:
         self._visit([inner], scope)
         if isinstance(inner, exp.Count):
             kind = "integer"
+        elif builds_json(inner):
+            kind = "json"
         elif isinstance(inner, exp.Cast) and dialect == "postgresql":
             kind = kind_of_type(inner.to.sql("postgres"), dialect)
         return Column(name, kind, may_be_null=is_null_without_rows(inner))

@@ -45,6 +45,13 @@ def _tested(parts: Iterable[exp.Expr | None], alias: str, names: Names) -> set[s
     }
 
 
+def builds_json(item: exp.Expr) -> bool:
+    """Whether it makes an object or an array, which SQLite and MariaDB send as plain text."""
+    if isinstance(item, exp.Anonymous):
+        return item.name.lower() in ("json_array", "json_arrayagg")
+    return isinstance(item, exp.JSONObject | exp.JSONObjectAgg | exp.JSONArrayAgg)
+
+
 _NULL_WITHOUT_ROWS = (exp.Sum, exp.Avg, exp.Min, exp.Max)
 _WRAPPERS = (exp.Neg, exp.Paren, exp.Cast, exp.Round, exp.Filter)
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
