@@ -53,8 +53,8 @@ class Desk:
                 raise RuntimeError(f"{name} passed its rules and then failed: {result.text}")
         return Answer(result.is_error or not agree, result.text, result.data)
 
-    def rows(self, query: str, *values: Any) -> list[list[Any]]:
-        return [list(row) for row in self.database.execute(query, values)]
+    def rows(self, query: str, *values: Any) -> list[Any]:
+        return self.database.execute(query, values).fetchall()
 
 
 def _remove_rules(specs: Path) -> None:

@@ -26,7 +26,7 @@ STATE = [
 class Replay:
     # Each call as it was recorded, with the tool's answer.
     calls: list[tuple[Any, Answer]]
-    state: int
+    state: list[Any]
 
     @property
     def refusals(self) -> list[str]:
@@ -49,8 +49,7 @@ def replay(desk: Desk, start: sqlite3.Connection, calls: list[Any]) -> Replay:
             if call["name"] == "book_reservation" and answer.data and was_accepted(call):
                 recorded_id = json.loads(call["result"])["reservation_id"]
                 new_ids[recorded_id] = answer.data["reservation_id"]
-    state = tuple(tuple(desk.database.execute(query)) for query in STATE)
-    return Replay(answers, hash(repr(state)))
+    return Replay(answers, [desk.rows(query) for query in STATE])
 
 
 def was_accepted(call: Any) -> bool:

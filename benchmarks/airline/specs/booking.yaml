@@ -21,7 +21,12 @@ tools:
           properties: {payment_id: {type: string}, amount: {type: integer, minimum: 0}}
           required: [payment_id, amount]
           additionalProperties: false
-    confirm: Book a trip from {origin} to {destination} in {cabin} for {price} USD
+    confirm: |-
+      Book a {flight_type} from {origin} to {destination} in {cabin} for {price} USD
+      Flights: {[f'{f.flight_number} on {f.date}' for f in flights]}
+      Passengers: {[f'{p.first_name} {p.last_name} ({p.dob})' for p in passengers]}
+      Bags: {total_baggages}, of which {nonfree_baggages} are charged. Insurance: {insurance}
+      Payment: {[f'{p.amount} USD by {p.payment_id}' for p in payment_methods]}
     steps:
       - {call: load_customer, as: customer}
       - call: price_flights
@@ -72,3 +77,36 @@ tools:
         with: {now: "{now()}"}
     result: Reservation {id} is booked for {price} USD.
     data: {reservation_id: "{id}"}
+    tests:
+      - name: a certificate is used up, and a gift card keeps the rest
+        memory: {customer: rita}
+        database:
+          customers: [{id: rita, first_name: Rita, last_name: Voss, membership: regular}]
+          payment_methods:
+            - {id: gift, customer: rita, source: gift_card, balance: 90}
+            - {id: voucher, customer: rita, source: certificate, balance: 150}
+          flights:
+            - {flight_number: OUT, date: 2031-06-01, origin: AAA, destination: BBB, status: available,
+               departs: 2031-06-01T18:00:00, arrives: 2031-06-01T20:00:00}
+          fares: [{flight_number: OUT, date: 2031-06-01, cabin: economy, price: 100, seats: 1}]
+        args:
+          origin: AAA
+          destination: BBB
+          flight_type: one_way
+          cabin: economy
+          flights: [{flight_number: OUT, date: 2031-06-01}]
+          passengers: [{first_name: Rita, last_name: Voss, dob: 1980-02-03}]
+          total_baggages: 2
+          nonfree_baggages: 1
+          insurance: "yes"
+          payment_methods: [{payment_id: voucher, amount: 120}, {payment_id: gift, amount: 60}]
+        draft: |-
+          Book a one_way from AAA to BBB in economy for 180 USD
+          Flights: OUT on 2031-06-01
+          Passengers: Rita Voss (1980-02-03)
+          Bags: 2, of which 1 are charged. Insurance: yes
+          Payment: 120 USD by voucher, 60 USD by gift
+        approve: true
+        database_after:
+          payment_methods: [{id: gift, balance: 30}]
+          legs: [{flight_number: OUT, price: 100}]

@@ -9,8 +9,8 @@ tools:
       flights: {type: Flights}
       payment_id: {type: CardId}
     confirm: >-
-      Change reservation {reservation_id} to these flights in {cabin},
-      and {'charge' if due > 0 else 'refund'} {abs(due)} USD on {payment_id}
+      Change reservation {reservation_id} to {[f'{f.flight_number} on {f.date}' for f in flights]}
+      in {cabin}, and {'charge' if due > 0 else 'refund'} {abs(due)} USD on {payment_id}
     steps:
       - &load {call: get_reservation_details, with: {reservation_id: "{reservation_id}"}, as: trip}
       - let:
@@ -87,7 +87,9 @@ tools:
     args:
       reservation_id: {type: ReservationId}
       passengers: {type: Passengers}
-    confirm: Replace the passengers of reservation {reservation_id}
+    confirm: >-
+      Make the passengers of reservation {reservation_id}
+      {[f'{p.first_name} {p.last_name} ({p.dob})' for p in passengers]}
     steps:
       - *load
       - require: len(passengers) == len(trip.passengers)
@@ -131,6 +133,26 @@ tools:
             select reservation, payment_id, -amount from payments where reservation = :trip.id order by id
         service: db
     result: Reservation {reservation_id} is cancelled, and {refund} USD will be refunded.
+    tests:
+      - name: insurance covers illness
+        args: {reservation_id: TRIP01, reason: health}
+        today: 2031-03-04
+        memory: {customer: rita}
+        database: &insured_trip
+          customers: [{id: rita, first_name: Rita, last_name: Voss, membership: regular}]
+          reservations:
+            - {id: TRIP01, customer: rita, origin: AAA, destination: BBB, flight_type: one_way,
+               cabin: economy, passengers: [], insurance: "yes", created_at: 2031-03-01T09:00:00Z}
+          payments: [{reservation: TRIP01, payment_id: card, amount: 130}]
+        draft: Cancel reservation TRIP01 (health), and refund 130 USD
+        approve: true
+        database_after: {payments: [{amount: 130}, {amount: -130}]}
+      - name: insurance does not cover a change of plan
+        args: {reservation_id: TRIP01, reason: change_of_plan}
+        today: 2031-03-04
+        memory: {customer: rita}
+        database: *insured_trip
+        contains: [refundable only]
 
   send_certificate:
     description: Give the customer a travel certificate to make up for a cancelled or delayed flight.

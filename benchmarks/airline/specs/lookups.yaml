@@ -26,6 +26,13 @@ tools:
       profile: "{found[0]}"
       payment_methods: "{methods}"
       reservations: "{pluck(trips, 'id')}"
+    tests:
+      - args: {user_id: rita}
+        database: {customers: [{id: rita, first_name: Rita, last_name: Voss, membership: gold}]}
+        memory_after: {customer: rita}
+      - args: {user_id: sven}
+        memory: {customer: rita}
+        error: This conversation is with another customer.
 
   get_reservation_details:
     description: Get one of the customer's reservations, with its flights, passengers and payments.
