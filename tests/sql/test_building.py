@@ -407,3 +407,11 @@ def test_schemas_are_read_as_their_tools_write_them(project, dialect, text):
     project.write("specs/other.sql", text)
     assert project.findings() == []
     assert "unchecked-sql" not in [found["rule"] for found in project.findings(severity="warning")]
+
+
+@pytest.mark.parametrize("written", ["':memory.who'", "'{memory.who}'", "':settings.who'"])
+def test_memory_or_a_setting_in_quotes_is_an_error(project, written):
+    spec(project, tool(f"select id from orders where customer = {written}"))
+    project.write("specs/more.yaml", "memory: {who: {type: string}}\nsettings: {who: {env: WHO}}\n")
+    [found] = project.findings()
+    assert "would be sent as these characters" in found["message"]

@@ -403,3 +403,14 @@ def test_json_that_a_query_builds_arrives_as_objects_and_lists(db):
     expected = [{"one": {"n": 1}, "many": [3], "keyed": {"open": Decimal("9.75")}}]
     assert rows(package) == expected
     assert rows(package, tool="viewed") == expected
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_remembered_value_is_no_pattern(db):
+    db.project.write("specs/memory.yaml", "memory: {who: {type: string}}\n")
+    naming = "name: {description: Name them., args: {who: {type: string}}, steps: [{remember: {who: who}}], result: Named.}"
+    package = db.build(naming + reading("select id from orders where customer like :memory.who"))
+    for who, expected in [("bob", [3]), ("b_b", []), ("%", [])]:
+        with package.context(conversation_id="one"):
+            assert call(package, "name", {"who": who}).text == "Named."
+            assert ids(package) == expected

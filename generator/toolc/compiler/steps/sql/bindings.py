@@ -27,7 +27,7 @@ class Bindings:
         self._step, self._reader, self._dialect = step, reader, dialect
         self._values: dict[str, Value] = {}
         self.omittable: set[str] = set()
-        # The placeholders that read context values and nothing else.
+        # The placeholders that read context values or memory, and nothing else.
         self.of_context: set[str] = set()
         # The context values that each placeholder depends on.
         self.context: dict[str, set[str]] = {}
@@ -85,7 +85,8 @@ class Bindings:
     def _check_quoted_names(self, written: SqlText, used: set[str]) -> None:
         scope, error = self._reader.scope, self._reader.workspace.error
         given = self._step["with"].value or ()
-        known = {*scope.names, *scope.spaces["args"], *given, "context"}
+        known = {*scope.names, *scope.spaces["args"], *given}
+        known |= scope.spaces.keys() & {"context", "memory", "settings"}
         for name, start, end in quoted_templates(written.text, self._dialect):
             if name.partition(".")[0] in known:
                 message = f"SQL is no template, so `{{{name}}}` would be sent as these characters."
@@ -139,7 +140,7 @@ class Bindings:
             self.context[name] = self._reader.context_of(reads)
             if is_omittable(self._values[name]):
                 self.omittable.add(name)
-            if {space for space, _ in reads} == {"context"}:
+            if reads and all(space in ("context", "memory") for space, _ in reads):
                 self.of_context.add(name)
         return self._values[name]
 
