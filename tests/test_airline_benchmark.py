@@ -9,6 +9,7 @@ from support import ROOT
 from toolc.cli import main
 
 SPECS = str(ROOT / "benchmarks" / "airline" / "specs")
+pytestmark = pytest.mark.slow
 
 
 def test_the_specs_are_clean_and_pass_their_tests(tmp_path, monkeypatch):
@@ -19,7 +20,6 @@ def test_the_specs_are_clean_and_pass_their_tests(tmp_path, monkeypatch):
     assert "5 passed, 0 failed" in tested.output, tested.output
 
 
-@pytest.mark.slow
 def test_each_seeded_violation_is_refused(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks.airline import desk, violations

@@ -31,7 +31,9 @@ def report_requirements(ruled: Desk, labelled: list[Any]) -> None:
     print(f"\nEnforceable requirements: {len(lines)}")
     for line in lines:
         seeded, verdict = found[line]
-        print(f"  line {line:3}  {seeded['label']:46} {verdict}. {seeded.get('unchecked', '')}")
+        print(f"  line {line:3}  {seeded['label']:46} {verdict}")
+        if "unchecked" in seeded:
+            print(f"            {seeded['unchecked']}")
     for verdict, count in Counter(found[line][1] for line in lines).items():
         print(f"{count:3} {verdict}")
 

@@ -51,11 +51,11 @@ tools:
   load_customer:
     hidden: true
     steps:
-      - require: memory.customer
-        else: Ask for the customer's user id, and call get_user_details with it first.
       - sql: select membership from customers where id = :memory.customer
         service: db
         as: found
+      - require: found
+        else: Ask for the customer's user id, and call get_user_details with it first.
       - sql: select id, source, balance from payment_methods where customer = :memory.customer
         service: db
         as: methods
