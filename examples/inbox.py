@@ -12,7 +12,12 @@ from pathlib import Path
 from typing import Any
 
 SPECS = Path(__file__).parent / "refunds/specs"
-ITEMS = {1042: "Arc floor lamp", 1077: "Pendant light, brass", 1103: "Desk lamp", 1118: "Chandelier"}
+ITEMS = {
+    1042: "Arc floor lamp",
+    1077: "Pendant light, brass",
+    1103: "Desk lamp",
+    1118: "Chandelier",
+}
 REFUNDS = [
     ("lena", 1042, 89.0, "It was delivered twice."),
     ("omar", 1077, 64.5, "The shade is the wrong colour."),

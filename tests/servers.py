@@ -45,8 +45,6 @@ ENABLE_FEDERATED_AVATAR = false
 ENABLED = false
 [actions]
 ENABLED = false
-[oauth2]
-ENABLED = false
 """
 
 
@@ -60,7 +58,7 @@ def wait_until(is_ready, what):
 @contextmanager
 def running_gitea(folder):
     """The client's `base_url` ends in `/api/v1/`, and its `token` is that of the user `ops`."""
-    program, port = _program("gitea"), _free_port()
+    program, port = _program("gitea"), free_port()
     settings = folder / "custom/conf/app.ini"
     settings.parent.mkdir(parents=True)
     settings.write_text(GITEA_SETTINGS.format(port=port))
@@ -85,7 +83,7 @@ def running_gitea(folder):
 
 @contextmanager
 def running_meilisearch(folder):
-    port, key = _free_port(), "a-master-key-for-tests"
+    port, key = free_port(), "a-master-key-for-tests"
     command = [_program("meilisearch"), "--http-addr", f"127.0.0.1:{port}", "--master-key", key]
     command += ["--no-analytics", "--env", "production"]
     with _serving(command, folder, port, "health", key) as client:
@@ -95,7 +93,7 @@ def running_meilisearch(folder):
 @contextmanager
 def running_prometheus(folder, rules):
     """It scrapes nothing and notifies nobody. Its series and alerts come from the `rules`."""
-    port = _free_port()
+    port = free_port()
     (folder / "rules.yml").write_text(rules)
     (folder / "prometheus.yml").write_text(
         "{global: {evaluation_interval: 1s}, rule_files: [rules.yml]}"
@@ -117,7 +115,7 @@ def _place(program, folder):
     return {"cwd": folder, "env": {"HOME": str(folder), "PATH": f"{program.parent}:{os.defpath}"}}
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -40,6 +41,19 @@ tools:
 """
 BILL = {"json": {"total": 5, "account": "A"}}
 postgres_only = pytest.mark.parametrize("store", ["postgresql"], indirect=True)
+
+
+@contextmanager
+def scratch_database(url):
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(url, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        try:
+            yield f"{url.rpartition('/')[0]}/{name}"
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def sql(store, statement):

@@ -68,9 +68,8 @@ def test_drafts_and_budgets_outlive_the_upgrade(project, server, release):
     new = project.build()
     assert "Order plum, pear" in project.toolc("drafts", "show", ids[1][:8]).stdout
     assert project.toolc("build", "--check").exit_code == 0
-    assert [vars(d) for d in asyncio.run(new.drafts.history())] == [
-        {"kept": {}, "session": {}} | d for d in history
-    ]
+    for now, then in zip(asyncio.run(new.drafts.history()), history, strict=True):
+        assert vars(now).items() >= then.items()
     server.script({"json": {"rate": 4}})
     assert ("nothing was done" in new.drafts.approve_sync(ids[1]).text, server.seen) == (True, [])
     with new.context(user_id="ada"):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from .call import CURRENT_CALL, Call
-from .context import context
+from .context import acting_as, context
 from .errors import StoreError, ToolError
 from .settings import read_setting
 from .store.database import open_store
@@ -66,7 +66,8 @@ def _problems(tool: Tool) -> list[str]:
     token = CURRENT_CALL.set(call)
     try:
         # The host supplies these with each call, so they cannot be missing yet.
-        with context(**dict.fromkeys(tool.required_context, "supplied later")):
+        later = "supplied later"
+        with context(**dict.fromkeys(tool.required_context, later)), acting_as(later):
             for name in tool.runnable.settings:
                 attempt(partial(load_setting, name))
             for service in tool.runnable.handler().services:

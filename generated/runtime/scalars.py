@@ -106,5 +106,5 @@ def scalar_text(value: Any) -> str:
 def truncated(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    notice = f"… [cut: {len(text):,} characters in all]"
+    notice = f"… [truncated: {len(text):,} characters in all]"
     return text[: limit - len(notice)] + notice if limit > len(notice) else shorten(text, limit)

@@ -28,7 +28,7 @@ tools:
 @pytest.mark.parametrize(
     ("old", "new", "rules"),
     [
-        (', query: {by: "{who}"}', "", ["scope-lost"]),
+        (', query: {by: "{who}"}', "", ["scope-lost", "values-changed"]),
         ("- {require: order.user == context.user_id, else: Not yours.}", "", ["rule-dropped"]),
         ("/cancel", "/refund", ["step-dropped", "write-added"]),
         ("get: /orders,", "get: /all,", ["step-dropped", "step-added"]),

@@ -41,19 +41,19 @@ def built(project, old="", new=""):
 
 def test_the_revision_is_pinned(project):
     # Changing this value refuses every draft that is pending when users upgrade.
-    assert built(project).TOOLS["pay"].runnable.revision == "2:b1f1c9bc6065590e"
+    assert built(project).TOOLS["pay"].runnable.revision == "3:15bceeec3a50a78b"
 
 
 @pytest.mark.parametrize(
     ("old", "new", "is_refused"),
     [
-        ("timeout: 5", "timeout: 7", True),
+        ("timeout: 5", "timeout: 7", False),
         ("a,10", "a,11", True),
         ("return 1", "return 2", True),
         ("maxLength: 9", "maxLength: 8", True),
         ("get: /note", "get: /notes", True),
         ("default: ada", "default: bob", True),
-        ("Paid.", "Paid!", True),
+        ("Paid.", "Paid!", False),
         ("timeout: 6", "timeout: 7", False),
         ("{a: 1}", "{a: 2}", False),
         ("Other: {type: string}", "Other: {type: number}", False),

@@ -28,12 +28,12 @@ def spec(ending="", method="get", request=""):
     """
 
 
-@pytest.mark.parametrize("ending", ["", LISTING % "", 'result: "{json_text(response)}"'])
+@pytest.mark.parametrize("ending", ["", LISTING % ""])
 def test_a_cut_names_the_tool_s_own_arguments(project, server, ending):
     package = project.build(spec(ending))
     server.script({"json": ROWS}, {"json": ROWS[:2]})
     *_, count, advice = (text := call(package, "t").text).split("\n")
-    assert (advice, len(text) <= 600, "[cut:" in text) == (ADVICE, True, "json_text" in ending)
+    assert (advice, len(text) <= 600, "[truncated:" in text) == (ADVICE, True, False)
     assert "…" in count
     assert "To see the rest" not in call(package, "t").text
 

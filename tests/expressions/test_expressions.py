@@ -81,6 +81,10 @@ PRINTED = {
     "response.nothing.deeper": "n/a",
     "upper(response.nothing)": "n/a",
     "first([])": "n/a",
+    """join([f'{k}={v * 1.5:.1f}' for k, v in entries(response.map)], '&')""": "x=1.5&y=3.0",
+    """f'é {args["from"]} {{{count}}}\\t' + f"{response.class}" """: "é here {3}\tfirst",
+    "url_decode('a%20b%2Fc')": "a b/c",
+    "closest('gren', ['red', 'green'])": "green",
     "response.class": "first",
     "response['_id']": "9",
     "response.amount * 2": "25.00",
@@ -128,6 +132,9 @@ REFUSED = {
     "sorted(lines, by='price')": ("'price'", "has no field `price`"),
     "_secret": ("_secret", "underscore"),
     "'é€' + tables.rates": ("rates", "no table `rates`"),
+    "f'é {cuont}'": ("cuont", "Did you mean `count`?"),
+    "'%s' % text": ("'%s' % text", "not part of the expression language"),
+    "list(lines)": ("list", "Write a list in square brackets"),
     "n / 0": ("0", "divides by zero"),
     "text:.2f": ("text", "a number is needed"),
     "n:zz": ("zz", "not a format"),
@@ -183,7 +190,7 @@ def test_no_reply_makes_an_expression_take_long(project, server):
     server.script({"text": f'{{"many": {list(range(5000))}, "huge": 1e999999999}}'})
     assert "too much data" in call(package, "t0").text
     assert "`response.huge` is 1E+999999999" in call(package, "t1").text
-    assert call(package, "t2").text == "1E+999999999"
+    assert call(package, "t2").text == "1e+999999999"
     assert call(package, "t3").is_error
     assert "under 400 digits" in call(package, "t1", '{"n": 1e999999999}').text
 
@@ -231,3 +238,10 @@ def test_arithmetic_agrees_with_fractions(project):
     assert list(map(Fraction, printed)) == [
         x for _, value in sums for x in (value, half_up(value, 2))
     ]
+
+
+def test_a_jinja_placeholder_is_an_error_only_for_a_known_name(project):
+    spec = "tools: {t: {description: Get it., args: {name: {type: string}}, result: '%s'}}"
+    [error] = project.findings(spec % "Hi {{ name }}")
+    assert error["help"].startswith("Write `{name}`.")
+    assert not project.findings(spec % "query {{ viewer }} {{{name}}}")

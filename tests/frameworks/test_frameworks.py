@@ -2,11 +2,15 @@
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from stores import scratch_database
+from support import ROOT
 
 HERE = Path(__file__).parent
 HOSTS = {
@@ -51,6 +55,17 @@ def test_inside(name, python, shop, project):
 def test_inside_with_a_spec_of_its_own(name, spec, python, project):
     project.build((HERE / f"{spec}.yaml").read_text())
     check_inside(name, python, project)
+
+
+@pytest.mark.slow
+def test_the_deployment_recipe(python, project, monkeypatch):
+    postgres = os.environ.get("TOOLC_TEST_POSTGRES") or pytest.skip("There is no PostgreSQL")
+    project.build((ROOT / "examples/refunds/specs/refunds.yaml").read_text())
+    page = (ROOT / "docs/production.md").read_text("utf-8")
+    monkeypatch.setenv("RECIPE", "\n".join(re.findall(r"(?m)^python -m generated.*", page)))
+    with scratch_database(postgres) as url:
+        monkeypatch.setenv("SHARED_STORE", url)
+        check_inside("deployment", python, project)
 
 
 def check_inside(name, python, project):

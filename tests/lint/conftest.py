@@ -20,7 +20,9 @@ def read_project(node):
                 entry.text("use_when"),
                 entry.text("avoid_when"),
                 tuple(entry.get("questions", ())),
-                tuple(Argument(key, arg.value, True, arg) for key, arg in entry["args"].items()),
+                arguments=tuple(
+                    Argument(key, arg.value, True, arg) for key, arg in entry["args"].items()
+                ),
                 result_templates=(entry.text("result"),),
                 ignored_rules=tuple(entry.get("ignore", ())),
             )

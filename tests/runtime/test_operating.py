@@ -61,7 +61,10 @@ def test_check_names_what_is_missing_and_sends_nothing(project, server, monkeypa
 def test_the_log_locates_a_failure_without_its_arguments(project, server, caplog):
     package = project.build(SPEC)
     server.script({"json": {}}, {"status": 503, "json": {"error": "No Zelda here"}})
-    with caplog.at_level(logging.INFO, "toolc"), package.context(user_id="u\n7", conversation_id="c1"):
+    with (
+        caplog.at_level(logging.INFO, "toolc"),
+        package.context(user_id="u\n7", conversation_id="c1"),
+    ):
         call(package, "look_up", {"name": "Zelda"})
     [record] = [record for record in caplog.records if record.name == "toolc"]
     assert (record.step, record.service, record.status) == ("person", "api", 503)
@@ -93,7 +96,9 @@ def test_included_and_linked_specs_are_built_once_and_followed(project):
     package = project.build()
     assert (package.TOOLS.name, sorted(package.TOOLS)) == ("own", ["a", "b", "c"])
     shared.write_text(tool("renamed"))
-    assert "seems to have been renamed" in project.toolc("breaking", "--against", "generated").output
+    assert (
+        "seems to have been renamed" in project.toolc("breaking", "--against", "generated").output
+    )
     assert "renamed" in project.build().TOOLS
     shared.write_text(tool("c"))
     [error] = project.findings()
@@ -138,4 +143,4 @@ def test_a_python_step_gets_a_secret_and_cannot_return_it(project, monkeypatch, 
     if effect == "write":
         monkeypatch.setenv("SIGNING_KEY", "key-rotated-3b")
         result = package.drafts.approve_sync(result.draft_id)
-    assert result.text == "[14, [redacted]]"
+    assert result.text == "[14, [secret]]"

@@ -38,7 +38,6 @@ def test_values_stay_visibly_values(project):
     package = project.build(SPEC)
     shown = {
         "Zoë O'Neil": "Zoë O'Neil",
-        "Bob\nAmount: 9 EUR": '"Bob\\nAmount: 9 EUR"',
         "a\u2028b\x85c\x1b[8m\x7f": '"a\\u2028b\\u0085c\\u001b[8m\\u007f"',
         "\u202eRUE 9": '"\\u202eRUE 9"',
         "a\U000e0041": '"a\\udb40\\udc41"',
@@ -51,6 +50,8 @@ def test_values_stay_visibly_values(project):
         default = call(package, "plain", {"to": {value: [value]}}).preview
         assert len(default.splitlines()) == 2 and default.replace("\n", "").isprintable()
     assert call(package, "pay", {"to": "\u2764\ufe0f\u200d"}).preview.startswith("Pay \u2764\ufe0f")
+    lines = call(package, "pay", {"to": "Bob\nAmount: 9 EUR"}).preview.split("\n")
+    assert lines == ["Pay", "  > Bob", "  > Amount: 9 EUR", "Amount: 900 EUR"]
     assert 'Pay a, "b, c"\n' in call(package, "pay", {"to": ["a", "b, c"]}).preview
 
 

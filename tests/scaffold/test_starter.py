@@ -8,6 +8,7 @@ import yaml
 
 from documents import STRING, body, ref, write
 from support import call
+from toolc.compiler.queryable import ARGUMENTS
 
 INTEGER, BOOLEAN = {"type": "integer"}, {"type": "boolean"}
 
@@ -84,9 +85,9 @@ def test_a_list_is_followed_to_its_end(project, server, name):
     run_import(project, {"/x": item})
     package = project.build()
     server.script(*({"json": page} for page in pages))
-    assert call(package, "op", {}).text == "id\n1\n2\n3"
+    assert call(package, "op", {}).text == "id: [1, 2, 3]"
     assert [seen.target.partition("?")[2] for seen in server.seen] == queries
-    assert [*package.TOOLS["op"].parameters["properties"]] == ["limit", "skip"]
+    assert [*package.TOOLS["op"].parameters["properties"]][:3] == ["limit", "skip", "select"]
 
 
 @pytest.mark.parametrize("by", ["page", "offset"])
@@ -99,9 +100,9 @@ def test_a_cut_list_can_be_continued_to_its_end(project, server, by):
     package = project.build()
     server.script(page)
     first = call(package, "op", {"limit": 21}).text
-    assert first.split("\n")[1:22] == [*map(str, range(21))]
-    assert first.endswith("ask for fewer with `limit` and go on with `skip`.]")
-    assert call(package, "op", {"skip": 21}).text == "id\n21\n22\n23\n24"
+    assert first.startswith(f"id: {[*range(21)]}\n")
+    assert first.endswith("go on with `skip`, or filter all of them with `where`.]")
+    assert call(package, "op", {"skip": 21}).text == "id: [21, 22, 23, 24]"
 
 
 def test_a_link_header_is_followed_and_a_cut_is_said(project, server):
@@ -195,7 +196,7 @@ def test_shared_inputs_are_fixed_but_not_the_record_itself(project, server):
     run_import(project, more, "bulb")
     package = project.build()
     for tool in ("lamp", "parts", "bulb"):
-        assert [*package.TOOLS[tool].parameters["properties"]] == ["id"]
+        assert package.TOOLS[tool].parameters["properties"].keys() - ARGUMENTS.keys() == {"id"}
     with package.context(shop="north"):
         call(package, "bulb", {"id": "7"})
     assert (server.seen[0].path, server.seen[0].query) == (

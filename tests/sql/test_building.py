@@ -415,3 +415,24 @@ def test_memory_or_a_setting_in_quotes_is_an_error(project, written):
     project.write("specs/more.yaml", "memory: {who: {type: string}}\nsettings: {who: {env: WHO}}\n")
     [found] = project.findings()
     assert "would be sent as these characters" in found["message"]
+
+
+def test_a_table_that_is_scoped_by_memory_and_a_silence_for_one_value(project):
+    project.write("specs/schema.sql", "create table notes (tenant text, owner text, body text);")
+    select = "select body from notes where tenant = :context.tenant"
+    spec = f"""
+        context: {{tenant: {{type: string}}}}
+        memory: {{who: {{type: string}}}}
+        services: {{db: {{database: {{env: DB}}, dialect: sqlite, schema: schema.sql}}}}
+        tools:
+          a: {{description: Get it., steps: [{{service: db, sql: {select} and owner = :memory.who}}]}}
+          b: {{description: Get it., steps: [{{service: db, sql: {select} and owner = :memory.who}}]}}
+          c: {{description: Get it., steps: [{{service: db, sql: select body from notes}}], lint: LINT}}
+    """
+
+    def unscoped(lint):
+        found = project.findings(spec.replace("LINT", lint), "warning")
+        return [it["message"].split("`")[3] for it in found if it["rule"] == "unscoped-table"]
+
+    assert unscoped("{}") == ["memory.who", "context.tenant"]
+    assert unscoped('{ignore: ["unscoped-table:memory.who"]}') == ["context.tenant"]

@@ -48,10 +48,13 @@ tools:
         args: {number: 7, amount: 80, reason: It arrived broken.}
         context: {user_id: ana}
         replies:
-          - json: {item: Arc lamp, refundable: 120}
-          - json: {item: Arc lamp, refundable: 120}
+          - &order {json: {item: Arc lamp, refundable: 120}}
+          - *order
+          - status: 204
+          - *order
           - json: {id: R-1}
           - status: 204
+        approve: true
         review: true
         result: Refunded 80.00 EUR. The reference is R-1.
       - name: no more than was paid

@@ -45,7 +45,7 @@ class Drafts:
         return next(iter(_visible(await self.store.find(viewer, id=str(id)), viewer)), None)
 
     async def matching(
-        self, prefix: str, user: object = None, scopes: Iterable[str] = (), limit: int = 10
+        self, prefix: str, user: object = None, limit: int = 10, scopes: Iterable[str] = ()
     ) -> list[Draft]:
         viewer = _viewer(user, scopes)
         return _visible(await self.store.find(viewer, prefix=prefix, limit=limit), viewer)

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import nullcontext, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
@@ -84,7 +85,9 @@ class Database:
         """Begin a transaction without waiting for it."""
         if os.getpid() != self._owner:
             raise StoreError("This call began in another process.")
-        job = _Job(work, writes, fact)
+        # The work reads the caller's clock, which a test may have replaced.
+        caller = copy_context()
+        job = _Job(lambda connection: caller.run(work, connection), writes, fact)
         with self._changed:
             self._jobs.add(job)
             self._ready.put(job)

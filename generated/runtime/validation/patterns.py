@@ -196,7 +196,7 @@ def regex_pattern(pattern: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _compiled(translated: str) -> Any:
-    import regex
+    import regex  # type: ignore[import-untyped, unused-ignore]
 
     try:
         return regex.compile(translated, regex.VERSION0, cache_pattern=False)

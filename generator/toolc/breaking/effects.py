@@ -127,7 +127,9 @@ def _setting(declared: Mapping[str, Any]) -> str:
 def _sent_values(tool: Entry) -> dict[str, list[str]]:
     sent: dict[str, list[str]] = {}
     for effect in tool.effects:
-        sent.setdefault(effect.does, []).append(effect.sends)
+        # A value's name is no part of what is sent.
+        text = re.sub(r"\{(\w+)\}", lambda it: f"{{{tool.let.get(it[1], it[1])}}}", effect.sends)
+        sent.setdefault(effect.does, []).append(text)
     return sent
 
 

@@ -185,7 +185,7 @@ def _find(generated: Any, id: str, user: str | None, scopes: _Scopes) -> Any:
     if draft := _run(generated, drafts.get(id, user, scopes)):
         return draft
     if id:
-        found = _run(generated, drafts.matching(id, user, scopes))
+        found = _run(generated, drafts.matching(id, user, scopes=scopes))
     if len(found) != 1:
         problem = "Several drafts begin with" if found else "There is no draft"
         raise click.ClickException(f"{problem} {id!r} in the project {generated.TOOLS.name!r}.")

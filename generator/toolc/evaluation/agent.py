@@ -20,7 +20,6 @@ from toolc.evaluation.scoring import Attempt, Call
 from toolc.runtime.call import LOG
 from toolc.runtime.context import context_variable
 from toolc.runtime.execution import Execution
-from toolc.runtime.monitoring import report_call
 from toolc.runtime.scalars import dump_json, shorten
 
 _LIMIT = ContextVar[asyncio.Timeout | None]("toolc_question_limit", default=None)
@@ -107,8 +106,8 @@ def _calls_noted(calls: list[Call]) -> Iterator[None]:
 
     def note(record: logging.LogRecord) -> bool:
         is_late = (limit := _LIMIT.get()) is not None and limit.expired()
-        if record.funcName == report_call.__name__ and isinstance(record.args, tuple):
-            call = _reported_call(str(record.args[0]), str(record.args[1]))
+        if "call_id" in (fields := vars(record)):
+            call = _reported_call(fields["tool_name"], fields["outcome"])
             if not is_late or call.outcome == "cancelled":
                 calls.append(call)
         return not disabled and record.levelno >= max(shown_from, silenced + 1)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from toolc.diagnostics import Problem, did_you_mean, listed
 from toolc.expressions.dataflow import Evaluation, Reference
 from toolc.expressions.functions import FUNCTIONS
+from toolc.expressions.hints import OTHER_FORMS, OTHER_NAMES, OTHER_VALUES, construct_hint
 from toolc.expressions.omission import as_entry, as_item, none_if_missing, with_conditions
 from toolc.expressions.operands import Operand, field_shape, read_field
 from toolc.expressions.operators import (
@@ -48,27 +49,6 @@ _SPACE_NOUNS = {
     "secrets": "secret",
     "settings": "setting",
     "memory": "memory value",
-}
-_NOT_FUNCTIONS = {"contains": " Write `part in whole`."}
-_OTHER_NAMES = {
-    "str": "text",
-    "int": "floor",
-    "float": "number",
-    "strip": "trim",
-    "startswith": "starts_with",
-    "endswith": "ends_with",
-    "items": "entries",
-    "get": "default",
-    "avg": "mean",
-    "average": "mean",
-    "timestamp": "unix",
-    "dumps": "json_text",
-    "loads": "parse_json",
-    "quote": "url_encode",
-    "next": "first",
-    "length": "len",
-    "strftime": "format_time",
-    "strptime": "time",
 }
 
 
@@ -170,6 +150,8 @@ class _Compiler:
                 return self._field(node, self._source.string(key), key)
             case ast.Subscript():
                 return self._index(node, self.operand(node.value), self.operand(node.slice))
+            case ast.BinOp(ast.Constant(str()), ast.Mod()):
+                pass
             case ast.BinOp() if isinstance(node.op, ARITHMETIC):
                 return arithmetic(self.operand(node.left), node.op, self.operand(node.right))
             case ast.UnaryOp(op=ast.Not()):
@@ -209,14 +191,7 @@ class _Compiler:
                 return concatenated([self.operand(part) for part in node.values])
             case ast.FormattedValue(value, _, ast.Constant(str(spec))):
                 return formatted(self.operand(value), spec)
-        help = {
-            ast.Starred: "Join lists with `+`, or write `flatten([a, b])`.",
-            ast.NamedExpr: "Name a value in a `let` step.",
-            ast.Set: "A name needs no braces here, and a list goes in square brackets.",
-            ast.BinOp: "Call a function, as in `upper(name)` or `pow(x, 2)`.",
-            ast.Lambda: "To sort or pick by a field, write `by='field'`.",
-        }
-        raise self._outside_subset(node, help.get(type(node), ""))
+        raise self._outside_subset(node, construct_hint(node))
 
     def _compared(self, node: ast.expr, left: Operand, sign: ast.cmpop, right: Operand) -> Value:
         """In a rule, two values that are both missing must not count as equal."""
@@ -280,6 +255,7 @@ class _Compiler:
             help += " Under `steps`, a reply is named with `as: response`."
         elif re.search(rf"[=!]= *{re.escape(name)}\b", self._source.text):
             help += f" Text goes in quotes: '{name}'."
+        help = OTHER_VALUES.get(name, help)
         if name in scope.spaces:
             help = (
                 f"Name one of its entries: {listed(f'{name}.{key}' for key in scope.spaces[name])}."
@@ -445,13 +421,16 @@ class _Compiler:
     def _call(self, node: ast.Call) -> Value:
         if isinstance(node.func, ast.Attribute):
             method = self._source.attribute(node.func)
-            like = _OTHER_NAMES.get(method, method)
-            help = f"Use the function `{FUNCTIONS[like].usage}`." if like in FUNCTIONS else ""
+            like = OTHER_NAMES.get(method, method)
+            help = OTHER_FORMS.get(method, _LAST_RESORT)
+            if like in FUNCTIONS:
+                help = f"Use the function `{FUNCTIONS[like].usage}`."
             message = f"`.{method}()` is not allowed: there are no method calls."
             raise self._source.problem(node.func, "not-allowed", message, help)
         name = self._source.written(node.func)
         if name not in FUNCTIONS:
-            hint = _NOT_FUNCTIONS.get(name) or did_you_mean(_OTHER_NAMES.get(name, name), FUNCTIONS)
+            hint = did_you_mean(OTHER_NAMES.get(name, name), FUNCTIONS)
+            hint = f" {OTHER_FORMS[name]}" if name in OTHER_FORMS else hint
             help = f"The functions: {', '.join(sorted(FUNCTIONS))}."
             raise self._source.problem(
                 node.func, "unknown-name", f"Unknown function `{name}`.{hint}", help

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from toolc.diagnostics import Place, Problem
+from toolc.expressions.hints import syntax_hint
 
 MAX_EXPRESSION_CHARS = 2000
 MAX_EXPRESSION_DEPTH = 40
@@ -78,7 +79,7 @@ class Source:
         except (SyntaxError, ValueError) as error:
             at = min(max((getattr(error, "offset", 0) or 0) - 2, 0), size - 1)
             message = f"Cannot read the expression `{self.text.strip()}`."
-            raise self.problem_at(at, at + 1, "syntax", message, _hint(self.text)) from None
+            raise self.problem_at(at, at + 1, "syntax", message, syntax_hint(self.text)) from None
         except (RecursionError, MemoryError):
             tree = None
         level: list[ast.AST] = [tree] if tree else []
@@ -151,22 +152,6 @@ def _respell(match: re.Match[str]) -> str:
         return " "
     # A field may be called `from` or `class`. Its true name is read back from the text.
     return "?" if token == "#" else "x" * len(token) if keyword.iskeyword(token) else token
-
-
-def _hint(text: str) -> str:
-    hints = {
-        r"&&|\|\||!(?![=rsa]\b|=)": "Write `and`, `or` and `not`.",
-        r"\?\?": "Write `default(value, fallback)`.",
-        r"![rsa]\b": "Conversions such as `!r` are not supported.",
-        r"(?<![=!<>])=(?!=)": "Compare with `==`.",
-        r"[\u2018\u2019\u201c\u201d]": "Use straight quotes.",
-        r"[\u2013\u2014\u2212\u00d7]": "Use a plain `-` or `*`.",
-        r"\bif\b(?!.*\belse\b)": "A choice needs both halves: `a if condition else b`.",
-        r"\b0\d": "A number cannot have a leading zero. If it is a code, put it in quotes.",
-        r"\.\d|[@$]": 'Read such a field with brackets: `record["name"]`, `items[0]`.',
-    }
-    default = "Expressions are a subset of Python. In a template, `{{` and `}}` are plain braces."
-    return next((hint for pattern, hint in hints.items() if re.search(pattern, text)), default)
 
 
 @dataclass(frozen=True)

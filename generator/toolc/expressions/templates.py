@@ -38,6 +38,7 @@ from toolc.runtime.escaping import is_json_template, is_markup_template
 _UNKNOWN = Value("None")
 _FIELD_PATH = re.compile(r"(\w+)(?:\.[A-Za-z]\w*|\[\d+\])+")
 _FILE_NAME = re.compile(r"\w+\.(pdf|csv|png|jpe?g|gif|svg|txt|md|json|xml|html|zip|xlsx|docx)")
+_JINJA = re.compile(r"(?<!\{)\{\{ (\w+)(\.[\w.]+)?( ?\|[^{}]*)? \}\}")
 _VARIABLE = re.compile("[A-Z][A-Z0-9_]+")
 _REPLACES = re.compile(r"\s*replace(_pattern)?\(")
 # Where data goes. A `document` is escaped when it is sent, by its media type. A `body` is the whole
@@ -91,6 +92,7 @@ class Templates:
     ) -> Code:
         """Compile a text for the model or a person to read."""
         text = node.value.rstrip("\n") if isinstance(node.value, str) else _scalar_text(node.value)
+        self._check_for_jinja(text, node, scope)
         parts = self._parts(text, node, in_request=False)
         if use != "preview_value":
             scope = replace(scope, part=None)
@@ -158,6 +160,7 @@ class Templates:
 
     def _template(self, node: Node, scope: Scope, sink: Sink) -> Value:
         self._check_for_forgotten_braces(node, scope)
+        self._check_for_jinja(node.value, node, scope)
         parts = self._parts(node.value, node)
         match parts:
             case [Placeholder(format="") as lone]:
@@ -172,6 +175,15 @@ class Templates:
             return value
         code = call(_ESCAPERS.get(sink, "escaped"), value.code)
         return replace(value, code=code, binds=Binds.ATOM, chain=(), opposite=None)
+
+    def _check_for_jinja(self, text: str, node: Node, scope: Scope) -> None:
+        for found in _JINJA.finditer(text):
+            if found[1] in (*scope.names, *scope.spaces["args"], *scope.spaces):
+                inside = found[0].strip("{} ")
+                message = f"`{{{{` is a plain brace, so `{inside}` would not be filled in."
+                help = f"Write `{{{inside}}}`. For the braces themselves, leave out the spaces."
+                place = node.within(*found.span())
+                self._diagnostics.append(Diagnostic("yaml-slip", message, place, help))
 
     def _check_for_secret(self, node: Node, scope: Scope) -> None:
         """Refuse what `auth` would take for the place of a secret, as here it would be sent."""

@@ -63,11 +63,13 @@ def apply_settings(
     """Drop ignored findings, set severities, and add any errors in the settings themselves."""
     config = Config(settings)
     tools = {tool.name: tool for tool in project.all_tools}
+    values = [*project.context, *(f"memory.{name}" for name in project.memory)]
+    for_one_value = {f"unscoped-table:{name}" for name in values}
     kept = config.problems + [
         unknown_rule(name, tool.origin.name, tool.name)
         for tool in project.all_tools
         for name in tool.ignored_rules
-        if name not in RULES and name not in RETIRED
+        if name not in RULES and name not in RETIRED and name not in for_one_value
     ]
     ignored: dict[str | None, set[str]] = {None: set()}
     for diagnostic in diagnostics:

@@ -163,7 +163,10 @@ def with_included(
         for node in file.root["include"] if file.root is not None else ():
             if not isinstance(node.value, str) or not node.value or "\0" in node.value:
                 continue
-            path = Path(os.path.normpath(node.beside(node.value)))
+            written = node.beside(node.value)
+            path = Path(os.path.normpath(written))
+            # From inside a linked folder, `..` leads to the parent of its target.
+            path = path if _real(path) == _real(written) else _real(written)
             if _real(path) in folders:
                 continue
             folders.add(_real(path))

@@ -9,7 +9,7 @@ from typing import Any
 from .scalars import scalar_text, truncated
 from .string_types import XmlText
 
-TRUNCATION_NOTICE = "[Cut to fit: … marks what was left out.]"
+TRUNCATION_NOTICE = "[Truncated: … marks what was left out.]"
 # Beyond these powers of ten, a number is easier to read with its exponent.
 _PLAIN_MAGNITUDES = range(-9, 23)
 _FEWEST_KEYS = 60
@@ -96,6 +96,8 @@ def _only_key(items: list[Any]) -> str | None:
 def _flattened(key: str, value: Any) -> tuple[str, Any]:
     """Show `labels: [{name: a}, {name: b}]` as `labels.name: [a, b]`."""
     while isinstance(value, list) and (inner := _only_key(value)):
+        if any(isinstance(item[inner], list) for item in value):
+            break
         key, value = f"{key}.{inner}", [item[inner] for item in value]
     return key, value
 

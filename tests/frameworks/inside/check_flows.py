@@ -17,7 +17,7 @@ from generated.hosts.mcp import create_server
 
 OFFERED = ["stock", "recount", "relay", "attach", "halves"]
 NORTH = {"hall": "north"}
-STOCK = {"total": 2.2, "halls": ["north", "south"]}
+STOCK = {"total": 2.2, "halls": ["north", "south"], "_text": "2.2 in stock."}
 
 
 class _Halls(BaseHTTPRequestHandler):

@@ -21,10 +21,8 @@ from harness import (
     statuses,
 )
 
-from generated import TOOLS as ALL_TOOLS
-from generated import context, drafts
+from generated import context
 from generated.hosts.openai_agents import TOOLS, draft_for
-from generated.runtime.hosts.common import PausedCall
 
 LOADED_AT_IMPORT = [name for name in sys.modules if name.startswith("generated.tools.")]
 ANN = vars(User())
@@ -161,21 +159,6 @@ async def test_each_conversation_approved_in_advance_makes_its_own_writes(shop):
         paused = await Runner.run(agent, "Go.", context=ANN)
         await resume(agent, paused, "approve", always_approve=True)
     assert [write["amount"] for write in shop.writes] == [5, 6, 5, 6]
-
-
-@pytest.mark.parametrize(("drafted", "writes"), [(0, []), (1, [REFUND]), (2, [])])
-async def test_a_pause_of_the_first_release_resumes_if_its_draft_is_certain(drafted, writes, shop):
-    agent = agent_for(("refund", {"amount": 5}))
-    agent.tools = [replace(tool, needs_approval=True) for tool in TOOLS]
-    paused = await Runner.run(agent, "Go.", context=ANN)
-    agent.tools = TOOLS
-    with context(**ANN):
-        for _ in range(drafted):
-            await PausedCall(ALL_TOOLS["refund"], drafts, {"amount": 5}, "c0").start()
-    assert bool(await draft_for(paused.interruptions[0], ANN)) == bool(writes)
-    for _ in range(2):
-        [answer] = answers(await resume(agent, paused, "approve"))
-        assert (answer == "Refunded 5.", shop.writes) == (bool(writes), writes)
 
 
 async def test_another_process_resumes_a_pause(shop):

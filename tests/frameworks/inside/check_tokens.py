@@ -62,7 +62,7 @@ async def test_a_client_that_knows_only_the_url_signs_in(issuer):
     auth = OAuthClientProvider(url, about, browser, browser.visit, browser.come_back)
     with subprocess.Popen(command, env=os.environ, stderr=subprocess.PIPE, text=True) as process:
         try:
-            assert url in process.stderr.readline()
+            assert any(url in line for line in process.stderr)
             async with (
                 httpx2.AsyncClient(auth=auth, timeout=60) as http,
                 Client(streamable_http_client(url, http_client=http)) as client,

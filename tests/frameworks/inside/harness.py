@@ -42,17 +42,17 @@ class User:
 class _Shop(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.reads += 1
-        self._send({"status": "packed", "most": self.server.most})
+        self._send({"status": "packed", "most": self.server.most} | self.server.answer)
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])) or "null")
         if self.path.startswith("/model"):
             self.server.prompts.append(body)
             return self._send(self.server.replies.pop(0))
         self.server.paths.append(self.path)
         self.server.writes.append(body)
         self.server.open.wait(60)
-        return self._send({})
+        return self._send(self.server.answer)
 
     do_PUT = do_POST
 
@@ -74,7 +74,7 @@ def shop(monkeypatch, tmp_path):
     """Records `writes`, holding each until `open` is set. Under /model it plays `replies`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Shop) as server:
         vars(server).update(most=50, reads=0, writes=[], paths=[], prompts=[], replies=[])
-        server.headers = []
+        server.headers, server.answer = [], {}
         server.url, server.open = f"http://127.0.0.1:{server.server_port}", threading.Event()
         server.open.set()
         monkeypatch.setenv("API_BASE_URL", server.url)

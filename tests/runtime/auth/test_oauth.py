@@ -236,7 +236,7 @@ def test_a_user_s_own_token_is_not_sent_on_if_it_comes_back(project, server, mon
 
 def test_a_placeholder_in_the_token_url_is_an_error(project):
     [finding] = project.findings(EXCHANGE.replace("/token", '"/{context.org}/token"'))
-    assert finding["message"] == "`token_url` is no template."
+    assert finding["message"] == "`token_url` can hold no placeholder but `{settings.name}`."
 
 
 def test_a_file_that_cannot_be_written_leaves_the_token_in_the_store(

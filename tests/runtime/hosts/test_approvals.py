@@ -194,7 +194,11 @@ CONTRAST = """() => {
 @pytest.mark.xdist_group("servers")
 def test_a_manager_signs_in_on_a_phone_and_decides_by_keyboard(shop, server, gitea, request):
     first, second = in_review(shop, reason=MARKUP), in_review(shop, "bo")
-    url, login, password = f"http://127.0.0.1:{free_port()}", f"fay{uuid.uuid4().hex[:8]}", "a-Long-pass-1"
+    url, login, password = (
+        f"http://127.0.0.1:{free_port()}",
+        f"fay{uuid.uuid4().hex[:8]}",
+        "a-Long-pass-1",
+    )
 
     def post(path, **fields):
         return gitea.post(path, json=fields).raise_for_status().json()

@@ -129,7 +129,9 @@ def test_files_are_saved_where_faraday_collects_them(project, module):
     workspace = project.write("lab/agent_outputs/plot.png", "earlier").parents[1]
     settings = {"app": {"mode": "host", "workspace": {"source_root": str(workspace)}}}
     run(project, model := ScriptedModel([[("plot", {})]]), [module], settings=settings)
-    assert "[Saved plot.png (image/png, 8 bytes) as ./agent_outputs/plot-2.png]" in model.results[0]
+    assert (
+        "[Saved plot.png (image/png, 67 bytes) as ./agent_outputs/plot-2.png]" in model.results[0]
+    )
     [given] = project.folder.glob("**/run_*/agent_outputs/plot-2.png")
     assert given.read_bytes() == b"\x89PNG\r\n\x1a\n"
     assert (workspace / "agent_outputs/plot.png").read_text() == "earlier"

@@ -6,6 +6,7 @@ import random
 import re
 import socket
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,6 +48,12 @@ tools:
       - {request: {service: api, post: /carts}, as: cart}
       - {request: {service: api, post: /items, json: {item: "{item}"}}, as: added}
     result: Ordered {item}.
+  refund:
+    description: Refund it.
+    confirm: Refund 80 EUR
+    review: {by: finance}
+    request: {service: api, post: /refunds}
+    result: Refunded.
   ring: {description: Ring the bell., request: {service: closed, post: /bell}}
 """
 SECOND = """
@@ -139,7 +146,14 @@ def app(tmp_path_factory):
                 said = [data for kind, data in state.events if kind == "comm.assistant_message"]
                 return telegram.arrived + [data["content"] for data in said]
 
-            state.say = say
+            def as_reviewer(action, *options):
+                toolc = [Path(sys.executable).with_name("toolc"), "drafts"]
+                who = ["--user", "fay", "--scope", "finance"]
+                place = {"cwd": folder, "env": env, "text": True}
+                id = subprocess.check_output([*toolc, "list", *who], **place).split()[0]
+                subprocess.check_output([*toolc, action, id, *who, *options], **place)
+
+            state.say, state.as_reviewer = say, as_reviewer
             yield state
 
 
@@ -260,7 +274,7 @@ def test_two_calls_with_the_same_first_write_are_both_made(app):
 def test_a_yes_that_sent_nothing_can_be_said_again(app):
     app.say("fay", "Ring", calls=[("ring", {})])
     for _ in range(2):
-        assert "still pending" in app.say("fay", "yes")[0]
+        assert 'Reply "yes" to try again' in app.say("fay", "yes")[0]
     assert app.say("fay", "no") == ["Cancelled. Nothing was done."]
 
 
@@ -289,11 +303,28 @@ def test_search_with_the_hosts_own_embeddings(app):
     assert app.model.offered[0].keys() == {"cypher", "vector_text_search", "create_ticket"}
 
 
+@pytest.mark.parametrize(
+    ("action", "told"),
+    [
+        (["approve"], "The reviewer approved this. Refunded."),
+        (["reject", "--reason", "Too late."], "so nothing was done. Reason: Too late."),
+    ],
+)
+def test_a_review_is_announced_and_its_decision_reported_once(app, action, told):
+    user = f"rita-{action[0]}"
+    app.say(user, "Refund it", calls=[("refund", {})])
+    assert "passed on for review" in app.say(user, "yes")[0]
+    assert app.say(user, "Something else") == ["An answer."]
+    app.as_reviewer(*action)
+    assert any(told in text for text in app.say(user, "And now?"))
+    assert app.say(user, "Thanks") == ["An answer."]
+
+
 def test_own_wording_and_a_context_that_changes_before_the_yes(app):
     config = {"interface": "own"}
     assert app.say("jo", "Hi", calls=[TICKET], config=config)[-1].endswith("Ja?")
     assert app.model.offered[0].keys() == {"cypher", "vector_text_search", "create_ticket"}
-    assert "context.account" in app.say("jo", "ja!", config=config)[0] and app.api.seen == []
+    assert "have changed" in app.say("jo", "ja!", config=config)[0] and app.api.seen == []
     assert app.say("jo", "Ja", config=config) == ["Created ticket 77."]
     assert [(seen.path, seen.json["by"]) for seen in app.api.seen] == [("/A/tickets", "fixed")]
 

@@ -69,7 +69,7 @@ NOTHING_NEW = "\n[There may be more: the next page held nothing new.]"
 @pytest.mark.parametrize(
     ("paging", "pages", "text"),
     [
-        ("by: page", [[1, 2], [3]], "id\n1\n2\n3"),
+        ("by: page", [[1, 2], [3]], "id: [1, 2, 3]"),
         ("by: offset", [[1, 2]], f"id\n1\n2{NOTHING_NEW}"),
         ("next: page.next", [[1, 2]], f"id\n1\n2{NOTHING_NEW}"),
         ("by: page, next: page.next", [[1, 2], []], f"id\n1\n2{NOTHING_NEW}"),

@@ -17,7 +17,7 @@ UNDECODED = (
 @pytest.mark.parametrize(
     ("reply", "text"),
     [
-        ({"json": {"a": 1.10, "b": {"c": [1, "x, y"], "d": None}, "e": "two\nlines"}}, 'a: 1.1\nb:\n  c: [1, "x, y"]\n  d: null\ne: two\n  lines'),
+        ({"json": {"a": 1.10, "b": {"c": [1, "x, y"], "d": None}, "e": "two\nlines"}}, 'a: 1.1\nb:\n  c: [1, "x, y"]\n  d: null\ne: |\n  two\n  lines'),
         ({"json": [{"id": 1, "by": {"name": "a|b"}}, {"id": 2, "by": None}]}, "id | by.name\n1 | a\\|b\n2 |"),
         ({"json": [{"a": 1}, {"b": 2}, 3]}, "- a: 1\n- b: 2\n- 3"),
         ({"json": []}, "[]"),

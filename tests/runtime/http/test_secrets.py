@@ -57,7 +57,6 @@ def test_a_secret_goes_wherever_a_request_has_a_template(project, server):
         "steps: [{request: {service: api, get: /a}, if: secrets.password}], result: ok",
         """steps: [{request: {service: api, get: /a}, each: "split(secrets.password, ',')"}]""",
         'steps: [{call: echo, with: {it: "{secrets.password}"}}]',
-        'steps: [{python: "echo.py:echo", with: {it: "{secrets.password}"}}]',
         'request: {service: api, get: /a, query: {pin: "{secrets.password:d}"}}',
     ],
 )

@@ -1,12 +1,11 @@
 """Every test that takes `store` runs on SQLite and on PostgreSQL."""
 
 import os
-import uuid
 from contextlib import closing
 
 import pytest
 
-from stores import Relay
+from stores import Relay, scratch_database
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -17,14 +16,9 @@ def store(request, project, monkeypatch):
     url = os.environ.get("TOOLC_TEST_POSTGRES") or pytest.skip(
         "TOOLC_TEST_POSTGRES names no server"
     )
-    import psycopg
-
-    name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(url, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-        monkeypatch.setenv("TOOLC_STORE", f"{url.rpartition('/')[0]}/{name}")
-        yield os.environ["TOOLC_STORE"]
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with scratch_database(url) as own:
+        monkeypatch.setenv("TOOLC_STORE", own)
+        yield own
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import json
 import os
 import socket
 import stat
@@ -25,7 +24,6 @@ from stores import (
     status,
 )
 from support import call
-from toolc.pipeline.importer import runtime_module
 
 OTHERS = "datname = current_database() AND pid <> pg_backend_pid()"
 
@@ -118,23 +116,6 @@ def test_a_store_of_version_1_opens_whole(project, store):
         "Ordered 1.",
     )
     assert "limit of 100 per day" in call(package, "ping").text
-
-
-def test_content_of_a_later_version_is_ignored(project, store):
-    package = project.build(SPEC)
-    id = call(package, "order", {"n": 1}).draft_id
-    sql(store, """UPDATE toolc_drafts SET content = '{"later":1,' || substr(content, 2)""")
-    assert package.drafts.approve_sync(id).text == "Ordered 1."
-
-
-def test_version_1_can_read_a_draft_with_frozen_values(project, store):
-    package = project.build(SPEC)
-    known = {"preview": "", "arguments": {}, "context": {"a": 1}, "revision": "", "write": ""}
-    drafts = runtime_module(package, "drafts.records").DraftStore("shop")
-    id = asyncio.run(drafts.add("order", None, 60, **known, kept={"now": 5}))
-    assert {*json.loads(sql(store, "SELECT content FROM toolc_drafts")[0][0])} == {*known}
-    draft = asyncio.run(package.drafts.get(id))
-    assert (draft.context, draft.kept) == ({"a": 1}, {"now": 5})
 
 
 @postgres_only

@@ -46,7 +46,7 @@ def test_a_draft_belongs_to_its_user_and_keeps_no_secret(project, server, store)
     with package.context(user_id="ann", token="first-secret"):
         result = call(package, "order", {"n": 1, "note": "a\0\n  n: 2"})
     assert result.text.startswith("Nothing has been done yet")
-    assert result.preview == 'Run order with\n  n: 1\n  note: "a\\u0000\\n  n: 2"'
+    assert result.preview == 'Run order with\n  n: 1\n  note:\n  > "a\\u0000"\n  >   n: 2'
     assert "first-secret" not in repr(sql(store, "SELECT * FROM toolc_drafts"))
     assert package.drafts.approve_sync(result.draft_id, user="bob").is_error
     assert package.drafts.reject_sync(result.draft_id, user="bob").is_error
@@ -111,7 +111,9 @@ def test_a_draft_is_refused_once_its_own_tool_has_changed(project, server, store
     )
     assert (
         "has changed"
-        in project.build(SPEC.replace("Ordered", "Got")).drafts.approve_sync(second).text
+        in project.build(SPEC.replace("post: /orders", "put: /orders"))
+        .drafts.approve_sync(second)
+        .text
     )
     assert len(server.seen) == 1
 

@@ -36,7 +36,7 @@ tools:
     request: {service: api, delete: "/orders/{n}"}
 """
 # How the server treats a write: how often, and the status that an undisturbed draft must get.
-AUTH_SCHEMES = {
+BEHAVIOURS = {
     "accept": (50, "done"),
     "refuse": (10, "failed"),
     "501": (3, "failed"),
@@ -51,7 +51,7 @@ AUTH_SCHEMES = {
 class Shop:
     def __init__(self, chance):
         self.ways = chance.choices(
-            [*AUTH_SCHEMES], [share for share, _ in AUTH_SCHEMES.values()], k=DRAFTS
+            [*BEHAVIOURS], [share for share, _ in BEHAVIOURS.values()], k=DRAFTS
         )
         self.arrived, self.acted, self.furthest = Counter(), Counter(), 0
 
@@ -177,7 +177,7 @@ def test_every_status_is_true_under_random_faults(project, server, store, outage
     untrue = []
     for n, id in enumerate(ids):
         arrived, acted, way = shop.arrived[n], shop.acted[n], shop.ways[n]
-        expected = AUTH_SCHEMES[way][1]
+        expected = BEHAVIOURS[way][1]
         is_true = {
             "pending": not arrived,
             "done": acted == 1 and expected == "done",

@@ -1,5 +1,6 @@
 import pytest
 
+from stores import sql
 from support import call
 
 SPEC = """
@@ -59,7 +60,6 @@ def test_a_draft_keeps_the_memory_that_it_was_made_with(say, server):
 
 
 def test_a_value_expires_after_a_day_without_use(say, store):
-    from stores import sql
 
     say("identify", {"id": "7"})
     sql(store, "UPDATE toolc_memory SET used = used - 86401")

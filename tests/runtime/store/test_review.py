@@ -76,7 +76,12 @@ def test_the_amount_decides_who_is_asked(shop, server):
 
 def test_nothing_gets_round_a_review(shop, server, project):
     id = in_review(shop)
-    for who in ({}, {"scopes": ["finance"]}, {"user": "bo"}, {"user": "ana", "scopes": ["finance"]}):
+    for who in (
+        {},
+        {"scopes": ["finance"]},
+        {"user": "bo"},
+        {"user": "ana", "scopes": ["finance"]},
+    ):
         shop.drafts.approve_sync(id, **who)
         shop.drafts.resume_sync(id, **who)
     project.toolc("drafts", "approve", id, input="y\n")

@@ -100,7 +100,7 @@ def _start(sign_in: Callable[[], Awaitable[SignedIn]], outcome: _Outcome) -> Non
 
     async def run() -> None:
         secrets = _Listener((call := current_call()).secrets)
-        CURRENT_CALL.set(Call(context=call.context, secrets=secrets))
+        CURRENT_CALL.set(Call(context=call.context, settings=call.settings, secrets=secrets))
         try:
             session = await sign_in()
             outcome.set_result(replace(session, secrets=[*secrets.observe]))
@@ -200,6 +200,9 @@ class Renewable(KeyPlace, TemplatedScheme):
         """Return the secrets to blank, also in a call that does not itself sign in."""
         return self.secrets()
 
+    def settings_used(self) -> list[str]:
+        return []
+
     async def session(self, chain: AuthChain) -> SignedIn:
         async def sign_in() -> SignedIn:
             async with asyncio.timeout_at(chain.delivery.deadline + self.grace):
@@ -211,6 +214,8 @@ class Renewable(KeyPlace, TemplatedScheme):
             return SignedIn("test-token")
         service = chain.service
         facts = [service.url(), self.identity(), [s.find() for s in service.header_secrets()]]
+        # Only the settings that the scheme names, so that all tools share one session.
+        facts.append(self.settings_used())
         session = await self._sessions.get(credential_digest(facts), sign_in)
         for text in (session.token, *session.secrets):
             current_call().secrets.add(text)

@@ -40,7 +40,7 @@ def missing_where(subject: Subject) -> Iterator[Finding]:
 
 @rule("unscoped-table")
 def unscoped_table(subject: Subject) -> Iterator[Finding]:
-    """Other tools filter this table by a `context` value, and this statement does not.
+    """Other tools filter this table by a `context` or `memory` value, and this statement does not.
 
     Add the same filter. The model chooses the arguments, so without the filter one user can reach
     another user's rows.
@@ -52,7 +52,8 @@ def unscoped_table(subject: Subject) -> Iterator[Finding]:
 
     The rule applies when at least half of the tools that use the table always filter it. A
     condition counts if every row must meet it, whether it is on this table or on a joined one. If a
-    tool is meant to see every row, ignore the rule for that tool.
+    tool is meant to see every row, ignore the rule for that tool. To ignore it for one value and
+    keep it for the others, name that value: `lint: {ignore: ["unscoped-table:user_id"]}`.
 
     An upsert is reported if it could overwrite another user's row. That is the case when its
     conflict key does not include the context value, and no condition checks the value. If only
@@ -62,20 +63,22 @@ def unscoped_table(subject: Subject) -> Iterator[Finding]:
         for use in effect.tables:
             scopes = subject.catalog.table_scopes.get((effect.service, use.name))
             for name in sorted(use.inserts if scopes is None else scopes):
-                if name in use.narrowed_by:
+                silencer = f"unscoped-table:{name}"
+                if name in use.narrowed_by or silencer in subject.tool.ignored_rules:
                     continue
+                value = name if name.startswith("memory.") else f"context.{name}"
                 if use.upsert:
                     message = (
                         f"This `{use.upsert}` can overwrite a row of `{use.name}` that belongs to"
-                        f" another `context.{name}`."
+                        f" another `{value}`."
                     )
-                    fix = _UPSERT_FIXES[use.upsert].format(table=use.name, value=f":context.{name}")
+                    fix = _UPSERT_FIXES[use.upsert].format(table=use.name, value=f":{value}")
                 else:
                     assert scopes is not None
                     message = (
-                        f"`{use.name}` is not filtered by `context.{name}` here, as it is in"
+                        f"`{use.name}` is not filtered by `{value}` here, as it is in"
                         f" {listed(scopes[name], 3)}."
                     )
                     fix = "Add the same condition, or this tool can reach anyone's rows."
-                help = f"{fix} If it is meant to, give it `lint: {{ignore: [unscoped-table]}}`."
+                help = f'{fix} If it is meant to, give it `lint: {{ignore: ["{silencer}"]}}`.'
                 yield Finding(message, help, use.place)

@@ -42,6 +42,7 @@ _WHY_NOT_OPEN = {
 }
 _WRITE_STATUSES = {"done": "done", "unknown": "outcome unknown"}
 _MAX_JOURNAL_CHARS = 20_000_000
+_MAX_ATTEMPTS = 100
 
 
 def not_open(draft: Draft | None) -> ToolError:
@@ -60,6 +61,7 @@ class Approval(Execution):
         self._draft = draft
         self._viewer = viewer
         self._claim: Claim | None = None
+        self._attempts = 0
 
     def needs_approval(self) -> bool:
         return True
@@ -122,6 +124,10 @@ class Approval(Execution):
         draft = await self._store.get(self._draft.id)
         if draft is None or (draft.status, draft.runs) != (self._draft.status, self._draft.runs):
             raise not_open(draft)
+        # Another caller has claimed it, and has let it go again.
+        self._attempts += 1
+        if self._attempts > _MAX_ATTEMPTS:
+            raise ToolError("Others are acting on this draft just now, so nothing was done.")
 
     async def carry_out(self) -> Result:
         draft, result = self._draft, None

@@ -27,7 +27,7 @@ Supply = Callable[[int, Any], Reply | None]
 
 _NO_FAULTS = (ImportError, Overflow, OverflowError)
 _DIGITS = f"{MAX_DIGITS} digits"
-GIVEN_KEYS = ("args", "context", "today", "now", "steps")
+GIVEN_KEYS = ("args", "context", "memory", "settings", "today", "now", "steps")
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ _KEYS = {
     "timeout": of("number", "Seconds. Default: the service's.", exclusiveMinimum=0, maximum=86400),
     "effect": EFFECT,
     "meta": of(
-        "string", "A name for `count`, the rows changed, and `more`, whether rows were cut."
+        "string", "A name for `count`, the rows changed, and `more`, whether rows were left out."
     ),
 }
 

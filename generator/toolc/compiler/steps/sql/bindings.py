@@ -137,7 +137,8 @@ class Bindings:
         if name not in self._values:
             with self._reader.reading() as reads:
                 self._values[name] = self._look_up(written, placeholder)
-            self.context[name] = self._reader.context_of(reads)
+            remembered = {f"memory.{key}" for space, key in reads if space == "memory"}
+            self.context[name] = self._reader.context_of(reads) | remembered
             if is_omittable(self._values[name]):
                 self.omittable.add(name)
             if reads and all(space in ("context", "memory") for space, _ in reads):

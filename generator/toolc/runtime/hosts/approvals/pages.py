@@ -83,7 +83,7 @@ _LIST = """{% extends "base" %}{% from "parts" import badge, time %}
 <ul class="drafts">
 {% for draft in drafts %}
   <li><a href="{{ root }}/drafts/{{ draft.id }}">
-    <bdi class="summary">{{ draft.preview | summary }}</bdi>
+    <bdi class="summary">{{ draft | summary }}</bdi>
     {{ badge(draft) }}
     <span class="quiet">Asked {{ time(draft.created) }}
       {%- if draft.owner %} by <bdi>{{ draft.owner }}</bdi>{% endif %}
@@ -275,6 +275,7 @@ textarea, input[type=search] { width: 100%; padding: .55rem .7rem; border: 1px s
   .drafts a { grid-template-columns: 1fr; justify-items: start; }
   .actions > *, .actions button, summary { width: 100%; text-align: center; }
   label { text-align: left; }
+  .trail li { flex-direction: column; }
 }
 """
 
@@ -288,6 +289,13 @@ def state_of(draft: Draft) -> str:
 
 def render(name: str, **values: Any) -> str:
     return str(_environment().get_template(name).render(**values))
+
+
+def _summary(draft: Draft) -> str:
+    first, _, rest = draft.preview[:1000].partition("\n")
+    # The first line of a default preview only names the tool.
+    is_heading = first.endswith(":") or first == f"Run {draft.tool} with"
+    return shorten(" ".join((f"{first} {rest}" if is_heading else first).split()), 140)
 
 
 def _relative(moment: datetime.datetime) -> str:
@@ -314,7 +322,7 @@ def _environment() -> Any:
     made.filters |= {
         "relative": _relative,
         "utc": lambda moment: f"{moment.day} {moment:%b %Y, %H:%M} UTC",
-        "summary": lambda preview: shorten(" ".join(preview[:1000].split()), 140),
+        "summary": _summary,
         "words": lambda name: name.replace("_", " ").capitalize(),
     }
     return made

@@ -50,6 +50,9 @@ class OAuth2(Renewable):
     async def sign_in(self, chain: AuthChain) -> SignedIn:
         return self.session_of(await self.granted({"grant_type": "client_credentials"}, chain))
 
+    def settings_used(self) -> list[str]:
+        return [with_settings(text) for text in (self.token_url, *self.scopes)]
+
     def url(self, chain: AuthChain) -> str:
         url = with_settings(self.token_url)
         return url if "://" in url else f"{chain.service.url()}/{url.lstrip('/')}"
