@@ -5,11 +5,11 @@ import io
 import json
 import re
 import tempfile
+import textwrap
 from pathlib import Path
 
 import click
 import pytest
-import yaml
 from rich.console import Console
 from rich.text import Text
 
@@ -19,11 +19,21 @@ from toolc.expressions.functions import FUNCTIONS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A block marked `yml` needs a file that is not in this repository.
-SPECS = [
-    pytest.param(block, id=f"{page.stem}-{number}")
+BLOCKS = {
+    f"{page.stem}-{number}": block
     for page in PAGES
     for number, block in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text("utf-8"), re.S))
-    if re.search("^(tools|services):", block, re.M)
+}
+# An excerpt shows the keys of one tool, beside any top-level keys that it needs.
+EXCERPTS = [
+    name
+    for name, block in BLOCKS.items()
+    if name.startswith(("specs-", "expressions-", "testing-")) and "tools:" not in block
+]
+SPECS = [
+    pytest.param(block, id=name)
+    for name, block in BLOCKS.items()
+    if name not in EXCERPTS and re.search("^(tools|services):", block, re.M)
 ]
 PICTURE = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 <style>.{unique_id}-matrix {{font-family: monospace; font-size: {char_height}px}}
@@ -80,6 +90,23 @@ def test_a_spec_in_the_docs_builds_cleanly_and_passes_its_tests(project, spec):
         assert done.exit_code == 0, done.output
 
 
+@pytest.mark.parametrize("name", EXCERPTS)
+def test_an_excerpt_in_the_docs_builds_and_passes_its_tests(project, name):
+    page = (ROOT / "docs/specs.md").read_text("utf-8")
+    for path, text in re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.S):
+        project.write(path, text)
+    top_level = tuple(f"{key}:" for key in documented_keys("specs", "Top-level keys"))
+    entries = re.split(r"^(?=\w)", BLOCKS[name], flags=re.M)
+    spec = "".join(entry for entry in entries if entry.startswith(top_level))
+    tool = "".join(entry for entry in entries if not entry.startswith(top_level))
+    if "services:" not in spec:
+        spec += 'services: {shop: {base_url: "https://shop.example.com"}}\n'
+    spec += "tools:\n  example:\n" + textwrap.indent(f"description: Do it.\n{tool}", "    ")
+    project.write("specs/spec.yaml", spec)
+    done = project.toolc("test" if "tests:" in tool else "build")
+    assert done.exit_code == 0, done.output
+
+
 def test_the_expression_reference_is_right_and_complete(project):
     rows = re.findall(
         r"^\| `(\{.*\})` \| `(.*)` \|$", (ROOT / "docs/expressions.md").read_text("utf-8"), re.M
@@ -95,16 +122,40 @@ def test_the_expression_reference_is_right_and_complete(project):
     assert project.toolc("test").output == f"{len(rows)} passed, 0 failed\n"
 
 
-def test_the_reference_names_every_key(project):
-    definitions = yaml.safe_load(project.toolc("schema").stdout)["$defs"]
-    text = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("specs", "testing"))
-    keys = {
-        key
-        for name in ("tool", "service", "request", "test", "csv")
-        for key in definitions[name]["properties"]
+def documented_keys(page, heading):
+    """Return the keys in the first column of the tables under a heading."""
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    section = re.search(rf"^#+ {heading}\n(.*?)(?=^##|\Z)", text, re.M | re.S)[1]
+    cells = re.findall(r"^\| (.*?) \|", section, re.M)
+    return set(re.findall(r"`(\w+)[^`]*`", " ".join(cells)))
+
+
+def alternatives(schema):
+    """Return the keys of every form that a schema's conditions choose between."""
+    branches = [*schema.get("allOf", ()), *(schema[k] for k in ("then", "else") if k in schema)]
+    return set(schema.get("properties", ())).union(*map(alternatives, branches))
+
+
+def test_the_tables_of_keys_match_the_schema(project):
+    schema = json.loads(project.toolc("schema").stdout)
+    definitions = schema["$defs"]
+    request, test, csv = (definitions[name]["properties"] for name in ("request", "test", "csv"))
+    tables = {
+        ("specs", "Top-level keys"): schema["properties"],
+        ("specs", "Tool keys"): definitions["tool"]["properties"],
+        ("specs", "Step keys"): alternatives(definitions["step"]),
+        ("specs", "Request keys"): request,
+        ("specs", "Reply keys"): request["reply"]["properties"].keys() - csv.keys(),
+        ("specs", "Pagination keys"): request["paginate"]["properties"],
+        ("specs", "Section keys"): alternatives(definitions["section"]),
+        ("specs", "Services"): definitions["service"]["properties"],
+        ("specs", "CSV"): csv,
+        ("workflows", "Wait for a job"): request["poll"]["properties"],
+        ("testing", "Test keys"): test,
+        ("testing", "Expected requests"): test["requests"]["items"]["properties"],
     }
-    keys |= {key for rule in definitions["step"]["allOf"] for key in rule["then"]["properties"]}
-    assert [key for key in keys if not re.search(rf"[`{{ ]{key}[`:,}}]", text)] == []
+    for place, keys in tables.items():
+        assert documented_keys(*place) == set(keys), place
 
 
 def test_the_first_example_runs_as_the_readme_says(project):
