@@ -50,7 +50,10 @@ def test_inside(name, python, shop, project):
 
 @pytest.mark.parametrize(
     ("name", "spec"),
-    [("files", "files"), ("flows", "flows"), ("users", "users"), ("tokens", "users")],
+    [
+        *(("files", "files"), ("flows", "flows"), ("users", "users"), ("tokens", "users")),
+        pytest.param("conversations", "conversations", marks=pytest.mark.slow),
+    ],
 )
 def test_inside_with_a_spec_of_its_own(name, spec, python, project):
     project.build((HERE / f"{spec}.yaml").read_text())

@@ -201,6 +201,18 @@ def test_chosen_tools_get_the_context_around_the_run(project, choice):
     assert not {"echo", "spare", "order"} & model.offered[0].keys()
 
 
+@pytest.mark.slow
+def test_the_chat_is_the_conversation_and_an_agent_has_its_own_scopes(project, server):
+    package = project.build((ROOT / "tests/frameworks/conversations.yaml").read_text())
+    calls = [("identify", {"name": "Cy"}), ("payslip", {}), ("refund", {"amount": 500})]
+    code = "agent = FaradayAgent(chat_id='c', **tools.agent_options(scopes=['payroll']))"
+    run(project, model := ScriptedModel([[call] for call in calls]), code=code)
+    assert model.results[1] == "Paid."
+    assert ("A reviewer (finance)" in model.results[2], server.seen) == (True, [])
+    with package.context(conversation_id="c"):
+        assert package.TOOLS["whom"].call_sync().text == "Cy"
+
+
 def test_a_second_module_sets_the_single_files_variables(project, server, monkeypatch):
     project.build(SPEC)
     project.toolc("build", "--single-file", "tools.py")

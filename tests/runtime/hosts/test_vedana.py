@@ -100,7 +100,9 @@ def app(tmp_path_factory):
         closed.bind(("127.0.0.1", 0))
         guide = (ROOT / "docs/vedana.md").read_text("utf-8")
         project.write("my_app.py", re.search(r"```python\n(.*?)```", guide, re.S)[1])
-        for name, spec in (("generated", FIRST), ("second", SECOND), ("mail", MAIL)):
+        talks = (ROOT / "tests/frameworks/conversations.yaml").read_text()
+        specs = {"generated": FIRST, "second": SECOND, "mail": MAIL, "talks": talks}
+        for name, spec in specs.items():
             assert (
                 project.toolc(
                     "build", project.write(f"{name}.yaml", spec), "-o", folder / name
@@ -195,6 +197,7 @@ def test_calls_refusals_and_two_packages(app):
         "rename",
         "create_ticket",
         "order",
+        "refund",
         "ring",
         "weather",
     }
@@ -320,11 +323,29 @@ def test_a_review_is_announced_and_its_decision_reported_once(app, action, told)
     assert app.say(user, "Thanks") == ["An answer."]
 
 
+def test_each_thread_has_its_own_memory_and_scopes(app):
+    config = {"interface": "scopes", "roles": ["payroll"]}
+    app.say("sam", "I am Cy", calls=[("identify", {"name": "Cy"})], config=config)
+    app.say("sam", "Pay", calls=[("whom", {}), ("payslip", {})], config=config)
+    assert app.model.results == ["Cy", "Paid."]
+    app.say("tom", "Who?", calls=[("whom", {})], config=config | {"roles": []})
+    assert (app.model.results, "payslip" in app.model.offered[0]) == (["nobody"], False)
+
+
+def test_a_review_that_needs_no_confirmation_asks_nothing(app):
+    config = {"interface": "scopes", "roles": ["finance"]}
+    said = app.say("uma", "Refund", calls=[("refund", {"amount": 500})], config=config)
+    assert said[-1].startswith("Refund 500?\n\nThis has been passed on for review.")
+    assert (app.say("uma", "yes", config=config), app.api.seen) == (["An answer."], [])
+
+
 def test_own_wording_and_a_context_that_changes_before_the_yes(app):
     config = {"interface": "own"}
     assert app.say("jo", "Hi", calls=[TICKET], config=config)[-1].endswith("Ja?")
     assert app.model.offered[0].keys() == {"cypher", "vector_text_search", "create_ticket"}
     assert "have changed" in app.say("jo", "ja!", config=config)[0] and app.api.seen == []
+    assert (app.say("jo", "Ja", config=config), app.api.seen) == (["An answer."], [])
+    app.say("jo", "Once more", calls=[TICKET], config=config)
     assert app.say("jo", "Ja", config=config) == ["Created ticket 77."]
     assert [(seen.path, seen.json["by"]) for seen in app.api.seen] == [("/A/tickets", "fixed")]
 

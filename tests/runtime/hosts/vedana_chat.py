@@ -25,6 +25,7 @@ from jims_core.util import load_jims_app, uuid7
 from jims_telegram import TelegramController
 from mail.hosts.vedana import with_tools as with_mail_tools
 from second.hosts.vedana import with_tools as with_more_tools
+from talks.hosts.vedana import with_tools as with_talks
 from vedana_core import app as factory
 from vedana_core import rag_pipeline
 from vedana_core.db import get_async_db_engine
@@ -74,6 +75,9 @@ def errors_at_start():
     os.environ["TOOLC_CONTEXT_USER_ID"] = "robot"
     errors["variable"] = error(only=["whoami"])
     del os.environ["TOOLC_CONTEXT_USER_ID"]
+    os.environ["TOOLC_EXCLUDE"] = "inbox"
+    errors["excluded"] = error(with_mail_tools, scopes=lambda ctx: [])
+    del os.environ["TOOLC_EXCLUDE"]
     return errors
 
 
@@ -113,6 +117,7 @@ async def pipelines_by_interface():
         "api": (await my_app.app()).pipeline,
         "reflex": (await my_app.vedana_app()).pipeline,
         "files": with_more_tools(plain, on_file=publish),
+        "scopes": with_talks(plain, scopes=lambda ctx: ctx.thread_config["roles"]),
         "own": with_tools(plain, only=["create_*"], context=switching, wording=wording),
     }
 
