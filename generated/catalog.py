@@ -106,6 +106,9 @@ CATALOG = r"""
       "servers": ["https://desk.example.com/v1"],
       "writes": ["POST"],
       "confirm": true,
+      "logic": {
+        "preview": "Create the ticket \"{subject}\" with {priority or 'normal'} priority: {details or 'no details'}"
+      },
       "revision": "3:3f87c17c4bf7f6b8",
       "limits": {
         "per_day": 10,
@@ -166,6 +169,9 @@ CATALOG = r"""
       },
       "questions": ["Find recent papers on TP53 in liver cancer."],
       "servers": ["https://eutils.ncbi.nlm.nih.gov/entrez/eutils"],
+      "logic": {
+        "early results": "if not found.esearchresult.idlist"
+      },
       "effects": [{"does": "GET /esearch.fcgi", "service": "pubmed", "sends": "{\"query\":{\"db\":\"pubmed\",\"retmax\":\"{count}\",\"retmode\":\"json\",\"term\":\"{term}\"}}"}, {"does": "GET /efetch.fcgi", "service": "pubmed", "sends": "{\"query\":{\"db\":\"pubmed\",\"id\":\"{join(found.esearchresult.idlist, ',')}\"}}"}]
     },
     "gene_diseases": {
@@ -195,6 +201,9 @@ CATALOG = r"""
       "questions": ["What is the molar mass of Ca(OH)2?"],
       "python": true,
       "tables": ["atomic_masses"],
+      "logic": {
+        "Python code": "6ad47e51c13a"
+      },
       "effects": [{"does": "python chemistry.py:formula_mass", "sends": "{\"with\":{\"formula\":\"{formula}\",\"masses\":\"{tables.atomic_masses}\"}}"}]
     },
     "general_web_search": {

@@ -30,6 +30,12 @@ class Write:
     step: str = ""
     # True for a Python step whose own requests are the writes.
     has_inner_writes: bool = False
+    # True for a statement that ran and changed no row.
+    is_idle: bool = False
+
+    @property
+    def has_acted(self) -> bool:
+        return self.outcome == "done" and not self.is_idle
 
 
 class Stop(BaseException):

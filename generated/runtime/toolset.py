@@ -100,7 +100,11 @@ class Toolset(Mapping[str, Tool]):
 
     async def check(self) -> list[MissingRequirement]:
         """Say what this environment lacks to run the tools. No request is sent to a service."""
-        return await missing_requirements(self.values())
+        every = {**self.hidden, **self}
+        reviews = (tool.runnable.handler().review for tool in every.values() if tool.review_scopes)
+        notifying = {review.notify for review in reviews if review and review.notify}
+        names = [*self, *sorted(notifying.intersection(self.hidden))]
+        return await missing_requirements(every[name] for name in names)
 
     def check_sync(self) -> list[MissingRequirement]:
         return run_sync(self.check())

@@ -240,6 +240,7 @@ class Queryable:
     names: Mapping[str, str]
     # None allows every field.
     fields: tuple[str, ...] | None
+    sees_one_page: bool
 
     @property
     def code(self) -> Code:
@@ -249,6 +250,7 @@ class Queryable:
             literal(list(self.names)),
             fields=given(self.fields),
             renamed=given(renamed),
+            sees_one_page="True" if self.sees_one_page else None,
         )
 
 
@@ -299,6 +301,8 @@ class Tool:
     # The tables that it reads, and its `let` expressions as they are written.
     tables: tuple[str, ...] = ()
     named_values: Mapping[str, str] = field(default_factory=dict)
+    # What else decides its writes or their approval, by the words that `breaking` names it with.
+    logic: Mapping[str, str] = field(default_factory=dict)
     expires: int | None = None
     limits: Limits | None = None
     max_chars: int | None = None
@@ -372,6 +376,7 @@ class Project:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     memory: Mapping[str, Schema] = field(default_factory=dict)
     # Each table by its own name: its content if that is short, or else a digest.
+    secret_context: frozenset[str] = frozenset()
     table_summaries: Mapping[str, str] = field(default_factory=dict)
     # Keyed by the name of the constant that holds each.
     tables: Mapping[str, Any] = field(default_factory=dict)

@@ -47,3 +47,37 @@ def test_each_change(project, old, new, level, rule):
     done = project.toolc("breaking", "--against", "old", "--format", "json")
     assert (level, rule) in [(it["level"], it["rule"]) for it in json.loads(done.stdout)["changes"]]
     assert done.exit_code == (level == "breaking")
+
+
+TRANSFER = """
+services: {api: {}}
+tools:
+  move:
+    description: Move it.
+    args: {source: {type: string}, target: {type: string}}
+    steps:
+      - {request: {service: api, get: "/accounts/{source}"}, as: account}
+      - {if: account.frozen, result: It is frozen.}
+      - {let: {fee: "2"}, if: account.foreign}
+      - {python: "own.py:amount", as: amount}
+      - request: {service: api, post: "/{source}/to/{target}", json: ["{amount}", "{fee}"]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("/{source}/to/{target}", "/{target}/to/{source}"),
+        ("/accounts/{source}", "/accounts/{target}"),
+        ("if: account.frozen", "if: not account.frozen"),
+        ("if: account.foreign", "if: account.local"),
+        ("as: account", "as: account, freeze: true"),
+        ("return 1", "return 100"),
+    ],
+)
+def test_an_edit_that_changes_what_is_written(project, old, new):
+    for name, text in (("spec.yaml", TRANSFER), ("own.py", "def amount():\n    return 1\n")):
+        project.write(f"old/{name}", text)
+        project.write(f"specs/{name}", text.replace(old, new))
+    done = project.toolc("breaking", "--against", "old")
+    assert done.exit_code == 1 and "breaking change" in done.output, done.output

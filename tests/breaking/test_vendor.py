@@ -11,11 +11,16 @@ ORDER = {
     "properties": {
         "total": {"type": "number"},
         "note": TEXT,
+        "state": {"type": "string", "enum": ["open", "paid"]},
         "buyer": {"type": "object", "properties": {"name": TEXT, "city": TEXT}},
         "seller": {"type": "object", "properties": {"name": TEXT}},
     },
 }
-REFUND = {"type": "object", "properties": {"reason": {"enum": ["late", "lost"]}, "memo": TEXT}}
+CARD = {"type": "object", "properties": {"last": TEXT, "kind": {"enum": ["visa", "amex"]}}}
+REFUND = {
+    "type": "object",
+    "properties": {"reason": {"enum": ["late", "lost"]}, "memo": TEXT, "card": CARD},
+}
 
 
 def operation(name, **more):
@@ -49,11 +54,15 @@ tools:
   get_order:
     description: Get an order.
     request: {service: shop, operation: getOrder, expose: [id]}
-    result: "{response.buyer.name} owes {response.total}"
+    result: "{response.buyer.name} owes {response.total} {response.state == 'open'}"
   refund:
     description: Refund an order.
-    args: {why: {enum: [late, lost]}}
-    request: {service: shop, operation: refund, expose: [], with: {reason: "{why}"}}
+    args: {why: {enum: [late, lost]}, last: {type: string, maxLength: 4}}
+    request:
+      service: shop
+      operation: refund
+      expose: []
+      with: {reason: "{why}", card: {last: "{last}", kind: visa}}
 """
 REPLY = "get responses 200 content application/json schema"
 BODY = "post requestBody content application/json schema"
@@ -90,6 +99,11 @@ def update(project, server, place, value):
         (f"{REPLY} properties total", TEXT, "response.total has another type"),
         (f"{REPLY} required", [], "may now be missing"),
         (f"{BODY} properties reason enum", ["late"], "does not take `lost`"),
+        (f"{REPLY} properties total nullable", True, "may now be missing or null"),
+        (f"{REPLY} properties state enum", ["due", "paid"], "no longer has these values"),
+        (f"{BODY} properties card properties kind enum", ["amex"], "card.kind no longer takes"),
+        (f"{BODY} properties card properties last maxLength", 3, "refund: card.last"),
+        (f"{BODY} properties card required", ["year"], "card.year is now required"),
     ],
 )
 def test_a_change_that_touches_a_spec_is_reported(project, server, place, value, said):
@@ -109,6 +123,8 @@ def test_a_change_that_touches_a_spec_is_reported(project, server, place, value,
         (f"{REPLY} properties buyer properties city", None),
         (f"{BODY} properties memo", None),
         (f"{BODY} properties reason enum", ["late", "lost", "broken"]),
+        (f"{REPLY} properties state enum", ["open", "settled"]),
+        (f"{BODY} properties card properties last maxLength", 19),
     ],
 )
 def test_any_other_change_is_not(project, server, place, value):

@@ -74,6 +74,7 @@ def test_conditions_keep_the_records_that_meet_them_all(package):
         ([("labels", "=", None), ("number", "<", 10)], lambda n: n in (3, 6, 9)),
         ([("labels.name", "=", "docs"), ("owner.login", "=", "bo")], lambda n: n % 12 == 8 and n % 10),
         ([("owner.login", "!=", "ana"), ("number", ">", "100")], lambda n: n > 100 and (n % 4 == 0 or n % 10 == 0)),
+        ([("labels", "lacks", "bug"), ("number", "<=", 9)], lambda n: n in (3, 6, 9)),
         ([("title", "contains", "ALERT 11")], lambda n: 110 <= n < 120),
         ([("due", "<", "2026-03-01T08:00:01Z")], lambda n: n % 28 == 0),
     ]  # fmt: skip
@@ -104,6 +105,9 @@ def test_a_count_that_may_be_incomplete_says_so(project, package, server):
     for reply in (
         {"json": {"items": ROWS, "total_count": 500}},
         {"json": {"items": ROWS, "has_more": True}},
+        {"json": {"items": ROWS, "total_pages": 3}},
+        {"json": {"data": {"items": ROWS, "total": 300}}},
+        {"json": {"items": ROWS, "metadata": {"continue": "abc"}}},
         {"json": ROWS, "headers": {"Link": '</wrapped?page=2>; rel="next"'}},
     ):
         server.script(reply)
@@ -245,3 +249,47 @@ def test_a_filter_holds_one_page_and_its_matches(package, server):
     assert "[1 of 10,000 records match.]" in text
     # All the records are 20 MB.
     assert peak < 8_000_000
+
+
+SHAPES = """
+services: {api: {}}
+tools:
+  paged:
+    description: List them.
+    request: {service: api, get: /a, paginate: {by: page, param: page, items: page.rows}}
+    queryable: true
+  one_page:
+    description: List them.
+    args: {limit: {type: integer, default: 5}}
+    request: {service: api, get: /a, query: {limit: "{limit}"}}
+    queryable: true
+  guarded:
+    description: List them.
+    steps: [{request: {service: api, get: /a}, as: rows}, {require: rows, else: None.}]
+    queryable: true
+  several:
+    description: List them.
+    steps: [{each: "[1, 2]", request: {service: api, get: "/{item}"}}]
+    queryable: true
+  outer: {description: List them., steps: [{call: several}]}
+"""
+
+
+def test_counts_are_true_whatever_the_tools_shape(project, server):
+    package, rows = project.build(SHAPES), [{"n": 1}, {"n": 1.0}, {"n": 2}]
+
+    def counted(tool, *replies, field="n"):
+        server.script(*replies)
+        return call(package, tool, {"count_by": field}).text
+
+    capped = [{"json": {"rows": part, "total_count": 5000}} for part in (rows, [])]
+    assert counted("paged", *capped).startswith("3 records (incomplete")
+    assert counted("one_page", {"json": rows}).startswith("3 records (may be incomplete")
+    assert "(incomplete" in counted("guarded", {"json": rows, "headers": {"X-Total-Count": "9"}})
+    assert counted("several", {"json": rows}) == "6 records. By n:\n1: 4\n2: 2"
+    assert counted("guarded", {"json": {"items": [], "total": 0}}) == "0 records."
+    assert counted("guarded", {"json": rows}, field="n.nope").startswith("There is no field")
+    xml = {"text": "<rows><row><n>7</n></row></rows>", "content_type": "text/xml"}
+    assert counted("guarded", xml, field="rows.row.n") == "1 record. By rows.row.n:\n7: 1"
+    server.script({"json": [{"text": "word " * 2000}]})
+    assert "offset" not in call(package, "outer").text

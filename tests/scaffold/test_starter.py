@@ -141,7 +141,7 @@ def test_a_large_reply_gets_fields_and_keeps_what_is_beside_its_list(project, se
     package = project.build()
     sent = {"id": 1, "link1_url": "u", "title": "T", "body": "B", "user": {"login": "a", "id": 2}}
     server.script({"json": sent}, {"json": {"total": 9, "issues": [sent]}})
-    assert call(package, "one").text == "id: 1\ntitle: T\nbody: B\nuser:\n  login: a"
+    assert call(package, "one").text.startswith("id: 1\ntitle: T\nbody: B\nuser:\n  login: a\n[Not")
     listed = call(package, "many").text
     assert ("total: 9" in listed, "title: T" in listed, "link1" in listed) == (True, True, False)
 
@@ -171,7 +171,8 @@ def test_a_value_that_is_a_name_or_a_record_is_shown_by_its_name(project, server
     issue = record(**links, id=INTEGER, labels={"type": "array", "items": label})
     run_import(project, {"/x": get("op", issue)})
     server.script({"json": {"id": 1, "labels": ["bug", {"name": "lamp", "colour": "red"}]}})
-    assert call(project.build(), "op").text == "id: 1\nlabels:\n  - bug\n  - name: lamp"
+    text = call(project.build(), "op").text
+    assert text.startswith("id: 1\nlabels:\n  - bug\n  - name: lamp\n[Not shown")
 
 
 def test_a_download_is_given_as_a_file(project, server):
@@ -390,3 +391,57 @@ def test_fields_leave_out_secrets_in_a_reply_of_any_size(project, server):
     assert tools["vault"]["fields"] == ["total", "secrets.name"]
     server.script({"json": {"access_token": "tok-123456789"}})
     assert "tok-1" not in call(project.build(), "token").text
+
+
+def test_secrets_are_left_out_however_the_document_nests_them(project, server):
+    forms = [record(login=record(name=STRING, password=STRING)), record(url=STRING)]
+    reply = record(
+        id=INTEGER,
+        join_tokens=record(worker=STRING),
+        target={"oneOf": forms},
+        key=STRING | {"description": "The whole key, with its secret."},
+    )
+    run_import(project, {"/x": get("op", reply)})
+    hidden = {"join_tokens": {"worker": "PRIVATE"}, "key": "PRIVATE"}
+    server.script({"json": {"id": 1, "target": {"login": {"password": "PRIVATE"}}, **hidden}})
+    assert "PRIVATE" not in (text := call(project.build(), "op").text) and "id: 1" in text
+
+
+def test_a_required_field_that_the_document_calls_nullable_may_be_null(project, server):
+    reply = record(note=STRING | {"nullable": True}) | {"required": ["note"]}
+    run_import(project, {"/x": get("op", reply)})
+    spec = next(project.folder.glob("specs/*.yaml"))
+    spec.write_text(spec.read_text() + '    result: "Note: {response.note}"\n')
+    server.script({"json": {"note": None}})
+    assert call(project.build(), "op").text == "Note: n/a"
+
+
+def test_base64_is_used_for_a_field_and_never_for_a_whole_body(project, server):
+    content = STRING | {"format": "byte"}
+
+    def post(name, media_type, schema):
+        body = {"required": True, "content": {media_type: {"schema": schema}}}
+        return {"post": {"operationId": name, "requestBody": body, "responses": {}}}
+
+    paths = {
+        "/a": post("field", "application/json", record(content=content)),
+        "/b": post("whole", "text/plain", content),
+    }
+    run_import(project, paths)
+    package = project.build()
+    for tool, name in (("field", "content"), ("whole", "body")):
+        package.drafts.approve_sync(call(package, tool, {name: "hi"}).draft_id)
+    assert [seen.body for seen in server.seen] == [b'{"content":"aGk="}', b"hi"]
+
+
+def test_fastapi_names_downloads_and_kubernetes_lists(project):
+    picture = {"image/jpeg": {"schema": STRING | {"format": "binary"}}}
+    status = record(readyReplicas=INTEGER, **{f"n{at}": INTEGER for at in range(12)})
+    fleet = record(kind=STRING, metadata=record(name=STRING), status=status)
+    paths = {
+        "/fleets/all": get("list_fleets_fleets_all_get", {"type": "array", "items": fleet}),
+        "/cover": {"get": {"operationId": "cover", "responses": {"default": {"content": picture}}}},
+    }
+    tools = run_import(project, paths)[0]["tools"]
+    assert tools["list_fleets"]["fields"][:2] == ["metadata.name", "status.readyReplicas"]
+    assert tools["cover"]["request"]["reply"] == {"format": "file"}

@@ -37,6 +37,7 @@ _WHY_NOT_OPEN = {
     "refused": "was no longer valid when it was approved, so nothing was done",
     "done": "was already carried out, and is not run again",
     "partly done": "was already approved and is partly done. It can be resumed",
+    "dismissed": "was partly done, and has been dismissed",
     "failed": "was already tried and failed, and is not run again",
     "outcome unknown": "was already approved (outcome unknown: it is running or was cut off)"
     " and is not run again",
@@ -89,9 +90,7 @@ class Approval(Execution):
         self._claim = Claim(draft, user, action)
         while not await self._claim.take():
             await self._check_still_open()
-        if draft.status == "partly done":
-            # The budgets counted it when it was approved.
-            self.is_counted = True
+
         await self.count()
 
     def _changed_approvers(self) -> str:
@@ -174,11 +173,10 @@ class Approval(Execution):
         if status is None:
             await claim.release()
             return
-        writes = [
-            DraftWrite(write.step, _WRITE_STATUSES.get(write.outcome, "failed"))
-            for write in self.call.gate.writes
-            if not write.has_inner_writes
-        ]
+        own = [write for write in self.call.gate.writes if not write.has_inner_writes]
+        writes = [DraftWrite(it.step, _WRITE_STATUSES.get(it.outcome, "failed")) for it in own]
+        if status == "partly done" and own[-1].is_idle and self.broke_rules:
+            writes[-1] = DraftWrite(own[-1].step, "failed")
         await claim.settle(
             status,
             outcome=result and result.text,
@@ -197,7 +195,10 @@ class Approval(Execution):
         done = gate.count("done")
         if gate.count("unknown"):
             return "outcome unknown"
-        if self._draft.status == "partly done" and gate.unfinished:
+        own = [write for write in gate.writes if not write.has_inner_writes]
+        # A rule may be how the spec finds out that its last write had no effect.
+        is_unfinished = gate.unfinished or (self.broke_rules and own and not own[-1].has_acted)
+        if self._draft.status == "partly done" and is_unfinished:
             # A resume that got no further than the last run leaves that run's record in place.
             entries = self.call.journal.entries if self.call.journal else ()
             has_sent = any(entry.write and entry.earlier is None for entry in entries)
@@ -205,7 +206,7 @@ class Approval(Execution):
         if done and done == gate.idle_writes and self.broke_rules:
             return "refused"
         if done:
-            return "partly done" if gate.unfinished else "done"
+            return "partly done" if is_unfinished else "done"
         return "failed" if gate.count("refused") else None
 
 

@@ -65,11 +65,29 @@ class Journal:
         self.entries: list[Entry] = []
 
     def stored(self) -> dict[str, Any]:
-        """Reads after the last write that was done are left out, so a resume makes them again."""
-        settled = [entry for entry in self.entries if entry.is_settled]
-        while settled and not (settled[-1].write and settled[-1].write.outcome == "done"):
-            settled.pop()
-        return {entry.key: entry.stored() for entry in settled} | dict(self.earlier)
+        """Keep what led up to a write that acted. A resume does all else again, on fresh data."""
+        kept, acted = dict(self.earlier), list[str]()
+        for entry in reversed(self.entries):
+            if entry.write and entry.write.has_acted:
+                acted.append(entry.key)
+            is_relied_on = any(not _are_siblings(entry.key, key) for key in reversed(acted))
+            if entry.is_settled and is_relied_on:
+                kept.setdefault(entry.key, entry.stored())
+        return kept
+
+    def forget_refusals(self, branch: str) -> None:
+        """A function that failed may have failed because of these, so a resume sends them again."""
+        for entry in self.entries:
+            if entry.key.startswith(f"{branch}/") and entry.write:
+                entry.has_succeeded = False
+
+
+def _are_siblings(key: str, other: str) -> bool:
+    """Tell whether two entries belong to different items of one `each`."""
+    for own, theirs in zip(key.split("/"), other.split("/"), strict=False):
+        if own != theirs:
+            return own.startswith("branch ") and own.partition(".")[0] == theirs.partition(".")[0]
+    return False
 
 
 def journal_entry(kind: str, write: Write | None, intent: Callable[[], Intent]) -> Entry:

@@ -213,6 +213,14 @@ def time_now() -> _Time:
     return as_time(stored, "now()")
 
 
+def time_of_check() -> _Time:
+    """`now()` in a rule. An approval checks against its own time, and not that of the preview."""
+    if not current_call().journal:
+        return time_now()
+    now = str(_time_text(_EPOCH + _elapsed(int(environment().now()))))
+    return as_time(kept("approved at", lambda: now, once=True), "now()")
+
+
 @expression_function("time", steps=5)
 def to_time(
     value: Any,

@@ -104,13 +104,13 @@ class AgentsTools:
 
     def _adapted(self, tool: Tool) -> Any:
         async def needs_approval(ctx: Any, arguments: dict[str, Any], call_id: str) -> bool:
-            with context(**context_from(tool, _group(ctx), ctx.context)):
+            with context(**context_from(tool, _group(), ctx.context)):
                 return await self._start(tool, ctx, arguments, call_id)
 
         async def invoke(ctx: Any, text: str) -> Any:
             if error := unfinished_error(stop_reason(ctx.tool_call)):
                 return error
-            with context(**context_from(tool, _group(ctx), ctx.context)):
+            with context(**context_from(tool, _group(), ctx.context)):
                 if not stops_at_draft(tool):
                     return _output(await tool.call(text))
                 try:
@@ -137,10 +137,12 @@ class _Parts(list[Any]):
     records: dict[str, Any]
 
 
-def _group(ctx: Any) -> dict[str, Any]:
-    """The SDK hides its session from tools. A run's `group_id` names its conversation."""
-    owner = getattr(ctx, "run_config", None) or _agents.get_current_trace()
-    return {"conversation_id": getattr(owner, "group_id", None)}
+def _group() -> dict[str, Any]:
+    """The SDK hides its session from tools, so the trace's `group_id` names the conversation.
+
+    `needs_approval` is not given the run's config, and a write must see the memory that reads see.
+    """
+    return {"conversation_id": getattr(_agents.get_current_trace(), "group_id", None)}
 
 
 def _output(result: Result) -> str | _Parts:

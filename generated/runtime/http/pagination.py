@@ -60,7 +60,11 @@ async def fetch_pages(
         max_items = max_items or _DEFAULT_ITEMS
     limit = ListLimit("max_items", max_items, _DEFAULT_ITEMS, _MOST_ITEMS, need)
     query = active_filter() if queried else None
-    max_pages = max_pages or (_MOST_PAGES if limit.needed > 1 or query else _DEFAULT_PAGES)
+    reads_all = limit.needed > 1 or active_filter() is not None
+    max_pages = max_pages or (_MOST_PAGES if reads_all else _DEFAULT_PAGES)
+    if active_filter() and not queried and max_items is None:
+        # The filter comes only after later steps have seen this list.
+        limit.value = _MOST_ITEMS
     if query:
         query.keep_only(skip, limit.value)
         skip = 0
@@ -72,7 +76,16 @@ async def fetch_pages(
             raise incomplete(reason)
         current_call().notes.append(f"[There may be more: {reason}.]")
 
+    def ended() -> list[Any]:
+        fetched = sum(page.size for page in pages) + (positions[0] if by == "offset" else 0)
+        is_from_start = by != "page" or positions[0] <= 1
+        if total and total > max(fetched, 1) and is_from_start and not computes_items:
+            note = f"[The server says that there are {total:,} in all, but gave only {fetched:,}.]"
+            current_call().notes.append(note)
+        return found[skip:]
+
     position: Any = None
+    total: int | None = None
     if counted:
         # The request may name its own first page, as when the model asks for a later one.
         given = _values_at(request, place).get(str(param))
@@ -91,10 +104,11 @@ async def fetch_pages(
             was_last = bool(pages) and reply.status in _BAD_PAGE and pages[-1].size < pages[0].size
             if pages and reply.status not in _NO_SUCH_PAGE and not was_last:
                 ended_in_doubt(f"the next page gave {reply.status_line}")
-            return found[skip:] if pages else None
+            return ended() if pages else None
         page = await computed(items, reply.data)
         seen = _Page(len(page), await computed(hash, await computed(repr, page)))
         positions.append(position)
+        total = total if pages else stated_total(reply, page)
         if counted:
             says_more = bool(next and await computed(next, reply.data))
             more = bool(page) and (next is None or says_more)
@@ -116,7 +130,7 @@ async def fetch_pages(
             # Past its end, a server may repeat its last page. Its first, it may never have left.
             if says_more or (page and seen == pages[0]):
                 ended_in_doubt("the next page held nothing new")
-            return found[skip:]
+            return ended()
         found += await computed(query.matching, page) if query else page
         pages.append(seen)
         if not more or (len(found) >= enough and not query):
@@ -136,15 +150,16 @@ async def fetch_pages(
     elif more or has_spare:
         verb = "may be" if counted and next is None and not has_spare else "are"
         note = f"[There {verb} more than the {len(kept):,} that were fetched.]"
-        total = stated_total(reply, page)
         # A `count` may be that of one page, so a figure that small is no total.
-        if total is not None and total > max(skip + len(kept), len(page)):
+        if total is not None and total > max(skip + len(kept), pages[0].size):
             note = f"[There are more than the {len(kept):,} that were fetched: {total:,} in all.]"
         is_out_of_pages = len(kept) < limit.value
         if skip and is_out_of_pages:
             note += f"\n[This tool's pages reach no further than the first {len(found):,}.]"
         limit.reached(len(kept), note, f"`max_pages` is {max_pages:,}" if is_out_of_pages else "")
         limit.advise(len(kept))
+    else:
+        return ended()
     return kept
 
 
@@ -213,7 +228,40 @@ TOTAL_HEADERS = (
 _TOTAL = re.compile(
     r"(?i)total_?(count|results|items|records|entries|elements|size|hits)?|(@odata\.)?count|numFound"
 )
-_BESIDE_ITEMS = re.compile(r"(?i)(meta(data)?|pag(e|ing|ination)(_?info)?|response)\.")
+_BESIDE_ITEMS = re.compile(r"(?i)(meta(data)?|pag(e|ing|ination)(_?info)?|response|data|result)\.")
+_FURTHER = re.compile(r"(?i)(^|\.)(next\.href|continue|continuation(_?token)?|@?odata\.nextLink)$")
+_PAGE_COUNT = re.compile(r"(?i)(^|\.)(total_?pages|page_?count|(num|nb)_?pages|last_?page|pages)$")
+
+
+def shows_a_part(reply: Reply) -> bool:
+    """Tell whether a reply that is not paginated says that it is one page of several."""
+    data = structured(reply.data)
+    fields = dict(_fields(data, "", _DEEPEST))
+    items = max(
+        (it for it in (data, *fields.values()) if isinstance(it, list)), key=len, default=[]
+    )
+    signs = (
+        (_FURTHER.search(name) and value)
+        or (_PAGE_COUNT.search(name) and isinstance(value, int) and value > 1)
+        or (name == "last" and value is False)
+        for name, value in fields.items()
+    )
+    is_short = (stated_total(reply, items) or 0) > len(items)
+    return bool(is_short or any(signs) or next_link(reply) or unread_part(data, items, True))
+
+
+async def fetch_records(request: Request) -> Any:
+    """Fetch one reply that the model may filter or count."""
+    reply = await reply_to(request, parsed=True)
+    await computed(note_if_partial, reply)
+    return reply.data
+
+
+def note_if_partial(reply: Reply) -> None:
+    """A filter or a count must not take one page for the whole list."""
+    note, notes = "[The server has more records than it gave in this reply.]", current_call().notes
+    if active_filter() and reply.ok and note not in notes and shows_a_part(reply):
+        notes.append(note)
 
 
 def stated_total(reply: Reply, items: list[Any]) -> int | None:

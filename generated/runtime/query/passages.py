@@ -5,7 +5,7 @@ import re
 
 from ..scalars import shorten
 
-_CONTEXT_CHARS = 200
+_CONTEXT_CHARS, _FEW_MATCHES = 200, 5
 # A row of a table begins with what identifies it.
 _LINE_START_CHARS = 80
 # In a table, a value's line breaks and bars are escaped.
@@ -38,12 +38,19 @@ def found_passages(
     pattern = re.compile(_GAP.join(words), re.IGNORECASE)
 
     def note(position: int) -> str:
-        return f"[There are more matches. Search again with {offset_name}={position}.]"
+        return (
+            f"[There are {count:,} matches. For more, search again with {offset_name}={position}.]"
+        )
 
+    count = sum(1 for _ in pattern.finditer(text))
     room -= len(note(len(text))) + 1
     passages, position = list[str](), start
     while match := pattern.search(text, position):
         first, last = _around(text, match, position)
+        if count > _FEW_MATCHES:
+            # Each match gets only its own line, so that more of them fit.
+            first = text.rfind("\n", first, match.start()) + 1 or first
+            last = min(last, (text.find("\n", match.end(), last) + 1 or last + 1) - 1)
         passage = f"[offset {first}] {_line_start(text, first)}{text[first:last]}"
         passage += "" if text[last : last + 1] in ("", "\n") else "…"
         if len(passage) > room and passages:

@@ -8,6 +8,7 @@ from typing import Any
 from ..call import UNLIMITED_CHARS, current_call, overriding, room_left
 from ..models import Args, plain
 from ..results import Output
+from ..scalars import truncated
 from ..string_types import BrokenRules
 from ..threads import computed, note_size
 from .passages import found_passages, window
@@ -21,6 +22,8 @@ class Queryable:
     fields: Sequence[str] | None = None
     # The tool's own names for the arguments, where they differ.
     renamed: Mapping[str, str] = field(default_factory=dict)
+    # True if the tool's own arguments choose a page, so that it never sees the whole list.
+    sees_one_page: bool = False
 
     async def output(self, args: Args, run: Callable[[], Awaitable[Output]]) -> Output:
         names, values = {key: self.renamed.get(key, key) for key in self.arguments}, plain(args)
@@ -30,6 +33,7 @@ class Queryable:
             query = RecordQuery(
                 names, self.fields, given["select"], given.get("where"), given.get("count_by")
             )
+            query.may_lack_records = self.sees_one_page
         with overriding(max_chars=UNLIMITED_CHARS, query=query):
             output = await run()
         if isinstance(output.text, BrokenRules):
@@ -53,6 +57,9 @@ def _part(
     find = (find or "").strip()
     if not (find or start) and len(text) <= room_left():
         return whole
+    if not (find or start) and call.depth:
+        # The model cannot pass an offset to a tool that another one calls.
+        return truncated(text, room_left())
     if query and query.is_table and (find or start):
         call.notes.append(f"[Columns: {text.partition(chr(10))[0]}]")
     if start >= len(text) > 0:
@@ -61,6 +68,6 @@ def _part(
         part, note = found_passages(text, find, start, room_left(), names["offset"])
     else:
         part, note = window(text, start, room_left(), names["offset"], names["find"])
-    if note:
+    if note and not call.depth:
         call.notes.append(note)
     return part

@@ -51,6 +51,7 @@ async def run_sql(
     limit = ListLimit("max_rows", max_rows, _DEFAULT_ROWS, _MOST_ROWS, need)
     if wanted := active_filter() if queried else None:
         wanted.keep_only(0, limit.value)
+    if wanted or (active_filter() and max_rows is None):
         limit.value = _MOST_ROWS
     query = SqlQuery(
         database.name,
@@ -87,6 +88,7 @@ async def run_sql(
             limit.advise(len(records))
     if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
         call.gate.idle_writes += 1
+        write.is_idle = True
     if meta is not None:
         # With `each`, these are totals over the items.
         meta.update(count=meta["count"] + count, more=meta["more"] or has_more)

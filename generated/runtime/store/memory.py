@@ -2,11 +2,12 @@
 """Conversation memory: values that tools remember, and that the model can neither see nor set."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..call import current_call
-from ..context import supplied_context
+from ..context import context_digest, supplied_context
 from ..environment import environment
 from ..errors import RuleError, ToolError
 from ..scalars import dump_json, load_json
@@ -17,6 +18,7 @@ MEMORY_SECONDS = 86400
 _TOUCH = """INSERT INTO toolc_memory VALUES (?, ?, '{}', ?) ON CONFLICT (project, conversation)
     DO UPDATE SET used = excluded.used,
     content = CASE WHEN toolc_memory.used > ? THEN toolc_memory.content ELSE '{}' END"""
+_TENANT = re.compile(r"(?i)(tenant|org(ani[sz]ation)?|workspace|company|team|account)(_?id)?")
 _ROW = "WHERE project = ? AND conversation = ?"
 
 
@@ -25,14 +27,16 @@ def from_memory(name: str) -> Any:
     return call.remembered.get(name, call.memory.get(name))
 
 
-def conversation_key() -> str:
+def conversation_key(declared: Iterable[str]) -> str:
     conversation, user = supplied_context("conversation_id"), supplied_context("user_id")
     if conversation in (None, ""):
         raise ToolError(
             "This tool uses memory, and the host did not say which conversation this is"
             " (through `context(conversation_id=...)`)."
         ).logged_as("no conversation_id")
-    return json.dumps([str(conversation), None if user is None else str(user)])
+    # Each tenant may number its conversations and its users from 1.
+    tenants = [context_digest(supplied_context(it)) for it in declared if _TENANT.fullmatch(it)]
+    return json.dumps([str(conversation), None if user is None else str(user), *tenants])
 
 
 async def load_memory(project: str, conversation: str) -> dict[str, Any]:

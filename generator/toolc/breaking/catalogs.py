@@ -54,6 +54,7 @@ class Entry(BaseModel):
     settings: list[str] = []
     tables: list[str] = []
     let: dict[str, str] = {}
+    logic: dict[str, str] = {}
     queryable: list[str] | bool = False
     overrides: str | None = None
     output: dict[str, Any] | None = None

@@ -12,6 +12,7 @@ from toolc.runtime.scalars import dump_json
 from toolc.runtime.schemas import schema_types
 from toolc.sql.tokens import tokenize, written_columns
 
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 # With these, another column can change which rows come back, or their order.
 _DEPENDS_ON_COLUMNS = re.compile(r"\bdistinct\b|\b(order|group) by (.*, ?)?\d", re.IGNORECASE)
 
@@ -98,6 +99,9 @@ def _value_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
     # In a tool that writes or has rules, a read's values may decide either.
     level: Level = "breaking" if now.writes or has_rules else "compatible"
     before, after = _sent_values(was), _sent_values(now)
+    if was.parameters["properties"].keys() - now.parameters["properties"].keys():
+        # That is reported as breaking already, and is most likely why the values differ.
+        after = before
     for key in [key for key in before if before[key] != after.get(key, before[key])]:
         sent = (
             " and ".join(filter(None, texts)) or "nothing" for texts in (before[key], after[key])
@@ -106,6 +110,10 @@ def _value_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
     for name in [name for name in was.let if was.let[name] != now.let.get(name, was.let[name])]:
         message = "is computed differently"
         yield Change(level, "values-changed", message, name, was.let[name], now.let[name])
+    for name in sorted(was.logic.keys() | now.logic.keys()):
+        if (texts := (was.logic.get(name), now.logic.get(name)))[0] != texts[1]:
+            own: Level = "wording" if name == "preview" else level
+            yield Change(own, "logic-changed", f"differs in its {name}", None, *texts)
     for name in [name for name in was.tables if name in now.tables]:
         if old.tables[name] != new.tables[name]:
             contents = old.tables[name], new.tables[name]
@@ -115,8 +123,8 @@ def _value_changes(old: Catalog, new: Catalog, tool: str) -> Iterator[Change]:
         if name not in was.settings and "default" not in declared["schema"]:
             yield Change("breaking", "setting-added", f"needs {declared['env']} to be set", path)
         elif name in was.settings and _setting(old.settings[name]) != _setting(declared):
-            texts = _setting(old.settings[name]), _setting(declared)
-            yield Change("breaking", "setting-changed", "is declared differently", path, *texts)
+            forms = _setting(old.settings[name]), _setting(declared)
+            yield Change("breaking", "setting-changed", "is declared differently", path, *forms)
 
 
 def _setting(declared: Mapping[str, Any]) -> str:
@@ -126,10 +134,13 @@ def _setting(declared: Mapping[str, Any]) -> str:
 
 def _sent_values(tool: Entry) -> dict[str, list[str]]:
     sent: dict[str, list[str]] = {}
+    values = {name.rpartition(".")[2]: text for name, text in tool.let.items()}
     for effect in tool.effects:
+        in_path = "" if effect.does.startswith("require ") else effect.does
+        text = " ".join([*_PLACEHOLDER.findall(in_path), effect.sends]).strip()
         # A value's name is no part of what is sent.
-        text = re.sub(r"\{(\w+)\}", lambda it: f"{{{tool.let.get(it[1], it[1])}}}", effect.sends)
-        sent.setdefault(effect.does, []).append(text)
+        text = re.sub(r"\{(\w+)\}", lambda it: f"{{{values.get(it[1], it[1])}}}", text)
+        sent.setdefault(_PLACEHOLDER.sub("{}", effect.does), []).append(text)
     return sent
 
 
@@ -183,7 +194,7 @@ def _steps(effects: list[EffectEntry]) -> _Steps:
     for effect in effects:
         # Which tool holds a step, and what its placeholders are called, changes nothing.
         if not effect.does.startswith("call "):
-            key = (effect.service, re.sub(r"\{[^{}]*\}", "{}", effect.does))
+            key = (effect.service, _PLACEHOLDER.sub("{}", effect.does))
             shared = [name for name in effect.context if name in steps.get(key, effect).context]
             secrets = sorted({*effect.secrets, *steps.get(key, effect).secrets})
             terms = (

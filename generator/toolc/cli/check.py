@@ -19,11 +19,12 @@ def command(package: Path | None) -> None:
     from toolc.cli.reports import echo
 
     with built_package(package) as generated:
-        missing, total = generated.TOOLS.check_sync(), len(generated.TOOLS)
+        missing, offered = generated.TOOLS.check_sync(), set(generated.TOOLS)
         generated.drafts.close()
     for requirement in missing:
         echo(f"{requirement.message}\n  Needed by {listed(requirement.tools, 8)}.")
     affected = {name for requirement in missing for name in requirement.tools}
+    total = len(offered | affected)
     click.echo(f"{total - len(affected):,} of {counted(total, 'tool')} can run here.")
     if missing:
         raise click.exceptions.Exit(1)

@@ -140,6 +140,21 @@ def reject(
         _decide(generated, generated.drafts.reject(draft.id, user, scopes, reason))
 
 
+@command.command("dismiss")
+@click.argument("id")
+@package_option
+@_user_option
+@_scope_option
+@click.option("--reason", help="Why. It is kept with the draft.")
+def dismiss(
+    id: str, package: Path | None, user: str | None, scopes: _Scopes, reason: str | None
+) -> None:
+    """Close a partly done draft, so that nobody resumes it."""
+    with built_package(package) as generated:
+        draft = _find(generated, id, user, scopes)
+        _decide(generated, generated.drafts.dismiss(draft.id, user, scopes, reason))
+
+
 @command.command("serve", context_settings={"ignore_unknown_options": True})
 @package_option
 @click.argument("server_options", nargs=-1, type=click.UNPROCESSED)

@@ -82,6 +82,7 @@ def analyze(
         hidden_tools=tuple(tool for name, tool in tools.items() if name in hidden),
         unread_tools=tuple(name for name in specs.sections["tools"] if name not in tools),
         context=workspace.context,
+        secret_context=frozenset(workspace.context_secrets),
         settings=workspace.settings,
         memory=workspace.memory,
         tables=tables,

@@ -1,12 +1,12 @@
 """`queryable`: the arguments with which a model filters, counts and searches a result."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from toolc.compiler.steps import StepReader
 from toolc.compiler.steps.result import check_fields
+from toolc.compiler.truncation_hints import is_paging_argument
 from toolc.diagnostics import Problem
-from toolc.expressions import Shape
+from toolc.expressions import ANY, Shape
 from toolc.ir import Argument, Queryable, Schema, Tool
 from toolc.loader import Node
 
@@ -14,7 +14,7 @@ _CONDITION = {
     "type": "object",
     "properties": {
         "field": {"type": "string"},
-        "op": {"enum": ["=", "!=", "<", ">", "contains"]},
+        "op": {"enum": ["=", "!=", "<", ">", "<=", ">=", "contains", "lacks"]},
         "value": {"type": ["string", "number", "boolean", "null"]},
     },
     "required": ["field", "op", "value"],
@@ -23,7 +23,7 @@ _CONDITION = {
 # Every tool that has these pays for their words in each request to the model.
 ARGUMENTS: dict[str, Schema] = {
     "select": {"type": "array", "items": {"type": "string"}, "description": "Fields to show"},
-    "where": {"type": "array", "items": _CONDITION, "description": "Filter all pages."},
+    "where": {"type": "array", "items": _CONDITION, "description": "Filter."},
     "count_by": {"type": "string", "description": "Count by this field."},
     "find": {"type": "string", "description": "Search the result."},
     "offset": {"type": "integer", "description": "First character; negative: from the end."},
@@ -60,7 +60,7 @@ def read_queryable(reader: StepReader, node: Node, tool: Tool) -> Queryable | No
         keys = _TEXT_ARGUMENTS
     elif shape.kind == "record" and holder is None:
         keys = ("select", *_TEXT_ARGUMENTS)
-    names = _names(reader, written, keys)
+    names, own_names = _names(reader, written, keys), list(reader.arguments.by_name)
     for key, name in names.items():
         schema = ARGUMENTS[key]
         if key == "select":
@@ -70,7 +70,9 @@ def read_queryable(reader: StepReader, node: Node, tool: Tool) -> Queryable | No
             known = [*hidden[:2], *known] if len(shown) > _FEW_FIELDS else known
             schema = schema | {"description": f"{schema['description']}{_named(known, holder)}."}
         reader.arguments.by_name[name] = Argument(name, schema, False, written.key)
-    return Queryable(names, fields)
+    is_paginated = any("paginate" in step["request"] for step in (node, *node["steps"]))
+    is_paged = any(is_paging_argument(name) for name in own_names)
+    return Queryable(names, fields, is_paged and not is_paginated and "where" in names)
 
 
 def _names(reader: StepReader, written: Node, keys: Collection[str]) -> Mapping[str, str]:
@@ -99,17 +101,24 @@ def _list_holder(shape: Shape, fields: Sequence[str] | None) -> str | None:
     if shape.kind != "record":
         return None
     inner = {name: get() for name, get in shape.fields.items()}
+    is_named = not _RECORD_NAMES.isdisjoint(inner)
+    for name, it in list(inner.items()):
+        if it.kind == "record" and not is_named:
+            inner |= {f"{name}.{key}": get() for key, get in it.fields.items()}
     lists = [
         n for n, it in inner.items() if it.kind == "list" and it.item.kind in ("any", "record")
     ]
-    if not fields:
-        return lists[0] if len(lists) == 1 and _RECORD_NAMES.isdisjoint(inner) else None
-    counts = Counter(path.partition(".")[0] for path in fields)
-    return next((name for name in lists if 2 * counts[name] > len(fields)), None)
+    if not is_named and len(lists) == 1:
+        return lists[0]
+    paths = fields or ()
+    return next(
+        (n for n in lists if 2 * sum(f"{p}.".startswith(f"{n}.") for p in paths) > len(paths)), None
+    )
 
 
 def _field_names(shape: Shape, holder: str | None) -> list[str]:
-    shape = shape.fields[holder]() if holder else shape
+    for name in holder.split(".") if holder else ():
+        shape = shape.fields[name]() if name in shape.fields else ANY
     return list((shape.item if shape.kind == "list" else shape).fields)
 
 

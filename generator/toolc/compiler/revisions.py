@@ -51,6 +51,12 @@ def revision(
     written = _effective(node, with_result) if node else {}
     context = {name: _without_prose(sections["context"][name].value) for name in tool.context}
     called = [effect.target for effect in tool.effects if effect.kind == "call"]
+    # What a called tool returns matters only if its caller may send it.
+    steps = [it for step in (node["steps"] if node else ()) for it in (step, *step["parallel"])]
+    unread = {it.text("call") for it in steps} - {
+        it.text("call") for it in steps if with_result or "as" in it or "files" in it
+    }
+    direct = {it.text("call") for it in steps}
     services = {effect.service for effect in tool.effects if effect.service}
     secrets = [secret for effect in tool.effects for secret in effect.secrets]
     for name in services:
@@ -69,7 +75,9 @@ def revision(
         "tables": {name: workspace.table_digest(name) for name in tables},
         "sources": sorted({text for effect in tool.effects for text in effect.sources}),
         "secrets": sorted({*map(str, secrets)}),
-        "calls": {name: workspace.revisions[name]() for name in called},
+        "calls": {
+            name: workspace.revisions[name](name not in unread) for name in called if name in direct
+        },
     }
     # A part that a later version adds changes the digest only of tools that have it.
     text = _ENCODER.encode({name: part for name, part in facts.items() if part})

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from toolc.compiler.arguments import Arguments
 from toolc.compiler.examples import read_examples
+from toolc.compiler.logic import named_values, other_logic
 from toolc.compiler.operations import bind
 from toolc.compiler.overrides import check_override
 from toolc.compiler.queryable import read_queryable
@@ -265,7 +266,8 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         context=tuple(sorted(context)),
         scopes=tuple(sorted(scopes)),
         tables=tuple(sorted({*tables, *(name for it in called for name in it.tables)})),
-        named_values=_named_values(node, called) if node else {},
+        named_values=named_values(node, called) if node else {},
+        logic=other_logic(node, tool, called) if node else {},
         settings=tuple(sorted(settings)),
         memory=tuple(sorted(name for space, name in used if space == "memory")),
         confirm=tool.writes and (node.get("confirm", asks) not in (False, "") if node else asks),
@@ -281,14 +283,6 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
     # Only a draft needs one, so a reading tool's is worked out when a writing one calls it.
     digest = cache(partial(revision, workspace, tool, node, reader.operations, tables))
     if node is not None:
-        # What a called tool returns may be what its caller sends.
-        workspace.revisions[tool.name] = cache(partial(digest.__wrapped__, with_result=True))
+        workspace.revisions[tool.name] = digest
     advice = truncation_hint(tool, reader.continuing)
     return replace(tool, advice=advice, revision=digest() if tool.writes else "")
-
-
-def _named_values(tool: Node, called: list[Tool]) -> dict[str, str]:
-    values = {f"{it.name}.{name}": text for it in called for name, text in it.named_values.items()}
-    for step in tool["steps"]:
-        values |= {name: " ".join(str(it.value).split()) for name, it in step["let"].items()}
-    return values

@@ -61,6 +61,10 @@ def truncation_hint(tool: Tool, continuing: Collection[str]) -> str:
     return f"[To see the rest, {', or '.join(ways)}.]" if ways else ""
 
 
+def is_paging_argument(name: str) -> bool:
+    return any(pattern.fullmatch(snake_case(name)) for pattern in (_SIZE, _POSITION))
+
+
 def _named(arguments: Sequence[Argument]) -> str:
     names = [f"`{argument.name}`" for argument in arguments[:_MOST_NAMED]]
     if len(arguments) > _MOST_NAMED:

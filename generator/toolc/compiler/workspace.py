@@ -75,7 +75,7 @@ class ServiceEntry:
     catalog: Catalog | None = None
 
 
-OperationObserver = Callable[[Node, "Binding", Collection[str]], Shape]
+OperationObserver = Callable[[Node, "Binding", Mapping[str, Node]], Shape]
 
 
 @dataclass
@@ -102,7 +102,8 @@ class Workspace:
     tools: dict[str, tuple[Tool, Shape]] = field(default_factory=dict)
     # The tools that lack an argument, as its schema has an error.
     half_read: set[str] = field(default_factory=set)
-    revisions: dict[str, Callable[[], str]] = field(default_factory=dict)
+    # Given whether the tool's result counts too, each returns its digest.
+    revisions: dict[str, Callable[[bool], str]] = field(default_factory=dict)
     # Given the node that names a tool, it reads the tool if that has not yet been done.
     find_tool: Callable[[Node], tuple[Tool, Shape]] = field(init=False)
     python_files: dict[Path, PythonFile] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Puts the questions to a model, several at a time."""
 
 import asyncio
+import uuid
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -76,6 +77,7 @@ class Conversations:
         messages: list[dict[str, Any]] = [{"role": "user", "content": question.ask}]
         if self.system:
             messages.insert(0, {"role": "system", "content": self.system})
+        conversation = str(uuid.uuid4())
         for _ in range(_MAX_TURNS):
             reply = await self.endpoint.reply(messages, tools, repetition)
             attempt.prompt_tokens = attempt.prompt_tokens or reply.prompt_tokens
@@ -89,7 +91,8 @@ class Conversations:
                 return
             messages.append(reply.message)
             for call, sent in zip(reply.calls, reply.message["tool_calls"], strict=True):
-                text = await self._run(call, question, offered)
+                with self.package.context(conversation_id=conversation):
+                    text = await self._run(call, question, offered)
                 messages.append({"role": "tool", "tool_call_id": sent["id"], "content": text})
         raise NoReply(f"the model gave no answer in {_MAX_TURNS} turns")
 

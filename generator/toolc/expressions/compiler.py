@@ -458,6 +458,8 @@ class _Compiler:
                 replace(args[1], value=self._choice(args[1].node)),
             ]
         value = function.compile(*args, **keywords)
+        if name == "now" and self._notes.usages[node].in_rule:
+            return replace(value, code=call("time_of_check"))
         if name == "pluck" and self._notes.usages[node].is_tested and _is_unchecked(args[0]):
             code = call("tested_items", args[0].items().code, args[1].code)
             return function.compile(replace(args[0], value=Value(code, args[0].shape)), args[1])

@@ -181,5 +181,5 @@ def shape_of_schema(schema: Any, resolve: Callable[[Schema], Schema], trusted: b
         closed=bool(properties) and not is_open,
         values=tuple(schema["enum"]) if trusted and "enum" in schema else None,
         required=frozenset(required) if "required" in schema else None,
-        admits_null="null" in types,
+        admits_null="null" in types or schema.get("nullable") is True,
     )

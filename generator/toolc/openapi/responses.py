@@ -61,7 +61,15 @@ class Reply:
         branches = [resolve(branch) for branch in schema["anyOf"]]
         if len({*map(kind_of, branches)}) != 1:
             return schema
-        fields = {k: v for branch in branches for k, v in branch.get("properties", {}).items()}
+        forms: dict[str, list[Schema]] = {}
+        for name, form in (
+            it for branch in branches for it in branch.get("properties", {}).items()
+        ):
+            if form not in forms.setdefault(name, []):
+                forms[name].append(form)
+        fields = {
+            k: found[0] if len(found) == 1 else {"anyOf": found} for k, found in forms.items()
+        }
         return branches[0] | ({"properties": fields} if fields else {})
 
     def children(self, field: Field) -> list[Field]:

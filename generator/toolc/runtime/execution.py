@@ -65,7 +65,7 @@ class Package(NamedTuple):
     # Hidden tools too.
     find: Callable[[str], "Runnable"]
     writes: WriteLog
-    # The context values that some tool reads. The rest are secrets, or are not used.
+    # The declared context values, but for the secrets.
     read_context: Sequence[str]
     settings: Mapping[str, Any]
     memory: Mapping[str, Schema]
@@ -129,10 +129,10 @@ class Execution:
         self.user = _text_or_none(supplied_context("user_id"))
         # The key of the conversation's memory, if the tool uses that.
         self.conversation = ""
-        self.is_counted = False
+
         self._failure = ToolError()
         # The tools that have run and are not yet counted, as a draft counts only when approved.
-        self._uncounted = [tool]
+        self._uncounted = {"": tool}
 
     async def run(self, arguments: Any, strict: bool = False) -> Result:
         token, started = CURRENT_CALL.set(self.call), time.perf_counter()
@@ -194,7 +194,7 @@ class Execution:
         return sorted({review.by for review in reviews if review})
 
     async def load_memory(self) -> None:
-        self.conversation = conversation_key()
+        self.conversation = conversation_key(self.tool.package.read_context)
         stored = await load_memory(self.tool.package.name, self.conversation)
         self.call.memory = {name: stored.get(name) for name in self.tool.handler().memory}
 
@@ -258,9 +258,10 @@ class Execution:
                     LOG.error("%s failed, so nobody was told of draft %s", review.notify, id)
 
     async def count(self) -> None:
-        tools, self._uncounted = self._uncounted, []
-        if self.is_counted:
-            return
+        # A resume runs the tools again, and must count only those runs that are new.
+        counted_before = self.call.kept.setdefault("counted", []) if self.call.journal else []
+        runs = {key: it for key, it in self._uncounted.items() if key not in counted_before}
+        tools, self._uncounted = runs.values(), {}
         # A service's budget counts the whole call once, whichever tools in it use the service.
         services = self.tool.handler().services
         counted = services if any(tool is self.tool for tool in tools) else ()
@@ -269,6 +270,7 @@ class Execution:
         if limited := [(holder, limits) for holder, limits in uses if limits]:
             patience = min((s.timeout for s in services), default=DEFAULT_TIMEOUT)
             await spend(self.tool.package.name, limited, self.call.context, patience)
+        counted_before.extend(runs)
 
     async def output_of(self, tool: Runnable, args: Args) -> Output:
         """Run the code of this call's tool, or of one that it calls."""
@@ -276,7 +278,7 @@ class Execution:
 
         async def run() -> Output:
             if tool is not self.tool:
-                self._uncounted.append(tool)
+                self._uncounted[BRANCH.get()] = tool
             if self.call.gate.check is None:
                 await self.count()
             marker, unfinished = object(), self.call.gate.unfinished
@@ -312,8 +314,7 @@ class Execution:
         except Drafted as drafted:
             self.outcome = "draft"
             return drafted.result
-        except StillRunning as waiting:
-            return Result(str(waiting))
+
         except ToolError as error:
             self.outcome = next((n for kind, n in _OUTCOMES if isinstance(error, kind)), "error")
             self.broke_rules = isinstance(error, RuleError)
@@ -364,7 +365,13 @@ class Execution:
             for service in handler.services:
                 key = f"address of `{service.name}`"
                 call.gate.covered[key] = call.gate.covered.get(key, "") + service.target()
-        output = await self.output_of(self.tool, self.args)
+        try:
+            output = await self.output_of(self.tool, self.args)
+        except StillRunning as waiting:
+            # A write that was approved, or that follows another, is still due.
+            if call.gate.unfinished and (call.gate.writes or call.journal):
+                raise
+            output = Output(str(waiting))
         if call.gate.check is not None:
             # It ended before its write, so it was an execution after all.
             await self.count()

@@ -81,9 +81,12 @@ async def run_python(
             result = start() if is_async else await in_thread("steps", _THREADS, run_in_thread)
             if inspect.isawaitable(result):
                 result = plain(await result)
-    except ToolError as error:
-        write.outcome = "refused"
-        error.logged_as("the Python step refused")
+    except Exception as error:
+        if call.journal:
+            call.journal.forget_refusals(entry.key)
+        if isinstance(error, ToolError):
+            write.outcome = "refused"
+            error.logged_as("the Python step refused")
         raise
     finally:
         write.has_inner_writes = any(client.has_written for client in clients.values())

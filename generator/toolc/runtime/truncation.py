@@ -63,7 +63,8 @@ class ListLimit:
             notes.append(note)
 
     def advise(self, kept: int) -> None:
-        if kept < self._read:
+        query = current_call().query
+        if kept < self._read and not (query and query.filters):
             add_truncation_hint()
 
 

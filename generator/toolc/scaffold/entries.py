@@ -119,6 +119,7 @@ def tool_entry(
         entry
         for entry in inputs
         if entry.place == "body"
+        and entry.key is not None
         and entry.name not in hidden
         and entry.name.isidentifier()
         and not entry.is_file
@@ -186,7 +187,15 @@ def tool_entry(
             reachable = narrowed
         label, _ = document.versions.reply(operation)
         is_text = label.startswith("text/") or (is_download and "octet-stream" in label)
-        if paging or is_text or decoded or reply.root.kind == "array" or may_be_long(reply):
+        is_unknown = not (is_download or reply.root.kind) and operation.method == "GET"
+        if (
+            paging
+            or is_text
+            or is_unknown
+            or decoded
+            or reply.root.kind == "array"
+            or may_be_long(reply)
+        ):
             keys["queryable"] = _queryable(shown, reachable, [*exposed, *args])
     blank = {it.name for it in undescribed_arguments(tool) if it.name in exposed}
     return Entry(keys, tool, [entry for entry in inputs if entry.name in blank])

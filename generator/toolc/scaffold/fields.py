@@ -15,13 +15,14 @@ _TELLING = [
     re.compile(pattern)
     for pattern in (
         r"id|number|key|uuid|sid|gid|slug|sha|code",
-        r"(full_|display_|file_?|user_?)?name|title|subject|login|path|email|message|text",
+        r"(full_|display_|file_?|user_?)?name|names|title|subject|login|path|email|message|text",
         r"state|status|type|kind|amount|price|total|currency|size|errors?|conclusion|outcome",
         r"user|author|owner|assignee|customer|labels|tags",
         r"(updated|modified|created)(_at|_on|_time)?|date|timestamp",
     )
 ]
 _IDENTITY = rf"{_TELLING[0].pattern}|.*name|title|subject|login"
+_DESCRIBING = r"id|.*name|title|type|status|state|enabled|scopes?|(created|expires|updated).*"
 _PROSE = re.compile(r"body|description|content|summary|notes?|comment")
 _PAGE_ADDRESS = re.compile(r"(html|web|(browser_)?download)_url|permalink")
 _NOISE = re.compile(r"(.*_)?(urls?|uri|href|links?|self|etag|node_id|gravatar_id|avatar)")
@@ -31,7 +32,7 @@ _INLINE = ("attributes", "fields", "properties", "data", "result")
 # A Kubernetes object has its values in these, and what its list shows is in this order.
 _KUBERNETES_PARTS = ("metadata", "status", "spec")
 _KUBERNETES_METADATA = ("name", "namespace", "creation_timestamp")
-_MOST_QUERYABLE = 80
+_MOST_QUERYABLE, _MOST_INNER = 100, 3
 _LONG = re.compile(
     rf"(.*_)?({_PROSE.pattern}|text|message|log|output|diff|patch|readme|markdown)s?"
 )
@@ -78,7 +79,8 @@ def _reachable(reply: Reply, field: Field, levels: int) -> list[tuple[str, ...]]
         return [field.path] if is_known else []
     values = {it.words: it for it in inside if it.kind not in ("object", "array")}
     if label := next((values[name] for name in _LABELS if name in values), None):
-        return [label.path]
+        others = [it for it in values.values() if it is not label and it.kind != "boolean"]
+        return [label.path, *(it.path for it in others[:_MOST_INNER])]
     return [path for it in inside[:6] if levels for path in _reachable(reply, it, levels - 1)]
 
 
@@ -114,8 +116,10 @@ def without_secrets(reply: Reply, roots: list[Field], chosen: list[str]) -> list
             return
         schema = (reply.item(field) if field.kind == "array" else field).schema
         children, first = _inside(reply, field), len(safe)
+        # A record such as `tokens: {worker, manager}` is secret as a whole.
+        describes = any(re.fullmatch(_DESCRIBING, child.words) for child in children)
         if path and (
-            is_marked_secret(field.schema) or (not children and holds_secret(name, schema))
+            is_marked_secret(field.schema) or (not describes and holds_secret(name, schema))
         ):
             has_secret = True
             return
@@ -225,7 +229,18 @@ def _inside(reply: Reply, field: Field) -> list[Field]:
     # A value may be a record or just its name, and a name passes through any field.
     forms = [reply.seen_through(form) for form in field.schema.get("anyOf", ())]
     records = [form for form in forms if "properties" in form]
-    return reply.children(Field(field.path, records[0]) if len(records) == 1 else field)
+    if not records:
+        return reply.children(field)
+    merged: dict[tuple[str, ...], Field] = {}
+    for child in (it for form in records for it in reply.children(Field(field.path, form))):
+        # Of several forms, each may have other fields inside a field of one name.
+        earlier = merged.setdefault(child.path, child)
+        if earlier is not child and "properties" in child.schema:
+            merged[child.path] = Field(
+                child.path,
+                {"anyOf": [*earlier.schema.get("anyOf", [earlier.schema]), child.schema]},
+            )
+    return list(merged.values())
 
 
 def _count(reply: Reply, field: Field, levels: int, enough: int) -> int:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from stores import status
+from stores import eventually, status
 from support import call
 
 SPEC = """
@@ -119,3 +119,131 @@ def test_reviews_and_resumes_under_random_faults(project, server, store):
         }.get(found, not any(acted)), (n, found, acted)
     assert {"done", "failed", "outcome unknown", "in review"} <= {*statuses}
     assert sum(draft.runs > 1 for draft in asyncio.run(drafts.history())) > 20
+
+
+STEPS = """
+name: shop
+memory: {job: {type: string}}
+services: {api: {retry: {attempts: 1}}}
+tools:
+  pay_one:
+    hidden: true
+    args: {to: {type: string}}
+    limits: {per_day: 4}
+    steps:
+      - {request: {service: api, get: "/staff/{to}"}, as: who}
+      - {require: not who.paid, else: Paid already.}
+      - {request: {service: api, post: "/pay/{to}"}}
+  pay_all:
+    description: Pay them.
+    args: {staff: {type: array, items: {type: string}}}
+    steps: [{each: staff, call: pay_one, with: {to: "{item}"}}]
+  move:
+    description: Move it.
+    steps:
+      - {request: {service: api, post: /debit}}
+      - {request: {service: api, post: /credit, allow: [422]}, as: credit}
+      - {require: credit, else: Declined.}
+  wait_between:
+    description: Move it.
+    confirm: false
+    steps:
+      - {request: {service: api, post: /debit}}
+      - &wait {request: {service: api, get: /job, poll: {until: response.done, timeout: 0.01, result: Later.}}}
+      - {request: {service: api, post: /credit}}
+  start: {description: Start it., steps: [{remember: {job: "'J7'"}}, *wait]}
+  which: {description: Get the job., result: "{memory.job}"}
+  by_function:
+    description: Pay them.
+    steps: [{python: "own.py:pay", services: [api], effect: write}]
+"""
+FUNCTION = """
+from toolc import ToolError
+
+def pay(api):
+    if not all([api.post(f"/pay/{name}").is_success for name in "abc"]):
+        raise ToolError("Not all were paid.")
+"""
+
+
+@pytest.fixture
+def bank(project, server):
+    project.write("specs/own.py", FUNCTION)
+    package = project.build(STEPS)
+    package.routes = {}
+
+    def answer(handler):
+        reply = package.routes.get(handler.path, {"json": {"ok": True}})
+        return reply() if callable(reply) else reply
+
+    def approved(tool, args=None):
+        id = call(package, tool, args).draft_id
+        package.drafts.approve_sync(id)
+        server.seen.clear()
+        return id
+
+    server.script(answer)
+    package.approved = approved
+    return package
+
+
+def sent(server):
+    return [seen.path for seen in server.seen if seen.method == "POST"]
+
+
+def test_an_item_that_was_not_written_is_read_afresh(bank, server):
+    def refuse_last():
+        eventually(lambda: "/pay/c" in sent(server))
+        return {"status": 422}
+
+    bank.routes["/pay/b"] = refuse_last
+    id = bank.approved("pay_all", {"staff": ["a", "b", "c"]})
+    bank.routes = {"/staff/b": {"json": {"paid": True}}}
+    assert "Paid already." in bank.drafts.resume_sync(id).text
+    assert sent(server) == []
+
+
+def test_a_resume_counts_against_a_budget_only_what_is_new(bank, server):
+    bank.routes["/pay/b"] = {"status": 422}
+    id = bank.approved("pay_all", {"staff": [*"abcdef"]})
+    bank.routes.clear()
+    bank.drafts.resume_sync(id)
+    draft = asyncio.run(bank.drafts.get(id))
+    assert (draft.status, [write.status for write in draft.writes]) == ("partly done", ["done"] * 4)
+
+
+def test_a_last_write_that_a_rule_finds_declined_is_not_done(bank, server):
+    bank.routes["/credit"] = {"status": 422}
+    id = bank.approved("move")
+    assert status(bank, id) == "partly done"
+    bank.routes.clear()
+    bank.drafts.resume_sync(id)
+    assert (status(bank, id), sent(server)) == ("done", ["/credit"])
+
+
+def test_a_failed_function_sends_its_refused_requests_again(bank, server):
+    bank.routes["/pay/b"] = {"status": 422}
+    id = bank.approved("by_function")
+    bank.routes.clear()
+    bank.drafts.resume_sync(id)
+    assert (status(bank, id), sent(server)) == ("done", ["/pay/b"])
+
+
+def test_a_dismissed_draft_cannot_be_resumed(bank, server, project):
+    bank.routes["/credit"] = {"status": 422}
+    id = bank.approved("move")
+    assert project.toolc("drafts", "dismiss", id, "--reason", "Paid by hand.").exit_code == 0
+    assert bank.drafts.resume_sync(id).is_error
+    draft = asyncio.run(bank.drafts.get(id))
+    assert (draft.status, draft.events[-1].reason, sent(server)) == (
+        "dismissed",
+        "Paid by hand.",
+        [],
+    )
+
+
+def test_a_poll_ends_normally_only_if_no_write_is_due(bank):
+    result = call(bank, "wait_between")
+    assert result.is_error and "must not be repeated" in result.text
+    with bank.context(conversation_id="c"):
+        assert [call(bank, name).text for name in ("start", "which")] == ["Later.", "J7"]

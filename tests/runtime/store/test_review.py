@@ -1,8 +1,9 @@
 import asyncio
+import re
 
 import pytest
 
-from stores import status
+from stores import sql, status
 from support import call
 
 SPEC = """
@@ -132,3 +133,57 @@ def test_of_many_who_act_at_once_one_succeeds(shop, server):
     asyncio.run(together(user="ana"))
     assert sum(not result.is_error for result in asyncio.run(together(**FINANCE))) == 1
     assert (len(posted(server, "/chat")), len(posted(server, "/refunds"))) == (1, 1)
+
+
+TENANTS = """
+name: shop
+context: {tenant: {type: string}, email: {type: string}, employee: {type: string, optional: true}}
+services: {api: {}}
+tools:
+  pay:
+    description: Pay it.
+    confirm: false
+    review: {by: finance}
+    steps:
+      - {request: {service: api, get: /quote}, as: quote}
+      - {require: unix(now()) < quote.until, else: The quote has expired.}
+      - request: {service: api, post: /pay, json: ["{context.email}", "{context.employee}"]}
+"""
+
+
+def test_a_reviewer_shares_the_tenant_and_is_not_the_one_who_asked(project, server):
+    package = project.build(TENANTS)
+    server.script({"json": {"until": 2**40}})
+    with package.context(tenant="acme", email="ana@example.com", employee="ana"):
+        id = call(package, "pay").draft_id
+    for user, tenant in (("fay", "globex"), ("fay", None), ("ana", "acme")):
+        with package.context(tenant=tenant):
+            package.drafts.approve_sync(id, user, ["finance"])
+    assert status(package, id) == "in review"
+    with package.context(tenant="acme", email="fay@example.com"):
+        assert not package.drafts.approve_sync(id, **FINANCE).is_error
+
+
+def test_a_rule_sees_the_time_of_the_approval(project, server, store):
+    package = project.build(TENANTS)
+    server.script({"json": {"until": 2**40}})
+    with package.context(email="ana@example.com"):
+        id = call(package, "pay").draft_id
+    [[content]] = sql(store, "SELECT content FROM toolc_drafts")
+    earlier = re.sub(r'"now":"\d{4}', '"now":"2001', content)
+    assert earlier != content
+    sql(store, f"UPDATE toolc_drafts SET content = '{earlier}'")
+    server.script({"json": {"until": 1_500_000_000}})
+    assert package.drafts.approve_sync(id, **FINANCE).text == "The quote has expired."
+
+
+def test_check_covers_the_tool_that_notifies(project):
+    spec = SPEC.replace("{api: {}}", "{api: {}, chat: {}}")
+    package = project.build(spec.replace("api, post: /chat", "chat, post: /chat"))
+    assert [missing.tools for missing in package.TOOLS.check_sync()] == [["tell"]]
+
+
+def test_a_draft_outlives_a_called_tools_new_wording(shop, project):
+    id = ask(shop, None, "quick_refund").draft_id
+    reworded = project.build(SPEC.replace("Refunded.", "It is refunded."))
+    assert reworded.drafts.approve_sync(id, **FINANCE).text == "It is refunded."

@@ -21,6 +21,7 @@ STATES = {
     "running": ("Running", "wait", "It has been approved and is being carried out."),
     "done": ("Done", "good", "It has been carried out."),
     "partly done": ("Partly done", "bad", "Some steps were done and the rest were not."),
+    "dismissed": ("Dismissed", "idle", "Some steps were done, and the rest will not be."),
     "failed": ("Failed", "bad", "The service refused it, so nothing was done."),
     "outcome unknown": (
         "Outcome unknown",
@@ -148,7 +149,16 @@ _DRAFT = """{% extends "base" %}{% from "parts" import badge, time %}
     {% if action == "resume" %}<p class="quiet">Steps that are done are not repeated.</p>{% endif %}
   </form>
   {% else %}
-  <p class="quiet">A second person has to approve this. You can still withdraw it.</p>
+  <p class="quiet">Someone else has to approve this.</p>
+  {% endif %}
+  {% if action == "resume" %}
+  <details><summary>Dismiss…</summary>
+    <form method="post">{{ hidden() }}
+      <label for="reason">How it was dealt with</label>
+      <textarea id="reason" name="reason" rows="3" maxlength="2000" required></textarea>
+      <button class="danger" name="action" value="dismiss">Close without resuming</button>
+    </form>
+  </details>
   {% endif %}
   {% if may_reject %}
   <details><summary>{{ "Withdraw" if is_own else "Reject" }}…</summary>

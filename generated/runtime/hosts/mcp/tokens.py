@@ -51,9 +51,11 @@ def verifying_app(
     app = server.streamable_http_app(
         transport_security=security, auth=auth, token_verifier=verifier
     )
-    # The last in the list runs after the SDK has verified the token.
-    metadata = str(_routes.build_resource_metadata_url(auth.resource_server_url))
-    app.user_middleware.append(_middleware.Middleware(ScopeChallenge, users, metadata))
+    # A client can ask its user for an OAuth scope, but not for a role in another claim.
+    if not users.scopes_claim:
+        metadata = str(_routes.build_resource_metadata_url(auth.resource_server_url))
+        # The last in the list runs after the SDK has verified the token.
+        app.user_middleware.append(_middleware.Middleware(ScopeChallenge, users, metadata))
     app.add_middleware(_unavailable_without_keys)
     return app
 

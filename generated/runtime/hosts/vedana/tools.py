@@ -139,7 +139,9 @@ class VedanaTools:
         """
         _add_hook()
         chosen = self.toolset.select(only, exclude)
-        chosen = chosen if scopes else chosen.offered()
+        # With `scopes`, which of them count is settled for each message.
+        every_scope = [scope for tool in chosen.values() for scope in tool.scopes]
+        chosen = chosen.offered(scopes=every_scope if scopes else None)
         if isinstance(trusted_keys, str):
             raise TypeError(f"trusted_keys takes a list, such as [{trusted_keys!r}].")
         trusted = frozenset(trusted_keys or ())

@@ -63,5 +63,6 @@ class Wording:
             "refused": self.changed,
             "done": self.done,
             "partly done": self.partly_done,
+            "dismissed": self.partly_done,
             "failed": self.failed,
         }.get(draft.status, self.unknown)

@@ -65,8 +65,8 @@ class Action(_Readable):
         """Return what is documented of the replies that it gets, for a probe to make some."""
         return None
 
-    def queried(self) -> "Action":
-        """Return a form of it that applies the model's `where` before it limits its list."""
+    def queried(self, filters: bool) -> "Action":
+        """Return a form of it for a `queryable` tool. With `filters`, it applies `where` itself."""
         return self
 
     def extras(self) -> Mapping[str, Code]:

@@ -75,9 +75,14 @@ class Return(Statement):
         shown: Acting | Code = reader.latest.code
         fields = tuple(node.get("fields", ()))
 
+        for at, earlier in enumerate(steps[:-1] if node.get("queryable") else ()):
+            # Rules follow the step that is shown, so it must not filter its own list.
+            if isinstance(earlier, Acting) and earlier.part is part:
+                steps[at] = replace(earlier, action=earlier.action.queried(filters=False))
+
         def final(step: Acting) -> Acting:
             is_queried = node.get("queryable") and step.items is None
-            return replace(step, action=step.action.queried()) if is_queried else step
+            return replace(step, action=step.action.queried(filters=True)) if is_queried else step
 
         if isinstance(last, Guarded) and isinstance(last.step, Acting):
             steps[-1] = Guarded(last.condition, cls(shown=final(last.step), fields=fields), ())

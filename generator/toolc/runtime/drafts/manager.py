@@ -1,12 +1,14 @@
 """`drafts`: list, approve, reject and resume. No tool leads here, so a model cannot approve."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 
-from ..context import context_digest, host_context
+from ..context import context_digest, host_context, supplied_context
 from ..environment import environment
 from ..errors import ToolError
 from ..execution import Package, in_review_result
 from ..results import Result
+from ..scalars import shorten
 from ..store.database import open_store
 from ..threads import run_sync
 from ..tool import Tool
@@ -15,6 +17,11 @@ from .records import OPEN_STATUSES, Draft, DraftStore, Viewer, event_line
 
 _CONVERSATION_KEYS = ("conversation_id", "thread_id")
 _MAX_REASON_CHARS = 2000
+# A reviewer differs from the owner in these. Any other context value may name a tenant.
+_PERSONAL = re.compile(
+    r"(?i)(user_?)?(e_?mail|phone|(first_|last_|full_|display_)?name|login|locale|lang(uage)?"
+    r"|time_?zone|roles?)|employee(_id)?|session_id"
+)
 
 
 class Drafts:
@@ -128,6 +135,26 @@ class Drafts:
         self._writes.decided(draft.id, draft.owner)
         return Result("The draft was rejected, so nothing was done.")
 
+    async def dismiss(
+        self,
+        id: str | None,
+        user: object = None,
+        scopes: Iterable[str] = (),
+        reason: str | None = None,
+    ) -> Result:
+        """Close a partly done draft that has been dealt with in another way."""
+        viewer, reason = _viewer(user, scopes), shorten((reason or "").strip(), _MAX_REASON_CHARS)
+        try:
+            draft = await self._found(id, viewer, ["partly done"])
+            if draft.review_scopes and not may_review(draft, viewer):
+                raise ToolError("This draft needed a review, so only a reviewer can dismiss it.")
+            event = event_line("dismissed", viewer.user, reason or None)
+            if not await self.store.move(draft, "dismissed", viewer.user, event, journal=None):
+                raise not_open(await self.store.get(draft.id))
+        except ToolError as error:
+            return Result(str(error), is_error=True)
+        return Result("The draft was dismissed. The writes that were done stay as they are.")
+
     async def _found(self, id: str | None, viewer: Viewer, statuses: Collection[str]) -> Draft:
         draft = await self.get(str(id), *viewer)
         if draft is None:
@@ -177,7 +204,11 @@ class Drafts:
 
 
 def may_review(draft: Draft, viewer: Viewer) -> bool:
-    is_second_person = bool(viewer.user) and viewer.user != draft.owner
+    involved = {draft.owner, *(event.user for event in draft.events if event.action == "confirmed")}
+    if draft.owner is None:
+        # The host may name the person who asks by some other context value.
+        involved.update(map(str, draft.context.values()))
+    is_second_person = bool(viewer.user) and viewer.user not in involved
     return (
         is_second_person and bool(draft.review_scopes) and viewer.scopes >= {*draft.review_scopes}
     )
@@ -194,7 +225,11 @@ def _visible(drafts: list[Draft], viewer: Viewer) -> list[Draft]:
 
     Any context value may name a user or a tenant, so each that both sides have must be the same.
     """
-    supplied = {name: context_digest(value) for name, value in host_context().items()}
+    # A value that is supplied as null, such as a missing tenant, matches no other.
+    supplied = {
+        name: "none" if supplied_context(name) is None else context_digest(supplied_context(name))
+        for name in host_context()
+    }
     is_anonymous = viewer.user is None and "user_id" in supplied
 
     def is_visible(draft: Draft) -> bool:
@@ -207,6 +242,8 @@ def _visible(drafts: list[Draft], viewer: Viewer) -> list[Draft]:
             made_in = {
                 k: v for k, v in made_in.items() if k not in ("user_id", *_CONVERSATION_KEYS)
             }
+        if viewer.user not in (None, draft.owner):
+            made_in = {k: v for k, v in made_in.items() if not _PERSONAL.fullmatch(k)}
         return all(
             supplied[name] == then for name, then in made_in.items() if then and supplied.get(name)
         )

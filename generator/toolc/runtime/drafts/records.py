@@ -44,7 +44,7 @@ class Draft:
     """A write that waits for a person, or what became of it.
 
     `status` is pending, "in review", expired, rejected, refused (no longer valid when approved),
-    done, "partly done", failed or "outcome unknown".
+    done, "partly done", dismissed (partly done, and closed), failed or "outcome unknown".
     """
 
     id: str

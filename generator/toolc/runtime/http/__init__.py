@@ -13,7 +13,7 @@ from .bodies import (
 from .clients import AsyncServiceClient, SyncServiceClient
 from .display import show_reply
 from .links import linked
-from .pagination import fetch_pages
+from .pagination import fetch_pages, fetch_records
 from .parameters import Styled, json_text, segment, segments
 from .requests import fetch, fetch_each, poll_until, send
 from .secrets import same_origin_only, with_secrets
@@ -30,6 +30,7 @@ __all__ = [
     "fetch",
     "fetch_each",
     "fetch_pages",
+    "fetch_records",
     "file_bytes",
     "has_any_field",
     "joined_within",

@@ -7,11 +7,10 @@ from ..call import UNLIMITED_CHARS, current_call, room_left
 from ..files import File
 from ..functions.display import show_data
 from ..functions.values import printed
-from ..query.records import active_filter
 from ..scalars import shorten
 from ..string_types import BodyText, structured
 from ..threads import computed
-from .pagination import TOTAL_HEADERS, next_link, stated_total, unread_part
+from .pagination import TOTAL_HEADERS, next_link, note_if_partial
 from .responses import MalformedReply, Reply, page_text
 
 # Where a server says that what it has made, or has begun, is to be found.
@@ -31,20 +30,9 @@ def _reply_text(reply: Reply, fields: Sequence[str], headers: Iterable[str]) -> 
             return reply.data or reply.text or ""
         if reply.ok and reply.kind == "csv":
             return BodyText.of(reply.text or "", reply.content_type)
-    if active_filter() and reply.ok and _has_more(reply):
-        call.notes.append("[The server has more records than it gave in this reply.]")
+    note_if_partial(reply)
     below = "".join(f"\n{line}" for line in _header_lines(reply, headers))
     return _body_text(reply, fields, len(below)) + below
-
-
-def _has_more(reply: Reply) -> bool:
-    data = structured(reply.data)
-    lists = [
-        it for it in (data.values() if isinstance(data, dict) else [data]) if isinstance(it, list)
-    ]
-    items = max(lists, key=len, default=[])
-    is_short = (stated_total(reply, items) or 0) > len(items)
-    return bool(is_short or next_link(reply) or unread_part(data, items, is_filtered=True))
 
 
 def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:

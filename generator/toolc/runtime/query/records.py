@@ -1,25 +1,27 @@
 """Filter, count and pick the fields of records."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ..call import UNLIMITED_CHARS, current_call
 from ..errors import ArgumentError
-from ..functions.comparisons import compare_texts, equals
+from ..functions.comparisons import compare, compare_texts, equals
 from ..layout import lay_out, pick_fields
 from ..scalars import brief, is_number, read_number, scalar_text, shorten
+from ..string_types import XmlRecord
 
-_SAMPLE = 20
+_SAMPLE, _HOLDER_LEVELS = 20, 3
 _MOST_VALUES, _MOST_NAMED = 8, 10
 # A model miscounts the rows of a list that is longer than this.
 _COUNTABLE = 5
 
 
 class _Condition(NamedTuple):
-    # Several if the model named a record, of which only some fields may be reached.
-    paths: list[str]
+    path: str
     op: str
     value: Any
 
@@ -38,7 +40,7 @@ class RecordQuery:
         self._names, self._allowed = names, allowed
         self._select = [path for name in select or () for path in self._reached(name)]
         self._where = [
-            _Condition(self._reached(it["field"]), it["op"], it["value"]) for it in where or ()
+            _Condition(self._reached(it["field"])[0], it["op"], it["value"]) for it in where or ()
         ]
         for condition in self._where:
             if condition.value is None and condition.op not in ("=", "!="):
@@ -48,7 +50,7 @@ class RecordQuery:
         # False if the reply may be shown as it came.
         self.picks = bool(self.filters or select or allowed)
         self.chooses = bool(self.filters or select)
-        self.is_table = False
+        self.is_table = self.may_lack_records = False
         # Which of the matches are shown.
         self._kept = range(sys.maxsize)
         # The path of the list inside a reply such as `{items: [...], total: 9}`.
@@ -57,12 +59,12 @@ class RecordQuery:
         self._scanned = self._matched = 0
         self._counts = Counter[str]()
         self._sample: list[Any] = []
-        self._unseen = {*self._select, *self._filtered_paths()} - {*(allowed or ())}
+        self._seen_paths = set(allowed or ())
         self._seen_values: dict[str, dict[str, None]] = {}
         self._differs_in_list = False
 
     def _filtered_paths(self) -> list[str]:
-        paths = [path for condition in self._where for path in condition.paths]
+        paths = [condition.path for condition in self._where]
         return [*paths, *([self._count_by] if self._count_by else [])]
 
     def _reached(self, name: str) -> list[str]:
@@ -72,7 +74,8 @@ class RecordQuery:
         if below := [path for path in allowed if _is_within(path, name)]:
             return below
         # The model may leave out the name of the list that holds the records.
-        holders = {path.partition(".")[0] for path in allowed if f".{name}." in f"{path}."}
+        holders = {f"{it}.".partition(f".{name}.")[0] for it in allowed if f".{name}." in f"{it}."}
+        holders = {min(holders, key=len)} if holders else holders
         if len(holders) == 1 and 2 * sum(_is_within(p, *holders) for p in allowed) > len(allowed):
             whole = f"{holders.pop()}.{name}"
             if below := [path for path in allowed if _is_within(path, whole)]:
@@ -86,6 +89,10 @@ class RecordQuery:
         """Return the records to show. It may be given a list in parts, such as pages."""
         self._has_filtered, kept = True, []
         for record in records:
+            if isinstance(record, list):
+                # With `each`, every item has a list of its own.
+                kept += self.matching(record)
+                continue
             self._scanned += 1
             self._note_fields(record)
             if not all(self._holds(condition, record) for condition in self._where):
@@ -103,16 +110,23 @@ class RecordQuery:
     def _note_fields(self, record: Any) -> None:
         if len(self._sample) < _SAMPLE:
             self._sample.append(record)
-        self._unseen -= {path for path in self._unseen if self._values(record, path)}
+        self._seen_paths.update(
+            path for path in self._unseen() if _has(record, path.removeprefix(self._prefix))
+        )
+
+    def _unseen(self) -> set[str]:
+        return {*self._select, *self._filtered_paths()} - self._seen_paths
 
     def _holds(self, condition: _Condition, record: Any) -> bool:
-        values = [value for path in condition.paths for value in self._values(record, path)]
+        values = self._values(record, condition.path)
         if condition.value is None:
             return any(value is not None for value in values) == (condition.op == "!=")
         self._differs_in_list |= condition.op == "!=" and len(values) > 1
-        seen = self._seen_values.setdefault(condition.paths[0], {})
+        seen = self._seen_values.setdefault(condition.path, {})
         if condition.op == "=" and len(seen) <= _MOST_VALUES:
             seen.update(dict.fromkeys(brief(it) for it in values if it is not None))
+        if condition.op == "lacks":
+            return not any(_compares(value, condition._replace(op="=")) for value in values)
         return any(_compares(value, condition) for value in values or [None])
 
     def _groups(self, record: Any, path: str) -> list[str]:
@@ -120,24 +134,27 @@ class RecordQuery:
         for value in values:
             if isinstance(value, dict):
                 raise _is_record(path, value)
-        return [" ".join(scalar_text(value).split()) or '""' for value in values] or ["(none)"]
+        same = [it.normalize() if isinstance(it, Decimal) else it for it in values]
+        return [" ".join(lay_out(it, 300).split()) or '""' for it in same] or ["(none)"]
 
     def text(self, value: Any, fields: Sequence[str]) -> str:
         """Lay out a tool's whole result. `fields` are those that it shows by default."""
         notes = current_call().notes
         is_partial = bool(notes)
+        if self._allowed is None and isinstance(value, dict):
+            self._name_from_top(value)
         if self.filters and not self._has_filtered:
             value = self._filtered(value)
         records = value if isinstance(value, list) else [value]
         for record in () if self._has_filtered else records:
             self._note_fields(record)
         if isinstance(value, dict):
-            self._unseen -= {path for path in self._select if list(_values_at(value, path))}
-        if self._unseen and self._sample:
+            self._seen_paths.update(path for path in self._select if _has(value, path))
+        if self._unseen() and self._sample:
             known = self._allowed or _paths_in(self._sample)
-            raise _unknown(min(self._unseen), known)
+            raise _unknown(min(self._unseen()).removeprefix(self._prefix), known)
         if self._differs_in_list:
-            notes.append("[`!=` keeps a record if any of the field's values differs.]")
+            notes.append("[`!=` keeps a record if any of its values differs. See also `lacks`.]")
         if self.filters and (self._count_by or self._matched <= self._kept.start):
             return self._summary(is_partial)
         if self.filters:
@@ -145,7 +162,9 @@ class RecordQuery:
         elif isinstance(value, list) and len(value) > _COUNTABLE and not is_partial:
             notes.append(f"[{len(value):,} records.]")
         shown = self._select or fields or self._allowed or ()
-        if not self._select and (hidden := self._left_out(records[:_SAMPLE], shown)):
+        # The model cannot pass `select` to a tool that another one calls.
+        may_ask = not (self._select or current_call().depth)
+        if may_ask and (hidden := self._left_out(records[:_SAMPLE], shown)):
             names = ", ".join(hidden[:_MOST_NAMED])
             names += f" and {len(hidden) - _MOST_NAMED} more" if hidden[_MOST_NAMED:] else ""
             notes.append(f"[Not shown: {names}. Ask for them with `{self._names['select']}`.]")
@@ -154,29 +173,42 @@ class RecordQuery:
         self.is_table = isinstance(value, list) and " | " in first and not first.startswith("- ")
         return text
 
+    def _name_from_top(self, value: dict[str, Any]) -> None:
+        """Let `name` stand for `items.name`, if the reply has only that one list."""
+        lists = list(_list_paths(value, _HOLDER_LEVELS))
+        if len(lists) != 1:
+            return
+
+        def whole(path: str) -> str:
+            return path if path.partition(".")[0] in value else f"{lists[0]}.{path}"
+
+        self._select = list(map(whole, self._select))
+        self._where = [it._replace(path=whole(it.path)) for it in self._where]
+        self._count_by = self._count_by and whole(self._count_by)
+
     def _filtered(self, value: Any) -> Any:
         """Filter a list, or the one list inside a record that the conditions lead to."""
-        if isinstance(value, list):
-            return self.matching(value)
-        record = value if isinstance(value, dict) else {}
+        if isinstance(value, list) or value is None:
+            return self.matching(value or [])
         paths = [path.removeprefix(self._prefix) for path in self._filtered_paths()]
         keys = {path.partition(".")[0] for path in paths}
-        lists = [key for key, it in record.items() if isinstance(it, list) and _has_records(it)]
-        if len(keys) == 1 and isinstance(record.get(key := min(keys)), dict | list):
+        is_deeper = len(keys) == 1 and all("." in path for path in paths)
+        if is_deeper and isinstance(value, dict) and (key := keys.pop()) in value:
             self._prefix += f"{key}."
-        elif len(lists) == 1 and self._allowed is None and keys.isdisjoint(record):
-            key = lists[0]
-            self._select = [it if _is_within(it, key) else f"{key}.{it}" for it in self._select]
-        else:
-            names = f"`{self._names['where']}` and `{self._names['count_by']}`"
-            raise ArgumentError(f"{names} need fields of one list of records.")
-        return {**record, key: self._filtered(record[key])}
+            return {**value, key: self._filtered(value[key])}
+        # XML cannot mark a list of one.
+        if self._prefix and isinstance(value, XmlRecord):
+            return self.matching([value])
+        names = f"`{self._names['where']}` and `{self._names['count_by']}`"
+        raise ArgumentError(f"{names} need fields of one list of records.")
 
     def _summary(self, is_partial: bool) -> str:
         total = f"{self._scanned:,} record{'' if self._scanned == 1 else 's'}"
         text = f"{self._matched:,} of {total} match" if self._where else total
         if is_partial:
             text += " (incomplete: not all were fetched)"
+        elif self.may_lack_records:
+            text += " (may be incomplete: this is one page)"
         if self._count_by and self._counts:
             lines = [f"{value}: {count:,}" for value, count in self._counts.most_common()]
             overlap = ", where one may have several" if self._counts.total() > self._matched else ""
@@ -205,7 +237,7 @@ class RecordQuery:
         partly_shown = {path.partition(".")[0] for path in shown}
         tops = [(path.partition(".")[0], path) for path in hidden]
         whole = [top for top, _ in tops if top not in partly_shown]
-        return [*dict.fromkeys(whole), *(path for top, path in tops if top in partly_shown)]
+        return [*dict.fromkeys(whole)] or hidden
 
 
 def active_filter() -> RecordQuery | None:
@@ -217,8 +249,23 @@ def _is_within(path: str, outer: str) -> bool:
     return path == outer or path.startswith(f"{outer}.")
 
 
-def _has_records(items: list[Any]) -> bool:
-    return bool(items) and isinstance(items[0], dict)
+def _list_paths(record: Mapping[str, Any], levels: int) -> Iterator[str]:
+    for key, value in record.items():
+        if isinstance(value, list) and all(isinstance(item, dict) for item in value[:1]):
+            yield key
+        elif isinstance(value, dict) and levels > 1:
+            yield from (f"{key}.{path}" for path in _list_paths(value, levels - 1))
+
+
+def _has(value: Any, path: str) -> bool:
+    """Tell whether a path exists, or is cut short only by a null or an empty list."""
+    if not path or value is None or value == []:
+        return True
+    if isinstance(value, list):
+        return any(_has(item, path) for item in value)
+    fields = value if isinstance(value, dict) else getattr(value, "attributes", {})
+    key, _, rest = (path, "", "") if path in fields else path.partition(".")
+    return key in fields and _has(fields[key], rest)
 
 
 def _values_at(value: Any, path: str) -> Iterator[Any]:
@@ -257,7 +304,7 @@ def _is_record(path: str, record: Mapping[str, Any]) -> ArgumentError:
 def _compares(value: Any, condition: _Condition) -> bool:
     op, wanted = condition.op, condition.value
     if isinstance(value, dict):
-        raise _is_record(condition.paths[0], value)
+        raise _is_record(condition.path, value)
     if op in ("=", "!="):
         return equals(value, wanted) == (op == "=")
     if value is None:
@@ -266,7 +313,10 @@ def _compares(value: Any, condition: _Condition) -> bool:
         return scalar_text(wanted).casefold() in scalar_text(value).casefold()
     left, right = (it if is_number(it) else read_number(scalar_text(it)) for it in (value, wanted))
     if left is not None and right is not None:
-        return bool(left < right if op == "<" else left > right)
+        return compare(left, op, right, "", "")
     if is_number(value):
-        raise ArgumentError(f"`{condition.paths[0]}` is a number, and {brief(wanted)} is not.")
-    return not is_number(wanted) and compare_texts(scalar_text(value), op, scalar_text(wanted))
+        raise ArgumentError(f"`{condition.path}` is a number, and {brief(wanted)} is not.")
+    is_year = re.fullmatch(r"\d{4}", str(wanted)) and str(value)[4:5] == "-"
+    return bool(right is None or is_year) and compare_texts(
+        scalar_text(value), op, scalar_text(wanted)
+    )

@@ -251,8 +251,8 @@ class Fetch(Action):
     def effects(self) -> Iterable[Effect]:
         return [self.request.effect]
 
-    def queried(self) -> Action:
-        return replace(self, is_queried=True)
+    def queried(self, filters: bool) -> Action:
+        return replace(self, is_queried=filters or not self.repeating)
 
     def extras(self) -> Mapping[str, Code]:
         return {self.meta: ("dict[str, ", Symbol("Any"), "]()")} if self.meta else {}
@@ -262,6 +262,8 @@ class Fetch(Action):
         if self.repeating:
             return self.repeating("request", need, self.is_queried)
         # A reply that nothing reads need not parse.
+        if self.is_queried:
+            return call("fetch_records", "request")
         return call("fetch" if any(need) else "send", "request")
 
     def for_all(

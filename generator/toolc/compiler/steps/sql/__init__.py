@@ -138,8 +138,8 @@ class Sql(Action):
     def replies(self) -> Replies:
         return Replies((), dict, rows=self.facts)
 
-    def queried(self) -> Action:
-        return replace(self, options={**self.options, "queried": "True"})
+    def queried(self, filters: bool) -> Action:
+        return replace(self, options={**self.options, "queried": "True"}) if filters else self
 
     def extras(self) -> Mapping[str, Code]:
         return {self.meta: _NO_META} if self.meta else {}

@@ -132,13 +132,16 @@ class _Visit:
 
     def action_on(self, draft: Draft) -> str | None:
         """Return what this person can do to carry the draft out."""
-        may_act = may_review(draft, self.reviewer) or not draft.review_scopes
+        # Only its owner confirms a draft, even where an operator can see it.
+        is_own = draft.owner in (None, self.person.user)
+        may_act = may_review(draft, self.reviewer) or (is_own and not draft.review_scopes)
         if draft.status == "partly done":
             return "resume" if may_act else None
         return "approve" if draft.status in OPEN_STATUSES and may_act else None
 
     def actor_for(self, draft: Draft) -> Viewer:
-        return self.reviewer if may_review(draft, self.reviewer) else self.viewer
+        is_named = draft.owner == self.person.user or may_review(draft, self.reviewer)
+        return self.reviewer if is_named else self.viewer
 
 
 class _Routes:
@@ -245,7 +248,7 @@ class _Routes:
     async def decide(self, visit: _Visit) -> Any:
         request, action = visit.request, visit.form.get("action")
         draft = await self._drafts.get(request.path_params["id"], *visit.viewer)
-        if draft is None or action not in ("approve", "reject", "resume"):
+        if draft is None or action not in ("approve", "reject", "resume", "dismiss"):
             status = 404 if draft is None else 400
             return self._message(request, status, *_ERRORS[status])
         notice = "Someone else acted on this first. This is how it stands now."
@@ -262,6 +265,8 @@ class _Routes:
         actor = visit.actor_for(draft)
         if action == "reject":
             work = self._drafts.reject(draft.id, *actor, reason=visit.form.get("reason"))
+        elif action == "dismiss":
+            work = self._drafts.dismiss(draft.id, *actor, reason=visit.form.get("reason"))
         elif action != visit.action_on(draft):
             return "You cannot do that with this draft."
         else:

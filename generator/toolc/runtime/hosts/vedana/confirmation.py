@@ -92,7 +92,7 @@ class Confirmation:
             with suppress(StoreError):
                 draft = await self.tools.drafts.store.get(id)
                 is_running = draft and draft.status == "outcome unknown" and draft.outcome is None
-                if draft and draft.status not in statuses and not is_running:
+                if draft and draft.status not in {*statuses, "dismissed"} and not is_running:
                     opening = f"{self.wording.approved} " if draft.runs else ""
                     self._report(draft, opening + self.wording.outcome(draft))
 
