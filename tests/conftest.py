@@ -1,5 +1,6 @@
 import dataclasses
 import functools
+import gc
 import os
 import uuid
 from importlib.machinery import SourceFileLoader
@@ -9,6 +10,12 @@ import pytest
 
 from servers import running_gitea
 from support import Server, Workspace
+
+
+def pytest_collection_finish():
+    # Each test imports a package of its own, and collecting those at the usual rate is slow.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 10)
 
 
 def pytest_sessionfinish(session):

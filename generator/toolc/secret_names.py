@@ -86,7 +86,10 @@ def holds_secret(name: str, schema: Schema) -> bool:
     if types == {"boolean"} or "enum" in schema or is_time or is_flag(name):
         return False
     # Alone, such a name says nothing, but the field's description may.
-    if name.lower() in _PARTS and re.search(r"(?i)\bsecret\b", str(schema.get("description"))):
+    is_vague = snake_case(name).rpartition("_")[2] in ("key", "value") and not _HARMLESS.search(
+        name
+    )
+    if is_vague and re.search(r"(?i)\bsecret\b", str(schema.get("description"))):
         return True
     is_number = bool(types) and types <= {"integer", "number"}
     return kind in ("password", "code") or (kind == "token" and not is_number)

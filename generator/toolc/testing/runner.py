@@ -218,15 +218,19 @@ async def _conversation(package: Any, test: SpecTest) -> tuple[Any, dict[str, An
     # A probe's tests share one store, and must not share their memory.
     context = {"conversation_id": str(uuid.uuid4()), **test.node.get("context", {})}
     with package.context(**with_files(context, package.File)):
-        key = memory.conversation_key()
+        key = memory.conversation_key(_tool(package, test).runnable.package.read_context)
         if test.node.get("memory"):
             await memory.save_memory(name, key, {}, test.node.get("memory"))
         results = await _call(package, test)
     return results, await memory.load_memory(name, key) if "memory_after" in test.node else {}
 
 
+def _tool(package: Any, test: SpecTest) -> Any:
+    return package.TOOLS.get(test.tool) or package.TOOLS.hidden[test.tool]
+
+
 async def _call(package: Any, test: SpecTest) -> Any:
-    tool = package.TOOLS.get(test.tool) or package.TOOLS.hidden[test.tool]
+    tool = _tool(package, test)
     first = result = await tool.call(with_files(test.node.get("args", {}), package.File))
     if test.node.get("approve") and result.needs_confirmation:
         result = await package.drafts.approve(result.draft_id)

@@ -17,6 +17,7 @@ from generated.hosts.mcp import create_server
 
 OFFERED = ["stock", "recount", "relay", "attach", "halves"]
 NORTH = {"hall": "north"}
+COUNTED = {"count": 1.1, "_text": "Counted 1.1."}
 STOCK = {"total": 2.2, "halls": ["north", "south"], "_text": "2.2 in stock."}
 
 
@@ -66,7 +67,7 @@ async def use_the_workflows(target, mode):
         assert (text_of(result), result.structured_content) == ("2.2 in stock.", STOCK)
         assert heard == [1, 2, 3, 4]
         result = await client.call_tool("recount", NORTH, progress_callback=(heard := Progress()))
-        assert (result.structured_content, heard) == ({"count": 1.1}, [1, 2])
+        assert (result.structured_content, heard) == (COUNTED, [1, 2])
         assert (await client.call_tool("stock", {})).structured_content == STOCK
         with pytest.raises(MCPError, match="Unknown tool"):
             await client.call_tool("wait_for", {"job": "north"})
@@ -113,7 +114,7 @@ async def test_a_repeated_approval_has_the_stored_text(halls):
         state = (await send(NORTH, name="recount")).request_state
         results = [await send(NORTH, state, answer, "recount") for answer in (YES, YES, None)]
     stored = {"_text": "Counted 1.1."}
-    assert [result.structured_content for result in results] == [{"count": 1.1}, stored, stored]
+    assert [result.structured_content for result in results] == [COUNTED, stored, stored]
     assert halls.looks["/jobs"] == 1
 
 
@@ -130,7 +131,7 @@ async def test_a_resent_approval_hears_the_progress_of_the_first(halls):
                 await asyncio.sleep(0.01)
             calls[0].cancel()
         halls.may_finish = True
-        assert ((await calls[1]).structured_content, heard[0]) == ({"count": 1.1}, 1)
+        assert ((await calls[1]).structured_content, heard[0]) == (COUNTED, 1)
 
 
 async def test_any_reply_crosses_the_wire(halls):
@@ -147,7 +148,8 @@ async def test_any_reply_crosses_the_wire(halls):
     }
     async with Client(over_stdio(MODULE), mode="legacy") as client:
         for halls.anything, expected in replies.items():
-            assert (await client.call_tool("relay", {})).structured_content == expected
+            found = (await client.call_tool("relay", {})).structured_content
+            assert found == {"_text": "Relayed."} | expected
         halls.anything = deep
         nested = (await client.call_tool("relay", {})).structured_content["result"]
         assert json.dumps(nested).replace('"', "") == deep

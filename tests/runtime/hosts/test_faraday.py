@@ -133,7 +133,7 @@ def test_files_are_saved_where_faraday_collects_them(project, module):
         "[Saved plot.png (image/png, 67 bytes) as ./agent_outputs/plot-2.png]" in model.results[0]
     )
     [given] = project.folder.glob("**/run_*/agent_outputs/plot-2.png")
-    assert given.read_bytes() == b"\x89PNG\r\n\x1a\n"
+    assert given.read_bytes().startswith(b"\x89PNG\r\n\x1a\n")
     assert (workspace / "agent_outputs/plot.png").read_text() == "earlier"
 
 

@@ -70,9 +70,9 @@ NOTHING_NEW = "\n[There may be more: the next page held nothing new.]"
     ("paging", "pages", "text"),
     [
         ("by: page", [[1, 2], [3]], "id: [1, 2, 3]"),
-        ("by: offset", [[1, 2]], f"id\n1\n2{NOTHING_NEW}"),
-        ("next: page.next", [[1, 2]], f"id\n1\n2{NOTHING_NEW}"),
-        ("by: page, next: page.next", [[1, 2], []], f"id\n1\n2{NOTHING_NEW}"),
+        ("by: offset", [[1, 2]], f"id: [1, 2]{NOTHING_NEW}"),
+        ("next: page.next", [[1, 2]], f"id: [1, 2]{NOTHING_NEW}"),
+        ("by: page, next: page.next", [[1, 2], []], f"id: [1, 2]{NOTHING_NEW}"),
     ],
 )
 def test_a_page_that_does_not_move_on_is_taken_once(project, server, paging, pages, text):

@@ -71,7 +71,7 @@ def _structured(result: Result, tool: Tool) -> dict[str, Any]:
             fields = data if isinstance(data, dict) else {"result": data}
             # Some clients show the model only this, so it must hold all that the text adds.
             is_said = result.text == lay_out(result.data, len(result.text))
-            return fields if is_said else {**fields, "_text": result.text}
+            return fields if is_said else {"_text": result.text, **fields}
         # A client would raise, and hide from the model that a write has been done.
         LOG.error("The data of %s does not fit its schema, so only its text is sent", tool.name)
     # Clients demand an object even now, and some show the model nothing else.
