@@ -10,8 +10,9 @@ demo: .venv/installed
 inbox: .venv/approvals-installed
 	$(BIN)/python -m examples.inbox
 
+# Nearly every test writes a package, which is much quicker in memory.
 test: .venv/dev-installed
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(if $(SLOW),,-m "not slow")
+	$(if $(SLOW),,$(if $(wildcard /dev/shm),TMPDIR=/dev/shm)) $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(if $(SLOW),,-m "not slow")
 	$(BIN)/toolc test
 
 check: .venv/dev-installed

@@ -82,7 +82,7 @@ async def run_calls(package, calls, server):
         assert [text for text in step.get("text_lacks", []) if text in result.text] == []
 
 
-@pytest.mark.parametrize("form", ["package", "single-file"])
+@pytest.mark.parametrize("form", ["package", pytest.param("single-file", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("case", CASES, ids=name_of)
 def test_case(case, form, project, server, monkeypatch):
     expect = json.loads(case.read_text())

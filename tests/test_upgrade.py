@@ -59,6 +59,7 @@ def release(project, server, commit):
     return source
 
 
+@pytest.mark.slow
 def test_drafts_and_budgets_outlive_the_upgrade(project, server, release):
     with imported(project.folder / "as_released") as old, old.context(user_id="ada"):
         ids = [call(old, "order", {"fruits": ["plum", "pear"]}).draft_id for _ in range(3)]
@@ -76,6 +77,7 @@ def test_drafts_and_budgets_outlive_the_upgrade(project, server, release):
         assert [call(new, "get_rate").is_error for _ in range(2)] == [False, True]
 
 
+@pytest.mark.slow
 def test_saved_files_still_work(project, release):
     report = project.toolc("breaking", "--against", "as_released", "--format", "json")
     assert json.loads(report.stdout)["changes"] == []
@@ -83,6 +85,7 @@ def test_saved_files_still_work(project, release):
     assert project.toolc("test", release / "specs").exit_code == 0
 
 
+@pytest.mark.slow
 def test_a_copied_template_that_imports_private_modules_is_refused(project, release):
     shutil.copytree(release / "templates/toolc_templates", "mine")
     project.write("pyproject.toml", '[tool.toolc]\ntemplates = "mine"\n')

@@ -40,6 +40,7 @@ def test_a_change_is_breaking(project, before, after, expected):
     assert edited(project, SPEC, SPEC.replace(before, after)) == [("breaking", *expected)]
 
 
+@pytest.mark.slow
 def test_hosts_offer_a_tool_only_with_all_its_scopes(project, monkeypatch):
     tools = project.build(SPEC).TOOLS
     assert tools["whoami"].scopes == ("me", "read")

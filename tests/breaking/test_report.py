@@ -87,6 +87,7 @@ def test_a_renamed_tool_and_argument(project):
     assert text.endswith("3 breaking changes, 1 compatible change.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [("-o", "built"), ("--single-file", "built.py")])
 def test_generated_code_is_read_and_never_run(project, options):
     project.write("specs/spec.yaml", SPEC)

@@ -251,6 +251,7 @@ def test_nested_lists_of_steps_share_one_bound(project):
     assert "may take 1,500 requests and steps" in call(package, "t").text
 
 
+@pytest.mark.slow
 def test_a_test_can_give_any_steps_value_and_must_give_that_of_a_python_write(project):
     project.write("specs/step.py", "def send():\n    open('sent', 'a').write('x')\n    return 1\n")
     project.write("specs/spec.yaml", SHARED + """

@@ -59,6 +59,7 @@ PLACES = {
 }  # fmt: skip
 
 
+@pytest.mark.slow
 def test_a_value_reads_back_as_itself_from_any_place(build, server):
     others = "".join(
         f"{name}:\n  description: Do it.\n  {ARGS}  {request}\n"

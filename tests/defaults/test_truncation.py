@@ -31,6 +31,7 @@ def paid(server):
     return [seen.json["amount"] for seen in server.seen if seen.path == "/pay"]
 
 
+@pytest.mark.slow
 def test_what_reaches_a_write_is_whole_or_the_call_fails(project, server, monkeypatch):
     routes = {
         "direct": PAY % TOTAL,

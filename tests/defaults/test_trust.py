@@ -45,6 +45,7 @@ def all_text(seen):
     return f"{unquote_plus(seen.target)} {seen.headers} {seen.body} {base64.b64decode(basic)}"
 
 
+@pytest.mark.slow
 def test_no_chain_of_redirects_takes_a_credential_to_another_path(project, server, monkeypatch):
     monkeypatch.setenv("ID", "client")
     for name in SIGN_INS:

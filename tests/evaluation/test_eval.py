@@ -110,6 +110,7 @@ def test_each_kind_of_expectation(project, model):
     assert model.seen[0].json["messages"][0] == {"role": "system", "content": "Be brief."}
 
 
+@pytest.mark.slow
 def test_the_cache_serves_until_the_wording_changes(project, model):
     evaluated(project)
     assert "2 of 2 replies came from the cache" in evaluated(project)["stderr"]
@@ -314,6 +315,7 @@ def test_a_repeated_question_must_pass_every_time(project, model):
     assert "(passed 2 of 3 times)" in project.toolc("eval", "--model", "m", *options).stdout
 
 
+@pytest.mark.slow
 def test_a_slow_reply_fails_its_question_and_is_not_asked_for_again(project, model):
     over = threading.Event()
     model.script(lambda _: over.wait(60) and None)

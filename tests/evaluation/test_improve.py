@@ -99,6 +99,7 @@ def spec(project):
     return (project.folder / "specs/spec.yaml").read_bytes().decode()
 
 
+@pytest.mark.slow
 def test_gaps_are_filled_on_request_and_comments_stay(project, model, server):
     shown = improved(project)
     assert spec(project) == SPEC

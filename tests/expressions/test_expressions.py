@@ -227,6 +227,7 @@ def random_sum(rng, depth, n):
     return rng.choice(choices)
 
 
+@pytest.mark.slow
 def test_arithmetic_agrees_with_fractions(project):
     rng, n = random.Random(7), "-1234.5678901234567890123"
     sums = [random_sum(rng, 4, Fraction(n)) for _ in range(400)]

@@ -126,6 +126,7 @@ def test_warnings_stop_only_a_strict_build(project):
     assert (project.folder / "generated").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "words"),
     [

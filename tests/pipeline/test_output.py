@@ -109,6 +109,7 @@ def test_builds_at_once_leave_one_of_them_whole(project):
     assert snapshot("generated") in [snapshot(name) for name in names]
 
 
+@pytest.mark.slow
 def test_the_committed_output_is_made_anywhere_in_any_locale_with_no_cache(project):
     folder = project.folder / "a földer"
     shutil.copytree(ROOT / "specs", folder / "specs")
@@ -134,6 +135,7 @@ def test_files_as_windows_saves_them_give_the_same_output(project, encoding):
     assert snapshot("generated") == snapshot(ROOT / "generated")
 
 
+@pytest.mark.slow
 def test_watch_builds_again_when_a_table_changes(project):
     project.write("data/t.csv", "a,b\nx,1\n")
     project.write("specs/spec.yaml", "tables: {t: ../data/t.csv}\n" + spec("a"))

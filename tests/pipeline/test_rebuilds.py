@@ -108,6 +108,7 @@ def edited(spec, rng):
     spec.setdefault(section, {})[key] = value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_a_cached_build_equals_a_cold_one(project, monkeypatch, seed):
     rng = random.Random(seed)

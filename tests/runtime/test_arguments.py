@@ -107,6 +107,7 @@ JSON = st.recursive(
 )
 
 
+@pytest.mark.slow
 def test_a_call_never_raises(project):
     tool = project.build(SPEC).TOOLS["save"]
     names = st.sampled_from([*tool.parameters["properties"]]) | st.text()

@@ -50,6 +50,7 @@ class Embed:
         return [[1 if any(w in text for w in self.words) else -1] * self.size for text in texts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["hub", "folder"])
 def test_a_model_finds_paraphrases(project, monkeypatch, source):
     project.write("pyproject.toml", "[tool.toolc]\nhosts = []\n")
@@ -95,6 +96,7 @@ def test_a_model_s_own_pooling_prefixes_and_length_are_used(tmp_path):
         configured(tmp_path / "odd", {"1_Pooling/config.json": {"pooling_mode": "weightedmean"}})
 
 
+@pytest.mark.slow
 def test_eval_uses_the_model(project, monkeypatch):
     project.build(SPEC.replace("order., ", "order., questions: [I want my money back], "))
     assert "0 of 1" in project.toolc("eval", "--offline").output

@@ -101,6 +101,7 @@ def test_the_command_line_supplies_files(project, server):
     assert (server.seen[0].body.count(PNG), (project.folder / "out/a.png").read_bytes()) == (3, PNG)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 1000])
 def test_a_recorded_file_is_played_back(project, server, size):
     spec = project.write("specs/spec.yaml", SPEC)

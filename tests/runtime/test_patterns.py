@@ -124,6 +124,7 @@ ORDINARY = st.recursive(
 ODD = "aAiIkK1_ \n\réÉİıſKλʕ٣\u2028\u088f\ua7ce\U000323b0\U000e0041😀"
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(ORDINARY, st.lists(st.text(ODD, max_size=4), min_size=8, max_size=8))
 def test_a_pattern_means_the_same_on_both_engines(pattern, texts):
@@ -140,6 +141,7 @@ print(TOOLS["t"].call_sync({"x": "a"}))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "result", "needed"),
     [

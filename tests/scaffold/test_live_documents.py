@@ -144,6 +144,7 @@ def library(project, library_server, monkeypatch):
     return package
 
 
+@pytest.mark.slow
 def test_django_lists_and_downloads(library):
     whole = call(library, "papers_list", {}).text
     assert (whole.count("Paper "), "more" in whole) == (12, False)
@@ -153,6 +154,7 @@ def test_django_lists_and_downloads(library):
     assert (file.name, file.content) == ("first.png", PICTURE)
 
 
+@pytest.mark.slow
 def test_django_downloads_from_a_view_with_no_renderer_for_the_file(library):
     done = call(library, "papers_download_retrieve", {"id": 1})
     assert [file.content for file in done.files] == [PICTURE], done.text

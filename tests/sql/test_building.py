@@ -344,6 +344,7 @@ def test_unsafe_upserts_are_reported_however_few_tools_filter_their_table(projec
         assert [name for _, name in rules(project, "unscoped-table")] == reported
 
 
+@pytest.mark.slow
 def test_a_project_without_sql_does_not_load_the_parser(project):
     project.write("specs/spec.yaml", "tools: {a: {description: Say it., result: a}}")
     code = "import sys\nfrom toolc.cli import main\nmain(['build'], standalone_mode=False)\nprint('sqlglot' in sys.modules)"

@@ -46,6 +46,7 @@ def check_each_combination(db, statements, has_schema, without):
             assert after(db, package, f"t{at}", phone=phone, city=city) == wanted, statement
 
 
+@pytest.mark.slow
 @either_way
 def test_an_update_leaves_the_column_of_an_omitted_argument(db, has_schema):
     people(db)
@@ -76,6 +77,7 @@ def test_an_update_leaves_the_column_of_an_omitted_argument(db, has_schema):
     check_each_combination(db, statements, has_schema, without=("old", "Rome"))
 
 
+@pytest.mark.slow
 @either_way
 def test_an_insert_gives_the_default_for_an_omitted_argument(db, has_schema):
     people(db)

@@ -296,6 +296,7 @@ print(*sorted({"httpx", "sqlglot", "psycopg", "pymysql"} & {*sys.modules}))"""
     assert loaded.stdout.strip() == db.pick(sqlite="", postgresql="psycopg", mysql="pymysql")
 
 
+@pytest.mark.slow
 def test_a_single_file_runs_it_too(db):
     db.build(reading("select id from orders where id = 3"))
     assert db.project.toolc("build", "--single-file", "alone.py").exit_code == 0

@@ -161,6 +161,7 @@ def spellings(moment, chance):
         yield moment.astimezone(zone).isoformat(chance.choice("T "))
 
 
+@pytest.mark.slow
 @either_way
 def test_one_instant_is_stored_and_found_the_same_in_any_zone(db, has_schema):
     type = "timestamp" if db.dialect == "postgresql" else "datetime"

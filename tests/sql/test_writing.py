@@ -103,6 +103,7 @@ def test_approval_covers_the_values_that_are_bound(db):
     assert totals(db) == [20.25, 999]
 
 
+@pytest.mark.slow
 def test_a_timeout_stops_the_statement_and_undoes_the_write(db):
     package = db.build(
         TOOLS

@@ -125,6 +125,7 @@ def test_a_reply_is_not_blamed_for_what_other_arguments_would_have_asked_for(pro
     assert faults(probe(tool, tests=[test])) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sql", "when"),
     [
@@ -273,6 +274,7 @@ def test_a_field_that_another_requires_is_not_left_out_alone(probe):
     assert faults(probe(reading(schema, "{r.b * 2 if r.a else 0}"))) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["get", "post"])
 def test_a_pasted_test_has_the_replies_that_the_mended_tool_goes_on_to_ask_for(probe, method):
     def tool(price):

@@ -66,6 +66,7 @@ def test_twenty_faults_are_seeded():
     assert (sum(len(faults) for _, faults in ROUNDS), len(MISSED)) == (20, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_the_examples_have_no_finding(project, example):
     done = project.toolc("test", EXAMPLES[example], "--probe")

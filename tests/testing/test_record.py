@@ -85,6 +85,7 @@ def test_a_poll_that_runs_out_of_time(record, server):
     assert test["error"] and "still running" in test["result"]
 
 
+@pytest.mark.slow
 def test_random_ids_and_the_clock(record, server):
     server.script(lambda handler: time.sleep(1.1) or {"json": {"echo": handler.path[5:]}})
     test = record("""

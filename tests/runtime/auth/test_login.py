@@ -66,6 +66,7 @@ tools:
     return ask
 
 
+@pytest.mark.slow
 def test_django_s_form_gives_each_user_one_session(django, django_url):
     async def everyone():
         return await asyncio.gather(

@@ -103,6 +103,7 @@ def test_a_rotated_token_is_written_back(project, issuer, token_file):
     assert call(package, "me").text == "ada"
 
 
+@pytest.mark.slow
 def test_processes_share_the_file_and_do_not_renew_in_turns(project, issuer, token_file):
     package = project.build(REFRESH)
     assert call(package, "me").text == "ada"
@@ -131,6 +132,7 @@ def token_variable(project, issuer, monkeypatch):
     return project.build(REFRESH.replace("file: mail.token", "env: REFRESH"))
 
 
+@pytest.mark.slow
 def test_from_a_variable_it_is_shared_through_the_store(project, issuer, token_variable):
     assert call(token_variable, "me").text == "ada"
     command = [sys.executable, "-c", "from generated import TOOLS; print(TOOLS['me'].call_sync())"]

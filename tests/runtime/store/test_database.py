@@ -279,6 +279,7 @@ print(sum(failures), len(failures) + 1)
 """
 
 
+@pytest.mark.slow
 def test_a_process_may_fork_while_it_uses_the_store(project, store):
     project.build("tools: {ping: {description: Ping it., limits: {per_day: 1000000}, result: ok}}")
     failures, calls = map(int, start(FORK)[0].communicate()[0].split())

@@ -28,6 +28,7 @@ def test_six_processes_racing_on_25_drafts_make_25_writes(project, server, store
     )
 
 
+@pytest.mark.slow
 def test_a_kill_during_a_write_never_leads_to_a_second(project, server, store):
     package, arrived, killed = project.build(SPEC), threading.Event(), threading.Event()
     id = call(package, "order", {"n": 1}).draft_id
