@@ -75,6 +75,7 @@ def test_conditions_keep_the_records_that_meet_them_all(package):
         ([("labels.name", "=", "docs"), ("owner.login", "=", "bo")], lambda n: n % 12 == 8 and n % 10),
         ([("owner.login", "!=", "ana"), ("number", ">", "100")], lambda n: n > 100 and (n % 4 == 0 or n % 10 == 0)),
         ([("labels", "lacks", "bug"), ("number", "<=", 9)], lambda n: n in (3, 6, 9)),
+        ([("due", "<=", "2026-03-01")], lambda n: n % 28 == 0),
         ([("title", "contains", "ALERT 11")], lambda n: 110 <= n < 120),
         ([("due", "<", "2026-03-01T08:00:01Z")], lambda n: n % 28 == 0),
     ]  # fmt: skip
@@ -89,6 +90,11 @@ def test_the_limit_and_skip_count_matches(package):
     text = call(package, "issues", {"where": where(("labels", "=", "docs")), "skip": 5}).text
     assert numbers(text) == list(range(17, 77, 3))
     assert "[40 of 120 records match. These are matches 6 to 25.]" in text
+
+
+def test_a_date_is_not_compared_with_other_text(package):
+    result = call(package, "issues", {"where": where(("due", ">=", "01/03/2026"))})
+    assert result.is_error and "YYYY-MM-DD" in result.text
 
 
 def test_counts(package):

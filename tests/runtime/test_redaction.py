@@ -1,5 +1,6 @@
 """A credential that a server repeats is taken out where the reply comes in."""
 
+import base64
 import ssl
 
 import pytest
@@ -23,6 +24,11 @@ tools:
 @pytest.fixture(autouse=True)
 def key(monkeypatch):
     monkeypatch.setenv("API_KEY", KEY)
+
+
+def test_its_base64_form_is_redacted_too(project, server):
+    server.script({"json": {"echo": f"got {base64.b64encode(KEY.encode()).decode()}"}})
+    assert call(project.build(SPEC % ("", "{got.echo}")), "t").text == "got [secret]"
 
 
 def test_no_expression_can_cut_or_change_it(project, server):

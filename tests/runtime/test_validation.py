@@ -91,7 +91,7 @@ def test_the_check_agrees_with_jsonschema(keyword, data):
     formats = jsonschema.FormatChecker(["date", "ipv4"])
     validator = jsonschema.Draft202012Validator(schema, format_checker=formats)
     for value in [*EDGES, *data.draw(st.lists(VALUES, max_size=4))]:
-        assert (not check_value(value, schema, mend=False)[1]) == validator.is_valid(value), value
+        assert (not check_value(value, schema, coerce=False)[1]) == validator.is_valid(value), value
 
 
 def test_hints_are_sought_for_only_a_few_of_many_wrong_values(monkeypatch):

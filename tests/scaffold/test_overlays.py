@@ -12,7 +12,7 @@ def query(name, **schema):
     return {"name": name, "in": "query", "schema": STRING | schema}
 
 
-def mend(project, *actions, spec=SPEC, **head):
+def apply_overlay(project, *actions, spec=SPEC, **head):
     shared = [query("colour"), query("legacy"), query("size", type="integer", default="big")]
     paths = {
         "/lamps": {"get": {"operationId": "lamps", "summary": "Lamps", "parameters": shared}},
@@ -32,7 +32,7 @@ def line_of(project, finding):
 
 
 def test_actions_apply_in_order_and_leave_aliased_places_alone(project, server):
-    mend(
+    apply_overlay(
         project,
         {"target": f"{LIST}.parameters[?@.name == 'legacy']", "remove": True},
         {"target": f"{LIST}.parameters", "update": query("room")},
@@ -53,7 +53,9 @@ def test_actions_apply_in_order_and_leave_aliased_places_alone(project, server):
 
 def test_another_service_keeps_the_document_as_it_is(project):
     other = "  plain: {openapi: doc.yaml, operations: {prefix: plain}}\n"
-    mend(project, {"target": f"{LIST}.parameters[0,2,-1]", "remove": True}, spec=SPEC + other)
+    apply_overlay(
+        project, {"target": f"{LIST}.parameters[0,2,-1]", "remove": True}, spec=SPEC + other
+    )
     package = project.build()
     assert [*arguments(package, "lamps")] == ["legacy"]
     assert len(arguments(package, "plain_lamps")) == 3
@@ -61,19 +63,19 @@ def test_another_service_keeps_the_document_as_it_is(project):
 
 def test_an_edited_overlay_is_built_again(project):
     for text in ("First.", "Other."):
-        mend(project, {"target": f"{LIST}.summary", "update": text})
+        apply_overlay(project, {"target": f"{LIST}.summary", "update": text})
         assert project.toolc("build").exit_code == 0
         assert text in (project.folder / "generated/tools/lamps.py").read_text()
 
 
 def test_an_action_that_matches_nothing_is_a_warning(project):
-    mend(project, {"target": "$.paths['/lamp']", "remove": True})
+    apply_overlay(project, {"target": "$.paths['/lamp']", "remove": True})
     [found] = [f for f in project.findings(severity="warning") if f["rule"] == "unmatched-overlay"]
     assert line_of(project, found) == "- target: $.paths['/lamp']"
 
 
 def test_a_fault_is_shown_in_the_file_that_holds_it(project):
-    mend(
+    apply_overlay(
         project,
         {"target": "$.paths['/bulbs']", "remove": True},
         {"target": f"{LIST}.parameters[0]", "remove": True},
@@ -102,13 +104,13 @@ def test_a_fault_is_shown_in_the_file_that_holds_it(project):
     ],
 )
 def test_a_wrong_action_is_an_error_in_the_overlay(project, action, said):
-    mend(project, action)
+    apply_overlay(project, action)
     [found] = project.findings()
     assert (said in found["message"], found["file"]) == (True, "specs/fix.yaml")
 
 
 def test_a_file_that_is_no_overlay_or_is_missing_is_an_error(project):
-    mend(project, overlay=None)
+    apply_overlay(project, overlay=None)
     assert [f["message"] for f in project.findings()] == ["This is not an OpenAPI Overlay."]
     (project.folder / "specs/fix.yaml").unlink()
     assert [f["file"] for f in project.findings()] == ["specs/spec.yaml"]
@@ -116,12 +118,12 @@ def test_a_file_that_is_no_overlay_or_is_missing_is_an_error(project):
 
 def test_copies_cannot_grow_without_end(project, monkeypatch):
     monkeypatch.setattr("toolc.openapi.overlays.MAX_ADDED_VALUES", 5000)
-    mend(project, *[{"target": f"{LIST}.parameters", "copy": f"{LIST}.parameters"}] * 60)
+    apply_overlay(project, *[{"target": f"{LIST}.parameters", "copy": f"{LIST}.parameters"}] * 60)
     assert [f["rule"] for f in project.findings()] == ["too-large"]
 
 
 def test_import_reads_through_overlays_now_and_later(project):
-    mend(project, {"target": "$.paths.*.get.parameters[1]", "remove": True}, spec="")
+    apply_overlay(project, {"target": "$.paths.*.get.parameters[1]", "remove": True}, spec="")
     words = ("import", "specs/doc.yaml", "--name", "api")
     assert project.toolc(*words, "lamps", "--overlay", "specs/fix.yaml").exit_code == 0
     assert project.toolc(*words, "bulbs").exit_code == 0

@@ -52,7 +52,7 @@ def pasted(output):
     return yaml.safe_load(textwrap.dedent(re.search(r"handled[^\n]*:\n(.*?)\n\n", output, re.S)[1]))
 
 
-def test_a_finding_is_a_small_test_that_fails_until_the_tool_is_mended(probe):
+def test_a_finding_is_a_small_test_that_fails_until_the_tool_is_fixed(probe):
     output = probe(PRICES.replace("PRICE", "item.price"))
     assert faults(output) == [
         "it fails when `items[0].price` in a reply is null."
@@ -66,8 +66,8 @@ def test_a_finding_is_a_small_test_that_fails_until_the_tool_is_mended(probe):
     assert probe(PRICES.replace("PRICE", "item.price"), "-k", "t", tests=[test]).endswith(
         "1 failed\n"
     )
-    mended = probe(PRICES.replace("PRICE", "default(item.price, 0)"), tests=[test])
-    assert (faults(mended), mended.endswith("1 passed, 0 failed\n")) == ([], True)
+    fixed = probe(PRICES.replace("PRICE", "default(item.price, 0)"), tests=[test])
+    assert (faults(fixed), fixed.endswith("1 passed, 0 failed\n")) == ([], True)
 
 
 def test_a_failure_that_a_test_expects_is_no_finding(probe):
@@ -276,7 +276,7 @@ def test_a_field_that_another_requires_is_not_left_out_alone(probe):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["get", "post"])
-def test_a_pasted_test_has_the_replies_that_the_mended_tool_goes_on_to_ask_for(probe, method):
+def test_a_pasted_test_has_the_replies_that_the_fixed_tool_goes_on_to_ask_for(probe, method):
     def tool(price):
         later = f'{{request: {{service: s, {method}: /b, query: {{p: "{{{price} * 2}}"}}}}}}'
         return reading("{properties: {p: {type: number}}}", "Done.", later)

@@ -207,8 +207,8 @@ class Drafts:
 def may_review(draft: Draft, viewer: Viewer) -> bool:
     involved = {draft.owner, *(event.user for event in draft.events if event.action == "confirmed")}
     if draft.owner is None:
-        # The host may name the person who asks by some other context value.
-        involved.update(map(str, draft.context.values()))
+        # The host may name the person who asks by another value, or a tool may have.
+        involved.update(map(str, [*draft.context.values(), *draft.memory.values()]))
     is_second_person = bool(viewer.user) and viewer.user not in involved
     return (
         is_second_person and bool(draft.review_scopes) and viewer.scopes >= {*draft.review_scopes}

@@ -317,7 +317,10 @@ def _compares(value: Any, condition: _Condition) -> bool:
         return compare(left, op, right, "", "")
     if is_number(value):
         raise ArgumentError(f"`{condition.path}` is a number, and {brief(wanted)} is not.")
-    is_year = re.fullmatch(r"\d{4}", str(wanted)) and str(value)[4:5] == "-"
-    return bool(right is None or is_year) and compare_texts(
-        scalar_text(value), op, scalar_text(wanted)
-    )
+    is_date = re.match(r"\d{4}-\d\d-\d\d", str(value)) is not None
+    if is_date and not re.match(r"\d{4}(-\d\d(-\d\d|$)|$)", str(wanted)):
+        raise ArgumentError(f"`{condition.path}` is a date, so write the value as YYYY-MM-DD.")
+    if is_date and len(text := str(wanted)) <= 10:
+        # A whole day or month is meant, so `<= 2025-03-31` takes in that day's evening.
+        return compare_texts(str(value)[: len(text)], op, text)
+    return right is None and compare_texts(scalar_text(value), op, scalar_text(wanted))

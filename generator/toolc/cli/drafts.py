@@ -203,7 +203,11 @@ def _find(generated: Any, id: str, user: str | None, scopes: _Scopes) -> Any:
         found = _run(generated, drafts.matching(id, user, scopes=scopes))
     if len(found) != 1:
         problem = "Several drafts begin with" if found else "There is no draft"
-        raise click.ClickException(f"{problem} {id!r} in the project {generated.TOOLS.name!r}.")
+        whose = (
+            f" that {user} owns, or may review with the given --scope" if user and not found else ""
+        )
+        name = generated.TOOLS.name
+        raise click.ClickException(f"{problem} {id!r} in the project {name!r}{whose}.")
     return found[0]
 
 

@@ -249,6 +249,9 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
     budgets = [tool.limits, *(workspace.services[name].service.limits for name in tool.services)]
     context = reader.context_of(used)
     context |= {name for limits in budgets if limits for name in limits.per}
+    if tool.reviews and "user_id" in workspace.context.keys() - workspace.context_secrets:
+        # Without an owner, nothing would tell the reviewer from the person who asks.
+        context.add("user_id")
     tables = [name for space, name in used if space == "tables"]
     settings = {name for space, name in used if space == "settings"}
     for service in tool.services:

@@ -187,3 +187,8 @@ def test_a_draft_outlives_a_called_tools_new_wording(shop, project):
     id = ask(shop, None, "quick_refund").draft_id
     reworded = project.build(SPEC.replace("Refunded.", "It is refunded."))
     assert reworded.drafts.approve_sync(id, **FINANCE).text == "It is refunded."
+
+
+def test_a_review_needs_the_declared_user_even_if_no_step_reads_it(project):
+    package = project.build(SPEC.replace(', by: "{context.user_id}"', ""))
+    assert "did not supply context.user_id" in call(package, "refund", {"amount": 80}).text

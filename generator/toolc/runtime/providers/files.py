@@ -2,7 +2,7 @@
 
 import base64
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -100,10 +100,6 @@ def for_model(result: Result, are_kept: bool, room: Room | None = None) -> tuple
         "Given to the application, and not shown here" if are_kept else "Could not be passed on"
     )
     return result.text + _note(outcome, others), shown
-
-
-def files_note(outcome: str, files: Sequence[File]) -> str:
-    return _note(outcome, [file_label(file) for file in files])
 
 
 def _note(outcome: str, labels: list[str]) -> str:

@@ -59,10 +59,15 @@ def _part(
     if not (find or start) and call.depth:
         # The model cannot pass an offset to a tool that another one calls.
         return truncated(text, room_left())
+    lacks_some = any(note.startswith(("[There", "[Only", "[Not shown")) for note in call.notes)
     if query and query.is_table and (find or start):
         call.notes.append(f"[Columns: {text.partition(chr(10))[0]}]")
     if start >= len(text) > 0:
         return f"The result has only {len(text)} characters."
+    if find and "where" in names and lacks_some and not call.depth:
+        call.notes.append(
+            f"[Only what is shown was searched. `{names['where']}` looks at all of it.]"
+        )
     if find:
         part, note = found_passages(text, find, start, room_left(), names["offset"])
     else:
