@@ -66,7 +66,7 @@ class Package(NamedTuple):
     # Hidden tools too.
     find: Callable[[str], "Runnable"]
     writes: WriteLog
-    # The declared context values, but for the secrets.
+    # The context values that some tool reads, or that name a tenant or a person.
     read_context: Sequence[str]
     settings: Mapping[str, Any]
     memory: Mapping[str, Schema]

@@ -30,12 +30,9 @@ class Write:
     step: str = ""
     # True for a Python step whose own requests are the writes.
     has_inner_writes: bool = False
-    # True for a statement that ran and changed no row.
+    # True for a statement that ran and counted no row. A trigger may still have acted.
     is_idle: bool = False
-
-    @property
-    def has_acted(self) -> bool:
-        return self.outcome == "done" and not self.is_idle
+    is_count_read: bool = False
 
 
 class Stop(BaseException):

@@ -202,3 +202,20 @@ def test_a_get_whose_enum_can_delete_waits_for_approval(build, server):
         'args: {action: {enum: [show, delete]}}\nrequest: {service: api, get: "/users/7/{action}"}'
     )
     assert call(build(tool, service=""), "t", {"action": "delete"}).draft_id and not server.seen
+
+
+def test_a_field_at_the_start_of_a_line_is_covered(project, server):
+    package = project.build("""
+        services: {api: {}}
+        tools:
+          pay: {hidden: true, args: {n: {type: number}}, request: {service: api, post: /a, json: "{n}"}}
+          pay_all:
+            description: Pay them.
+            steps:
+              - {request: {service: api, get: /staff}, as: staff}
+              - {each: staff, call: pay, with: {n: "{item.wage +\\nitem.bonus}"}}
+    """)
+    server.script({"json": [{"wage": 1, "bonus": 1}] * 2})
+    id = call(package, "pay_all").draft_id
+    server.script({"json": [{"wage": 1, "bonus": 1}, {"wage": 1, "bonus": 9000}]})
+    assert "nothing was done" in package.drafts.approve_sync(id).text

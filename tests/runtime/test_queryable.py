@@ -295,6 +295,11 @@ def test_counts_are_true_whatever_the_tools_shape(project, server):
     assert counted("several", {"json": rows}) == "6 records. By n:\n1: 4\n2: 2"
     assert counted("guarded", {"json": {"items": [], "total": 0}}) == "0 records."
     assert counted("guarded", {"json": rows}, field="n.nope").startswith("There is no field")
+    people = [{"who": None}, {"who": {"login": "a"}}]
+    assert counted("guarded", {"json": people}, field="who.name").startswith("There is no field")
+    for whole in ({"rows": rows, "total": 3}, {"rows": [{"n": 1, "price": 9}], "total": 9}):
+        assert "incomplete" not in counted("guarded", {"json": whole})
+    assert "incomplete" not in counted("one_page", {"json": {"rows": rows, "total": 3}})
     xml = {"text": "<rows><row><n>7</n></row></rows>", "content_type": "text/xml"}
     assert counted("guarded", xml, field="rows.row.n") == "1 record. By rows.row.n:\n7: 1"
     server.script({"json": [{"text": "word " * 2000}]})

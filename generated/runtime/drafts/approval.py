@@ -20,7 +20,7 @@ from ..execution import (
     preview_of,
 )
 from ..files import digests_in, file_digest, map_files, takes_files
-from ..gate import Intent
+from ..gate import Intent, Write
 from ..models import plain
 from ..results import Result
 from ..scalars import dump_json, shorten
@@ -173,10 +173,12 @@ class Approval(Execution):
         if status is None:
             await claim.release()
             return
-        own = [write for write in self.call.gate.writes if not write.has_inner_writes]
-        writes = [DraftWrite(it.step, _WRITE_STATUSES.get(it.outcome, "failed")) for it in own]
-        if status == "partly done" and own[-1].is_idle and self.broke_rules:
-            writes[-1] = DraftWrite(own[-1].step, "failed")
+        declined = self._declined() if status == "partly done" else []
+        writes = [
+            DraftWrite(it.step, _WRITE_STATUSES.get("" if it in declined else it.outcome, "failed"))
+            for it in self.call.gate.writes
+            if not it.has_inner_writes
+        ]
         await claim.settle(
             status,
             outcome=result and result.text,
@@ -186,8 +188,18 @@ class Approval(Execution):
 
     def _journal(self) -> dict[str, Any] | None:
         assert self.call.journal is not None
-        stored = {"kept": self.call.kept, "entries": self.call.journal.stored()}
+        stored = {"kept": self.call.kept, "entries": self.call.journal.stored(self._declined())}
         return stored if len(dump_json(stored)) <= _MAX_JOURNAL_CHARS else None
+
+    def _declined(self) -> list[Write]:
+        """Return the last step's writes that had no effect, if a rule then ended the call."""
+        own = [write for write in self.call.gate.writes if not write.has_inner_writes]
+        if not (own and self.broke_rules):
+            return []
+        refused = [it for it in own if it.step == own[-1].step and it.outcome == "refused"]
+        # A count of no rows proves nothing by itself, so the spec must be one that reads the count.
+        is_last_idle = own[-1].is_idle and own[-1].is_count_read
+        return refused or ([own[-1]] if is_last_idle else [])
 
     def _status(self) -> str | None:
         """Return the draft's new status, or None if this run has sent nothing."""
@@ -195,9 +207,7 @@ class Approval(Execution):
         done = gate.count("done")
         if gate.count("unknown"):
             return "outcome unknown"
-        own = [write for write in gate.writes if not write.has_inner_writes]
-        # A rule may be how the spec finds out that its last write had no effect.
-        is_unfinished = gate.unfinished or (self.broke_rules and own and not own[-1].has_acted)
+        is_unfinished = gate.unfinished or self._declined()
         if self._draft.status == "partly done" and is_unfinished:
             # A resume that got no further than the last run leaves that run's record in place.
             entries = self.call.journal.entries if self.call.journal else ()

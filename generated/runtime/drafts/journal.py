@@ -7,7 +7,7 @@ and takes from the journal every result up to the last write that was done.
 
 import base64
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,11 +64,13 @@ class Journal:
         self.runs = runs
         self.entries: list[Entry] = []
 
-    def stored(self) -> dict[str, Any]:
-        """Keep what led up to a write that acted. A resume does all else again, on fresh data."""
+    def stored(self, declined: Collection[Write]) -> dict[str, Any]:
+        """Keep what led up to a write that is done. A resume does all else again, on fresh data."""
         kept, acted = dict(self.earlier), list[str]()
         for entry in reversed(self.entries):
-            if entry.write and entry.write.has_acted:
+            if entry.write in declined:
+                continue
+            if entry.write and entry.write.outcome == "done":
                 acted.append(entry.key)
             is_relied_on = any(not _are_siblings(entry.key, key) for key in reversed(acted))
             if entry.is_settled and is_relied_on:

@@ -4,7 +4,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from ..context import context_digest, host_context, supplied_context
+from ..context import PERSON_NAME, context_digest, host_context, supplied_context
 from ..environment import environment
 from ..errors import ToolError
 from ..execution import Package, in_review_result
@@ -16,12 +16,11 @@ from ..tool import Tool
 from .approval import Approval, not_open
 from .records import OPEN_STATUSES, Draft, DraftStore, Viewer, event_line
 
-_CONVERSATION_KEYS = ("conversation_id", "thread_id")
 _MAX_REASON_CHARS = 2000
-# A reviewer differs from the owner in these. Any other context value may name a tenant.
+# These differ between people, or between one person's visits. Any other value may be a tenant.
 _PERSONAL = re.compile(
     r"(?i)(user_?)?(e_?mail|phone|(first_|last_|full_|display_)?name|login|locale|lang(uage)?"
-    r"|time_?zone|roles?)|employee(_id)?|session_id"
+    r"|time_?zone|roles?)|employee(_id)?|(user|session|conversation|thread)_id"
 )
 
 
@@ -206,10 +205,15 @@ class Drafts:
 
 def may_review(draft: Draft, viewer: Viewer) -> bool:
     involved = {draft.owner, *(event.user for event in draft.events if event.action == "confirmed")}
-    if draft.owner is None:
-        # The host may name the person who asks by another value, or a tool may have.
-        involved.update(map(str, [*draft.context.values(), *draft.memory.values()]))
-    is_second_person = bool(viewer.user) and viewer.user not in involved
+    # With no owner, the host or a tool may have named the person who asks by another value.
+    digests = draft.session | {
+        k: context_digest(v) for k, v in (draft.context | draft.memory).items()
+    }
+    askers = {
+        it for name, it in digests.items() if draft.owner is None and PERSON_NAME.fullmatch(name)
+    }
+    is_involved = viewer.user in involved or context_digest(viewer.user) in askers
+    is_second_person = bool(viewer.user) and not is_involved
     return (
         is_second_person and bool(draft.review_scopes) and viewer.scopes >= {*draft.review_scopes}
     )
@@ -240,10 +244,6 @@ def _visible(drafts: list[Draft], viewer: Viewer) -> list[Draft]:
         made_in |= draft.session
         if viewer.user is not None:
             # The store has matched the user, who may well be in another conversation by now.
-            made_in = {
-                k: v for k, v in made_in.items() if k not in ("user_id", *_CONVERSATION_KEYS)
-            }
-        if viewer.user not in (None, draft.owner):
             made_in = {k: v for k, v in made_in.items() if not _PERSONAL.fullmatch(k)}
         return all(
             supplied[name] == then for name, then in made_in.items() if then and supplied.get(name)

@@ -13,9 +13,11 @@ from decimal import Decimal
 from typing import Annotated, Any
 
 from ..call import charge, current_call
+from ..drafts.journal import journal_entry
 from ..drafts.snapshots import kept
 from ..environment import environment
 from ..errors import ToolError
+from ..gate import Intent
 from ..scalars import Number, brief, is_number, read_number, scalar_text
 from .comparisons import TIME_TEXT
 from .registry import Takes, Written, expression_function
@@ -217,8 +219,11 @@ def time_of_check() -> _Time:
     """`now()` in a rule. An approval checks against its own time, and not that of the preview."""
     if not current_call().journal:
         return time_now()
+    # A resume reuses the time only for the rules that came before a write that is done.
+    entry = journal_entry("time", None, lambda: Intent("", {}))
     now = str(_time_text(_EPOCH + _elapsed(int(environment().now()))))
-    return as_time(kept("approved at", lambda: now, once=True), "now()")
+    entry.record(now if entry.earlier is None else entry.replay())
+    return as_time(entry.value, "now()")
 
 
 @expression_function("time", steps=5)

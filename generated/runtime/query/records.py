@@ -60,7 +60,7 @@ class RecordQuery:
         self._scanned = self._matched = 0
         self._counts = Counter[str]()
         self._sample: list[Any] = []
-        self._seen_paths = set(allowed or ())
+        self._seen_paths, self._missed_paths = set(allowed or ()), set[str]()
         self._seen_values: dict[str, dict[str, None]] = {}
         self._differs_in_list = False
 
@@ -111,9 +111,10 @@ class RecordQuery:
     def _note_fields(self, record: Any) -> None:
         if len(self._sample) < _SAMPLE:
             self._sample.append(record)
-        self._seen_paths.update(
-            path for path in self._unseen() if _has(record, path.removeprefix(self._prefix))
-        )
+        for path in self._unseen():
+            found = _has(record, path.removeprefix(self._prefix))
+            if found is not None:
+                (self._seen_paths if found else self._missed_paths).add(path)
 
     def _unseen(self) -> set[str]:
         return {*self._select, *self._filtered_paths()} - self._seen_paths
@@ -136,7 +137,7 @@ class RecordQuery:
             if isinstance(value, dict):
                 raise _is_record(path, value)
         same = [it.normalize() if isinstance(it, Decimal) else it for it in values]
-        return [" ".join(lay_out(it, 300).split()) or '""' for it in same] or ["(none)"]
+        return [" ".join(lay_out(it, UNLIMITED_CHARS).split()) or '""' for it in same] or ["(none)"]
 
     def text(self, value: Any, fields: Sequence[str]) -> str:
         """Lay out a tool's whole result. `fields` are those that it shows by default."""
@@ -150,10 +151,10 @@ class RecordQuery:
         for record in () if self._has_filtered else records:
             self._note_fields(record)
         if isinstance(value, dict):
-            self._seen_paths.update(path for path in self._select if _has(value, path))
-        if self._unseen() and self._sample:
+            self._seen_paths.update(path for path in self._select if _has(value, path) is not False)
+        if unknown := self._missed_paths - self._seen_paths:
             known = self._allowed or _paths_in(self._sample)
-            raise _unknown(min(self._unseen()).removeprefix(self._prefix), known)
+            raise _unknown(min(unknown).removeprefix(self._prefix), known)
         if self._differs_in_list:
             notes.append("[`!=` keeps a record if any of its values differs. See also `lacks`.]")
         if self.filters and (self._count_by or self._matched <= self._kept.start):
@@ -258,12 +259,13 @@ def _list_paths(record: Mapping[str, Any], levels: int) -> Iterator[str]:
             yield from (f"{key}.{path}" for path in _list_paths(value, levels - 1))
 
 
-def _has(value: Any, path: str) -> bool:
-    """Tell whether a path exists, or is cut short only by a null or an empty list."""
-    if not path or value is None or value == []:
-        return True
+def _has(value: Any, path: str) -> bool | None:
+    """Tell whether a path exists. None means that a null or an empty list hides the answer."""
+    if not path or value is None:
+        return not path or None
     if isinstance(value, list):
-        return any(_has(item, path) for item in value)
+        answers = {_has(item, path) for item in value} - {None}
+        return any(answers) if answers else None
     fields = value if isinstance(value, dict) else getattr(value, "attributes", {})
     key, _, rest = (path, "", "") if path in fields else path.partition(".")
     return key in fields and _has(fields[key], rest)

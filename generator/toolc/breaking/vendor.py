@@ -202,6 +202,13 @@ def _written_parts(name: str, value: Any, schema: Schema) -> Iterator[tuple[str,
             yield from _written_parts(f"{name}[{at}]", inner, schema.get("items", {}))
 
 
+def _outline(value: Any, schema: Schema) -> tuple[Any, Schema]:
+    """A list's items are compared one by one, so of the list itself only its length counts."""
+    if not isinstance(value, list):
+        return value, schema
+    return value, {key: schema[key] for key in ("type", "minItems", "maxItems") if key in schema}
+
+
 def _facts(use: _Use, paths: Collection[_Path]) -> _Facts:
     binding, document = use.binding, use.binding.document
     paging = use.request["paginate"].text("param")
@@ -218,6 +225,8 @@ def _facts(use: _Use, paths: Collection[_Path]) -> _Facts:
     sent = {paging: "not sent, as the operation has no such input"} if paging else {}
     for it in inputs:
         style = f", as {it.style.name}" if it.style else ""
+        least = document.schemas.resolve(it.schema).get("minimum") if it.key == paging else None
+        style += "" if least is None else f", from {least}"
         sent[paging if it.key == paging else it.name] = f"`{it.key}` in the {it.place}{style}"
     return _Facts(
         route=binding.operation.route,
@@ -225,7 +234,9 @@ def _facts(use: _Use, paths: Collection[_Path]) -> _Facts:
         body_type=binding.found.content_type if any(it.place == "body" for it in inputs) else "",
         sent=sent,
         base_path=urlsplit(document.versions.server(binding.operation, {}) or "").path.rstrip("/"),
-        fixed={name: (it, schema) for name, it, schema in parts if not isinstance(it, dict | list)},
+        fixed={
+            name: _outline(it, schema) for name, it, schema in parts if not isinstance(it, dict)
+        },
         lacking={
             f"{name}.{key}"
             for name, value, schema in parts

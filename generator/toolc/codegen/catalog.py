@@ -11,6 +11,7 @@ from typing import Any
 
 from toolc.ir import Effect, Limits, Project, Scheme, Secret, Security, Service, Tool
 from toolc.printer import escape_unsafe
+from toolc.runtime.context import PERSON_NAME, TENANT_NAME
 
 # Down to each argument, every entry has a line of its own.
 _LEVELS_SPREAD = 5
@@ -26,7 +27,7 @@ def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
         "version": 2,
         "name": project.name or "default",
         "context": dict(project.context),
-        "read_context": sorted(project.context.keys() - project.secret_context),
+        "read_context": _identifying_context(project),
         **({"settings": dict(project.settings)} if project.settings else {}),
         **({"memory": dict(project.memory)} if project.memory else {}),
         **({"tables": dict(project.table_summaries)} if project.table_summaries else {}),
@@ -36,6 +37,13 @@ def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
         "tools": tools,
     }
     return escape_unsafe(_spread(catalog, 0))
+
+
+def _identifying_context(project: Project) -> list[str]:
+    """Name the context values that tell whose a draft is."""
+    declared = project.context.keys() - project.secret_context
+    named = {it for it in declared if TENANT_NAME.fullmatch(it) or PERSON_NAME.fullmatch(it)}
+    return sorted(named.union(*(tool.context for tool in project.all_tools)))
 
 
 def _entry(tool: Tool, services: Mapping[str, Service], module: str) -> dict[str, Any]:

@@ -62,7 +62,9 @@ def truncation_hint(tool: Tool, continuing: Collection[str]) -> str:
 
 
 def is_paging_argument(name: str) -> bool:
-    return any(pattern.fullmatch(snake_case(name)) for pattern in (_SIZE, _POSITION))
+    # These more often mean something else, such as a shoe's size or a date.
+    words = snake_case(name)
+    return words not in ("size", "start") and any(it.fullmatch(words) for it in (_SIZE, _POSITION))
 
 
 def _named(arguments: Sequence[Argument]) -> str:

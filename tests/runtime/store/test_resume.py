@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from stores import eventually, status
+from stores import eventually, sql, status
 from support import call
 
 SPEC = """
@@ -124,7 +124,7 @@ def test_reviews_and_resumes_under_random_faults(project, server, store):
 STEPS = """
 name: shop
 memory: {job: {type: string}}
-services: {api: {retry: {attempts: 1}}}
+services: {api: {retry: {attempts: 1}}, db: {database: {env: BANK_DB}, dialect: sqlite}}
 tools:
   pay_one:
     hidden: true
@@ -152,6 +152,22 @@ tools:
       - &wait {request: {service: api, get: /job, poll: {until: response.done, timeout: 0.01, result: Later.}}}
       - {request: {service: api, post: /credit}}
   start: {description: Start it., steps: [{remember: {job: "'J7'"}}, *wait]}
+  batch:
+    description: Pay them.
+    steps:
+      - {each: "['a', 'b', 'c']", request: {service: api, post: "/pay/{item}", allow: [422]}, as: paid}
+      - {require: all(paid), else: Not all were paid.}
+  ledger:
+    description: Book it.
+    steps:
+      - {sql: insert into entries values (10), service: db}
+      - request: {service: api, post: /credit}
+  credit:
+    description: Move it.
+    steps:
+      - request: {service: api, post: /debit}
+      - {sql: update ledger set n = n + 1, service: db, meta: change}
+      - {require: change.count == 1, else: No such account.}
   which: {description: Get the job., result: "{memory.job}"}
   by_function:
     description: Pay them.
@@ -167,7 +183,12 @@ def pay(api):
 
 
 @pytest.fixture
-def bank(project, server):
+def bank(project, server, monkeypatch):
+    monkeypatch.setenv("BANK_DB", "bank.db")
+    sql("bank.db", "create table ledger (n integer)")
+    sql("bank.db", "create view entries as select n from ledger")
+    trigger = "instead of insert on entries begin insert into ledger values (new.n); end"
+    sql("bank.db", f"create trigger t {trigger}")
     project.write("specs/own.py", FUNCTION)
     package = project.build(STEPS)
     package.routes = {}
@@ -247,3 +268,22 @@ def test_a_poll_ends_normally_only_if_no_write_is_due(bank):
     assert result.is_error and "must not be repeated" in result.text
     with bank.context(conversation_id="c"):
         assert [call(bank, name).text for name in ("start", "which")] == ["Later.", "J7"]
+
+
+def test_a_declined_item_in_the_middle_is_sent_again(bank, server):
+    bank.routes["/pay/b"] = {"status": 422}
+    id = bank.approved("batch")
+    bank.routes.clear()
+    bank.drafts.resume_sync(id)
+    assert (status(bank, id), sent(server)) == ("done", ["/pay/b"])
+
+
+def test_a_statement_that_counted_no_row_runs_again_only_if_a_rule_refused_that(bank):
+    moved = bank.approved("credit")
+    bank.routes["/credit"] = {"status": 400}
+    booked = bank.approved("ledger")
+    bank.routes.clear()
+    for id in (booked, moved):
+        bank.drafts.resume_sync(id)
+        assert status(bank, id) == "done"
+    assert sql("bank.db", "select n from ledger") == [(11,)]

@@ -155,7 +155,7 @@ class Renewable(KeyPlace, TemplatedScheme):
             is_over = bool(self.renew_on(reply.status, copy.copy(reply).data))
         except ToolError:
             # The rule is written for a refusal, and other replies need not have its fields.
-            return False
+            return reply.status == 401
         # After a 303 the write has been made, and only the reading of its result was refused.
         if is_over and reply.ok and 303 not in chain.delivery.hops:
             chain.delivery.refuse()

@@ -272,7 +272,8 @@ class StepReader:
 def _item_fields(step: Node) -> list[str]:
     """Name the fields of `item` that a step reads, or none if it may read any."""
     texts = dump_json({key: value for key, value in step.value.items() if key != "each"})
-    fields = re.findall(r"\bitem\b(?:\.(\w+))?", texts)
+    # JSON writes a line break as `\n`, which would run into the word after it.
+    fields = re.findall(r"\bitem\b(?:\.(\w+))?", re.sub(r"\\[nrt]", " ", texts))
     return sorted(set(fields)) if all(fields) and ".sql" not in texts.lower() else []
 
 

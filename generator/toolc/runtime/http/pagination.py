@@ -77,7 +77,7 @@ async def fetch_pages(
 
     def ended() -> list[Any]:
         fetched = sum(page.size for page in pages) + (positions[0] if by == "offset" else 0)
-        is_from_start = by != "page" or positions[0] <= 1
+        is_from_start = positions[0] <= 1 if by == "page" else counted or not has_own_cursor
         if total and total > max(fetched, 1) and is_from_start and not computes_items:
             note = f"[The server says that there are {total:,} in all, but gave only {fetched:,}.]"
             current_call().notes.append(note)
@@ -85,6 +85,7 @@ async def fetch_pages(
 
     position: Any = None
     total: int | None = None
+    has_own_cursor = _values_at(request, place).get(str(param)) is not None
     if counted:
         # The request may name its own first page, as when the model asks for a later one.
         given = _values_at(request, place).get(str(param))
@@ -229,11 +230,11 @@ _TOTAL = re.compile(
 )
 _BESIDE_ITEMS = re.compile(r"(?i)(meta(data)?|pag(e|ing|ination)(_?info)?|response|data|result)\.")
 _FURTHER = re.compile(r"(?i)(^|\.)(next\.href|continue|continuation(_?token)?|@?odata\.nextLink)$")
-_PAGE_COUNT = re.compile(r"(?i)(^|\.)(total_?pages|page_?count|(num|nb)_?pages|last_?page|pages)$")
+_PAGE_COUNT = re.compile(r"(?i)(^|\.)(total_?pages|page_?count|(num|nb)_?pages|last_?page)$")
 
 
-def shows_a_part(reply: Reply) -> bool:
-    """Tell whether a reply that is not paginated says that it is one page of several."""
+def shows_a_part(reply: Reply) -> bool | None:
+    """Tell whether a reply is one page of several. None means that it does not say."""
     data = structured(reply.data)
     fields = dict(_fields(data, "", _DEEPEST))
     items = max(
@@ -245,8 +246,12 @@ def shows_a_part(reply: Reply) -> bool:
         or (name == "last" and value is False)
         for name, value in fields.items()
     )
-    is_short = (stated_total(reply, items) or 0) > len(items)
-    return bool(is_short or any(signs) or next_link(reply) or unread_part(data, items, True))
+    if any(signs) or next_link(reply) or unread_part(data, items, True):
+        return True
+    total = stated_total(reply, items)
+    # A `count` that equals the length may be that of one page.
+    is_vague = total is None or (total == len(items) and "count" in fields)
+    return None if is_vague else total != len(items)
 
 
 async def fetch_records(request: Request) -> Any:
@@ -259,8 +264,11 @@ async def fetch_records(request: Request) -> Any:
 def note_if_partial(reply: Reply) -> None:
     """A filter or a count must not take one page for the whole list."""
     note, notes = "[The server has more records than it gave in this reply.]", current_call().notes
-    if active_filter() and reply.ok and note not in notes and shows_a_part(reply):
-        notes.append(note)
+    if (query := active_filter()) and reply.ok and note not in notes:
+        if (is_part := shows_a_part(reply)) is False:
+            query.may_lack_records = False
+        if is_part:
+            notes.append(note)
 
 
 def stated_total(reply: Reply, items: list[Any]) -> int | None:
@@ -270,8 +278,16 @@ def stated_total(reply: Reply, items: list[Any]) -> int | None:
         r"(items |records )?\d+-\d+/\d+", span := reply.headers.get("content-range", "")
     ):
         texts.append(span.rpartition("/")[2])
+    # Beside items that have a price or a size, a total is more likely their sum.
+    first = items[0] if items and isinstance(items[0], dict) else {}
+    sums = ["total"] if any(re.search("(?i)price|amount|total|cost", key) for key in first) else []
+    sums += ["total_size", "totalSize"] if "size" in first else []
     for name, value in _fields(structured(reply.data), "", 3):
-        if _TOTAL.fullmatch(_BESIDE_ITEMS.sub("", name)) and isinstance(value, int | str):
+        if (
+            name not in sums
+            and _TOTAL.fullmatch(_BESIDE_ITEMS.sub("", name))
+            and isinstance(value, int | str)
+        ):
             texts.append(str(value))
     totals = [int(text) for text in texts if re.fullmatch("[0-9]{1,15}", text)]
     return max((total for total in totals if total >= len(items)), default=None)

@@ -87,7 +87,7 @@ async def run_sql(
             limit.advise(len(records))
     if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
         call.gate.idle_writes += 1
-        write.is_idle = True
+        write.is_idle, write.is_count_read = True, meta is not None or bool(columns)
     if meta is not None:
         # With `each`, these are totals over the items.
         meta.update(count=meta["count"] + count, more=meta["more"] or has_more)
