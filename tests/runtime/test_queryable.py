@@ -1,3 +1,4 @@
+import gc
 import json
 import random
 import re
@@ -240,7 +241,7 @@ def test_rows_are_filtered_before_they_are_limited(project, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_filter_holds_one_page_and_its_matches(package, server):
+def test_a_filter_holds_one_page_and_its_matches(package, server, request):
     def answer(handler):
         page = int(dict(handler.seen.query)["page"])
         numbers = range(page * 100 - 100, page * 100) if page <= 100 else ()
@@ -248,6 +249,9 @@ def test_a_filter_holds_one_page_and_its_matches(package, server):
 
     server.script(answer)
     call(package, "issues", {})
+    # A page must be freed at once, and not whenever the collector happens to run.
+    gc.disable()
+    request.addfinalizer(gc.enable)
     tracemalloc.start()
     text = call(package, "issues", {"where": where(("number", "=", 9999))}).text
     peak = tracemalloc.get_traced_memory()[1]

@@ -185,7 +185,11 @@ async def _deliver_signed(request: Request, message: Message, delivery: Delivery
             reply = await delivery.deliver(message)
         return reply
 
-    return await send_next(0, message)
+    try:
+        return await send_next(0, message)
+    finally:
+        # `send_next` refers to itself, so it would hold the reply until a garbage collection.
+        reply = None
 
 
 def failure_text(request: Request, reply: Reply) -> str:
