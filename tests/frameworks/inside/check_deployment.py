@@ -107,6 +107,8 @@ async def test_a_restart_during_a_write_loses_nothing(services, issuer, shop):
         answer = {"input_responses": {"confirm": YES}, "request_state": state} if state else {}
         args = {"number": 7, "amount": amount, "reason": "Broken."}
         async with signed_in(f"{replica.url}/mcp", token, elicitation_callback=print) as client:
+            # A client that has not listed the tools does so after the call, to check its result.
+            await client.list_tools()
             call = client.session.call_tool
             return await call("refund_order", args, allow_input_required=True, **answer)
 

@@ -113,13 +113,18 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 async def finish_writes() -> None:
-    """Wait for the calls that may write, and then briefly for their results to be sent."""
+    """Wait for the calls that may write."""
     give_up = time.monotonic() + SHUTDOWN_SECONDS
     if RUNNING_WRITERS:
         LOG.info("Waiting for %d running calls that write", len(RUNNING_WRITERS))
-        while RUNNING_WRITERS and time.monotonic() < give_up:
-            await asyncio.sleep(0.05)
-        await asyncio.sleep(0.5)
+    while RUNNING_WRITERS and time.monotonic() < give_up:
+        await asyncio.sleep(0.05)
+
+
+async def drain() -> None:
+    """Finish the writes, and give the last results time to be sent."""
+    await finish_writes()
+    await asyncio.sleep(0.5)
 
 
 def serve_http(app: HealthRoutes, listener: socket.socket) -> None:
@@ -136,7 +141,7 @@ def serve_http(app: HealthRoutes, listener: socket.socket) -> None:
 
         async def on_tick(self, counter: int) -> bool:
             if self.stop_signal is not None and not self.should_exit:
-                await finish_writes()
+                await drain()
                 super().handle_exit(self.stop_signal, None)
             return bool(await super().on_tick(counter))
 

@@ -17,6 +17,7 @@ from ..serving import (
     add_server_options,
     bracketed,
     checked_url,
+    drain,
     finish_writes,
     is_loopback_name,
     listen,
@@ -191,7 +192,7 @@ def _behind_token(app: Any, token: str) -> Any:
 
 async def _serve_stdio(server: Any) -> None:
     async def stop() -> None:
-        await finish_writes()
+        await drain()
         await asyncio.to_thread(server.toolc_users.tools.drafts.close)
         # The thread that reads standard input cannot be stopped, and would keep the process alive.
         os._exit(0)
