@@ -57,7 +57,10 @@ def wait_until(is_ready, what):
 
 @contextmanager
 def running_gitea(folder):
-    """The client's `base_url` ends in `/api/v1/`, and its `token` is that of the user `ops`."""
+    """The client's `base_url` ends in `/api/v1/`, and its `token` is that of the user `ops`.
+
+    `ops` has ordinary rights. `admin_token` is for creating other users.
+    """
     program, port = _program("gitea"), free_port()
     settings = folder / "custom/conf/app.ini"
     settings.parent.mkdir(parents=True)
@@ -71,13 +74,17 @@ def running_gitea(folder):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def create_user(name, options=""):
+        run(
+            f"admin user create --username {name} --email {name}@example.com"
+            f" --random-password --must-change-password=false {options}"
+        )
+        return run(f"admin user generate-access-token -u {name} --scopes all --raw").split()[-1]
+
     run("migrate")
-    run(
-        f"admin user create --username {GITEA_USER} --email ops@example.com"
-        " --random-password --must-change-password=false"
-    )
-    token = run(f"admin user generate-access-token -u {GITEA_USER} --scopes all --raw").split()[-1]
+    admin_token, token = create_user("root", "--admin"), create_user(GITEA_USER)
     with _serving([*command, "web"], folder, f"{port}/api/v1", "version", token) as client:
+        client.admin_token = admin_token
         yield client
 
 

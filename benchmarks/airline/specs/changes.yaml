@@ -44,7 +44,9 @@ tools:
           - &record_payment |
             insert into payments (reservation, payment_id, amount)
             select :trip.id, :payment_id, :due where :due <> 0
-          - &charge_card update payment_methods set balance = balance - :due where id = :payment_id
+          - &charge_card |
+            update payment_methods set balance = balance - :due
+            where id = :payment_id and customer = :memory.customer
         service: db
     result: Reservation {reservation_id} is changed, and {abs(due)} USD is {'charged' if due > 0 else 'refunded'}.
 

@@ -5,6 +5,8 @@ tools:
     avoid_when: you need one trip's flights; use get_reservation_details
     args:
       user_id: {type: string, description: The id that the customer gave.}
+    # This is the tool that sets `memory.customer`.
+    lint: {ignore: ["unscoped-table:memory.customer"]}
     steps:
       - require: memory.customer in [null, user_id]
         else: This conversation is with another customer.

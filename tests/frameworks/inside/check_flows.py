@@ -140,7 +140,6 @@ async def test_any_reply_crosses_the_wire(halls):
         '{"a": 0.1, "b": null, "_text": 2.0}': {"a": 0.1, "b": None, "_text": 2},
         "[1, 12345678901234567890123]": {"result": [1, 12345678901234567890123]},
         "[NaN, -Infinity, 1e999999, 1e350]": {"result": ["NaN", "-Infinity", "1E+999999", 10**350]},
-        '"half \\ud83d"': {"result": "half \ufffd"},
         "false": {"result": False},
         "0": {"result": 0},
         "{}": {},
@@ -150,6 +149,9 @@ async def test_any_reply_crosses_the_wire(halls):
         for halls.anything, expected in replies.items():
             found = (await client.call_tool("relay", {})).structured_content
             assert found == {"_text": "Relayed."} | expected
+        halls.anything = '"half \\ud83d"'
+        found = (await client.call_tool("relay", {})).structured_content
+        assert (found["result"], "could not be read" in found["_text"]) == ("half \ufffd", True)
         halls.anything = deep
         nested = (await client.call_tool("relay", {})).structured_content["result"]
         assert json.dumps(nested).replace('"', "") == deep

@@ -201,7 +201,8 @@ def test_a_manager_signs_in_on_a_phone_and_decides_by_keyboard(shop, server, git
     )
 
     def post(path, **fields):
-        return gitea.post(path, json=fields).raise_for_status().json()
+        as_admin = {"Authorization": f"Bearer {gitea.admin_token}"}
+        return gitea.post(path, json=fields, headers=as_admin).raise_for_status().json()
 
     account = {"username": login, "email": f"{login}@example.com", "password": password}
     post("admin/users", **account, must_change_password=False)

@@ -206,10 +206,11 @@ def test_the_chat_is_the_conversation_and_an_agent_has_its_own_scopes(project, s
     package = project.build((ROOT / "tests/frameworks/conversations.yaml").read_text())
     calls = [("identify", {"name": "Cy"}), ("payslip", {}), ("refund", {"amount": 500})]
     code = "agent = FaradayAgent(chat_id='c', **tools.agent_options(scopes=['payroll']))"
-    run(project, model := ScriptedModel([[call] for call in calls]), code=code)
+    model = ScriptedModel([[call] for call in calls])
+    run(project, model, code=code, TOOLC_CONTEXT_USER_ID="ann")
     assert model.results[1] == "Paid."
     assert ("A reviewer (finance)" in model.results[2], server.seen) == (True, [])
-    with package.context(conversation_id="c"):
+    with package.context(user_id="ann", conversation_id="c"):
         assert package.TOOLS["whom"].call_sync().text == "Cy"
 
 

@@ -249,7 +249,8 @@ def test_only_the_threads_own_user_confirms_and_the_model_learns_the_outcome(app
 
 def test_confirming_twice_at_once_writes_once(app):
     app.say("cai", "Open a ticket", calls=[TICKET])
-    assert app.say("cai", "yes", "yes").count("Created ticket 77.") == len(app.api.seen) == 1
+    # The later "yes" is told the same outcome if the write has ended by then.
+    assert "Created ticket 77." in app.say("cai", "yes", "yes") and len(app.api.seen) == 1
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,11 @@ async def pipelines_by_interface():
         "api": (await my_app.app()).pipeline,
         "reflex": (await my_app.vedana_app()).pipeline,
         "files": with_more_tools(plain, on_file=publish),
-        "scopes": with_talks(plain, scopes=lambda ctx: ctx.thread_config["roles"]),
+        "scopes": with_talks(
+            plain,
+            context=lambda ctx: {"user_id": "one for all threads"},
+            scopes=lambda ctx: ctx.thread_config["roles"],
+        ),
         "own": with_tools(plain, only=["create_*"], context=switching, wording=wording),
     }
 
