@@ -274,8 +274,10 @@ def test_a_refusal_at_commit_is_a_failure(db):
 @servers_only
 def test_no_error_holds_the_address(db, monkeypatch, caplog):
     package, url = db.build(TOOLS), urlsplit(db.url)
+    # MySQL refuses unknown users in several ways, and chooses one for each name.
+    logins = [f"{url.scheme}://nobody{n}:hunter2@127.0.0.1:{url.port}{url.path}" for n in range(20)]
     for address, reason in [
-        (f"{url.scheme}://nobody:hunter2@127.0.0.1:{url.port}{url.path}", "the login was refused"),
+        *((login, "the login was refused") for login in logins),
         (f"{db.url}x", "the server has no such database"),
         (f"{url.scheme}://nobody:hunter2@127.0.0.1:hunter2/%zz?x", "its address must be"),
         (f"{url.scheme}://127.0.0.1:hunter2/x@127.0.0.1/db", "its address must be"),

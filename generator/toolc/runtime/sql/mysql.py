@@ -26,6 +26,8 @@ _REASONS = {
     1044: "the login was refused",
     1045: "the login was refused",
     1049: "the server has no such database",
+    # MySQL gives an unknown user an auth plugin at random, and that one may not be loaded.
+    1524: "the login was refused",
     1698: "the login was refused",
     2026: "the server offers no TLS",
 }
