@@ -39,9 +39,10 @@ def _reply_text(reply: Reply, fields: Sequence[str], headers: Iterable[str]) -> 
 def _header_lines(reply: Reply, documented: Iterable[str]) -> list[str]:
     places = _PLACE_HEADERS if reply.status in (201, 202, 204) else ["Location"]
     names = [*places, *(["Link"] if next_link(reply) else []), *TOTAL_HEADERS]
-    call, lines = current_call(), []
+    call, lines, received = current_call(), [], dict(reply.headers.items())
     for key, name in {name.lower(): name for name in (*names, *documented)}.items():
-        if value := call.secrets.redact_text(reply.headers.get(key, "")):
+        if received.get(key):
+            value = call.secrets.redact_text(received[key])
             lines.append(f"[{name} header: {shorten(value, call.max_chars // 3)}]")
     return lines
 

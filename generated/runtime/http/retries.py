@@ -150,8 +150,10 @@ class Delivery:
                     raise
                 reason = type(error).__name__
             else:
+                if reply.status not in _RETRIED_STATUSES:
+                    return reply
                 pause = max(pause, retry_after(reply.headers) or 0)
-                if reply.status not in _RETRIED_STATUSES or not self._may_retry(attempt, pause):
+                if not self._may_retry(attempt, pause):
                     return reply
                 reason = reply.status_line
             self.doubted |= self.write.outcome == "unknown"
