@@ -13,6 +13,8 @@ from toolc.pipeline.build import check, generate
 from toolc.pipeline.importer import imported, write_plainly
 from toolc.settings import Settings
 
+# Whatever else the machine does can only add to a time, so the least is taken.
+ROUNDS = 5
 SERVICE = "services: {api: {base_url: 'http://api.test'}}\n"
 
 
@@ -59,7 +61,10 @@ def main() -> None:
     sizes: dict[Callable[[Path, int], float], int] = {tools: 300, rows: 5000, reply: 8000}
     for measure, count in sizes.items():
         with tempfile.TemporaryDirectory() as folder:
-            _, small, large = (measure(Path(folder), n) for n in (count, count, 10 * count))
+            rounds = [
+                [measure(Path(folder), n) for n in (count, 10 * count)] for _ in range(ROUNDS)
+            ]
+        small, large = map(min, zip(*rounds, strict=True))
         print(
             f"{measure.__name__:6}{count:6,}: {small:.2f} s; ten times that: {large / small:.1f}x"
         )
