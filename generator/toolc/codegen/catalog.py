@@ -5,16 +5,17 @@ module, so that any way of packaging the output takes it along.
 """
 
 import json
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from toolc.ir import Effect, Limits, Project, Scheme, Secret, Security, Service, Tool
 from toolc.printer import escape_unsafe
-from toolc.runtime.context import PERSON_NAME, TENANT_NAME
 
 # Down to each argument, every entry has a line of its own.
 _LEVELS_SPREAD = 5
+_PER_REQUEST = re.compile(r"(?i)(request|trace|correlation|message|turn)_?id")
 
 
 def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
@@ -40,9 +41,9 @@ def catalog_json(project: Project, modules: Mapping[str, str]) -> str:
 
 
 def _identifying_context(project: Project) -> list[str]:
-    """Name the context values that tell whose a draft is."""
+    """Name the context values that tell whose a draft is. Any of them may be a tenant."""
     declared = project.context.keys() - project.secret_context
-    named = {it for it in declared if TENANT_NAME.fullmatch(it) or PERSON_NAME.fullmatch(it)}
+    named = {name for name in declared if not _PER_REQUEST.fullmatch(name)}
     return sorted(named.union(*(tool.context for tool in project.all_tools)))
 
 

@@ -1,7 +1,6 @@
 """Values that the host supplies, which the model can neither see nor set."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,11 +11,6 @@ from .files import map_files
 from .models import plain
 from .scalars import dump_json, scalar_text
 
-# The usual names of the context values that say for whom, and by whom, a call is made.
-TENANT_NAME = re.compile(
-    r"(?i)(tenant|org(ani[sz]ation)?|workspace|company|team|account|shop|store|site|realm)(_?id)?"
-)
-PERSON_NAME = re.compile(r"(?i)(user_?)?(e_?mail|login|phone)|(user|employee|customer)_?(id|name)?")
 _HOST_CONTEXT: ContextVar[Mapping[str, Any]] = ContextVar("toolc_context")
 
 

@@ -65,7 +65,7 @@ class Package(NamedTuple):
     # Hidden tools too.
     find: Callable[[str], "Runnable"]
     writes: WriteLog
-    # The context values that some tool reads, or that name a tenant or a person.
+    # The context values that tell whose a draft is.
     read_context: Sequence[str]
     settings: Mapping[str, Any]
     memory: Mapping[str, Schema]

@@ -164,6 +164,26 @@ def test_a_reviewer_shares_the_tenant_and_is_not_the_one_who_asked(project, serv
         assert not package.drafts.approve_sync(id, **FINANCE).is_error
 
 
+ANY_NAMES = """
+context: {tid: {type: string}, requester: {type: string}, request_id: {type: string}}
+services: {api: {}}
+tools:
+  pay: {description: Pay it., confirm: false, review: {by: finance}, request: {service: api, post: /}}
+"""
+
+
+def test_tenants_and_people_are_told_apart_whatever_their_values_are_called(project, server):
+    package = project.build(ANY_NAMES)
+    with package.context(tid="acme", requester="ana", request_id="1"):
+        id = call(package, "pay").draft_id
+    for user, tenant in (("fay", "globex"), ("ana", "acme")):
+        with package.context(tid=tenant):
+            package.drafts.approve_sync(id, user, ["finance"])
+    assert status(package, id) == "in review"
+    with package.context(tid="acme", request_id="2"):
+        assert not package.drafts.approve_sync(id, **FINANCE).is_error
+
+
 def test_a_rule_sees_the_time_of_the_approval(project, server, store):
     package = project.build(TENANTS)
     server.script({"json": {"until": 2**40}})

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from ..context import PERSON_NAME, context_digest, host_context, supplied_context
+from ..context import context_digest, host_context, supplied_context
 from ..environment import environment
 from ..errors import ToolError
 from ..execution import Package, in_review_result
@@ -204,13 +204,11 @@ class Drafts:
 
 def may_review(draft: Draft, viewer: Viewer) -> bool:
     involved = {draft.owner, *(event.user for event in draft.events if event.action == "confirmed")}
-    # With no owner, the host or a tool may have named the person who asks by another value.
-    digests = draft.session | {
-        k: context_digest(v) for k, v in (draft.context | draft.memory).items()
-    }
-    askers = {
-        it for name, it in digests.items() if draft.owner is None and PERSON_NAME.fullmatch(name)
-    }
+    askers = set[str]()
+    if draft.owner is None:
+        # The host or a tool may have named the person who asks by any other value.
+        values = (*draft.context.values(), *draft.memory.values())
+        askers.update(draft.session.values(), map(context_digest, values))
     is_involved = viewer.user in involved or context_digest(viewer.user) in askers
     is_second_person = bool(viewer.user) and not is_involved
     return (

@@ -1,11 +1,12 @@
 """Conversation memory: values that tools remember, and that the model can neither see nor set."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..call import current_call
-from ..context import TENANT_NAME, context_digest, supplied_context
+from ..context import context_digest, supplied_context
 from ..environment import environment
 from ..errors import RuleError, ToolError
 from ..scalars import dump_json, load_json
@@ -16,7 +17,10 @@ MEMORY_SECONDS = 86400
 _TOUCH = """INSERT INTO toolc_memory VALUES (?, ?, '{}', ?) ON CONFLICT (project, conversation)
     DO UPDATE SET used = excluded.used,
     content = CASE WHEN toolc_memory.used > ? THEN toolc_memory.content ELSE '{}' END"""
-
+_TENANT = re.compile(
+    r"(?i)tid|(tenant|org(ani[sz]ation)?|workspace|company|team|account|shop|store|site|realm)"
+    r"(_?(id|slug|key|code|name))?"
+)
 _ROW = "WHERE project = ? AND conversation = ?"
 
 
@@ -33,7 +37,7 @@ def conversation_key(declared: Iterable[str]) -> str:
             " (through `context(conversation_id=...)`)."
         ).logged_as("no conversation_id")
     # Each tenant may number its conversations and its users from 1.
-    tenants = [context_digest(supplied_context(it)) for it in declared if TENANT_NAME.fullmatch(it)]
+    tenants = [context_digest(supplied_context(it)) for it in declared if _TENANT.fullmatch(it)]
     return json.dumps([str(conversation), None if user is None else str(user), *tenants])
 
 
