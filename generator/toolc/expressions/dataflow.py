@@ -132,6 +132,11 @@ class Flow:
         readers = (self.text, *self.parts[part.position + 1 :])
         return any(found.source is part for reader in readers for found in reader.references())
 
+    def is_checked(self, part: Part) -> bool:
+        """Tell whether a rule depends on a part's value."""
+        later = self.parts[part.position + 1 :]
+        return any(rule.role == "rule" and part in rule.sources() for rule in later)
+
     def writes_before(self, part: Part) -> list[Part]:
         return [write for write in self.writes if write.position < part.position]
 

@@ -29,9 +29,9 @@ class Write:
     step: str = ""
     # True for a Python step whose own requests are the writes.
     has_inner_writes: bool = False
-    # True for a statement that ran and counted no row. A trigger may still have acted.
-    is_idle: bool = False
-    is_count_read: bool = False
+    # True for a statement that counted no row, where a rule checks that. The count alone proves
+    # nothing, as a trigger may have acted.
+    is_declined: bool = False
 
 
 class Stop(BaseException):

@@ -168,6 +168,20 @@ tools:
       - request: {service: api, post: /debit}
       - {sql: update ledger set n = n + 1, service: db, meta: change}
       - {require: change.count == 1, else: No such account.}
+  settle:
+    description: Book it.
+    steps:
+      - request: {service: api, post: /debit}
+      - {sql: insert into entries values (10), service: db, meta: change}
+      - {request: {service: api, get: /check}, as: check}
+      - {require: check.ok, else: Not settled.}
+    result: "{change.count}"
+  raise_all:
+    description: Raise them.
+    steps:
+      - {each: "[10, 20, 30, 40]", sql: "update ledger set n = n + 1 where n = :item", service: db, meta: change}
+      - let: {raised: change.count}
+      - {require: raised == 4, else: Some are missing.}
   which: {description: Get the job., result: "{memory.job}"}
   by_function:
     description: Pay them.
@@ -287,3 +301,20 @@ def test_a_statement_that_counted_no_row_runs_again_only_if_a_rule_refused_that(
         bank.drafts.resume_sync(id)
         assert status(bank, id) == "done"
     assert sql("bank.db", "select n from ledger") == [(11,)]
+
+
+def test_a_rule_about_something_else_does_not_repeat_what_a_trigger_did(bank):
+    bank.routes["/check"] = {"json": {"ok": False}}
+    id = bank.approved("settle")
+    bank.routes["/check"] = {"json": {"ok": True}}
+    bank.drafts.resume_sync(id)
+    assert sql("bank.db", "select n from ledger") == [(10,)]
+
+
+def test_every_item_that_changed_no_row_runs_again(bank):
+    sql("bank.db", "insert into ledger values (10), (40)")
+    id = bank.approved("raise_all")
+    assert status(bank, id) == "partly done"
+    sql("bank.db", "insert into ledger values (20), (30)")
+    assert not bank.drafts.resume_sync(id).is_error
+    assert sql("bank.db", "select n from ledger order by n") == [(11,), (21,), (31,), (41,)]

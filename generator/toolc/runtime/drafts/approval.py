@@ -195,10 +195,8 @@ class Approval(Execution):
         own = [write for write in self.call.gate.writes if not write.has_inner_writes]
         if not (own and self.broke_rules):
             return []
-        refused = [it for it in own if it.step == own[-1].step and it.outcome == "refused"]
-        # A count of no rows proves nothing by itself, so the spec must be one that reads the count.
-        is_last_idle = own[-1].is_idle and own[-1].is_count_read
-        return refused or ([own[-1]] if is_last_idle else [])
+        last = (write for write in own if write.step == own[-1].step)
+        return [write for write in last if write.outcome == "refused" or write.is_declined]
 
     def _status(self) -> str | None:
         """Return the draft's new status, or None if this run has sent nothing."""

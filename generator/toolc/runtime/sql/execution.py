@@ -37,6 +37,7 @@ async def run_sql(
     need: Need = SHOWN,
     timeout: float | None = None,
     writes: bool = False,
+    checked_by_rule: bool = False,
     alters_session: bool = False,
     compares: Sequence[tuple[SqlType, SqlType]] = (),
     meta: dict[str, Any] | None = None,
@@ -87,7 +88,9 @@ async def run_sql(
             limit.advise(len(records))
     if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
         call.gate.idle_writes += 1
-        write.is_idle, write.is_count_read = True, meta is not None or bool(columns)
+        # The rule may also be in the tool that has called this one.
+        is_passed_up = call.depth > 0 and (meta is not None or bool(columns))
+        write.is_declined = checked_by_rule or is_passed_up
     if meta is not None:
         # With `each`, these are totals over the items.
         meta.update(count=meta["count"] + count, more=meta["more"] or has_more)

@@ -11,7 +11,7 @@ from toolc.compiler.steps.sql.bindings import Bindings
 from toolc.compiler.steps.sql.statements import SqlText
 from toolc.compiler.syntax import EFFECT, by_type, free_mapping, of
 from toolc.expressions import Shape
-from toolc.expressions.dataflow import need_code
+from toolc.expressions.dataflow import Flow, Part, need_code
 from toolc.expressions.instrumentation import Replies, RowFacts
 from toolc.expressions.shapes import BOOLEAN, INTEGER, record_shape
 from toolc.ir import Block, Effect
@@ -58,6 +58,8 @@ class Sql(Action):
     touches: list[Effect]
     shape: Shape
     facts: RowFacts
+    flow: Flow
+    part: Part | None
     meta: str | None = None
 
     @classmethod
@@ -130,7 +132,8 @@ class Sql(Action):
             "alters_session": "True" if any(r.alters_session for r in reviews) else None,
             "compares": unchecked_comparisons(reviews),
         }
-        return cls(statements, options, effects, rows.shape, rows.facts)
+        flow, part = reader.scope.flow, reader.scope.part
+        return cls(statements, options, effects, rows.shape, rows.facts, flow, part)
 
     def effects(self) -> Iterable[Effect]:
         return self.touches
@@ -149,6 +152,8 @@ class Sql(Action):
         has_rows = bool(self.shape.item.fields) or not self.shape.item.closed
         if has_rows and self.facts.most != 1:
             options["need"] = need_code(need)
+        if options["writes"] and self.part and self.flow.is_checked(self.part):
+            options["checked_by_rule"] = "True"
         return call("run_sql", database, *self.statements, **options)
 
     def tallied(self, out: Block) -> tuple[Action, Code] | None:
