@@ -113,9 +113,9 @@ def listen(host: str, port: int) -> socket.socket:
         sys.exit(f"Cannot listen on {bracketed(host)}:{port}: {error.strerror}")
 
 
-async def finish_writes() -> None:
+async def finish_writes(seconds: float = SHUTDOWN_SECONDS) -> None:
     """Wait for the calls that may write."""
-    give_up = time.monotonic() + SHUTDOWN_SECONDS
+    give_up = time.monotonic() + seconds
     if RUNNING_WRITERS:
         LOG.info("Waiting for %d running calls that write", len(RUNNING_WRITERS))
     while RUNNING_WRITERS and time.monotonic() < give_up:
@@ -124,8 +124,13 @@ async def finish_writes() -> None:
 
 async def drain() -> None:
     """Finish the writes, and give the last results time to be sent."""
-    await finish_writes()
-    await asyncio.sleep(0.5)
+    give_up = time.monotonic() + SHUTDOWN_SECONDS
+    while True:
+        await finish_writes(give_up - time.monotonic())
+        await asyncio.sleep(0.5)
+        # A call that was waiting for the user's answer may have begun to write meanwhile.
+        if not RUNNING_WRITERS or time.monotonic() >= give_up:
+            return
 
 
 def serve_http(app: HealthRoutes, listener: socket.socket) -> None:

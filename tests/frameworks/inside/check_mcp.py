@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import time
 from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
@@ -109,6 +110,31 @@ def test_importing_loads_no_tool():
 @pytest.mark.parametrize("mode", REVISIONS)
 async def test_stdio(mode, shop):
     await use_everything(over_stdio(MODULE), mode, shop)
+
+
+def test_after_sigterm_stdio_finishes_its_write_and_takes_no_other(shop):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(MODULE, text=True, **pipes) as process:
+
+        def send(method, params, **id):
+            message = {"jsonrpc": "2.0", "method": method, "params": params, **id}
+            print(json.dumps(message), file=process.stdin, flush=True)
+
+        client = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        send("initialize", {"protocolVersion": REVISIONS["legacy"], **client}, id=1)
+        process.stdout.readline()
+        send("notifications/initialized", {})
+        shop.open.clear()
+        send("tools/call", {"name": "ring"}, id=2)
+        while not shop.writes and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+        assert any("Waiting for 1 running" in line for line in process.stderr)
+        send("tools/call", {"name": "ring"}, id=3)
+        assert "shutting down" in process.stdout.readline()
+        shop.open.set()
+        assert "Rung." in process.stdout.readline()
+        assert (process.wait(60), len(shop.writes)) == (0, 1)
 
 
 async def test_http(shop):

@@ -101,6 +101,7 @@ class _Handlers:
         self._users = Users(tools, context)
         self._definitions: dict[str, Any] = {}
         self._approving: dict[str, _Approving] = {}
+        self._draining = asyncio.Event()
 
     def server(self) -> Any:
         server = framework("mcp.server", MCP_REQUIREMENT).Server(
@@ -111,7 +112,7 @@ class _Handlers:
             get_tool_input_schema=lambda _: None,
         )
         # `http_app` is given only the server, and must know what its tools ask of a token.
-        server.toolc_users = self._users
+        server.toolc_users, server.toolc_draining = self._users, self._draining
         # The seal ties a draft's id to the call that made it and to its user, so a client cannot
         # answer for a draft that it was not asked about.
         key = os.environ.get(_STATE_KEY_VARIABLE) or os.urandom(32)
@@ -149,6 +150,9 @@ class _Handlers:
 
     async def _call(self, ctx: Any, params: Any) -> Any:
         tools, name, arguments = self._users.tools_for(ctx), params.name, params.arguments
+        if self._draining.is_set():
+            text = "The server is shutting down, so nothing was done. Try again."
+            return mcp_result(Result(text, is_error=True))
         if name not in (_FINDER_SCHEMAS if self._search else tools):
             raise _mcp.MCPError(_types.INVALID_PARAMS, f"Unknown tool: {name[:200]}")
         if self._search:

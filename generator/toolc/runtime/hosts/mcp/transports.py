@@ -192,6 +192,7 @@ def _behind_token(app: Any, token: str) -> Any:
 
 async def _serve_stdio(server: Any) -> None:
     async def stop() -> None:
+        server.toolc_draining.set()
         await drain()
         await asyncio.to_thread(server.toolc_users.tools.drafts.close)
         # The thread that reads standard input cannot be stopped, and would keep the process alive.
