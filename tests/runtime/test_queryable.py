@@ -282,7 +282,46 @@ tools:
     steps: [{each: "[1, 2]", request: {service: api, get: "/{item}"}}]
     queryable: true
   outer: {description: List them., steps: [{call: several}]}
+  by_start:
+    description: List them.
+    args: {start: {type: integer, default: 0}}
+    request: {service: api, get: /a, query: {start: "{start}"}}
+    queryable: true
 """
+
+
+def test_one_page_is_not_counted_as_the_whole_list(project, server):
+    package, rows = project.build(SHAPES), [{"n": 1, "price": 4}, {"n": 2, "price": 5}]
+    for tool, reply, is_part in (
+        ("guarded", {"rows": rows, "total": 194}, True),
+        ("guarded", {"rows": rows, "total": 9, "skip": 0}, True),
+        ("guarded", {"rows": rows, "total": 9}, False),
+        ("guarded", {"rows": [{"n": 1, "price": 4, "quantity": 3}], "total": 12}, False),
+        ("guarded", {"rows": rows, "page": 1, "pages": 97}, True),
+        ("guarded", {"rows": rows, "info": {"pages": 97}}, True),
+        ("guarded", {"rows": rows, "pages": 97}, False),
+        ("by_start", rows, True),
+    ):
+        server.script({"json": reply})
+        assert ("incomplete" in call(package, tool, {"count_by": "n"}).text) == is_part, reply
+
+
+def test_conditions_on_days_texts_and_absent_parents(project, server):
+    package = project.build(SHAPES)
+    rows = [
+        {"at": "2026-03-01T23:30:00-05:00", "title": "Zebra", "who": None},
+        {"at": "2026-03-02T08:00:00Z", "title": "2026-01-02 minutes"},
+    ]
+    for field, op, value, matches in (
+        ("at", "=", "2026-03-01", 1),
+        ("at", "<=", "2026-03-02", 2),
+        ("at", ">", "2026-03-02T00:00:00Z", 2),
+        ("title", ">=", "M", 1),
+        ("who.login", "=", None, 2),
+    ):
+        server.script({"json": rows})
+        where = [{"field": field, "op": op, "value": value}]
+        assert f"{matches} of 2 records match" in call(package, "guarded", {"where": where}).text
 
 
 def test_counts_are_true_whatever_the_tools_shape(project, server):

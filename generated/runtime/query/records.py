@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from ..call import UNLIMITED_CHARS, current_call
 from ..errors import ArgumentError
-from ..functions.comparisons import compare, compare_texts, equals
+from ..functions.comparisons import TIME_TEXT, compare, compare_texts, equals
 from ..layout import lay_out, pick_fields
 from ..scalars import brief, is_number, read_number, scalar_text, shorten
 from ..string_types import XmlRecord
 
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SAMPLE, _HOLDER_LEVELS = 20, 3
 _MOST_VALUES, _MOST_NAMED = 8, 10
 # A model miscounts the rows of a list that is longer than this.
@@ -61,6 +62,8 @@ class RecordQuery:
         self._counts = Counter[str]()
         self._sample: list[Any] = []
         self._seen_paths, self._missed_paths = set(allowed or ()), set[str]()
+        # The paths whose parent is absent from some record, and those where it is null in some.
+        self._parentless_paths, self._hidden_paths = set[str](), set[str]()
         self._seen_values: dict[str, dict[str, None]] = {}
         self._differs_in_list = False
 
@@ -112,9 +115,15 @@ class RecordQuery:
         if len(self._sample) < _SAMPLE:
             self._sample.append(record)
         for path in self._unseen():
-            found = _has(record, path.removeprefix(self._prefix))
-            if found is not None:
-                (self._seen_paths if found else self._missed_paths).add(path)
+            own = path.removeprefix(self._prefix)
+            if (found := _has(record, own)) is None:
+                self._hidden_paths.add(path)
+            elif found:
+                self._seen_paths.add(path)
+            elif _has(record, own.rpartition(".")[0]):
+                self._missed_paths.add(path)
+            else:
+                self._parentless_paths.add(path)
 
     def _unseen(self) -> set[str]:
         return {*self._select, *self._filtered_paths()} - self._seen_paths
@@ -152,7 +161,8 @@ class RecordQuery:
             self._note_fields(record)
         if isinstance(value, dict):
             self._seen_paths.update(path for path in self._select if _has(value, path) is not False)
-        if unknown := self._missed_paths - self._seen_paths:
+        missed = self._missed_paths | (self._parentless_paths - self._hidden_paths)
+        if unknown := missed - self._seen_paths:
             known = self._allowed or _paths_in(self._sample)
             raise _unknown(min(unknown).removeprefix(self._prefix), known)
         if self._differs_in_list:
@@ -308,7 +318,10 @@ def _compares(value: Any, condition: _Condition) -> bool:
     op, wanted = condition.op, condition.value
     if isinstance(value, dict):
         raise _is_record(condition.path, value)
+    is_date = isinstance(value, str) and bool(_DAY.fullmatch(value) or TIME_TEXT.fullmatch(value))
     if op in ("=", "!="):
+        if is_date and isinstance(wanted, str) and _DAY.fullmatch(wanted):
+            value = value[:10]
         return equals(value, wanted) == (op == "=")
     if value is None:
         return False
@@ -319,7 +332,6 @@ def _compares(value: Any, condition: _Condition) -> bool:
         return compare(left, op, right, "", "")
     if is_number(value):
         raise ArgumentError(f"`{condition.path}` is a number, and {brief(wanted)} is not.")
-    is_date = re.match(r"\d{4}-\d\d-\d\d", str(value)) is not None
     if is_date and not re.match(r"\d{4}(-\d\d(-\d\d|$)|$)", str(wanted)):
         raise ArgumentError(f"`{condition.path}` is a date, so write the value as YYYY-MM-DD.")
     if is_date and len(text := str(wanted)) <= 10:

@@ -60,7 +60,7 @@ def read_queryable(reader: StepReader, node: Node, tool: Tool) -> Queryable | No
         keys = _TEXT_ARGUMENTS
     elif shape.kind == "record" and holder is None:
         keys = ("select", *_TEXT_ARGUMENTS)
-    names, own_names = _names(reader, written, keys), list(reader.arguments.by_name)
+    names, own = _names(reader, written, keys), list(reader.arguments.by_name.values())
     for key, name in names.items():
         schema = ARGUMENTS[key]
         if key == "select":
@@ -71,7 +71,7 @@ def read_queryable(reader: StepReader, node: Node, tool: Tool) -> Queryable | No
             schema = schema | {"description": f"{schema['description']}{_named(known, holder)}."}
         reader.arguments.by_name[name] = Argument(name, schema, False, written.key)
     is_paginated = any("paginate" in step["request"] for step in (node, *node["steps"]))
-    is_paged = any(is_paging_argument(name) for name in own_names)
+    is_paged = any(map(is_paging_argument, own))
     return Queryable(names, fields, is_paged and not is_paginated and "where" in names)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from toolc.ir import Argument, Tool
 from toolc.printer import snake_case
 from toolc.runtime.call import DEFAULT_MAX_CHARS
+from toolc.runtime.schemas import schema_types
 
 _SIZE = re.compile(
     r"(page_?)?(limit|size|count)|per_?page|\w+_per_page|page_?len(gth)?|top|first|take|rows"
@@ -61,10 +62,12 @@ def truncation_hint(tool: Tool, continuing: Collection[str]) -> str:
     return f"[To see the rest, {', or '.join(ways)}.]" if ways else ""
 
 
-def is_paging_argument(name: str) -> bool:
-    # These more often mean something else, such as a shoe's size or a date.
-    words = snake_case(name)
-    return words not in ("size", "start") and any(it.fullmatch(words) for it in (_SIZE, _POSITION))
+def is_paging_argument(argument: Argument) -> bool:
+    words = snake_case(argument.name)
+    # As text, these mean something else, such as a shirt's size or a date.
+    if words in ("size", "start"):
+        return "integer" in schema_types(argument.schema)
+    return any(pattern.fullmatch(words) for pattern in (_SIZE, _POSITION))
 
 
 def _named(arguments: Sequence[Argument]) -> str:

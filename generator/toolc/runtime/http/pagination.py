@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import httpx
@@ -11,7 +12,7 @@ from ..call import current_call
 from ..errors import ToolError
 from ..functions.values import as_integer
 from ..query.records import active_filter
-from ..scalars import shorten
+from ..scalars import is_number, shorten
 from ..string_types import structured, unredacted
 from ..threads import computed
 from ..truncation import SHOWN, ListLimit, Need, incomplete
@@ -108,7 +109,7 @@ async def fetch_pages(
         page = await computed(items, reply.data)
         seen = _Page(len(page), await computed(hash, await computed(repr, page)))
         positions.append(position)
-        total = total if pages else stated_total(reply, page)
+        total = total if pages else stated_total(reply, page, is_paged=True)
         if counted:
             says_more = bool(next and await computed(next, reply.data))
             more = bool(page) and (next is None or says_more)
@@ -231,6 +232,10 @@ _TOTAL = re.compile(
 _BESIDE_ITEMS = re.compile(r"(?i)(meta(data)?|pag(e|ing|ination)(_?info)?|response|data|result)\.")
 _FURTHER = re.compile(r"(?i)(^|\.)(next\.href|continue|continuation(_?token)?|@?odata\.nextLink)$")
 _PAGE_COUNT = re.compile(r"(?i)(^|\.)(total_?pages|page_?count|(num|nb)_?pages|last_?page)$")
+_SUMMED = re.compile(r"(?i)price|amount|total|cost|size")
+_PAGING_FIELD = re.compile(
+    r"(?i)skip|offset|limit|start(_?(at|index))?|(current_?)?page(_?(number|size))?|per_?page|pages"
+)
 
 
 def shows_a_part(reply: Reply) -> bool | None:
@@ -240,15 +245,22 @@ def shows_a_part(reply: Reply) -> bool | None:
     items = max(
         (it for it in (data, *fields.values()) if isinstance(it, list)), key=len, default=[]
     )
+    # By itself, `pages` may be the length of a book.
+    is_paged = any(_PAGING_FIELD.fullmatch(name) and name != "pages" for name in fields)
+    page_counts = ("meta.pages", "info.pages", "pagination.pages", *(["pages"] * is_paged))
     signs = (
         (_FURTHER.search(name) and value)
-        or (_PAGE_COUNT.search(name) and isinstance(value, int) and value > 1)
+        or (
+            (_PAGE_COUNT.search(name) or name in page_counts)
+            and isinstance(value, int)
+            and value > 1
+        )
         or (name == "last" and value is False)
         for name, value in fields.items()
     )
     if any(signs) or next_link(reply) or unread_part(data, items, True):
         return True
-    total = stated_total(reply, items)
+    total = stated_total(reply, items, is_paged)
     # A `count` that equals the length may be that of one page.
     is_vague = total is None or (total == len(items) and "count" in fields)
     return None if is_vague else total != len(items)
@@ -271,26 +283,34 @@ def note_if_partial(reply: Reply) -> None:
             notes.append(note)
 
 
-def stated_total(reply: Reply, items: list[Any]) -> int | None:
+def stated_total(reply: Reply, items: list[Any], is_paged: bool) -> int | None:
     """Return the length of the whole list, if a header or a field beside its items gives it."""
     texts = [reply.headers.get(name.lower(), "") for name in TOTAL_HEADERS]
     if re.fullmatch(
         r"(items |records )?\d+-\d+/\d+", span := reply.headers.get("content-range", "")
     ):
         texts.append(span.rpartition("/")[2])
-    # Beside items that have a price or a size, a total is more likely their sum.
-    first = items[0] if items and isinstance(items[0], dict) else {}
-    sums = ["total"] if any(re.search("(?i)price|amount|total|cost", key) for key in first) else []
-    sums += ["total_size", "totalSize"] if "size" in first else []
     for name, value in _fields(structured(reply.data), "", 3):
-        if (
-            name not in sums
-            and _TOTAL.fullmatch(_BESIDE_ITEMS.sub("", name))
-            and isinstance(value, int | str)
-        ):
+        is_total = _TOTAL.fullmatch(_BESIDE_ITEMS.sub("", name)) and isinstance(value, int | str)
+        if is_total and (is_paged or not _is_sum(name, value, items)):
             texts.append(str(value))
     totals = [int(text) for text in texts if re.fullmatch("[0-9]{1,15}", text)]
     return max((total for total in totals if total >= len(items)), default=None)
+
+
+def _is_sum(name: str, total: Any, items: list[Any]) -> bool:
+    """Tell whether a total is that of the items' prices or sizes, and so not their number."""
+    records = [item for item in items if isinstance(item, dict)]
+    if name not in ("total", "total_size", "totalSize") or not records:
+        return False
+    for key in filter(_SUMMED.search, records[0]):
+        amounts: list[Any] = [(it.get(key), it.get("quantity", 1)) for it in records]
+        if all(map(is_number, chain(*amounts))) and total in (
+            sum(amount for amount, _ in amounts),
+            sum(amount * quantity for amount, quantity in amounts),
+        ):
+            return True
+    return False
 
 
 def _fields(value: Any, prefix: str, levels: int) -> Iterator[tuple[str, Any]]:

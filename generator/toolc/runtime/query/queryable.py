@@ -66,7 +66,7 @@ def _part(
         return f"The result has only {len(text)} characters."
     if find and "where" in names and lacks_some and not call.depth:
         call.notes.append(
-            f"[Only what is shown was searched. `{names['where']}` looks at all of it.]"
+            f"[Only what is shown was searched. `{names['where']}` is not limited to that.]"
         )
     if find:
         part, note = found_passages(text, find, start, room_left(), names["offset"])
