@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Any
 
 from .cache import WriteLog
+from .context import claims_of, scope_set
 from .drafts.manager import Drafts
 from .execution import Package
 from .handler import Handler
@@ -50,8 +51,7 @@ class Toolset(Mapping[str, Tool]):
 
     def offered(self, *, scopes: Iterable[str] | None = None) -> "Toolset":
         """Leave out the tools in TOOLC_EXCLUDE, and any that needs other scopes (TOOLC_SCOPES)."""
-        scopes = os.environ.get("TOOLC_SCOPES", "") if scopes is None else scopes
-        held = set(scopes.split() if isinstance(scopes, str) else scopes)
+        held = scope_set(os.environ.get("TOOLC_SCOPES", "") if scopes is None else scopes)
         # The variable serves every package in the process, so it may name another's tools.
         patterns = os.environ.get("TOOLC_EXCLUDE", "").replace(",", " ").split()
         excluded = [p for p in patterns if any(fnmatchcase(n, p) for n in self)]
@@ -97,6 +97,11 @@ class Toolset(Mapping[str, Tool]):
         return await answer_tool_calls(
             self, self.drafts, provider, reply, strict, on_draft, on_file
         )
+
+    @property
+    def claims(self) -> dict[str, str]:
+        """The claim behind each context value that names one."""
+        return claims_of(next((tool.runnable.package.context for tool in self.values()), {}))
 
     async def check(self) -> list[MissingRequirement]:
         """Say what this environment lacks to run the tools. No request is sent to a service."""

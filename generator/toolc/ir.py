@@ -375,8 +375,9 @@ class Project:
     # Each has the name of its variable under `env`, and its `schema`.
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     memory: Mapping[str, Schema] = field(default_factory=dict)
-    # Each table by its own name: its content if that is short, or else a digest.
+    # The context values that are used as secrets.
     secret_context: frozenset[str] = frozenset()
+    # Each table by its own name: its content if that is short, or else a digest.
     table_summaries: Mapping[str, str] = field(default_factory=dict)
     # Keyed by the name of the constant that holds each.
     tables: Mapping[str, Any] = field(default_factory=dict)

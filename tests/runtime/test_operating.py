@@ -89,9 +89,9 @@ def tool(name):
 
 
 def test_included_and_linked_specs_are_built_once_and_followed(project):
-    shared = project.write("shared/billing/a.yaml", "name: other\n" + tool("a"))
-    project.write("linked/b.yaml", "include: [../shared/billing/a.yaml]\n" + tool("b"))
-    project.write("specs/spec.yaml", "name: own\ninclude: [../shared/billing]\n" + tool("c"))
+    shared = project.write("common/billing/a.yaml", "name: other\n" + tool("a"))
+    project.write("linked/b.yaml", "include: [../common/billing/a.yaml]\n" + tool("b"))
+    project.write("specs/spec.yaml", "name: own\ninclude: [../common/billing]\n" + tool("c"))
     (project.folder / "specs/more").symlink_to(project.folder / "linked")
     package = project.build()
     assert (package.TOOLS.name, sorted(package.TOOLS)) == ("own", ["a", "b", "c"])

@@ -11,7 +11,7 @@ from ..functions.values import printed
 from ..scalars import shorten
 from ..string_types import BodyText, structured
 from ..threads import computed
-from .pagination import TOTAL_HEADERS, next_link, note_if_partial
+from .partial_replies import TOTAL_HEADERS, next_link, note_if_partial
 from .responses import MalformedReply, Reply, page_text
 
 # Where a server says that what it has made, or has begun, is to be found.

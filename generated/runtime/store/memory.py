@@ -10,7 +10,7 @@ from ..call import current_call
 from ..context import context_digest, supplied_context
 from ..environment import environment
 from ..errors import RuleError, ToolError
-from ..scalars import dump_json, load_json
+from ..scalars import load_json, stored_json
 from .connection import Connection
 from .database import open_store
 
@@ -56,7 +56,7 @@ async def save_memory(
         # Of two calls at once, both may have passed a rule that only one of them may.
         if any(stored.get(name) not in (seen.get(name), values[name]) for name in values):
             raise RuleError("Another call has just changed what this conversation remembers.")
-        content = dump_json({**stored, **values}).encode(errors="backslashreplace").decode()
+        content = stored_json({**stored, **values})
         connection.execute(
             f"UPDATE toolc_memory SET content = ? {_ROW}", content, project, conversation
         )

@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..scalars import dump_json, load_json
+from ..scalars import load_json, stored_json
 
 
 def _move_kept_values(connection: Any) -> None:
@@ -16,7 +16,7 @@ def _move_kept_values(connection: Any) -> None:
         content = load_json(text)
         if "toolc:kept" in content["context"]:
             content["kept"] = content["context"].pop("toolc:kept")
-            text = dump_json(content).encode(errors="backslashreplace").decode()
+            text = stored_json(content)
             connection.execute("UPDATE toolc_drafts SET content = ? WHERE id = ?", text, id)
 
 

@@ -41,7 +41,7 @@ def list_drafts(package: Path | None, user: str | None, scopes: _Scopes, every: 
 
     with built_package(package) as generated:
         find = generated.drafts.history if every else generated.drafts.pending
-        drafts = _run(generated, find(user, scopes or ()))
+        drafts = _run(generated, find(user, scopes))
     for draft in drafts:
         preview = " ".join(draft.preview.split())
         preview = preview if len(preview) <= 70 else f"{preview[:69]}…"

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from toolc.compiler.syntax import term
+from toolc.compiler.syntax import one_line, term
 from toolc.ir import Tool
 from toolc.loader import Node
 from toolc.runtime.scalars import dump_json
@@ -13,7 +13,7 @@ def named_values(node: Node, called: Sequence[Tool]) -> dict[str, str]:
     values = {f"{it.name}.{name}": text for it in called for name, text in it.named_values.items()}
     for step in node["steps"]:
         condition = f" ({term(step, 'if')})" if "if" in step else ""
-        values |= {name: _one_line(it.value) + condition for name, it in step["let"].items()}
+        values |= {name: one_line(it.value) + condition for name, it in step["let"].items()}
     return values
 
 
@@ -28,12 +28,8 @@ def other_logic(node: Node, tool: Tool, called: Sequence[Tool]) -> dict[str, str
             hashlib.sha256(it.encode(errors="replace")).hexdigest()[:12] for it in sources
         ],
         "notice": [dump_json(notify.value)] if (notify := node["review"]["notify"]).value else [],
-        "preview": [_one_line(confirm)] if isinstance(confirm, str) else [],
+        "preview": [one_line(confirm)] if isinstance(confirm, str) else [],
     }
     for name in ("early results", "frozen reads", "notice"):
         parts[name] += [it.logic[name] for it in called if name in it.logic]
     return {name: "; ".join(texts) for name, texts in parts.items() if texts}
-
-
-def _one_line(value: object) -> str:
-    return " ".join(str(value).split())

@@ -162,8 +162,7 @@ def _read_context(workspace: Workspace) -> None:
                 message = "A value that names a `claim` cannot be optional or have a default."
                 help = "A token without the claim is refused, and other hosts must supply it."
                 workspace.error("invalid-spec", message, node["claim"].key, help)
-            if "default" not in schema and node.get("optional", "default" in node):
-                schema, shape = {**schema, "default": None}, shape.or_null()
+            schema, shape = _null_if_optional(node, schema, shape)
             workspace.context[name] = schema
             workspace.context_values[name] = Value(call("from_context", Text(name)), shape)
 
@@ -176,9 +175,8 @@ def _read_settings(workspace: Workspace) -> None:
             keywords = {key: child.value for key, child in node.items() if key != "env"}
             if not keywords.keys() & {"type", "enum", "anyOf", "oneOf"}:
                 keywords["type"] = "string"
-            schema, shape = _declared_value(workspace, node.holding(keywords))
-            if "default" not in schema and node.get("optional", "default" in node):
-                schema, shape = {**schema, "default": None}, shape.or_null()
+            declared = _declared_value(workspace, node.holding(keywords))
+            schema, shape = _null_if_optional(node, *declared)
             workspace.settings[name] = {"env": node.value["env"], "schema": schema}
             workspace.optional_spaces["settings"][name] = Value(call("setting", Text(name)), shape)
 
@@ -195,6 +193,12 @@ def _read_memory(workspace: Workspace) -> None:
             workspace.memory[name], shape = _declared_value(workspace, node)
             code = call("from_memory", Text(name))
             workspace.optional_spaces["memory"][name] = Value(code, shape.or_null())
+
+
+def _null_if_optional(node: Node, schema: Schema, shape: Shape) -> tuple[Schema, Shape]:
+    if "default" not in schema and node.get("optional", "default" in node):
+        return {**schema, "default": None}, shape.or_null()
+    return schema, shape
 
 
 def _declared_value(workspace: Workspace, node: Node) -> tuple[Schema, Shape]:

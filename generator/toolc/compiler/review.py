@@ -5,6 +5,7 @@ from functools import partial
 
 from toolc.compiler.steps import StepReader
 from toolc.compiler.steps.call import check_arguments, inputs_of
+from toolc.compiler.syntax import one_line
 from toolc.diagnostics import Problem
 from toolc.expressions import present_fields
 from toolc.expressions.shapes import TEXT, record_shape
@@ -41,7 +42,7 @@ def read_reviews(reader: StepReader, name: str, tool: Node) -> tuple[Review, ...
 
 
 def condition_text(node: Node) -> str:
-    return " ".join(str(node.value["when"]).split()) if "when" in node else ""
+    return one_line(node.value["when"]) if "when" in node else ""
 
 
 def _notify(reader: StepReader, node: Node) -> dict[str, Code]:

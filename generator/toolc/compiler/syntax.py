@@ -43,7 +43,11 @@ def by_type(description: str, forms: Mapping[str, Schema | None]) -> Schema:
 
 def term(node: Node, key: str) -> str:
     """Write a key with its expression on one line, as an effect lists it."""
-    return " ".join(f"{key} {node.value[key]}".split())
+    return one_line(f"{key} {node.value[key]}")
+
+
+def one_line(value: object) -> str:
+    return " ".join(str(value).split())
 
 
 EFFECT = choice("Whether this changes anything. A write waits for confirmation.", "read", "write")

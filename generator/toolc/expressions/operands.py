@@ -141,7 +141,9 @@ def read_field(owner: Operand, key: Code, shape: Shape, usage: Usage, written: s
     if owner.shape.surely("record") and not shape.nullable:
         return Value((owner.value.at_least(Binds.ATOM), "[", key, "]"), shape, key=key)
     shape, name = shape.or_null(), key.value if isinstance(key, Text) else None
-    is_checked = not (usage.may_be_missing or owner.value.from_arguments or _is_table(owner.node))
+    is_checked = not (
+        usage.may_be_missing or owner.value.from_arguments or _is_declared(owner.node)
+    )
     required, code = owner.shape.required, owner.code
     is_required = not owner.shape.trusted and name in (required or ())
     # A schema that lists the required fields says that the others may be absent.
@@ -169,7 +171,8 @@ def required_type(shape: Shape) -> list[Code]:
     return [Text(shape.kind), *([("nullable=", "True")] if shape.admits_null else [])]
 
 
-def _is_table(node: ast.expr) -> bool:
+def _is_declared(node: ast.expr) -> bool:
+    """Tell whether a value is one that the spec declares, and so no part of a reply."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return isinstance(node, ast.Name) and node.id in ("tables", "settings", "memory")

@@ -1,7 +1,7 @@
 """Values that the host supplies, which the model can neither see nor set."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -63,3 +63,13 @@ def acting_as(token: str | None) -> Iterator[None]:
         yield
     finally:
         _TOKEN.reset(mark)
+
+
+def scope_set(scopes: Iterable[str]) -> frozenset[str]:
+    """Read a user's scopes, which may be one string with spaces between them."""
+    return frozenset(scopes.split() if isinstance(scopes, str) else scopes)
+
+
+def claims_of(declared: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
+    """Map each context value that names a `claim` to that claim."""
+    return {name: schema["claim"] for name, schema in declared.items() if "claim" in schema}

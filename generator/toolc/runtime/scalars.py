@@ -57,6 +57,11 @@ _JSON_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _JSON_DECODER = json.JSONDecoder(parse_float=_read_fraction, parse_constant=Decimal, strict=False)
 
 
+def stored_json(value: Any) -> str:
+    """Write JSON for the store, where only an escape can hold a lone surrogate."""
+    return dump_json(value).encode(errors="backslashreplace").decode()
+
+
 def load_json(text: str) -> Any:
     """Parse JSON with fractions as decimals. Raises ValueError."""
     try:

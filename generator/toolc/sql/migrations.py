@@ -7,7 +7,7 @@ from pathlib import Path
 from toolc.diagnostics import Place, Span
 from toolc.loader import read_text
 from toolc.sql.layouts import migration_paths
-from toolc.sql.tokens import Dialect, Token, tokenize
+from toolc.sql.tokens import Dialect, Token, as_spaces, tokenize
 
 # The lines that begin a file's forward part and its undo part, for each tool that has both.
 _SECTIONS = {
@@ -38,10 +38,6 @@ def schema_files(path: Path, named_at: Place | None) -> list[Span]:
     return [Span(path, _as_sql(_forward(read_text(path, named_at).text))) for path in paths]
 
 
-def _blank(text: str) -> str:
-    return re.sub(".", " ", text)
-
-
 def _forward(text: str) -> str:
     """Blank the parts that undo."""
     for tool, (up, down) in _SECTIONS.items():
@@ -52,10 +48,12 @@ def _forward(text: str) -> str:
             continue
         if tool == "Play":
             # It ignores all before the first mark, and writes a semicolon in a statement twice.
-            text = _blank(text[: marks[0].start()]) + text[marks[0].start() :].replace(";;", "; ")
+            text = as_spaces(text[: marks[0].start()]) + text[marks[0].start() :].replace(
+                ";;", "; "
+            )
         for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(text)], strict=True):
             end = mark.end() if mark["up"] else end
-            text = text[: mark.start()] + _blank(text[mark.start() : end]) + text[end:]
+            text = text[: mark.start()] + as_spaces(text[mark.start() : end]) + text[end:]
         break
     return text
 
@@ -63,10 +61,10 @@ def _forward(text: str) -> str:
 def _as_sql(text: str) -> str:
     """Respell what only a migration tool understands."""
     # A table in a schema that is named at deployment is found through the search path.
-    text = _PLACEHOLDER_SCHEMA.sub(lambda found: _blank(found[0]), text)
+    text = _PLACEHOLDER_SCHEMA.sub(lambda found: as_spaces(found[0]), text)
     # In Liquibase, the last statement of a changeset needs no semicolon.
     text = re.sub(r"(?im)^-- ?changeset .*", lambda found: ";".ljust(len(found[0])), text)
-    return re.sub(r"(?im)^-- *(// *)?@(?=delimiter )", lambda found: _blank(found[0]), text)
+    return re.sub(r"(?im)^-- *(// *)?@(?=delimiter )", lambda found: as_spaces(found[0]), text)
 
 
 def without_versions(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import sqlglot
 
-from toolc.sql.tokens import Cursor, Dialect, Token, outermost
+from toolc.sql.tokens import Cursor, Dialect, Token, as_spaces, outermost
 
 # Words that change nothing of what a statement names.
 _SKIPPED = re.compile(
@@ -23,13 +23,11 @@ _Edit = tuple[int, int, str]
 def parseable(text: str, tokens: Sequence[Token], dialect: Dialect) -> str:
     finders = {"postgresql": _operators(text, tokens), "mysql": _searches(tokens)}
     for start, end, new in finders.get(dialect, ()):
-        text = text[:start] + new + _blank(text[start + len(new) : end]) + text[end:]
+        text = text[:start] + new + as_spaces(text[start + len(new) : end]) + text[end:]
     body = re.sub(r"(?i)^replace\b", "insert ", text[tokens[0].start : tokens[-1].end])
-    return _blank(text[: tokens[0].start]) + _SKIPPED.sub(lambda found: _blank(found[0]), body)
-
-
-def _blank(text: str) -> str:
-    return re.sub(".", " ", text)
+    return as_spaces(text[: tokens[0].start]) + _SKIPPED.sub(
+        lambda found: as_spaces(found[0]), body
+    )
 
 
 def _operators(text: str, tokens: Sequence[Token]) -> Iterator[_Edit]:

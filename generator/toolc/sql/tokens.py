@@ -172,3 +172,8 @@ class Cursor:
         end = [at for at, token in outermost(rest) if token.key == ")"][0]  # noqa: RUF015
         self._at += end + 1
         return split_at_commas(rest[1:end])
+
+
+def as_spaces(text: str) -> str:
+    """Replace all but line breaks with spaces, so that what follows keeps its position."""
+    return re.sub(".", " ", text)

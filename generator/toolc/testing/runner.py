@@ -376,20 +376,17 @@ def _compared(key: str, node: Node, request: httpx.Request) -> tuple[str, str]:
     if key in ("file", "multipart"):
         return compared_upload(key, node, request)
     body = request.content.decode(errors="replace")
-    if key == "json_includes":
+    if key in ("json", "json_includes"):
         try:
             sent = load_json(body)
         except ValueError:
             return dump_json(node.value), body
         expected = dump_json(node.value)
-        return expected, expected if _includes(sent, node.value) else dump_json(sent)
-    if key == "json":
-        try:
-            sent = load_json(body)
-        except ValueError:
-            return dump_json(node.value), body
-        expected = dump_json(node.value)
-        return expected, expected if comparable(sent) == comparable(node.value) else dump_json(sent)
+        if key == "json":
+            matches = comparable(sent) == comparable(node.value)
+        else:
+            matches = _includes(sent, node.value)
+        return expected, expected if matches else dump_json(sent)
     if key not in ("query", "query_includes", "form", "headers"):
         path = request.url.raw_path.decode().partition("?")[0]
         texts = {"method": request.method, "path": path, "text": body}

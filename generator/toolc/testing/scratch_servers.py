@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from toolc.loader import Node
+from toolc.runtime.context import context_variable
 from toolc.runtime.scalars import dump_json, is_number, load_json, read_number, scalar_text
 from toolc.runtime.sql.coercion import parsed_time, utc_text
 from toolc.runtime.sql.databases import SqlDatabase
@@ -78,7 +79,7 @@ def _own_address(secret: Node) -> str:
         with suppress(OSError, ValueError):
             path = Path(secret.text("file")).expanduser()
             return secret.beside(str(path)).read_text("utf-8-sig").strip()
-    variable = secret.text("env") or f"TOOLC_CONTEXT_{secret.text('context').upper()}"
+    variable = secret.text("env") or context_variable(secret.text("context"))
     return os.environ.get(variable, "").strip()
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
-from ...context import context
+from ...context import context, scope_set
 from ...drafts.manager import may_review
 from ...drafts.records import OPEN_STATUSES, Draft, Viewer
 from ...drafts.review import APPROVALS_URL_VARIABLE
@@ -37,6 +37,7 @@ KEY_VARIABLE = "TOOLC_APPROVALS_KEY"
 _PAGE_SIZE = 50
 _MAX_FORM_BYTES = 50_000
 _WAITING = (*OPEN_STATUSES, "partly done")
+_TOO_LATE = "Someone else acted on this first. This is how it stands now."
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; frame-ancestors 'none';"
     " base-uri 'none'",
@@ -86,8 +87,7 @@ class Inbox:
             return self.app_for(IdentityFunction(identify), url)
         if not (issuer and client_id and url):
             raise ValueError(f"An issuer needs a client id, and --url or {APPROVALS_URL_VARIABLE}.")
-        declared = next((tool.runnable.package.context for tool in self.tools.values()), {})
-        claims = (user_claim, scopes_claim, declared, self.review_scopes)
+        claims = (user_claim, scopes_claim, self.tools.claims, self.review_scopes)
         return self.app_for(OpenIdConnect(issuer, client_id, url, *claims), url)
 
     def app_for(self, sign_in: SignIn, url: str) -> Any:
@@ -175,9 +175,7 @@ class _Routes:
         )
 
     async def _visit(self, request: Any, person: Person, handle: Callable[[_Visit], Any]) -> Any:
-        if isinstance(person.scopes, str):
-            person = person._replace(scopes=person.scopes.split())
-        person = person._replace(user=str(person.user))
+        person = person._replace(user=str(person.user), scopes=scope_set(person.scopes))
         csrf, form = request.session.setdefault("csrf", secrets.token_urlsafe()), {}
         if request.method == "POST":
             form = await _form_of(request)
@@ -252,7 +250,7 @@ class _Routes:
         if draft is None or action not in ("approve", "reject", "resume", "dismiss"):
             status = 404 if draft is None else 400
             return self._message(request, status, *_ERRORS[status])
-        notice = "Someone else acted on this first. This is how it stands now."
+        notice = _TOO_LATE
         if visit.form.get("seen") == _version(draft):
             notice = await self._act(visit, draft, action)
         elif draft.status == "expired" or draft.decided_by == visit.person.user:
@@ -281,7 +279,7 @@ class _Routes:
         if not result.is_error or (after and after.outcome == result.text):
             return ""
         if after and _version(after) != _version(draft):
-            return "Someone else acted on this first. This is how it stands now."
+            return _TOO_LATE
         return result.text
 
     async def error_page(self, request: Any, error: Exception) -> Any:

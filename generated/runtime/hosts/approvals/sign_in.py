@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from ...call import LOG
-from ...schemas import Schema
 from ..common import framework, scopes_in
 from ..serving import checked_url
 
@@ -95,10 +94,9 @@ class OpenIdConnect(SignIn):
         url: str,
         user_claim: str | None,
         scopes_claim: str,
-        declared: Mapping[str, Schema],
+        claims: Mapping[str, str],
         review_scopes: Collection[str],
     ) -> None:
-        claims = {name: value["claim"] for name, value in declared.items() if "claim" in value}
         self._user_claim = user_claim or claims.get("user_id", "sub")
         self._shared_claims = {
             name: claim

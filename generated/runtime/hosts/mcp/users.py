@@ -32,9 +32,7 @@ class Users:
     def __init__(self, tools: Toolset, supplied: RequestContext | None) -> None:
         self.tools = tools
         self.scopes = scopes_of(tools)
-        declared = next((tool.runnable.package.context for tool in tools.values()), {})
-        # The claim behind each context value that names one.
-        self.claims = {name: value["claim"] for name, value in declared.items() if "claim" in value}
+        self.claims = tools.claims
         # The claim that holds a user's scopes, if it is not the token's `scope`.
         self.scopes_claim: str | None = None
         self._process_conversation = str(uuid.uuid4())

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
-from ...context import context, context_variable, supplied_context
+from ...context import context, context_variable, scope_set, supplied_context
 from ...files import File
 from ...models import plain
 from ...providers.stop_reasons import stop_reason, unfinished_error
@@ -191,9 +191,8 @@ class _Chat:
     def tools_for(self, ctx: Any) -> Toolset:
         if self.scopes is None:
             return self.tools
-        given = self.scopes(ctx)
-        held = frozenset(given.split() if isinstance(given, str) else given)
-        held = frozenset(it for tool in self.tools.values() for it in tool.scopes if it in held)
+        used = {scope for tool in self.tools.values() for scope in tool.scopes}
+        held = scope_set(self.scopes(ctx)) & used
         if held not in self._by_scopes:
             self._by_scopes[held] = self.tools.offered(scopes=held)
         return self._by_scopes[held]

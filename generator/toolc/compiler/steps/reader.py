@@ -39,7 +39,8 @@ class StepReader:
     arguments: Arguments
     # The tool's `confirm`, until a write that is sure to run has shown it.
     preview: Node | None = None
-    # Its `confirm.when` and `review.when`, by the call that each is given to, for as long.
+    # Its `confirm.when` and `review.when`, until a write that is sure to run has checked them.
+    # Each is paired with a function that wraps its code in the runtime's call.
     conditions: list[tuple[Callable[[Code], Code], Node | None]] = field(default_factory=list)
     scope: Scope = field(default_factory=lambda: Scope({}))
     # What a kind has found in `declare` and needs again in `read`, by the step's path.

@@ -6,7 +6,7 @@ from typing import Self
 
 from toolc.compiler.steps.reader import StepReader
 from toolc.compiler.steps.registry import Statement, step
-from toolc.compiler.syntax import mapping, of, ref
+from toolc.compiler.syntax import mapping, of, one_line, ref
 from toolc.expressions.usage import RULE
 from toolc.ir import Block, Effect, Step
 from toolc.loader import Node
@@ -43,7 +43,7 @@ class Require(Statement):
     def checked(cls, node: Node, reader: StepReader) -> Self:
         with reader.reading() as reads, reader.compiling("rule"):
             test = reader.templates.expression(node["require"], reader.scope, RULE)
-        written, context = " ".join(str(node.value["require"]).split()), reader.context_of(reads)
+        written, context = one_line(node.value["require"]), reader.context_of(reads)
         rule = Effect(
             "require", "require", written, False, context=tuple(sorted(context)), terms=reader.terms
         )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from ..context import context_digest, host_context, supplied_context
+from ..context import context_digest, host_context, scope_set, supplied_context
 from ..environment import environment
 from ..errors import ToolError
 from ..execution import Package, in_review_result
@@ -103,9 +103,7 @@ class Drafts:
         """Continue a partly done draft. The writes that are done are not sent again."""
         viewer = _viewer(user, scopes)
         try:
-            draft = await self._found(id, viewer, ["partly done"])
-            if draft.review_scopes and not may_review(draft, viewer):
-                raise ToolError("This draft needed a review, so only a reviewer can resume it.")
+            draft = await self._partly_done(id, viewer, "resume")
             return await self._carry_out(draft, viewer)
         except ToolError as error:
             return Result(str(error), is_error=True)
@@ -144,9 +142,7 @@ class Drafts:
         """Close a partly done draft that has been dealt with in another way."""
         viewer, reason = _viewer(user, scopes), shorten((reason or "").strip(), _MAX_REASON_CHARS)
         try:
-            draft = await self._found(id, viewer, ["partly done"])
-            if draft.review_scopes and not may_review(draft, viewer):
-                raise ToolError("This draft needed a review, so only a reviewer can dismiss it.")
+            draft = await self._partly_done(id, viewer, "dismiss")
             event = event_line("dismissed", viewer.user, reason or None)
             if not await self.store.move(draft, "dismissed", viewer.user, event, journal=None):
                 raise not_open(await self.store.get(draft.id))
@@ -161,6 +157,12 @@ class Drafts:
             raise ToolError(f"There is no such draft{'' if is_anyone else ' for this user'}.")
         if draft.status not in statuses:
             raise not_open(draft)
+        return draft
+
+    async def _partly_done(self, id: str | None, viewer: Viewer, action: str) -> Draft:
+        draft = await self._found(id, viewer, ["partly done"])
+        if draft.review_scopes and not may_review(draft, viewer):
+            raise ToolError(f"This draft needed a review, so only a reviewer can {action} it.")
         return draft
 
     async def _carry_out(self, draft: Draft, viewer: Viewer) -> Result:
@@ -218,8 +220,7 @@ def may_review(draft: Draft, viewer: Viewer) -> bool:
 
 def _viewer(user: object, scopes: Iterable[str]) -> Viewer:
     user = host_context().get("user_id") if user is None else user
-    held = scopes.split() if isinstance(scopes, str) else scopes
-    return Viewer(None if user is None else str(user), frozenset(held))
+    return Viewer(None if user is None else str(user), scope_set(scopes))
 
 
 def _visible(drafts: list[Draft], viewer: Viewer) -> list[Draft]:

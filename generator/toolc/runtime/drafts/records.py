@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..call import LOG
 from ..environment import environment
 from ..errors import StoreError
-from ..scalars import dump_json, load_json
+from ..scalars import load_json, stored_json
 from ..store.connection import Connection
 from ..store.database import open_store
 
@@ -89,11 +89,6 @@ def _time(seconds: float) -> datetime.datetime:
     return datetime.datetime.fromtimestamp(seconds, datetime.UTC)
 
 
-def _json(value: Any) -> str:
-    """Outside text is stored as JSON, because PostgreSQL's text cannot hold every character."""
-    return dump_json(value).encode(errors="backslashreplace").decode()
-
-
 def event_line(action: str, user: str | None = None, reason: str | None = None) -> str:
     return json.dumps([environment().now(), action, user, reason]) + "\n"
 
@@ -124,6 +119,8 @@ def _draft_from(row: Any) -> Draft:
 
 
 class DraftStore:
+    """Outside text is stored as JSON, because PostgreSQL's text cannot hold every character."""
+
     def __init__(self, project: str) -> None:
         self._project = project
 
@@ -141,7 +138,7 @@ class DraftStore:
         status, events = "pending", ""
         if review_scopes:
             status, events = "in review", event_line("sent to review")
-        row = (id, self._project, tool, json.dumps(owner), _json(content), now, now + seconds)
+        row = (id, self._project, tool, json.dumps(owner), stored_json(content), now, now + seconds)
 
         def insert(connection: Connection) -> None:
             connection.prune("toolc_drafts", "expires", now - AUDIT_DAYS * 86400)
@@ -241,7 +238,7 @@ def _as_id(text: str) -> str:
 
 def _assignments(columns: Mapping[str, Any]) -> tuple[str, list[Any]]:
     numbers = ("expires", "decided", "runs")
-    values = [value if name in numbers else _json(value) for name, value in columns.items()]
+    values = [value if name in numbers else stored_json(value) for name, value in columns.items()]
     return "".join(f", {name} = ?" for name in columns), values
 
 
@@ -305,7 +302,7 @@ class Claim:
             if "runs" not in columns:
                 # This waits for the row, which the claim holds if its COMMIT is still on its way.
                 connection.execute("UPDATE toolc_drafts SET tool = tool WHERE id = ?", id)
-            connection.execute(sql, status, event, *values, id, _json(self._mark))
+            connection.execute(sql, status, event, *values, id, stored_json(self._mark))
 
         self._is_settled = True
         if self._may_hold:
