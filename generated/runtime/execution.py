@@ -32,6 +32,7 @@ from .drafts.review import draft_url
 from .drafts.snapshots import BRANCH, next_key
 from .environment import environment
 from .errors import ArgumentError, ChangedError, LimitError, RuleError, StillRunning, ToolError
+from .escaping import Composed
 from .files import file_digest, map_files
 from .gate import CURRENT_STEP, Intent, Stop
 from .handler import Handler
@@ -100,7 +101,8 @@ async def checked_args(tool: Runnable, given: Any, strict: bool) -> tuple[dict[s
     def check() -> tuple[dict[str, Any], Args]:
         arguments = checked_arguments(given, tool.parameters, strict, not call.is_heavy)
         model = tool.handler().args_model
-        return arguments, model.model_validate(arguments, context=ALREADY_CHECKED)
+        args = model.model_validate(arguments, context=ALREADY_CHECKED)
+        return arguments, _with_templates(args, arguments)
 
     call = current_call()
     note_size(given)
@@ -112,6 +114,15 @@ async def checked_args(tool: Runnable, given: Any, strict: bool) -> tuple[dict[s
             raise
         call.is_heavy = True
         return await computed(check)
+
+
+def _with_templates(args: Args, arguments: Mapping[str, Any]) -> Args:
+    """Restore a calling tool's templates, which pydantic has turned into plain strings."""
+    templates = {key: value for key, value in arguments.items() if isinstance(value, Composed)}
+    if not templates:
+        return args
+    names = {info.alias or name: name for name, info in type(args).model_fields.items()}
+    return args.model_copy(update={names[key]: value for key, value in templates.items()})
 
 
 CURRENT_EXECUTION: ContextVar["Execution"] = ContextVar("toolc_execution")

@@ -301,6 +301,8 @@ class Tool:
     # The tables that it reads, and its `let` expressions as they are written.
     tables: tuple[str, ...] = ()
     named_values: Mapping[str, str] = field(default_factory=dict)
+    # As in `Flow`. A tool that calls this one escapes such an argument.
+    sent_whole: Mapping[str, set[str]] = field(default_factory=dict)
     # What else decides its writes or their approval, by the words that `breaking` names it with.
     logic: Mapping[str, str] = field(default_factory=dict)
     expires: int | None = None

@@ -49,8 +49,8 @@ def _notify(reader: StepReader, node: Node) -> dict[str, Code]:
     # A caller's draft may enter review before this tool has any arguments.
     scope = replace(reader.scope, spaces={**reader.scope.spaces, "args": {}}, names={}, part=None)
     scope = scope.binding("draft", _DRAFT)
-    given = reader.templates.fields(node["with"], scope)
     tool, _ = reader.workspace.find_tool(node["call"])
+    given = reader.templates.arguments(node["with"], scope, tool.sent_whole)
     if tool.reviews:
         message = f"`{tool.name}` needs a review itself, and a notice is sent unconfirmed."
         raise Problem("invalid-spec", message, node["call"])

@@ -269,6 +269,7 @@ def _completed(tool: Tool, reader: StepReader, node: Node | None) -> Tool:
         context=tuple(sorted(context)),
         scopes=tuple(sorted(scopes)),
         tables=tuple(sorted({*tables, *(name for it in called for name in it.tables)})),
+        sent_whole=reader.scope.flow.sent_whole,
         named_values=named_values(node, called) if node else {},
         logic=other_logic(node, tool, called) if node else {},
         settings=tuple(sorted(settings)),

@@ -85,6 +85,8 @@ class Flow:
         self.text = Part("text", -1)
         # Texts without braces that are the name of an argument, with their places.
         self.bare_names: dict[str, Node] = {}
+        # For each argument that is a whole URL, parameter or document: which of those it is.
+        self.sent_whole: dict[str, set[str]] = {}
 
     def add(self, role: Role, guards: tuple[Part, ...] = ()) -> Part:
         self.parts.append(Part(role, len(self.parts), guards=guards))

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Literal
 from urllib.parse import quote
@@ -42,8 +42,18 @@ _JINJA = re.compile(r"(?<!\{)\{\{ (\w+)(\.[\w.]+)?( ?\|[^{}]*)? \}\}")
 _VARIABLE = re.compile("[A-Z][A-Z0-9_]+")
 _REPLACES = re.compile(r"\s*replace(_pattern)?\(")
 # Where data goes. A `document` is escaped when it is sent, by its media type. A `body` is the whole
-# of one, and so is not left out for being empty. `data` is a tool's own output.
-Sink = Literal["field", "body", "data", "document", "url", "parameter", "cookie"]
+# of one, and so is not left out for being empty. `data` is a tool's own output. An `argument`
+# goes to a called tool, which sends it as a document.
+Sink = Literal["field", "body", "data", "document", "argument", "url", "parameter", "cookie"]
+# For each way in which a tool may send an argument whole, how its caller escapes it. The first that
+# applies is used.
+_CALLER_SINKS: dict[str, Sink] = {
+    "url": "url",
+    "cookie": "cookie",
+    "parameter": "parameter",
+    "document": "argument",
+    "argument": "argument",
+}
 _ESCAPERS = {"url": "escaped_url", "parameter": "escaped_parameter", "cookie": "escaped_cookies"}
 # A key as it is written, or the code of one that has placeholders.
 Key = str | FString
@@ -129,6 +139,17 @@ class Templates:
         """Compile a mapping whose keys are names, such as a function's parameters."""
         return {key: self.data(child, scope) for key, child in node.items()}
 
+    def arguments(
+        self, node: Node, scope: Scope, sent_to: Mapping[str, Collection[str]]
+    ) -> dict[str, Value]:
+        """Compile a called tool's arguments, each escaped for where that tool sends it."""
+        values = {}
+        for name, child in node.items():
+            used = sent_to.get(name, ()) if isinstance(child.value, str) else ()
+            sink = next((own for key, own in _CALLER_SINKS.items() if key in used), None)
+            values[name] = self.data(child, scope, sink or "field")
+        return values
+
     def key(self, key: str, node: Node, scope: Scope) -> Key:
         """Compile a key of a body or a query. `node` is its value."""
         parts = self._parts(key, node.key)
@@ -162,6 +183,7 @@ class Templates:
         self._check_for_forgotten_braces(node, scope)
         self._check_for_jinja(node.value, node, scope)
         parts = self._parts(node.value, node)
+        _note_whole_argument(parts, scope, sink)
         match parts:
             case [Placeholder(format="") as lone]:
                 value = scope.watched(self._guarded(lambda: _lone(lone, scope)), lone.source)
@@ -296,6 +318,15 @@ def _lone(placeholder: Placeholder, scope: Scope) -> Value:
     return operand.value
 
 
+def _note_whole_argument(parts: list[str | Placeholder], scope: Scope, sink: Sink) -> None:
+    """Record an argument that is sent with no escaping, which a calling tool then has to do."""
+    is_whole = len(parts) == 1 or sink == "url"
+    if parts and is_whole and sink in _CALLER_SINKS and isinstance(first := parts[0], Placeholder):
+        name = first.source.text.strip().removeprefix("args.")
+        if name in scope.spaces["args"]:
+            scope.flow.sent_whole.setdefault(name, set()).add(sink)
+
+
 def _is_argument(placeholder: Placeholder, scope: Scope) -> bool:
     name = placeholder.source.text.strip().removeprefix("args.")
     value = scope.names.get(name) or scope.spaces["args"].get(name)
@@ -306,7 +337,8 @@ def _needs_escaping(parts: list[str | Placeholder], sink: Sink) -> bool:
     written = "".join(part if isinstance(part, str) else "\0" for part in parts)
     if all(isinstance(part, str) for part in parts):
         return sink == "document" and written.startswith("data:")
-    if sink in ("document", "url", "cookie") or (sink == "parameter" and {*"\"'"} & {*written}):
+    has_quotes = sink == "parameter" and {*"\"'"} & {*written}
+    if sink in ("document", "argument", "url", "cookie") or has_quotes:
         return True
     return is_json_template(written) or is_markup_template(written)
 

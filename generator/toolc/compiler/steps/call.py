@@ -37,12 +37,12 @@ class Call(Action):
 
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
-        given = reader.templates.fields(node["with"], reader.scope)
-        files = None
+        scope, files = reader.scope, None
         if "files" in node:
             files = reader.bind(node.value["files"], list_shape(FILE), node["files"], set())
             reader.scope.used.add(("", files))
         tool, shape = reader.workspace.find_tool(node["call"])
+        given = reader.templates.arguments(node["with"], scope, tool.sent_whole)
         check_arguments(reader.workspace, tool, given, node)
         # They are frozen with the caller's draft, and are a part of its cache's key.
         reader.scope.used.update(inputs_of(tool))
