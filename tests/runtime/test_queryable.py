@@ -290,6 +290,21 @@ tools:
 """
 
 
+def test_each_counts_the_records_inside_its_replies(project, server):
+    package, rows = project.build(SHAPES), [{"n": 1}, {"n": 2}, {"n": 2}]
+
+    def counted(reply, field="n"):
+        server.script(reply)
+        return call(package, "several", {"count_by": field}).text
+
+    whole = {"json": {"rows": rows, "total": 3}}
+    assert counted(whole) == counted(whole, "rows.n") == "6 records. By rows.n:\n2: 4\n1: 2"
+    assert counted(whole, "total") == "2 records. By total:\n3: 2"
+    assert counted({"json": {"id": 7, "rows": rows}}, "rows.n").startswith("2 records")
+    assert "6 records (incomplete" in counted({"json": {"rows": rows, "total": 90}})
+    assert "6 records (incomplete" in counted({"json": rows, "headers": {"X-Total-Count": "90"}})
+
+
 def test_one_page_is_not_counted_as_the_whole_list(project, server):
     package, rows = project.build(SHAPES), [{"n": 1, "price": 4}, {"n": 2, "price": 5}]
     for tool, reply, is_part in (

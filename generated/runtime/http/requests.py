@@ -17,6 +17,7 @@ from ..functions.display import MISSING, show_inline
 from ..functions.presence import typed
 from ..gate import Intent
 from ..monitoring import report_progress, trace_headers
+from ..query.records import active_filter
 from ..scalars import shorten
 from ..string_types import Headers, Untyped, structured
 from ..threads import computed
@@ -24,6 +25,7 @@ from ..truncation import SHOWN, Need
 from .auth_scheme import AuthChain
 from .body_stream import body_digest
 from .connections import origin_of
+from .partial_replies import note_if_partial
 from .responses import Reply
 from .retries import Delivery, Message, retry_after
 from .services import Request
@@ -243,6 +245,7 @@ async def fetch_each(
     concurrency: int = 5,
     writes: bool = False,
     need: Need = SHOWN,
+    queried: bool = False,
 ) -> list[Any]:
     """Make every request before any is sent, so that writes are approved as one."""
     items = within_limit(items, max_items, writes, need)
@@ -251,6 +254,9 @@ async def fetch_each(
 
     async def fetch_one(at: int) -> Any:
         reply = await deliver(requests[at], messages[at], parsed=any(need))
+        if queried and (query := active_filter()):
+            query.has_several_replies = True
+            await computed(note_if_partial, reply)
         return reply.data if any(need) else None
 
     return await in_branches(item_names(items), fetch_one, concurrency, writes)

@@ -9,6 +9,7 @@ from toolc.diagnostics import Problem
 from toolc.expressions import ANY, Shape
 from toolc.ir import Argument, Queryable, Schema, Tool
 from toolc.loader import Node
+from toolc.runtime.query.records import RECORD_NAMES
 
 _CONDITION = {
     "type": "object",
@@ -30,7 +31,6 @@ ARGUMENTS: dict[str, Schema] = {
 }
 _TEXT_ARGUMENTS = ("find", "offset")
 _NAMED_CHARS, _FEW_FIELDS = 80, 6
-_RECORD_NAMES = {"id", "name", "title"}
 
 
 def read_queryable(reader: StepReader, node: Node, tool: Tool) -> Queryable | None:
@@ -101,7 +101,7 @@ def _list_holder(shape: Shape, fields: Sequence[str] | None) -> str | None:
     if shape.kind != "record":
         return None
     inner = {name: get() for name, get in shape.fields.items()}
-    is_named = not _RECORD_NAMES.isdisjoint(inner)
+    is_named = not RECORD_NAMES.isdisjoint(inner)
     for name, it in list(inner.items()):
         if it.kind == "record" and not is_named:
             inner |= {f"{name}.{key}": get() for key, get in it.fields.items()}

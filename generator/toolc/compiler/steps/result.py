@@ -81,8 +81,9 @@ class Return(Statement):
                 steps[at] = replace(earlier, action=earlier.action.queried(filters=False))
 
         def final(step: Acting) -> Acting:
-            is_queried = node.get("queryable") and step.items is None
-            return replace(step, action=step.action.queried(filters=True)) if is_queried else step
+            if not node.get("queryable"):
+                return step
+            return replace(step, action=step.action.queried(filters=step.items is None))
 
         if isinstance(last, Guarded) and isinstance(last.step, Acting):
             steps[-1] = Guarded(last.condition, cls(shown=final(last.step), fields=fields), ())

@@ -15,6 +15,8 @@ from ..scalars import brief, is_number, read_number, scalar_text, shorten
 from ..string_types import XmlRecord
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+# An object with one of these is a record itself, and no wrapper around a list.
+RECORD_NAMES = frozenset(("id", "name", "title"))
 _SAMPLE, _HOLDER_LEVELS = 20, 3
 _MOST_VALUES, _MOST_NAMED = 8, 10
 # A model miscounts the rows of a list that is longer than this.
@@ -52,6 +54,8 @@ class RecordQuery:
         self.picks = bool(self.filters or select or allowed)
         self.chooses = bool(self.filters or select)
         self.is_table = self.may_lack_records = False
+        # True if `each` has fetched a reply for each item.
+        self.has_several_replies = False
         # Which of the matches are shown.
         self._kept = range(sys.maxsize)
         # The path of the list inside a reply such as `{items: [...], total: 9}`.
@@ -153,7 +157,9 @@ class RecordQuery:
         is_partial = bool(notes)
         if self._allowed is None and isinstance(value, dict):
             self._name_from_top(value)
-        if self.filters and not self._has_filtered:
+        if self.has_several_replies and self._wraps_records(value):
+            value = [self._filtered_reply(reply) for reply in value]
+        elif self.filters and not self._has_filtered:
             value = self._filtered(value)
         records = value if isinstance(value, list) else [value]
         for record in () if self._has_filtered else records:
@@ -196,6 +202,26 @@ class RecordQuery:
         self._select = list(map(whole, self._select))
         self._where = [it._replace(path=whole(it.path)) for it in self._where]
         self._count_by = self._count_by and whole(self._count_by)
+
+    def _wraps_records(self, replies: Any) -> bool:
+        """Tell whether the conditions are about the list in each reply, such as `{items, total}`."""
+        found = [reply for reply in replies if reply] if isinstance(replies, list) else []
+        if not all(isinstance(it, dict) and RECORD_NAMES.isdisjoint(it) for it in found):
+            return False
+        holders = {path: it for it in found for path in _list_paths(it, _HOLDER_LEVELS)}
+        if len(holders) != 1:
+            return False
+        [(path, reply)] = holders.items()
+        if self._allowed is None:
+            self._name_from_top(reply)
+        return all(own.startswith(f"{path}.") for own in self._filtered_paths())
+
+    def _filtered_reply(self, reply: Any) -> Any:
+        # Some servers leave an empty list out.
+        if not (reply and any(_list_paths(reply, _HOLDER_LEVELS))):
+            return reply
+        self._prefix = ""
+        return self._filtered(reply)
 
     def _filtered(self, value: Any) -> Any:
         """Filter a list, or the one list inside a record that the conditions lead to."""

@@ -277,7 +277,8 @@ class Fetch(Action):
             out.add("return ", self._request(out, need))
         out.blank()
         # An approval compares the requests themselves, so it needs nothing else of the items.
-        return call("fetch_each", items, function, **{**bounds, "fields": None})
+        options = {**bounds, "fields": None, "queried": "True" if self.is_queried else None}
+        return call("fetch_each", items, function, **options)
 
     def as_result(self, out: Block, fields: Code | None) -> Code | None:
         if self.repeating:
