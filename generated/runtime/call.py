@@ -52,6 +52,8 @@ class Call:
     wants_confirmation: bool = True
     # The tools, this one or those that it calls, whose `review` applies to this call.
     reviews: list[str] = field(default_factory=list)
+    # True inside a called tool whose value a rule of its caller reads.
+    checked_by_rule: bool = False
     # Set while a draft is carried out.
     journal: "Journal | None" = None
     settings: dict[str, Any] = field(default_factory=dict)

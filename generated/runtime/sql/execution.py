@@ -90,7 +90,7 @@ async def run_sql(
     if writes and not count and all(_COUNTED.match(str(parts[0])) for parts in flat):
         call.gate.idle_writes += 1
         # The rule may also be in the tool that has called this one.
-        is_passed_up = call.depth > 0 and (meta is not None or bool(columns))
+        is_passed_up = call.checked_by_rule and (meta is not None or bool(columns))
         write.is_declined = checked_by_rule or is_passed_up
     if meta is not None:
         # With `each`, these are totals over the items.

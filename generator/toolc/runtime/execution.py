@@ -452,6 +452,7 @@ async def call_tool(
     data_only: bool = False,
     files: list[Any] | None = None,
     need: Need = SHOWN,
+    checked_by_rule: bool = False,
 ) -> Any:
     """Return the tool's data, or its text if it has none. Its files are added to `files`."""
     count_action()
@@ -465,6 +466,7 @@ async def call_tool(
     needs_whole_text = purpose != "shown" and not tool.has_data
     own: dict[str, Any] = {"purpose": purpose, "notes": [], "depth": call.depth + 1, "query": None}
     own["max_chars"] = UNLIMITED_CHARS if needs_whole_text else tool.handler().max_chars
+    own["checked_by_rule"] = checked_by_rule or call.checked_by_rule
     token = BRANCH.set(next_key(name))
     try:
         with overriding(**own) as part:

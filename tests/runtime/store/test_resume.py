@@ -176,6 +176,24 @@ tools:
       - {request: {service: api, get: /check}, as: check}
       - {require: check.ok, else: Not settled.}
     result: "{change.count}"
+  book: {hidden: true, steps: [{sql: insert into entries values (10), service: db}]}
+  settle_by_call:
+    description: Book it.
+    steps:
+      - request: {service: api, post: /debit}
+      - call: book
+      - {request: {service: api, get: /check}, as: check}
+      - {require: check.ok, else: Not settled.}
+  raise_one:
+    hidden: true
+    steps: [{sql: update ledger set n = n + 1, service: db, meta: change}]
+    data: {count: "{change.count}"}
+  credit_by_call:
+    description: Move it.
+    steps:
+      - request: {service: api, post: /debit}
+      - {call: raise_one, as: change}
+      - {require: change.count == 1, else: No such account.}
   raise_all:
     description: Raise them.
     steps:
@@ -303,9 +321,10 @@ def test_a_statement_that_counted_no_row_runs_again_only_if_a_rule_refused_that(
     assert sql("bank.db", "select n from ledger") == [(11,)]
 
 
-def test_a_rule_about_something_else_does_not_repeat_what_a_trigger_did(bank):
+@pytest.mark.parametrize("tool", ["settle", "settle_by_call"])
+def test_a_rule_about_something_else_does_not_repeat_what_a_trigger_did(bank, tool):
     bank.routes["/check"] = {"json": {"ok": False}}
-    id = bank.approved("settle")
+    id = bank.approved(tool)
     bank.routes["/check"] = {"json": {"ok": True}}
     bank.drafts.resume_sync(id)
     assert sql("bank.db", "select n from ledger") == [(10,)]
@@ -318,3 +337,10 @@ def test_every_item_that_changed_no_row_runs_again(bank):
     sql("bank.db", "insert into ledger values (20), (30)")
     assert not bank.drafts.resume_sync(id).is_error
     assert sql("bank.db", "select n from ledger order by n") == [(11,), (21,), (31,), (41,)]
+
+
+def test_a_callers_rule_can_find_that_a_statement_changed_no_row(bank):
+    id = bank.approved("credit_by_call")
+    sql("bank.db", "insert into ledger values (10)")
+    bank.drafts.resume_sync(id)
+    assert (status(bank, id), sql("bank.db", "select n from ledger")) == ("done", [(11,)])

@@ -11,7 +11,7 @@ from toolc.compiler.syntax import free_mapping, of
 from toolc.compiler.workspace import Workspace
 from toolc.diagnostics import did_you_mean, listed
 from toolc.expressions import Shape, Value, present_fields
-from toolc.expressions.dataflow import need_code
+from toolc.expressions.dataflow import Flow, Part, need_code
 from toolc.expressions.shapes import FILE, list_shape
 from toolc.ir import Block, Effect, Review, Tool
 from toolc.loader import Node
@@ -34,6 +34,8 @@ class Call(Action):
     arguments: Code
     shape: Shape
     files: str | None
+    flow: Flow
+    part: Part | None
 
     @classmethod
     def read(cls, node: Node, reader: StepReader) -> Self:
@@ -46,7 +48,7 @@ class Call(Action):
         check_arguments(reader.workspace, tool, given, node)
         # They are frozen with the caller's draft, and are a part of its cache's key.
         reader.scope.used.update(inputs_of(tool))
-        return cls(tool, present_fields(given), shape, files)
+        return cls(tool, present_fields(given), shape, files, scope.flow, scope.part)
 
     def effects(self) -> Iterable[Effect]:
         yield Effect("call", "call", self.tool.name, self.tool.writes, asks=self.tool.confirm)
@@ -70,6 +72,7 @@ class Call(Action):
     def start(self, out: Block, need: Need) -> Code:
         # Data that is null must not be taken for the lack of any.
         data_only = "True" if self.shape.nullable and not self.tool.ends_early else None
+        is_checked = self.tool.writes and self.part and self.flow.is_checked(self.part)
         return call(
             "call_tool",
             Text(self.tool.name),
@@ -77,6 +80,7 @@ class Call(Action):
             data_only=data_only,
             files=self.files,
             need=need_code(need),
+            checked_by_rule="True" if is_checked else None,
         )
 
 
