@@ -9,7 +9,6 @@ from ..environment import environment
 from ..errors import ToolError
 from ..execution import Package, in_review_result
 from ..results import Result
-from ..scalars import shorten
 from ..store.database import open_store
 from ..threads import run_sync
 from ..tool import Tool
@@ -116,10 +115,9 @@ class Drafts:
         scopes: Iterable[str] = (),
         reason: str | None = None,
     ) -> Result:
-        viewer, reason = _viewer(user, scopes), (reason or "").strip() or None
+        viewer = _viewer(user, scopes)
         try:
-            if reason and len(reason) > _MAX_REASON_CHARS:
-                raise ToolError(f"A reason may have {_MAX_REASON_CHARS:,} characters.")
+            reason = _checked_reason(reason)
             is_moved = False
             while not is_moved:
                 draft = await self._found(id, viewer, OPEN_STATUSES)
@@ -141,10 +139,10 @@ class Drafts:
         reason: str | None = None,
     ) -> Result:
         """Close a partly done draft that has been dealt with in another way."""
-        viewer, reason = _viewer(user, scopes), shorten((reason or "").strip(), _MAX_REASON_CHARS)
+        viewer = _viewer(user, scopes)
         try:
             draft = await self._partly_done(id, viewer, "dismiss")
-            event = event_line("dismissed", viewer.user, reason or None)
+            event = event_line("dismissed", viewer.user, _checked_reason(reason))
             if not await self.store.move(draft, "dismissed", viewer.user, event, journal=None):
                 raise not_open(await self.store.get(draft.id))
         except ToolError as error:
@@ -217,6 +215,13 @@ def may_review(draft: Draft, viewer: Viewer) -> bool:
     return (
         is_second_person and bool(draft.review_scopes) and viewer.scopes >= {*draft.review_scopes}
     )
+
+
+def _checked_reason(reason: str | None) -> str | None:
+    reason = (reason or "").strip()
+    if len(reason) > _MAX_REASON_CHARS:
+        raise ToolError(f"A reason may have {_MAX_REASON_CHARS:,} characters.")
+    return reason or None
 
 
 def _viewer(user: object, scopes: Iterable[str]) -> Viewer:

@@ -344,3 +344,9 @@ def test_a_callers_rule_can_find_that_a_statement_changed_no_row(bank):
     sql("bank.db", "insert into ledger values (10)")
     bank.drafts.resume_sync(id)
     assert (status(bank, id), sql("bank.db", "select n from ledger")) == ("done", [(11,)])
+
+
+def test_a_reason_that_is_too_long_to_keep_dismisses_nothing(bank):
+    id = bank.approved("credit")
+    result = asyncio.run(bank.drafts.dismiss(id, reason="x" * 2001))
+    assert (result.text, status(bank, id)) == ("A reason may have 2,000 characters.", "partly done")
