@@ -25,7 +25,7 @@ from .call import (
     current_call,
     overriding,
 )
-from .context import context_digest, context_variable, supplied_context
+from .context import claims_of, context_digest, context_variable, supplied_context
 from .drafts.previews import preview_text
 from .drafts.records import DraftStore
 from .drafts.review import draft_url
@@ -71,6 +71,9 @@ class Package(NamedTuple):
     read_context: Sequence[str]
     settings: Mapping[str, Any]
     memory: Mapping[str, Schema]
+
+    def conversation_key(self) -> str:
+        return conversation_key(self.read_context, claims_of(self.context))
 
     def session(self) -> dict[str, str]:
         """Digest the context that is supplied now. It tells whose a draft is."""
@@ -206,7 +209,7 @@ class Execution:
         return sorted({review.by for review in reviews if review})
 
     async def load_memory(self) -> None:
-        self.conversation = conversation_key(self.tool.package.read_context)
+        self.conversation = self.tool.package.conversation_key()
         stored = await load_memory(self.tool.package.name, self.conversation)
         self.call.memory = {name: stored.get(name) for name in self.tool.handler().memory}
 

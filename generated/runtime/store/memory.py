@@ -3,7 +3,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from ..call import current_call
@@ -30,7 +30,7 @@ def from_memory(name: str) -> Any:
     return call.remembered.get(name, call.memory.get(name))
 
 
-def conversation_key(declared: Iterable[str]) -> str:
+def conversation_key(declared: Iterable[str], claims: Collection[str]) -> str:
     conversation, user = supplied_context("conversation_id"), supplied_context("user_id")
     if conversation in (None, ""):
         raise ToolError(
@@ -38,7 +38,8 @@ def conversation_key(declared: Iterable[str]) -> str:
             " (through `context(conversation_id=...)`)."
         ).logged_as("no conversation_id")
     # Each tenant may number its conversations and its users from 1.
-    tenants = [context_digest(supplied_context(it)) for it in declared if _TENANT.fullmatch(it)]
+    names = [name for name in declared if name in claims or _TENANT.fullmatch(name)]
+    tenants = [context_digest(supplied_context(name)) for name in names]
     return json.dumps([str(conversation), None if user is None else str(user), *tenants])
 
 

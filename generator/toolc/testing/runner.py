@@ -218,7 +218,7 @@ async def _conversation(package: Any, test: SpecTest) -> tuple[Any, dict[str, An
     # A probe's tests share one store, and must not share their memory.
     context = {"conversation_id": str(uuid.uuid4()), **test.node.get("context", {})}
     with package.context(**with_files(context, package.File)):
-        key = memory.conversation_key(_tool(package, test).runnable.package.read_context)
+        key = _tool(package, test).runnable.package.conversation_key()
         if test.node.get("memory"):
             await memory.save_memory(name, key, {}, test.node.get("memory"))
         results = await _call(package, test)

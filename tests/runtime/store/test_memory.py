@@ -64,3 +64,21 @@ def test_a_value_expires_after_a_day_without_use(say, store):
     say("identify", {"id": "7"})
     sql(store, "UPDATE toolc_memory SET used = used - 86401")
     assert say("whoami").text == "n/a"
+
+
+CLAIMED = """
+name: shop
+context: {clinic: {type: string, claim: clinic}}
+memory: {patient: {type: string}}
+tools:
+  admit: {description: Admit her., steps: [{remember: {patient: "'Ana'"}}], result: Done.}
+  who: {description: Name her., result: "{default(memory.patient, 'nobody')}"}
+"""
+
+
+def test_a_claim_keeps_conversations_of_one_id_apart(project):
+    package = project.build(CLAIMED)
+    with package.context(conversation_id="1", clinic="north"):
+        assert [call(package, name).text for name in ("admit", "who")] == ["Done.", "Ana"]
+    with package.context(conversation_id="1", clinic="south"):
+        assert call(package, "who").text == "nobody"
