@@ -119,6 +119,22 @@ def without_address(message: str, address: str, harmless: Iterable[str] = ()) ->
     return " ".join("…" if words & {*re.findall(r"\w+", w)} else w for w in message.split())
 
 
+def without_arguments(trace: str, arguments: Any) -> str:
+    """Redact a call's arguments from the messages in a traceback. Its frames hold only code."""
+    waiting, texts = [arguments], set[str]()
+    for value in waiting:
+        if isinstance(value, dict | list):
+            waiting += value.values() if isinstance(value, dict) else value
+        elif value is not None and not isinstance(value, bool):
+            texts.update((repr(str(value))[1:-1], *map(str.strip, str(value).splitlines())))
+    quoted = sorted((text for text in texts if text and text in trace), key=len, reverse=True)
+    if not quoted:
+        return trace
+    frame = r'^  File ".*\n(?:    .*\n)*'
+    pattern = rf"({frame})|(?<!\w)(?:{'|'.join(map(re.escape, quoted))})(?!\w)"
+    return re.sub(pattern, lambda found: found[1] or "[argument]", trace, flags=re.MULTILINE)
+
+
 def _between(pattern: re.Pattern[str], secret: str, text: str) -> Iterator[str]:
     """Split at a secret, a part at a time, as no other thread runs during a search."""
     done = 0

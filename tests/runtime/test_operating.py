@@ -144,3 +144,17 @@ def test_a_python_step_gets_a_secret_and_cannot_return_it(project, monkeypatch, 
         monkeypatch.setenv("SIGNING_KEY", "key-rotated-3b")
         result = package.drafts.approve_sync(result.draft_id)
     assert result.text == "[14, [secret]]"
+
+
+def test_a_crash_is_logged_without_its_arguments(project, caplog):
+    project.write("specs/code.py", "def parse(card):\n    return int(card)\n")
+    package = project.build("""
+        tools:
+          t:
+            description: Parse it.
+            args: {card: {type: string}}
+            steps: [{python: "code.py:parse", with: {card: "{card}"}}]
+    """)
+    assert call(package, "t", {"card": "4242-9137\nAna"}).is_error
+    assert "with base 10: '[argument]'" in caplog.text
+    assert "return int(card)" in caplog.text and "9137" not in caplog.text

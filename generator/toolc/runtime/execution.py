@@ -37,6 +37,7 @@ from .gate import CURRENT_STEP, Intent, Stop
 from .handler import Handler
 from .models import ALREADY_CHECKED, Args, plain
 from .monitoring import CallEvent, call_span, report_call
+from .redaction import without_arguments
 from .results import Output, Result, finished, redacted_output
 from .scalars import ARITHMETIC, dump_json, is_number
 from .schemas import Schema, schema_types
@@ -349,7 +350,7 @@ class Execution:
                 return Result(text, is_error=True)
             # The exception's own message may hold anything, so only the operator sees it.
             trace = self.call.secrets.redact_text(traceback.format_exc())
-            LOG.error("%s failed:\n%s", self.tool.name, trace)
+            LOG.error("%s failed:\n%s", self.tool.name, without_arguments(trace, self.arguments))
             if isinstance(error, ImportError) and error.name:
                 text = f"{self.tool.name} cannot import what it needs from `{error.name}`."
                 return Result(text, is_error=True)
