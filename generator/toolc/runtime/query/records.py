@@ -204,7 +204,7 @@ class RecordQuery:
         self._count_by = self._count_by and whole(self._count_by)
 
     def _wraps_records(self, replies: Any) -> bool:
-        """Tell whether the conditions are about the list in each reply, such as `{items, total}`."""
+        """Tell whether the conditions are about the list inside each reply."""
         found = [reply for reply in replies if reply] if isinstance(replies, list) else []
         if not all(isinstance(it, dict) and RECORD_NAMES.isdisjoint(it) for it in found):
             return False
