@@ -17,15 +17,18 @@ from toolc.compiler.services import read_limits
 from toolc.compiler.shown_fields import most_items, shown_by
 from toolc.compiler.steps import StepReader
 from toolc.compiler.steps.approval import reads_to_write, uncovered_reads
+from toolc.compiler.steps.modifiers import Guarded
 from toolc.compiler.steps.request.operation import fixed_and_exposed
 from toolc.compiler.steps.result import Return, result_templates
 from toolc.compiler.steps.sections import declare_continuing
 from toolc.compiler.truncation_hints import truncation_hint
 from toolc.compiler.workspace import ServiceEntry, Workspace
 from toolc.diagnostics import Problem, did_you_mean, has_errors, listed
-from toolc.expressions import ANY, Shape
+from toolc.expressions import ANY, Scope, Shape, Templates
+from toolc.expressions.dataflow import Flow
 from toolc.expressions.shapes import COMPOSED, either
 from toolc.expressions.templates import forgotten_braces
+from toolc.expressions.usage import EXIT
 from toolc.ir import Origin, Schema, Step, Tool, effects_of
 from toolc.loader import Node
 from toolc.openapi import Operation
@@ -146,10 +149,29 @@ def _reader(workspace: Workspace) -> StepReader:
 def _read_steps(
     reader: StepReader, written: list[Node], tool: Node
 ) -> tuple[tuple[Step, ...], Return]:
-    steps = [step for node in written if (step := reader.read(node))]
+    steps, flow = list[Step](), reader.scope.flow
+    # For each early result: its index, its condition, its scope, and where it is in the flow.
+    exits: list[tuple[int, Node, Scope, int]] = []
+    for node in written:
+        scope = reader.scope
+        if step := reader.read(node):
+            if "result" in node and "if" in node:
+                exits.append((len(steps), node["if"], scope, len(flow.parts)))
+            steps.append(step)
+    for at, condition, scope, position in exits:
+        if any(write.position >= position for write in flow.writes):
+            steps[at] = _guarding_a_write(steps[at], condition, scope)
     ending = Return.of_tool(tool, reader, steps)
-    reader.scope.flow.solve()
+    flow.solve()
     return (*steps, ending), ending
+
+
+def _guarding_a_write(step: Step, condition: Node, scope: Scope) -> Step:
+    """An early result before a write is a rule, so an absent field must not lead past it."""
+    assert isinstance(step, Guarded)
+    # Its findings and what it reads have been recorded once already.
+    apart = replace(scope, part=None, flow=Flow())
+    return replace(step, condition=Templates([]).expression(condition, apart, EXIT).code)
 
 
 def _data_shape(reader: StepReader, ending: Return) -> Shape | None:

@@ -28,6 +28,8 @@ VALUE = Usage()
 PASSED_ON = Usage(items=None, is_printed=True)
 CONDITION = Usage(items=1)
 RULE = Usage(items=1, passes_if=True, in_rule=True)
+# The condition of an early result, where a write follows if it is false.
+EXIT = Usage(items=1, passes_if=False, in_rule=True, is_two_way=True)
 _FIELD_NODES = (ast.Attribute, ast.Subscript)
 
 
