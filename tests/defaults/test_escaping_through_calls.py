@@ -7,6 +7,14 @@ services: {api: {}}
 tools:
   fetch: {hidden: true, args: {path: {type: string}}, request: {service: api, get: {url: "{path}"}}}
   relay: {hidden: true, args: {to: {type: string}}, steps: [{call: fetch, with: {path: "{to}"}}]}
+  rename:
+    hidden: true
+    args: {to: {type: string, optional: true}}
+    steps: [{let: {path: "default(to, '/')"}}, {request: {service: api, get: {url: "{path}"}}}]
+  alias:
+    hidden: true
+    args: {to: {type: string}}
+    steps: [{let: {path: to}}, {request: {service: api, get: {url: "{path}"}}}]
   search:
     hidden: true
     args: {filter: {type: string}, jar: {type: string}}
@@ -20,6 +28,8 @@ tools:
     args: {name: {type: string}}
     steps: [{call: fetch, with: {path: "/users/{name}/docs"}}]
   relayed: {<<: *tool, steps: [{call: relay, with: {to: "/users/{name}/docs"}}]}
+  renamed: {<<: *tool, steps: [{call: rename, with: {to: "/users/{name}/docs"}}]}
+  aliased: {<<: *tool, steps: [{call: alias, with: {to: "/users/{name}/docs"}}]}
   filtered: {<<: *tool, steps: [{call: search, with: {filter: "name eq '{name}'", jar: a=1}}]}
   cookie: {<<: *tool, steps: [{call: search, with: {filter: all, jar: "user={name}"}}]}
   export: {<<: *tool, confirm: false, steps: [{call: upload, with: {rows: "name,n\\n{name},1"}}]}
@@ -31,7 +41,7 @@ def package(project, server):
     return project.build(SPEC)
 
 
-@pytest.mark.parametrize("tool", ["direct", "relayed"])
+@pytest.mark.parametrize("tool", ["direct", "relayed", "renamed", "aliased"])
 def test_a_value_stays_in_its_segment_of_a_url(package, server, tool):
     call(package, tool, {"name": "a/../../admin?x="})
     assert server.seen[-1].path == "/users/a%2F..%2F..%2Fadmin%3Fx%3D/docs"

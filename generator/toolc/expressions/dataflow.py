@@ -134,6 +134,13 @@ class Flow:
         readers = (self.text, *self.parts[part.position + 1 :])
         return any(found.source is part for reader in readers for found in reader.references())
 
+    def note_sent_whole(self, evaluations: list[Evaluation], sink: str) -> None:
+        """Record the arguments behind a value that is sent unescaped. A caller escapes those."""
+        for source in (found.source for it in evaluations for found in it.references):
+            for name in source.sources() if isinstance(source, Part) else [source]:
+                if isinstance(name, str):
+                    self.sent_whole.setdefault(name, set()).add(sink)
+
     def is_checked(self, part: Part) -> bool:
         """Tell whether a rule depends on a part's value."""
         later = self.parts[part.position + 1 :]

@@ -43,7 +43,7 @@ _VARIABLE = re.compile("[A-Z][A-Z0-9_]+")
 _REPLACES = re.compile(r"\s*replace(_pattern)?\(")
 # Where data goes. A `document` is escaped when it is sent, by its media type. A `body` is the whole
 # of one, and so is not left out for being empty. `data` is a tool's own output. An `argument`
-# goes to a called tool, which sends it as a document.
+# goes to a called tool as a template, which that tool escapes when it sends it.
 Sink = Literal["field", "body", "data", "document", "argument", "url", "parameter", "cookie"]
 # For each way in which a tool may send an argument whole, how its caller escapes it. The first that
 # applies is used.
@@ -183,7 +183,7 @@ class Templates:
         self._check_for_forgotten_braces(node, scope)
         self._check_for_jinja(node.value, node, scope)
         parts = self._parts(node.value, node)
-        _note_whole_argument(parts, scope, sink)
+        earlier = len(scope.part.evaluations) if scope.part else 0
         match parts:
             case [Placeholder(format="") as lone]:
                 value = scope.watched(self._guarded(lambda: _lone(lone, scope)), lone.source)
@@ -193,6 +193,8 @@ class Templates:
                 value = Value(self._composed(parts, scope, "request_text", sink), COMPOSED)
             case _:
                 value = Value(self._string(parts, scope, "request_text"), TEXT)
+        if scope.part and (whole := _sent_whole_as(parts, value, scope, sink)):
+            scope.flow.note_sent_whole(scope.part.evaluations[earlier : earlier + 1], whole)
         if not value.shape.is_composed or sink == "document":
             return value
         code = call(_ESCAPERS.get(sink, "escaped"), value.code)
@@ -318,13 +320,17 @@ def _lone(placeholder: Placeholder, scope: Scope) -> Value:
     return operand.value
 
 
-def _note_whole_argument(parts: list[str | Placeholder], scope: Scope, sink: Sink) -> None:
-    """Record an argument that is sent with no escaping, which a calling tool then has to do."""
-    is_whole = len(parts) == 1 or sink == "url"
-    if parts and is_whole and sink in _CALLER_SINKS and isinstance(first := parts[0], Placeholder):
-        name = first.source.text.strip().removeprefix("args.")
-        if name in scope.spaces["args"]:
-            scope.flow.sent_whole.setdefault(name, set()).add(sink)
+def _sent_whole_as(
+    parts: list[str | Placeholder], value: Value, scope: Scope, sink: Sink
+) -> Sink | None:
+    """If a template is an argument, or a URL that begins with one, say how that is sent."""
+    match parts:
+        case [Placeholder()] if value.from_arguments and sink in _CALLER_SINKS:
+            # A value that may be a template is escaped when it is sent, as a document is.
+            return "document" if value.shape.is_composed else sink
+        case [Placeholder() as first, *_] if sink == "url" and _is_argument(first, scope):
+            return sink
+    return None
 
 
 def _is_argument(placeholder: Placeholder, scope: Scope) -> bool:
